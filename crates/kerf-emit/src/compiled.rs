@@ -1,0 +1,116 @@
+//! A compiled function, as the back end hands it over.
+
+use std::borrow::Cow;
+
+use kerf_ir::{Align, GlobalId, Symbol};
+
+/// What a relocation refers to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Referent {
+    /// A global or a runtime routine.
+    Symbol(Symbol),
+    /// An entry of [`CompiledFunction::constants`].
+    Constant(u32),
+    /// An entry of [`CompiledFunction::jump_tables`].
+    JumpTable(u32),
+    /// An entry of [`MachineCode::label_offsets`].
+    Label(u32),
+}
+
+/// A field of an instruction that the linker fills.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Relocation {
+    /// Where it is in the function.
+    pub offset: u32,
+    /// Its ELF type.
+    pub kind: u32,
+    /// What it refers to.
+    pub referent: Referent,
+    /// Its addend.
+    pub addend: i64,
+}
+
+/// A change in how to find the caller's frame. Registers have their DWARF numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FrameStep {
+    /// The canonical frame address is now this register plus this offset.
+    Cfa(u16, i32),
+    /// The canonical frame address is now this far above the same register as before.
+    CfaOffset(i64),
+    /// The register is saved at this offset from the canonical frame address.
+    Saved(u16, i32),
+    /// The register holds the caller's value again.
+    Restored(u16),
+    /// Pushes the rules in force.
+    Remember,
+    /// Pops the rules pushed last.
+    Recall,
+}
+
+/// A function's instructions, encoded.
+#[derive(Clone, Debug, Default)]
+pub struct MachineCode {
+    /// The bytes.
+    pub bytes: Vec<u8>,
+    /// The fields that the linker fills, in ascending order.
+    pub relocations: Vec<Relocation>,
+    /// Where each of the function's local labels is.
+    pub label_offsets: Vec<u32>,
+    /// Each change to the frame, with the offset from which it holds.
+    pub frame_steps: Vec<(u32, FrameStep)>,
+}
+
+/// A function's instructions, in the form that the output needs.
+#[derive(Clone, Debug)]
+pub enum Code {
+    /// For an object file.
+    Machine(MachineCode),
+    /// For assembly text: the lines between `.cfi_startproc` and `.cfi_endproc`, local labels and frame steps
+    /// included.
+    Text(Vec<u8>),
+}
+
+/// Read-only data that a function loads. Equal constants may be merged.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Constant {
+    /// The bytes.
+    pub bytes: Vec<u8>,
+    /// Their alignment.
+    pub align: Align,
+}
+
+/// A call that may unwind, in a function with landing pads. The numbers are local labels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct CallSite {
+    /// The label before the call.
+    pub start: u32,
+    /// The label after the call.
+    pub end: u32,
+    /// The label where an exception lands, and its entry of [`CompiledFunction::landing_pads`].
+    pub landing: Option<(u32, u32)>,
+}
+
+/// One function, ready to be written.
+#[derive(Clone, Debug)]
+pub struct CompiledFunction {
+    /// Which function it is.
+    pub global: GlobalId,
+    /// The alignment that its code relies on.
+    pub align: Align,
+    /// Its instructions.
+    pub code: Code,
+    /// Whether it gets an entry in `.eh_frame`.
+    pub has_unwind_info: bool,
+    /// The data that it loads.
+    pub constants: Vec<Constant>,
+    /// Its jump tables, as lists of local labels. An entry is four bytes: the label's address less the table's.
+    pub jump_tables: Vec<Vec<u32>>,
+    /// The module's label globals that it defines, each with its local label.
+    pub labels: Vec<(GlobalId, u32)>,
+    /// The names of the routines that its [`Symbol::Runtime`] references stand for.
+    pub runtime_names: Vec<Cow<'static, str>>,
+    /// Its calls that may unwind, in ascending order; empty unless it has landing pads.
+    pub call_sites: Vec<CallSite>,
+    /// What its landing pads stop for.
+    pub landing_pads: Vec<kerf_ir::LandingPad>,
+}

@@ -1,0 +1,163 @@
+//! Appending to a function. Blocks are created in any order, and filled one at a time from start to terminator.
+
+use num_bigint::{BigInt, BigUint};
+
+use crate::{Block, BlockData, Edge, Function, Inst, Op, Signature, Slot, SlotData, Span, Symbol, Type, Value};
+
+/// Sign-extends the low `bits` bits of `number`.
+#[inline]
+fn sign_extend(number: i64, bits: u32) -> i64 {
+    let spare = 64u32.saturating_sub(bits);
+    number << spare >> spare
+}
+
+impl Function {
+    /// Empties the function and keeps its memory.
+    pub fn clear(&mut self) {
+        self.signature = Signature::default();
+        self.current = None;
+        self.result_types.clear();
+        self.insts.clear();
+        self.order.clear();
+        self.blocks.clear();
+        self.edges.clear();
+        self.lists.clear();
+        self.slots.clear();
+        self.big_constants.clear();
+        self.masks.clear();
+        self.calls.clear();
+        self.passings.clear();
+        self.switches.clear();
+        self.cases.clear();
+        self.assemblies.clear();
+        self.landing_pads.clear();
+        self.labels.clear();
+        self.runtime_names.clear();
+    }
+
+    /// A block that is yet to be filled.
+    #[inline]
+    pub fn new_block(&mut self) -> Block {
+        self.blocks.push(BlockData::default());
+        Block::new(self.blocks.len() - 1)
+    }
+
+    /// The block being filled, if there is one.
+    #[inline]
+    pub fn current_block(&self) -> Option<Block> {
+        self.current
+    }
+
+    /// Starts to fill `block`, and gives it parameters of the given types.
+    #[inline]
+    pub fn start_block(&mut self, block: Block, params: impl IntoIterator<Item = Type>) {
+        debug_assert!(self.current.is_none(), "the last block has no terminator");
+        let params = params.into_iter().map(|ty| Inst { block, ..Inst::new(Op::Param, ty, &[]) });
+        let data = &mut self.blocks[block.index()];
+        data.params = Span::push(&mut self.insts, params);
+        data.body = Span::new(self.order.len(), self.order.len());
+        data.edges = Span::new(self.edges.len(), self.edges.len());
+        self.current = Some(block);
+    }
+
+    /// Defines a value without placing it in a block's body.
+    #[inline]
+    pub fn define(&mut self, inst: Inst) -> Value {
+        self.insts.push(inst);
+        Value::new(self.insts.len() - 1)
+    }
+
+    /// Appends an instruction to the current block. A terminator ends the block, with the edges added so far.
+    #[inline]
+    pub fn push(&mut self, inst: Inst) -> Value {
+        let block = self.current.expect("an instruction is appended inside a block");
+        let value = self.define(Inst { block, ..inst });
+        self.order.push(value);
+        if inst.op.is_terminator() {
+            let data = &mut self.blocks[block.index()];
+            data.body.end = self.order.len() as u32;
+            data.edges.end = self.edges.len() as u32;
+            self.current = None;
+        }
+        value
+    }
+
+    /// Gives the instruction defined last a further result.
+    #[inline]
+    pub fn push_result(&mut self, ty: Type) -> Value {
+        let last = self.insts.last().expect("a result follows its instruction");
+        let distance = if last.op == Op::Result { last.data + 1 } else { 1 };
+        self.define(Inst { block: last.block, ..Inst::new(Op::Result, ty, &[]).data(distance) })
+    }
+
+    /// Stores a list of operands.
+    #[inline]
+    pub fn list(&mut self, values: &[Value]) -> Span {
+        Span::push(&mut self.lists, values.iter().copied())
+    }
+
+    /// Adds an edge for the terminator that comes next.
+    #[inline]
+    pub fn push_edge(&mut self, target: Block, args: &[Value], weight: u32) {
+        let args = self.list(args);
+        self.edges.push(Edge { target, args, weight });
+    }
+
+    /// Ends the current block with a jump.
+    pub fn jump(&mut self, target: Block, args: &[Value]) {
+        self.push_edge(target, args, 0);
+        self.push(Inst::new(Op::Jump, Type::VOID, &[]));
+    }
+
+    /// Ends the current block with a two-way branch.
+    pub fn branch(&mut self, condition: Value, if_true: (Block, &[Value]), if_false: (Block, &[Value])) {
+        self.push_edge(if_true.0, if_true.1, 0);
+        self.push_edge(if_false.0, if_false.1, 0);
+        self.push(Inst::new(Op::Branch, Type::VOID, &[condition]));
+    }
+
+    /// The constant whose lanes hold `number`, truncated or sign-extended.
+    #[inline]
+    pub fn new_constant(&mut self, ty: Type, number: i64) -> Value {
+        self.define(Inst::with_immediate(Op::Const, ty, sign_extend(number, ty.element_bits())))
+    }
+
+    /// The constant whose lanes hold the low bits of `bits`.
+    pub fn new_big_constant(&mut self, ty: Type, bits: &BigUint) -> Value {
+        let modulus = BigUint::from(1u8) << ty.element_bits();
+        let bits = bits & (&modulus - 1u8);
+        let mut signed = BigInt::from(bits.clone());
+        if bits.bit(u64::from(ty.element_bits()) - 1) {
+            signed -= BigInt::from(modulus);
+        }
+        if let Ok(number) = i64::try_from(&signed) {
+            return self.new_constant(ty, number);
+        }
+        self.big_constants.push(bits);
+        self.define(Inst::new(Op::BigConst, ty, &[]).data(self.big_constants.len() as u32 - 1))
+    }
+
+    /// A value that may hold anything.
+    #[inline]
+    pub fn undef(&mut self, ty: Type) -> Value {
+        self.define(Inst::new(Op::Undef, ty, &[]))
+    }
+
+    /// The address `offset` bytes into a symbol.
+    #[inline]
+    pub fn symbol_address(&mut self, pointer: Type, symbol: Symbol, offset: i64) -> Value {
+        self.define(Inst::with_immediate(Op::Symbol, pointer, offset).data(symbol.pack()))
+    }
+
+    /// Adds a piece to the stack frame.
+    pub fn new_slot(&mut self, slot: SlotData) -> Slot {
+        self.slots.push(slot);
+        Slot::new(self.slots.len() - 1)
+    }
+
+    /// The address `offset` bytes into a slot.
+    #[inline]
+    pub fn slot_address(&mut self, pointer: Type, slot: Slot, offset: i64) -> Value {
+        self.define(Inst::with_immediate(Op::Slot, pointer, offset).data(slot.0))
+    }
+}

@@ -1,0 +1,164 @@
+//! Calls and their kin: how arguments travel, inline assembly, and landing pads.
+
+use crate::{Align, Position, Span, Symbol, named_enum};
+
+/// A physical register, by its number in the target's description.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Register(pub u8);
+
+named_enum! {
+    /// LLVM's calling conventions.
+    #[derive(Default)]
+    CallingConvention {
+        #[default]
+        C = "ccc",
+        Fast = "fastcc",
+        Cold = "coldcc",
+        Tail = "tailcc",
+        PreserveMost = "preserve_mostcc",
+        /// An interrupt handler that lets other interrupts in.
+        Interrupt = "avr_intrcc",
+        /// An interrupt handler that keeps other interrupts out.
+        Signal = "avr_signalcc",
+    }
+}
+
+/// How one leaf of an argument or result travels.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Passing {
+    /// As its type says.
+    #[default]
+    Plain,
+    /// `zeroext`.
+    ZeroExtend,
+    /// `signext`.
+    SignExtend,
+    /// `byval`: the value is the address of an object that is copied to the stack.
+    ByValue {
+        /// The object's size in bytes.
+        size: u32,
+        /// The object's alignment.
+        align: Align,
+    },
+    /// `sret`.
+    ResultPointer,
+    /// `nest`.
+    Nest,
+    /// The first leaf of an array whose leaves all have one type. The rest follow as `Plain`.
+    Array {
+        /// The number of leaves, this one included.
+        leaves: u32,
+        /// Its `alignstack`, or one byte.
+        align: Align,
+    },
+    /// In this register. After legalization every argument and result is one of these.
+    Register(Register),
+}
+
+/// How a function takes arguments and gives results. The types are those of the values themselves.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Signature {
+    /// The convention.
+    pub convention: CallingConvention,
+    /// An entry of [`Function::passings`](crate::Function::passings) for each argument.
+    pub params: Span,
+    /// An entry of [`Function::passings`](crate::Function::passings) for each result.
+    pub results: Span,
+    /// For a variadic function, how many of the arguments' leaves are fixed.
+    pub variadic_after: Option<u32>,
+}
+
+bitflags::bitflags! {
+    /// What is known of one call, from its own attributes and its callee's.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct CallFlags: u8 {
+        /// It may reuse the caller's frame, if it is in tail position.
+        const TAIL = 1;
+        /// It must reuse the caller's frame.
+        const MUST_TAIL = 1 << 1;
+        /// It never returns.
+        const NO_RETURN = 1 << 2;
+        /// It is rarely reached.
+        const COLD = 1 << 3;
+        /// It may return a second time, as `setjmp` does.
+        const RETURNS_TWICE = 1 << 4;
+        /// It never unwinds.
+        const NO_UNWIND = 1 << 5;
+        /// Its callee is not the C library's function of that name.
+        const NO_BUILTIN = 1 << 6;
+    }
+}
+
+/// The details of a call.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Call {
+    /// How its arguments and results travel.
+    pub signature: Signature,
+    /// What is known of it.
+    pub flags: CallFlags,
+    /// Where it is written.
+    pub position: Position,
+}
+
+/// One use of inline assembly.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Assembly {
+    /// The text, with LLVM's `$` operands.
+    pub template: String,
+    /// LLVM's constraint string.
+    pub constraints: String,
+    /// Whether the text is in Intel syntax.
+    pub intel_syntax: bool,
+    /// Whether it needs the stack aligned as for a call.
+    pub aligns_stack: bool,
+    /// Where it is written.
+    pub position: Position,
+    /// Filled by the legalizer: where each result must be, then each operand.
+    pub places: Vec<Place>,
+    /// Filled by the legalizer: the registers that it overwrites.
+    pub clobbers: Vec<Register>,
+}
+
+/// Where inline assembly wants one legal operand or result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Place {
+    /// The `$` number of the constraint that it comes from. The parts of a wide value share one.
+    pub number: u16,
+    /// What the constraint asks for.
+    pub kind: PlaceKind,
+    /// For a result: it is written before all operands are read.
+    pub early: bool,
+}
+
+/// What a constraint asks for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PlaceKind {
+    /// A register of the description's class with this number.
+    Class(u8),
+    /// This register.
+    Register(Register),
+    /// The register of the result with this index.
+    Tied(u16),
+    /// Memory: the operand is its address.
+    Memory,
+    /// The operand is a constant, written into the text.
+    Immediate,
+}
+
+/// What a landing pad stops for.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct LandingPad {
+    /// Whether it is entered for every exception, to clean up.
+    pub cleanup: bool,
+    /// Its clauses, in order.
+    pub clauses: Vec<Clause>,
+}
+
+/// One clause of a landing pad.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Clause {
+    /// Catches a type, or everything.
+    Catch(Option<Symbol>),
+    /// Stops every type but these.
+    Filter(Vec<Option<Symbol>>),
+}

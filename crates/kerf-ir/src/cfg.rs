@@ -1,0 +1,350 @@
+//! Control-flow analyses for any graph of blocks: reverse post-order, predecessors, dominators and loops.
+//!
+//! Each is close to linear, none recurses, and all keep their memory from one function to the next.
+
+use crate::{Block, Function, Span, id};
+
+/// Blocks with successors, entered at [`Block::ENTRY`].
+pub trait Graph {
+    /// The number of blocks.
+    fn block_count(&self) -> usize;
+
+    /// The target of the edge with the given index, until there are no more.
+    fn successor(&self, block: Block, index: usize) -> Option<Block>;
+
+    /// The targets of a block's edges.
+    fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
+        (0..).map_while(move |index| self.successor(block, index))
+    }
+}
+
+impl Graph for Function {
+    fn block_count(&self) -> usize {
+        self.blocks.len()
+    }
+
+    #[inline]
+    fn successor(&self, block: Block, index: usize) -> Option<Block> {
+        self.edges(block).get(index).map(|edge| edge.target)
+    }
+}
+
+/// Sets a reused vector to `len` copies of `value`.
+#[inline]
+pub fn refill<T: Clone>(vector: &mut Vec<T>, len: usize, value: T) {
+    vector.clear();
+    vector.resize(len, value);
+}
+
+const UNREACHED: u32 = u32::MAX;
+
+/// The order and predecessors of the reachable blocks.
+#[derive(Debug, Default)]
+pub struct Cfg {
+    order: Vec<Block>,
+    rank: Vec<u32>,
+    predecessor_spans: Vec<Span>,
+    predecessors: Vec<Block>,
+    /// The depth-first tree: each block in pre-order, with its parent's place in that order.
+    preorder: Vec<(Block, u32)>,
+    preorder_rank: Vec<u32>,
+    stack: Vec<(Block, usize)>,
+}
+
+impl Cfg {
+    /// Analyses `graph`.
+    pub fn compute(&mut self, graph: &impl Graph) {
+        self.search(graph);
+        refill(&mut self.rank, graph.block_count(), UNREACHED);
+        for (rank, block) in self.order.iter().enumerate() {
+            self.rank[block.index()] = rank as u32;
+        }
+        self.collect_predecessors(graph);
+    }
+
+    fn search(&mut self, graph: &impl Graph) {
+        self.order.clear();
+        self.preorder.clear();
+        refill(&mut self.preorder_rank, graph.block_count(), UNREACHED);
+        self.preorder_rank[0] = 0;
+        self.preorder.push((Block::ENTRY, 0));
+        self.stack.push((Block::ENTRY, 0));
+        while let Some((block, next)) = self.stack.last_mut() {
+            let Some(successor) = graph.successor(*block, *next) else {
+                self.order.push(*block);
+                self.stack.pop();
+                continue;
+            };
+            *next += 1;
+            if self.preorder_rank[successor.index()] == UNREACHED {
+                self.preorder_rank[successor.index()] = self.preorder.len() as u32;
+                self.preorder.push((successor, self.preorder_rank[block.index()]));
+                self.stack.push((successor, 0));
+            }
+        }
+        self.order.reverse();
+    }
+
+    fn collect_predecessors(&mut self, graph: &impl Graph) {
+        refill(&mut self.predecessor_spans, graph.block_count(), Span::default());
+        for successor in self.order.iter().flat_map(|&block| graph.successors(block)) {
+            self.predecessor_spans[successor.index()].end += 1;
+        }
+        let mut total = 0;
+        for span in &mut self.predecessor_spans {
+            let count = span.end;
+            *span = Span { start: total, end: total };
+            total += count;
+        }
+        refill(&mut self.predecessors, total as usize, Block::NONE);
+        for &block in &self.order {
+            for successor in graph.successors(block) {
+                let span = &mut self.predecessor_spans[successor.index()];
+                self.predecessors[span.end as usize] = block;
+                span.end += 1;
+            }
+        }
+    }
+
+    /// The reachable blocks in reverse post-order.
+    #[inline]
+    pub fn order(&self) -> &[Block] {
+        &self.order
+    }
+
+    /// A reachable block's place in [`Cfg::order`].
+    #[inline]
+    pub fn rank(&self, block: Block) -> u32 {
+        self.rank[block.index()]
+    }
+
+    /// Whether a path leads from the entry to `block`.
+    #[inline]
+    pub fn is_reachable(&self, block: Block) -> bool {
+        self.rank(block) != UNREACHED
+    }
+
+    /// The source of each reachable edge into `block`, in reverse post-order.
+    #[inline]
+    pub fn predecessors(&self, block: Block) -> &[Block] {
+        &self.predecessors[self.predecessor_spans[block.index()].range()]
+    }
+}
+
+/// A block's state in the Semi-NCA algorithm (Georgiadis, 2005). The fields are places in pre-order.
+#[derive(Clone, Copy, Debug)]
+struct Vertex {
+    ancestor: u32,
+    semidominator: u32,
+    lowest: u32,
+    dominator: u32,
+}
+
+/// The dominator tree.
+#[derive(Debug, Default)]
+pub struct Dominators {
+    parent: Vec<Block>,
+    /// Each block's subtree, as a range of numbers in a pre-order walk of the tree.
+    subtree: Vec<Span>,
+    vertices: Vec<Vertex>,
+    scratch: Vec<u32>,
+}
+
+impl Dominators {
+    /// Analyses the graph of `cfg`.
+    pub fn compute(&mut self, cfg: &Cfg) {
+        self.find_semidominators(cfg);
+        refill(&mut self.parent, cfg.rank.len(), Block::NONE);
+        for index in 1..self.vertices.len() {
+            let Vertex { mut dominator, semidominator, .. } = self.vertices[index];
+            while dominator > semidominator {
+                dominator = self.vertices[dominator as usize].dominator;
+            }
+            self.vertices[index].dominator = dominator;
+            self.parent[cfg.preorder[index].0.index()] = cfg.preorder[dominator as usize].0;
+        }
+        self.number_subtrees(cfg);
+    }
+
+    fn find_semidominators(&mut self, cfg: &Cfg) {
+        self.vertices.clear();
+        self.vertices.extend(cfg.preorder.iter().zip(0..).map(|(&(_, parent), index)| Vertex {
+            ancestor: parent,
+            semidominator: index,
+            lowest: index,
+            dominator: parent,
+        }));
+        for (index, &(block, parent)) in cfg.preorder.iter().enumerate().skip(1).rev() {
+            let mut lowest = parent;
+            for predecessor in cfg.predecessors(block) {
+                lowest = lowest.min(self.lowest_above(cfg.preorder_rank[predecessor.index()], index as u32));
+            }
+            self.vertices[index].semidominator = lowest;
+            self.vertices[index].lowest = lowest;
+        }
+    }
+
+    /// The least semidominator on the path up from `start` through vertices after `limit`, which it compresses.
+    fn lowest_above(&mut self, start: u32, limit: u32) -> u32 {
+        if start <= limit {
+            return start;
+        }
+        let mut top = start;
+        while self.vertices[top as usize].ancestor > limit {
+            self.scratch.push(top);
+            top = self.vertices[top as usize].ancestor;
+        }
+        let Vertex { ancestor, mut lowest, .. } = self.vertices[top as usize];
+        while let Some(below) = self.scratch.pop() {
+            let vertex = &mut self.vertices[below as usize];
+            lowest = lowest.min(vertex.lowest);
+            (vertex.ancestor, vertex.lowest) = (ancestor, lowest);
+        }
+        lowest
+    }
+
+    fn number_subtrees(&mut self, cfg: &Cfg) {
+        let sizes = &mut self.scratch;
+        refill(sizes, cfg.rank.len(), 1);
+        for block in cfg.order[1..].iter().rev() {
+            sizes[self.parent[block.index()].index()] += sizes[block.index()];
+        }
+        refill(&mut self.subtree, cfg.rank.len(), Span::default());
+        self.subtree[0].end = 1;
+        for block in &cfg.order[1..] {
+            let parent = &mut self.subtree[self.parent[block.index()].index()];
+            let start = parent.end;
+            parent.end += sizes[block.index()];
+            self.subtree[block.index()] = Span { start, end: start + 1 };
+        }
+        sizes.clear();
+    }
+
+    /// The immediate dominator; [`Block::NONE`] for the entry.
+    #[inline]
+    pub fn parent(&self, block: Block) -> Block {
+        self.parent[block.index()]
+    }
+
+    /// Whether every path to `block` passes `dominator`. Both are reachable, and a block dominates itself.
+    #[inline]
+    pub fn dominates(&self, dominator: Block, block: Block) -> bool {
+        let (outer, place) = (self.subtree[dominator.index()], self.subtree[block.index()].start);
+        outer.start <= place && place < outer.end
+    }
+
+    /// The nearest block that dominates both.
+    pub fn common(&self, mut first: Block, second: Block) -> Block {
+        while !self.dominates(first, second) {
+            first = self.parent(first);
+        }
+        first
+    }
+}
+
+id! {
+    /// A natural loop. An inner loop has a lower id than the loops around it.
+    Loop
+}
+
+/// One natural loop.
+#[derive(Clone, Copy, Debug)]
+pub struct LoopData {
+    /// The block through which it is entered.
+    pub header: Block,
+    /// The loop around it, or [`Loop::NONE`].
+    pub parent: Loop,
+    /// 1 for an outermost loop.
+    pub depth: u32,
+    /// Whether it holds no other loop.
+    pub is_innermost: bool,
+}
+
+/// The natural loops. A cycle with several entries is not one.
+#[derive(Debug, Default)]
+pub struct Loops {
+    /// Every loop, by id.
+    pub all: Vec<LoopData>,
+    innermost: Vec<Loop>,
+    /// A union-find forest whose roots are the outermost loops found so far.
+    outermost: Vec<Loop>,
+    work: Vec<Block>,
+}
+
+impl Loops {
+    /// Analyses the graph of `cfg`.
+    pub fn compute(&mut self, cfg: &Cfg, dominators: &Dominators) {
+        self.all.clear();
+        self.outermost.clear();
+        refill(&mut self.innermost, cfg.rank.len(), Loop::NONE);
+        for &header in cfg.order.iter().rev() {
+            self.work.extend(cfg.predecessors(header).iter().filter(|&&from| dominators.dominates(header, from)));
+            if !self.work.is_empty() {
+                self.collect_body(cfg, header);
+            }
+        }
+        for index in (0..self.all.len()).rev() {
+            self.all[index].depth = 1 + self.all.get(self.all[index].parent.index()).map_or(0, |outer| outer.depth);
+        }
+    }
+
+    /// Walks backward from the latches in `work` to the header.
+    fn collect_body(&mut self, cfg: &Cfg, header: Block) {
+        let id = Loop::new(self.all.len());
+        self.all.push(LoopData { header, parent: Loop::NONE, depth: 0, is_innermost: true });
+        self.outermost.push(id);
+        self.innermost[header.index()] = id;
+        while let Some(block) = self.work.pop() {
+            let known = self.innermost[block.index()];
+            if known == Loop::NONE {
+                self.innermost[block.index()] = id;
+                self.work.extend(cfg.predecessors(block));
+                continue;
+            }
+            let inner = self.find_outermost(known);
+            if inner != id {
+                self.outermost[inner.index()] = id;
+                self.all[inner.index()].parent = id;
+                self.all[id.index()].is_innermost = false;
+                self.work.extend(cfg.predecessors(self.all[inner.index()].header));
+            }
+        }
+    }
+
+    fn find_outermost(&mut self, mut id: Loop) -> Loop {
+        while self.outermost[id.index()] != id {
+            let above = self.outermost[self.outermost[id.index()].index()];
+            self.outermost[id.index()] = above;
+            id = above;
+        }
+        id
+    }
+
+    /// The innermost loop around `block`, or [`Loop::NONE`].
+    #[inline]
+    pub fn of(&self, block: Block) -> Loop {
+        self.innermost[block.index()]
+    }
+
+    /// How many loops are around `block`.
+    #[inline]
+    pub fn depth(&self, block: Block) -> u32 {
+        self.all.get(self.of(block).index()).map_or(0, |data| data.depth)
+    }
+
+    /// Whether `block` is a loop's header.
+    #[inline]
+    pub fn is_header(&self, block: Block) -> bool {
+        self.all.get(self.of(block).index()).is_some_and(|data| data.header == block)
+    }
+
+    /// Whether `block` is in `outer` or in a loop inside it.
+    #[inline]
+    pub fn contains(&self, outer: Loop, block: Block) -> bool {
+        let mut current = self.of(block);
+        while current < outer {
+            current = self.all[current.index()].parent;
+        }
+        current == outer
+    }
+}

@@ -1,0 +1,25 @@
+//! Kerf's intermediate representation, used before and after legalization. It knows no target.
+//!
+//! It is LLVM's IR with three things taken out by the reader: a pointer is an integer, an aggregate is the list of
+//! its leaves, and a phi is a block parameter.
+
+mod builder;
+mod call;
+mod cfg;
+mod error;
+mod form;
+mod function;
+mod id;
+mod module;
+mod op;
+mod types;
+
+pub use call::*;
+pub use cfg::*;
+pub use error::*;
+pub use form::*;
+pub use function::*;
+pub use id::*;
+pub use module::*;
+pub use op::*;
+pub use types::*;

@@ -1,0 +1,359 @@
+//! Machine code: a target's instructions on virtual registers in SSA form, and on physical ones once allocated.
+//!
+//! Every instruction has the same shape, an opcode with register operands and numeric fields, so that the passes
+//! here are compiled once for all targets. What the operands and fields mean is the description's business.
+
+use kerf_emit::Constant;
+use kerf_ir::{Block, GlobalId, Graph, Register, Slot, SlotData, Span, id};
+use kerf_target::{Class, Clobbers};
+
+id! {
+    /// A virtual register. It has one definition, which dominates its uses.
+    Virtual
+}
+
+/// What a virtual register needs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct VirtualInfo {
+    /// The registers that can hold it. An operand may ask for fewer.
+    pub class: Class,
+    /// The bytes that a copy or spill must keep; a power of two, which is also its slot's alignment.
+    pub bytes: u16,
+}
+
+/// An instruction of the target, or one of the few that every target has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Opcode(pub u16);
+
+impl Opcode {
+    /// Defines its operands, in fixed registers. It is first in the entry block and in each landing pad.
+    pub const ENTRY: Self = Self(0);
+    /// Defines its operand with any bits. It emits no code, and its result need not be copied or spilled.
+    pub const UNDEFINED: Self = Self(1);
+    /// Defines a pair or tuple, its first operand, from its other operands, the lowest unit first.
+    pub const PACK: Self = Self(2);
+    /// Defines its first operand as the member of its second that its field numbers.
+    pub const PART: Self = Self(3);
+    /// Inline assembly; the field is its index in the IR function.
+    pub const ASSEMBLY: Self = Self(4);
+    /// Ends a block with one edge. Block layout makes a real jump of it where one is needed.
+    pub const JUMP: Self = Self(5);
+    /// Ends a block that is never left.
+    pub const UNREACHABLE: Self = Self(6);
+    /// After allocation: copies its second operand to its first. The field is the number of bytes.
+    pub const MOVE: Self = Self(7);
+    /// After allocation: stores its first operand in its second, a slot. The field is the number of bytes.
+    pub const SPILL: Self = Self(8);
+    /// After allocation: loads its first operand from its second, a slot. The field is the number of bytes.
+    pub const RELOAD: Self = Self(9);
+    /// After allocation: a step of the unwind information; the field is its index among the frame's steps.
+    pub const FRAME_STEP: Self = Self(10);
+    /// The number of opcodes that every target has. The target's own follow.
+    pub const SHARED: u16 = 11;
+}
+
+bitflags::bitflags! {
+    /// What an instruction does beside defining its results.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Properties: u16 {
+        /// It must run exactly where it stands, even if its results are unused.
+        const SIDE_EFFECT = 1;
+        /// It reads memory that may change.
+        const LOADS = 1 << 1;
+        /// It calls a function.
+        const CALL = 1 << 2;
+        /// It leaves the function: a return or a tail call. The epilogue goes just before it.
+        const EXIT = 1 << 3;
+        /// It is a conditional branch: to the block's first edge if the condition holds, else to its second.
+        const BRANCH = 1 << 4;
+        /// It reads the condition flags. They never live from one block to another.
+        const READS_FLAGS = 1 << 5;
+        /// It changes the condition flags.
+        const WRITES_FLAGS = 1 << 6;
+        /// It has one result, keeps the flags, and can be repeated anywhere if it uses no virtual register.
+        const REMATERIALIZABLE = 1 << 7;
+        /// It leaves the bits of its result above the low 32 zero.
+        const CLEARS_UPPER_HALF = 1 << 8;
+        /// It does nothing but clear the bits of its operand above the low 32.
+        const ZERO_EXTENSION = 1 << 9;
+    }
+}
+
+/// The form of an instruction that reads one operand from memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct MemoryForm {
+    /// The index of the operand.
+    pub operand: u8,
+    /// The bytes that it reads.
+    pub bytes: u16,
+    /// Its opcode.
+    pub opcode: Opcode,
+}
+
+/// What the shared passes know of an opcode.
+#[derive(Clone, Copy, Debug)]
+pub struct OpcodeInfo {
+    /// Its name in the description.
+    pub name: &'static str,
+    /// What it does beside defining its results.
+    pub properties: Properties,
+    /// The number of its fields.
+    pub field_count: u8,
+    /// The indices of two uses whose values may be exchanged. The constraints stay in their places.
+    pub commutes: Option<[u8; 2]>,
+    /// The forms that can take a spilled operand straight from its slot, one operand at a time.
+    pub memory_forms: &'static [MemoryForm],
+}
+
+/// How an instruction treats an operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Role {
+    /// It reads a virtual register before it writes or clobbers anything.
+    Use,
+    /// It writes a virtual register after it has read all uses, and after its clobbers.
+    Def,
+    /// It writes a virtual register that shares no unit with a use, other than one that it is tied to.
+    EarlyDef,
+    /// The operand is the address of a stack slot, in the place of a base register.
+    Slot,
+    /// After allocation: a use that is read from a spill slot, through one of the opcode's [`MemoryForm`]s.
+    Spilled,
+    /// A register that the allocator never hands out, such as the stack pointer.
+    Reserved,
+    /// An optional register that is not there.
+    Absent,
+}
+
+/// Which registers an operand may get.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Constraint {
+    /// Any of a class.
+    Class(Class),
+    /// This one.
+    Fixed(Register),
+    /// For a definition: the register of the use with this index. If that value lives on, it is copied first.
+    Tied(u8),
+    /// The register after that of the operand before, which has the same role: a member of a tuple.
+    Next,
+}
+
+/// A register operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Operand {
+    /// The number of its virtual register or slot, as the role says.
+    pub id: u32,
+    /// How the instruction treats it.
+    pub role: Role,
+    /// Which registers it may get.
+    pub constraint: Constraint,
+    /// The register that it got.
+    pub register: Register,
+}
+
+impl Operand {
+    /// An optional register that is not there.
+    pub const ABSENT: Self = Self::new(Virtual::NONE, Role::Absent, Constraint::Class(Class(0)));
+
+    /// An operand that is yet to be allocated.
+    #[inline]
+    pub const fn new(value: Virtual, role: Role, constraint: Constraint) -> Self {
+        Self { id: value.0, role, constraint, register: Register(u8::MAX) }
+    }
+
+    /// An operand in a known register.
+    #[inline]
+    pub const fn physical(register: Register, role: Role) -> Self {
+        Self { id: u32::MAX, role, constraint: Constraint::Fixed(register), register }
+    }
+
+    /// The address of a slot.
+    #[inline]
+    pub const fn slot(slot: Slot) -> Self {
+        Self { id: slot.0, role: Role::Slot, ..Self::ABSENT }
+    }
+
+    /// The virtual register of a use or a definition.
+    #[inline]
+    pub const fn value(self) -> Virtual {
+        Virtual(self.id)
+    }
+
+    /// Whether it is written.
+    #[inline]
+    pub const fn is_def(self) -> bool {
+        matches!(self.role, Role::Def | Role::EarlyDef)
+    }
+
+    /// Whether it is read from a register that the allocator hands out.
+    #[inline]
+    pub const fn is_use(self) -> bool {
+        matches!(self.role, Role::Use)
+    }
+}
+
+/// One instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Instruction {
+    /// What it is.
+    pub opcode: Opcode,
+    /// What it overwrites, as an index into [`Function::clobbers`]. Entry 0 is empty.
+    pub clobbers: u16,
+    /// Its operands in [`Function::operands`]. A call or return has more than its description lists.
+    pub operands: Span,
+    /// Where its fields start in [`Function::fields`].
+    pub fields: u32,
+}
+
+/// A way from one block to another.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Edge {
+    /// Where it leads.
+    pub target: Block,
+    /// The target's arguments in [`Function::lists`]; none after allocation.
+    pub args: Span,
+    /// Its share of the ways out of the block, from a profile or from the branch's own condition.
+    pub probability: f32,
+    /// Whether the probability comes from a profile, so that no guess about loops or cold blocks overrides it.
+    pub is_profiled: bool,
+}
+
+/// A basic block.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct BlockData {
+    /// Its parameters in [`Function::lists`]; none after allocation.
+    pub params: Span,
+    /// Its instructions in [`Function::code`]. The last one, and no other, leaves the block. If that one defines
+    /// registers or clobbers them (a call that may unwind, `asm goto`), each successor has no other predecessor.
+    pub code: Span,
+    /// Its edges in [`Function::edges`]. An edge can always be led through a new block, unless its target is pinned.
+    pub edges: Span,
+    /// How often it runs for each call of the function.
+    pub frequency: f32,
+    /// Whether it calls something that is cold or never returns, or lands an exception.
+    pub is_cold: bool,
+    /// Whether something holds its address: a label or a landing pad. An indirect jump or an unwinding call is then
+    /// its only predecessor, or it is an ordinary block whose address is merely taken. It is never merged or removed.
+    pub is_pinned: bool,
+    /// The logarithm of its alignment.
+    pub align_log2: u8,
+}
+
+/// A table of the edges of an indirect jump.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct JumpTable {
+    /// The block that jumps.
+    pub block: Block,
+    /// For each entry, the index of its edge among the block's.
+    pub entries: Vec<u32>,
+}
+
+/// A function's machine code. Every block is reachable from [`Block::ENTRY`], which has no parameters.
+#[derive(Clone, Debug, Default)]
+pub struct Function {
+    /// The blocks.
+    pub blocks: Vec<BlockData>,
+    /// The instructions of the blocks.
+    pub code: Vec<Instruction>,
+    /// The register operands of the instructions.
+    pub operands: Vec<Operand>,
+    /// The numeric fields of the instructions.
+    pub fields: Vec<i64>,
+    /// The edges of the blocks.
+    pub edges: Vec<Edge>,
+    /// Block parameters and the arguments of edges.
+    pub lists: Vec<Virtual>,
+    /// What each virtual register needs. Some numbers are never used.
+    pub virtuals: Vec<VirtualInfo>,
+    /// The distinct things that instructions overwrite.
+    pub clobbers: Vec<Clobbers>,
+    /// The stack slots: the IR function's, then those of selection and allocation.
+    pub slots: Vec<SlotData>,
+    /// The read-only data that instructions refer to.
+    pub constants: Vec<Constant>,
+    /// The jump tables that instructions refer to.
+    pub jump_tables: Vec<JumpTable>,
+    /// The blocks whose addresses are taken, each with the global that stands for its address.
+    pub labels: Vec<(GlobalId, Block)>,
+    /// Whether it calls something like `setjmp`, so that no two values may share a spill slot.
+    pub calls_returns_twice: bool,
+}
+
+impl Function {
+    /// Every block's id.
+    #[inline]
+    pub fn block_ids(&self) -> impl DoubleEndedIterator<Item = Block> + ExactSizeIterator + use<> {
+        (0..self.blocks.len() as u32).map(Block)
+    }
+
+    /// A block's parameters.
+    #[inline]
+    pub fn params(&self, block: Block) -> &[Virtual] {
+        &self.lists[self.blocks[block.index()].params.range()]
+    }
+
+    /// A block's instructions.
+    #[inline]
+    pub fn body(&self, block: Block) -> &[Instruction] {
+        &self.code[self.blocks[block.index()].code.range()]
+    }
+
+    /// The edges that leave a block.
+    #[inline]
+    pub fn edges(&self, block: Block) -> &[Edge] {
+        &self.edges[self.blocks[block.index()].edges.range()]
+    }
+
+    /// The values that an edge passes.
+    #[inline]
+    pub fn edge_args(&self, edge: &Edge) -> &[Virtual] {
+        &self.lists[edge.args.range()]
+    }
+
+    /// An instruction's register operands.
+    #[inline]
+    pub fn operands(&self, instruction: &Instruction) -> &[Operand] {
+        &self.operands[instruction.operands.range()]
+    }
+
+    /// An instruction's fields, followed by those of others.
+    #[inline]
+    pub fn fields(&self, instruction: &Instruction) -> &[i64] {
+        &self.fields[instruction.fields as usize..]
+    }
+
+    /// Stores operands and fields, and returns an instruction that is yet to be placed.
+    #[inline]
+    pub fn instruction(&mut self, opcode: Opcode, operands: &[Operand], fields: &[i64]) -> Instruction {
+        let operands = Span::push(&mut self.operands, operands.iter().copied());
+        Instruction {
+            opcode,
+            clobbers: 0,
+            operands,
+            fields: Span::push(&mut self.fields, fields.iter().copied()).start,
+        }
+    }
+
+    /// A new virtual register.
+    #[inline]
+    pub fn new_virtual(&mut self, info: VirtualInfo) -> Virtual {
+        self.virtuals.push(info);
+        Virtual::new(self.virtuals.len() - 1)
+    }
+
+    /// Adds a piece to the stack frame.
+    pub fn new_slot(&mut self, slot: SlotData) -> Slot {
+        self.slots.push(slot);
+        Slot::new(self.slots.len() - 1)
+    }
+}
+
+impl Graph for Function {
+    fn block_count(&self) -> usize {
+        self.blocks.len()
+    }
+
+    #[inline]
+    fn successor(&self, block: Block, index: usize) -> Option<Block> {
+        self.edges(block).get(index).map(|edge| edge.target)
+    }
+}

@@ -1,0 +1,4 @@
+//! From legal IR to finished machine code: selection, register allocation, frames, block layout and branch
+//! relaxation. It knows no target by name.
+
+pub mod code;
