@@ -1,0 +1,37 @@
+//! The facts about a target that its objects and assembly text depend on.
+
+/// What the writers know of a target.
+#[derive(Clone, Copy, Debug)]
+pub struct Platform {
+    /// ELF's `e_machine`.
+    pub machine: u16,
+    /// ELF's `e_flags`.
+    pub flags: u32,
+    /// The size of a pointer in bytes. Objects are ELF64 if it is 8, and ELF32 otherwise.
+    pub pointer_size: u8,
+    /// For each size in bytes, the relocation that stores an address.
+    pub absolute_relocations: &'static [(u8, u32)],
+    /// For each size in bytes, the relocation that stores an address less that of the field.
+    pub relative_relocations: &'static [(u8, u32)],
+    /// The byte that fills the gaps between functions.
+    pub code_padding: u8,
+    /// How frames are described, if the platform unwinds at all.
+    pub unwinding: Option<Unwinding>,
+    /// The lines that open an assembly file, such as a choice of architecture.
+    pub preamble: &'static str,
+}
+
+/// The state that every function's unwind information starts from. Registers have their DWARF numbers.
+#[derive(Clone, Copy, Debug)]
+pub struct Unwinding {
+    /// The ELF type of the `.eh_frame` section.
+    pub section_type: u32,
+    /// A number that divides the length of every instruction.
+    pub code_factor: u8,
+    /// A number that divides the offset of every saved register.
+    pub data_factor: i8,
+    /// The register, real or not, that holds the return address.
+    pub return_address: u16,
+    /// The rules in force at a function's first instruction.
+    pub on_entry: &'static [crate::FrameStep],
+}

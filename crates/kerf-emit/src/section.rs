@@ -1,0 +1,195 @@
+//! Which section each thing goes in. The names are the ones that linkers' default scripts know.
+
+use std::borrow::Cow;
+
+use kerf_ir::{Align, Global, Initializer, RelocationModel, Variable, id};
+use object::elf::{self, SectionFlags, SectionType};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::{Constant, Output};
+
+id! {
+    /// A section, numbered in the order of first use.
+    SectionId
+}
+
+/// All that tells one section from another.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Section {
+    pub name: Cow<'static, [u8]>,
+    pub ty: SectionType,
+    pub flags: SectionFlags,
+    /// The size of the pieces that the linker may merge, or 0.
+    pub entry_size: u8,
+    pub comdat: Option<u32>,
+    /// Whether an assembler may know the name with other flags, and must be told that this section is another.
+    pub is_unique: bool,
+}
+
+/// A conventional section: its name, type and flags.
+#[derive(Clone, Copy)]
+pub(crate) struct Kind(&'static str, SectionType, SectionFlags);
+
+const READABLE: SectionFlags = elf::SHF_ALLOC;
+const WRITABLE: SectionFlags = SectionFlags(elf::SHF_ALLOC.0 | elf::SHF_WRITE.0);
+const PER_THREAD: SectionFlags = SectionFlags(WRITABLE.0 | elf::SHF_TLS.0);
+
+impl Kind {
+    const TEXT: Self = Self(".text", elf::SHT_PROGBITS, SectionFlags(READABLE.0 | elf::SHF_EXECINSTR.0));
+    pub const READ_ONLY: Self = Self(".rodata", elf::SHT_PROGBITS, READABLE);
+    const RELOCATED: Self = Self(".data.rel.ro", elf::SHT_PROGBITS, WRITABLE);
+    const DATA: Self = Self(".data", elf::SHT_PROGBITS, WRITABLE);
+    const ZERO: Self = Self(".bss", elf::SHT_NOBITS, WRITABLE);
+    const THREAD_DATA: Self = Self(".tdata", elf::SHT_PROGBITS, PER_THREAD);
+    const THREAD_ZERO: Self = Self(".tbss", elf::SHT_NOBITS, PER_THREAD);
+    pub const EXCEPTIONS: Self = Self(".gcc_except_table", elf::SHT_PROGBITS, READABLE);
+    pub const CONSTRUCTORS: Self = Self(".init_array", elf::SHT_INIT_ARRAY, WRITABLE);
+    pub const DESTRUCTORS: Self = Self(".fini_array", elf::SHT_FINI_ARRAY, WRITABLE);
+    pub const STACK_NOTE: Self = Self(".note.GNU-stack", elf::SHT_PROGBITS, SectionFlags(0));
+
+    /// The kinds that a name implies, whatever a module puts in the section.
+    const IMPLIED: [Self; 9] = [
+        Self::TEXT,
+        Self::DATA,
+        Self::ZERO,
+        Self::THREAD_DATA,
+        Self::THREAD_ZERO,
+        Self::CONSTRUCTORS,
+        Self::DESTRUCTORS,
+        Self(".preinit_array", elf::SHT_PREINIT_ARRAY, WRITABLE),
+        Self(".note", elf::SHT_NOTE, READABLE),
+    ];
+
+    /// The section that all things of this kind share.
+    pub fn shared(self) -> Section {
+        let Self(name, ty, flags) = self;
+        Section { name: name.as_bytes().into(), ty, flags, entry_size: 0, comdat: None, is_unique: false }
+    }
+
+    /// A section of this kind whose name has a suffix.
+    pub fn suffixed(self, suffix: &[u8]) -> Section {
+        Section { name: [self.0.as_bytes(), b".", suffix].concat().into(), ..self.shared() }
+    }
+
+    /// The section for something that the linker keeps or drops along with `owner`.
+    pub fn owned_by(self, owner: &Global, is_separate: bool) -> Section {
+        if is_separate || owner.comdat.is_some() {
+            Section { comdat: owner.comdat, ..self.suffixed(&owner.name) }
+        } else {
+            self.shared()
+        }
+    }
+
+    /// The section of `global` itself.
+    fn holding(self, global: &Global, is_separate: bool) -> Section {
+        let mut section = match &global.section {
+            Some(name) => Section { comdat: global.comdat, ..self.named(name) },
+            None => self.owned_by(global, is_separate || global.retained),
+        };
+        if global.retained {
+            section.flags |= elf::SHF_GNU_RETAIN;
+        }
+        section
+    }
+
+    fn named(self, name: &[u8]) -> Section {
+        let implies = |kind: &Self| matches!(name.strip_prefix(kind.0.as_bytes()), Some([] | [b'.', ..]));
+        let (ty, flags) = match Self::IMPLIED.into_iter().find(implies) {
+            Some(Self(_, ty, flags)) => (ty, flags | self.2),
+            None => (elf::SHT_PROGBITS, self.2),
+        };
+        Section { name: name.to_vec().into(), ty, flags, entry_size: 0, comdat: None, is_unique: true }
+    }
+}
+
+impl Section {
+    pub fn of_function(output: &Output, global: &Global) -> Self {
+        Kind::TEXT.holding(global, output.function_sections)
+    }
+
+    pub fn of_variable(output: &Output, global: &Global, variable: &Variable, contents: &Initializer) -> Self {
+        let is_relocated = contents.addresses.iter().any(|field| field.minus.is_none());
+        let kind = match (global.thread_local, variable.is_constant) {
+            (Some(_), _) if is_zero(contents) => Kind::THREAD_ZERO,
+            (Some(_), _) => Kind::THREAD_DATA,
+            (None, false) if is_zero(contents) => Kind::ZERO,
+            (None, false) => Kind::DATA,
+            (None, true) if is_relocated && output.relocation_model == RelocationModel::Pic => Kind::RELOCATED,
+            (None, true) => match Self::mergeable(global, variable.size, contents) {
+                Some(section) => return section,
+                None => Kind::READ_ONLY,
+            },
+        };
+        kind.holding(global, output.data_sections)
+    }
+
+    pub fn of_constant(constant: &Constant) -> Self {
+        Self::mergeable_words(constant.bytes.len() as u64, constant.align).unwrap_or(Kind::READ_ONLY.shared())
+    }
+
+    /// The section in which the linker may merge a read-only variable with equal ones.
+    fn mergeable(global: &Global, size: u64, contents: &Initializer) -> Option<Self> {
+        let is_placed = global.section.is_some() || global.comdat.is_some() || global.retained;
+        if is_placed || !global.unnamed_address || !global.linkage.is_local() || !contents.addresses.is_empty() {
+            return None;
+        }
+        if global.align.log2 == 0 && is_string(size, contents) {
+            let flags = READABLE | elf::SHF_MERGE | elf::SHF_STRINGS;
+            return Some(Self { entry_size: 1, ..Kind(".rodata.str1.1", elf::SHT_PROGBITS, flags).shared() });
+        }
+        Self::mergeable_words(size, global.align)
+    }
+
+    fn mergeable_words(size: u64, align: Align) -> Option<Self> {
+        let name = match size {
+            _ if align.bytes() > size => return None,
+            4 => ".rodata.cst4",
+            8 => ".rodata.cst8",
+            16 => ".rodata.cst16",
+            32 => ".rodata.cst32",
+            _ => return None,
+        };
+        Some(Self { entry_size: size as u8, ..Kind(name, elf::SHT_PROGBITS, READABLE | elf::SHF_MERGE).shared() })
+    }
+
+    pub fn has(&self, flag: SectionFlags) -> bool {
+        self.flags.0 & flag.0 != 0
+    }
+
+    /// Whether it takes no room in the file, and so holds only zeros.
+    pub fn is_zero_filled(&self) -> bool {
+        self.ty == elf::SHT_NOBITS
+    }
+}
+
+pub(crate) fn is_zero(contents: &Initializer) -> bool {
+    contents.addresses.is_empty() && contents.runs.iter().all(|(_, bytes)| bytes.iter().all(|&byte| byte == 0))
+}
+
+/// Whether the last byte, and no other, is zero.
+fn is_string(size: u64, contents: &Initializer) -> bool {
+    let length = match contents.runs.as_slice() {
+        [] => 0,
+        [(0, bytes)] => bytes.iter().position(|&byte| byte == 0).unwrap_or(bytes.len()),
+        _ => return false,
+    };
+    length as u64 + 1 == size
+}
+
+/// The sections in use.
+#[derive(Default)]
+pub(crate) struct Sections {
+    pub all: Vec<Section>,
+    ids: FxHashMap<Section, SectionId>,
+    names: FxHashSet<(Cow<'static, [u8]>, Option<u32>)>,
+}
+
+impl Sections {
+    pub fn intern(&mut self, section: Section) -> SectionId {
+        *self.ids.entry(section).or_insert_with_key(|section| {
+            let is_unique = section.is_unique || !self.names.insert((section.name.clone(), section.comdat));
+            self.all.push(Section { is_unique, ..section.clone() });
+            SectionId::new(self.all.len() - 1)
+        })
+    }
+}
