@@ -48,8 +48,10 @@ impl Opcode {
     pub const RELOAD: Self = Self(9);
     /// After allocation: a step of the unwind information; the field is its index among the frame's steps.
     pub const FRAME_STEP: Self = Self(10);
+    /// In a listing: a label. The fields are a reference to it, and the logarithm of its alignment.
+    pub const LABEL: Self = Self(11);
     /// The number of opcodes that every target has. The target's own follow.
-    pub const SHARED: u16 = 11;
+    pub const SHARED: u16 = kerf_target::SHARED_OPCODES;
 }
 
 bitflags::bitflags! {
@@ -72,10 +74,16 @@ bitflags::bitflags! {
         const WRITES_FLAGS = 1 << 6;
         /// It has one result, keeps the flags, and can be repeated anywhere if it uses no virtual register.
         const REMATERIALIZABLE = 1 << 7;
-        /// It leaves the bits of its result above the low 32 zero.
-        const CLEARS_UPPER_HALF = 1 << 8;
-        /// It does nothing but clear the bits of its operand above the low 32.
-        const ZERO_EXTENSION = 1 << 9;
+        /// It leaves the bits of its first result's register above the low 8 zero.
+        const ZERO_ABOVE_8 = 1 << 8;
+        /// The same above the low 16.
+        const ZERO_ABOVE_16 = 1 << 9;
+        /// The same above the low 32.
+        const ZERO_ABOVE_32 = 1 << 10;
+        /// It does nothing but clear those bits of its operand.
+        const ZERO_EXTENSION = 1 << 11;
+        /// It leaves in the flags whether its result is zero, and its sign.
+        const TESTS_RESULT = 1 << 12;
     }
 }
 

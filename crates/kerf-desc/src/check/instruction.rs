@@ -1,0 +1,157 @@
+//! The second pass: what instructions and operands say about themselves, apart from their patterns.
+
+use super::body::BodyChecker;
+use super::{Checker, Meaning};
+use crate::model::{Copies, Direction, FieldKind, Instruction, Layout, Param, Property, Reach, Stage, Step};
+use crate::parse::syntax::{Clause, Entry, Item, Name, Path, Statement};
+use crate::source::Result;
+
+fn properties(names: &[Name]) -> Result<Vec<Property>> {
+    let known = || format!("a property ({})", Property::NAMES.join(", "));
+    names.iter().map(|name| Property::from_name(&name.text).ok_or_else(|| name.is_not(&known()))).collect()
+}
+
+impl Checker {
+    pub fn describe(&mut self, item: &Item) -> Result<()> {
+        match item {
+            Item::Operand(entry) => self.describe_operand(entry),
+            Item::Instruction(entry) => {
+                let index = self.instruction(&entry.path.joined())?;
+                self.machine.instructions[index] = self.described(index, entry)?;
+                if let Some(form) = self.machine.instructions[index].memory_form {
+                    let mut in_memory = self.described(form.instruction, entry)?;
+                    in_memory.properties.retain(|&property| property != Property::ZeroExtension);
+                    in_memory.properties.push(Property::Loads);
+                    self.machine.instructions[form.instruction] = in_memory;
+                }
+                Ok(())
+            }
+            Item::Copies { class, bytes, instructions, requires } => {
+                let [copy, load, store] = &instructions[..] else {
+                    return class.place.fail("`copies` lists a move, a load and a store");
+                };
+                let instructions = [self.copier(copy, false)?, self.copier(load, true)?, self.copier(store, true)?];
+                let (class, requires) = (self.class(class)?, self.requirement(requires)?);
+                self.machine.copies.push(Copies { class, bytes: bytes.number()?, requires, instructions });
+                Ok(())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The instruction that `copies` names, in its memory form if it needs one.
+    fn copier(&self, path: &Path, touches_memory: bool) -> Result<usize> {
+        let name = path.joined();
+        let index = self.instruction(&name)?;
+        let instruction = &self.machine.instructions[index];
+        match instruction.memory_form {
+            Some(form) if touches_memory => Ok(form.instruction),
+            _ if touches_memory == instruction.layout.frame.is_some() => Ok(index),
+            _ => {
+                Err(name.is_not(if touches_memory { "able to reach a stack slot" } else { "a move between registers" }))
+            }
+        }
+    }
+
+    fn describe_operand(&mut self, entry: &Entry) -> Result<()> {
+        let index = self.operand(&entry.path.joined())?;
+        let layout = self.machine.operands[index].layout.clone();
+        for (place, clause) in &entry.clauses {
+            match clause {
+                Clause::Syntax { template, condition } => {
+                    let syntax = self.syntax(template, condition.as_ref(), &layout)?;
+                    self.machine.operands[index].syntax.push(syntax);
+                }
+                Clause::Where(condition) => {
+                    let condition = self.term(condition, &self.own_scope(&layout, Stage::Inspect))?;
+                    self.machine.operands[index].conditions.push(condition);
+                }
+                Clause::Has(names) => self.machine.operands[index].properties.extend(properties(names)?),
+                Clause::Frame { .. } | Clause::Match(_) => {}
+                _ => return place.fail("an operand has only `syntax`, `where`, `has`, `frame` and `match`"),
+            }
+        }
+        Ok(())
+    }
+
+    fn described(&self, index: usize, entry: &Entry) -> Result<Instruction> {
+        let Instruction { name, layout, memory_form, .. } = &self.machine.instructions[index];
+        let mut own = Instruction {
+            name: name.clone(),
+            layout: layout.clone(),
+            memory_form: *memory_form,
+            cost: 1,
+            ..Instruction::default()
+        };
+        for (_, param) in &layout.params {
+            if let Param::Compound(compound) = param {
+                own.properties.extend(&self.machine.operands[compound.operand].properties);
+            }
+        }
+        for (place, clause) in &entry.clauses {
+            match clause {
+                Clause::Requires(requires) => own.requires = own.requires.and(self.requirement(requires)?),
+                Clause::Syntax { template, condition } => {
+                    own.syntax.push(self.syntax(template, condition.as_ref(), layout)?)
+                }
+                Clause::Encode(groups) => own.encoding = self.encoding(groups, layout)?,
+                Clause::Where(condition) => {
+                    own.conditions.push(self.term(condition, &self.own_scope(layout, Stage::Inspect))?)
+                }
+                Clause::Has(names) => own.properties.extend(properties(names)?),
+                Clause::Cost(cost) => own.cost = cost.number()?,
+                Clause::Expands(body) => own.expansion = Some(self.expansion(body, layout)?),
+                Clause::Inverse(value) => {
+                    own.inverse =
+                        Some(self.expansion(&[Statement { names: Vec::new(), value: value.clone() }], layout)?);
+                }
+                Clause::Reaches { low, high, longer } => {
+                    let longer = longer.as_ref().map(|longer| self.longer_branch(longer, index)).transpose()?;
+                    own.reach = Some(Reach { range: (self.constant(low)?, self.constant(high)?), longer });
+                }
+                Clause::Does { .. } => {}
+                Clause::Frame { .. } | Clause::Match(_) => return place.fail("only an operand has this clause"),
+            }
+        }
+        check_complete(&own, &entry.path.name).map(|()| own)
+    }
+
+    fn expansion(&self, body: &[Statement], layout: &Layout) -> Result<Vec<Step>> {
+        let mut checker = BodyChecker::new(self, self.own_scope(layout, Stage::Expand));
+        checker.body(body)?;
+        Ok(checker.steps)
+    }
+
+    fn longer_branch(&self, path: &Path, shorter: usize) -> Result<usize> {
+        let (name, layout) = (path.joined(), &self.machine.instructions[shorter].layout);
+        let is_alike =
+            |other: &Layout| other.fields == layout.fields && other.registers.len() == layout.registers.len();
+        match self.meaning(&name) {
+            Some(Meaning::Instruction(index))
+                if index > shorter && is_alike(&self.machine.instructions[index].layout) =>
+            {
+                Ok(index)
+            }
+            _ => Err(name.is_not("a later instruction with the same parameters")),
+        }
+    }
+}
+
+fn check_complete(instruction: &Instruction, name: &Name) -> Result<()> {
+    let has = |property| instruction.properties.contains(&property);
+    let has_syntax = instruction.syntax.last().is_some_and(|syntax| syntax.condition.is_none());
+    let has_label = instruction.layout.fields.contains(&FieldKind::Label);
+    let outputs = instruction.layout.registers.iter().filter(|register| register.direction != Direction::In).count();
+    let mistake = if instruction.expansion.is_none() && (!has_syntax || instruction.encoding.is_empty()) {
+        "needs `expands`, or else `encode` and a last `syntax` without a condition"
+    } else if has(Property::Branch) && (instruction.inverse.is_none() || !has_label) {
+        "is a conditional branch, and so needs a label and an `inverse`"
+    } else if instruction.reach.is_some() && !has_label {
+        "has no label to reach"
+    } else if has(Property::Rematerializable) && (has(Property::WritesFlags) || outputs != 1) {
+        "is rematerializable, and so must keep the flags and have one result"
+    } else {
+        return Ok(());
+    };
+    name.place.fail(format!("`{}` {mistake}", instruction.name))
+}

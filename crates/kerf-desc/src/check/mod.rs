@@ -1,0 +1,115 @@
+//! From items to a machine: resolves names, infers types, orders the rules and computes legality.
+//!
+//! Operands and sequences may use only those written before them, so selection never recurses.
+
+mod body;
+mod contract;
+mod declarations;
+mod instruction;
+mod layout;
+mod pattern;
+mod rule;
+mod scope;
+mod subsume;
+mod text;
+
+use std::collections::HashMap;
+
+use kerf_ir::Register;
+use kerf_target::{Class, Requirement};
+
+use crate::model::Machine;
+use crate::parse::syntax::{Item, Name, Requires};
+use crate::source::Result;
+
+/// What a name of the description stands for. The numbers are indices into the [`Machine`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Meaning {
+    Register(Register),
+    Class(Class),
+    Specifier(usize),
+    Words(usize),
+    Map(usize),
+    Extern,
+    Operand(usize),
+    Instruction(usize),
+    Sequence(usize),
+}
+
+#[derive(Default)]
+struct Checker {
+    machine: Machine,
+    names: HashMap<String, Meaning>,
+    /// The features' names in the description, by bit.
+    features: Vec<String>,
+    /// The numbers that each map gives to forms.
+    maps: Vec<Vec<(Name, i64)>>,
+}
+
+pub fn check(items: &[Item]) -> Result<Machine> {
+    let mut checker = Checker::default();
+    let passes = [Checker::declare, Checker::describe, Checker::define_helpers, Checker::define_rules];
+    for pass in passes {
+        items.iter().try_for_each(|item| pass(&mut checker, item))?;
+    }
+    checker.check_conventions(items)?;
+    checker.order_rules()?;
+    checker.compute_contract()?;
+    Ok(checker.machine)
+}
+
+impl Checker {
+    fn introduce(&mut self, name: &Name, meaning: Meaning) -> Result<()> {
+        match self.names.insert(name.text.clone(), meaning) {
+            None => Ok(()),
+            Some(_) => name.is_taken(),
+        }
+    }
+
+    fn meaning(&self, name: &Name) -> Option<Meaning> {
+        self.names.get(&name.text).copied()
+    }
+
+    fn register(&self, name: &Name) -> Result<Register> {
+        match self.meaning(name) {
+            Some(Meaning::Register(register)) => Ok(register),
+            _ => Err(name.is_not("a register")),
+        }
+    }
+
+    fn class(&self, name: &Name) -> Result<Class> {
+        match self.meaning(name) {
+            Some(Meaning::Class(class)) => Ok(class),
+            _ => Err(name.is_not("a class of registers")),
+        }
+    }
+
+    fn operand(&self, name: &Name) -> Result<usize> {
+        match self.meaning(name) {
+            Some(Meaning::Operand(operand)) => Ok(operand),
+            _ => Err(name.is_not("an operand that is defined earlier")),
+        }
+    }
+
+    fn instruction(&self, name: &Name) -> Result<usize> {
+        match self.meaning(name) {
+            Some(Meaning::Instruction(instruction)) => Ok(instruction),
+            _ => Err(name.is_not("an instruction")),
+        }
+    }
+
+    fn feature(&self, name: &Name) -> Result<usize> {
+        self.features.iter().position(|feature| *feature == name.text).ok_or_else(|| name.is_not("a feature"))
+    }
+
+    /// A feature that must be present brings along all that it implies.
+    fn requirement(&self, requires: &Requires) -> Result<Requirement> {
+        requires.iter().try_fold(Requirement::NONE, |all, (name, is_present)| {
+            let bit = self.feature(name)?;
+            Ok(all.and(match is_present {
+                true => Requirement { present: self.machine.features[bit].1.0, absent: 0 },
+                false => Requirement { present: 0, absent: 1 << bit },
+            }))
+        })
+    }
+}

@@ -1,0 +1,107 @@
+//! Checks the two ways to write an instruction down: its assembly syntax and its encoding.
+
+use super::scope::{Scope, expect_count};
+use super::{Checker, Meaning};
+use crate::model::{Argument, FieldKind, Group, Layout, Param, Piece, Stage, Syntax, Term};
+use crate::parse::embedded_expression;
+use crate::parse::syntax::{Call, Expr, ExprKind, Name};
+use crate::source::Result;
+
+impl Checker {
+    /// A template holds `{expression}` and `{expression:format}`; doubled braces stand for themselves.
+    pub fn syntax(&self, template: &Name, condition: Option<&Expr>, layout: &Layout) -> Result<Syntax> {
+        let scope = self.own_scope(layout, Stage::Inspect);
+        let (mut pieces, mut text, mut rest) = (Vec::new(), String::new(), template.text.as_str());
+        while let Some(first) = rest.chars().next() {
+            if rest.starts_with("{{") || rest.starts_with("}}") {
+                text.push(first);
+                rest = &rest[2..];
+            } else if first == '{' {
+                let Some((inside, after)) = rest[1..].split_once('}') else {
+                    return template.place.fail("a `{` in this string is never closed");
+                };
+                pieces.push(Piece::Text(std::mem::take(&mut text)));
+                pieces.push(self.piece(&Name { text: inside.to_owned(), place: template.place }, layout, &scope)?);
+                rest = after;
+            } else {
+                text.push(first);
+                rest = &rest[first.len_utf8()..];
+            }
+        }
+        pieces.push(Piece::Text(text));
+        pieces.retain(|piece| !matches!(piece, Piece::Text(text) if text.is_empty()));
+        Ok(Syntax { condition: condition.map(|condition| self.term(condition, &scope)).transpose()?, pieces })
+    }
+
+    fn piece(&self, inside: &Name, layout: &Layout, scope: &Scope) -> Result<Piece> {
+        let (source, format) = match inside.text.split_once(':') {
+            Some((source, format)) => (source, Some(Name { text: format.to_owned(), place: inside.place })),
+            None => (inside.text.as_str(), None),
+        };
+        if let Some(Param::Compound(compound)) = layout.param(source) {
+            return Ok(Piece::Compound(compound));
+        }
+        let term = self.term(&embedded_expression(source, inside.place)?, scope)?;
+        let is_reference = |field: usize| matches!(layout.fields[field], FieldKind::Reference | FieldKind::Label);
+        Ok(match (format.as_ref().and_then(|format| self.meaning(format)), term, format) {
+            (Some(Meaning::Words(list)), term, _) => Piece::Word(list, term),
+            (_, Term::OwnRegister(index), Some(view)) => Piece::Register(index, Some(self.view(&view)?)),
+            (_, Term::OwnRegister(index), None) => {
+                Piece::Register(index, self.machine.register_type(layout.registers[index].ty).and_then(|found| found.1))
+            }
+            (.., Some(format)) => return Err(format.is_not("a list of names")),
+            (_, Term::OwnField(field), _) if is_reference(field) => Piece::Reference(Term::OwnField(field)),
+            (_, term @ Term::Specified(..), _) => Piece::Reference(term),
+            (_, term, _) => Piece::Number(term),
+        })
+    }
+
+    pub fn encoding(&self, groups: &[Vec<Expr>], layout: &Layout) -> Result<Vec<Group>> {
+        let scope = self.own_scope(layout, Stage::Encode);
+        groups.iter().map(|pieces| self.group(pieces, layout, &scope)).collect()
+    }
+
+    fn group(&self, pieces: &[Expr], layout: &Layout, scope: &Scope) -> Result<Group> {
+        if let [Expr { kind: ExprKind::Call(call), .. }] = pieces {
+            return self.writer(call, layout, scope);
+        }
+        let fields = pieces.iter().map(|piece| self.bit_field(piece, scope)).collect::<Result<Vec<_>>>()?;
+        let bits: u64 = fields.iter().map(|&(_, width)| u64::from(width)).sum();
+        if !bits.is_multiple_of(8) || bits > 64 || fields.iter().any(|&(_, width)| width == 0) {
+            return pieces[0].place.fail(format!("these are {bits} bits, not 1 to 8 whole bytes of nonempty fields"));
+        }
+        Ok(Group::Bits(fields))
+    }
+
+    fn writer(&self, call: &Call, layout: &Layout, scope: &Scope) -> Result<Group> {
+        let name = call.path.joined();
+        if name.text == "relocate" {
+            expect_count(&name, 2, call.args.len())?;
+            return Ok(Group::Relocate(self.term(&call.args[0], scope)?, self.term(&call.args[1], scope)?));
+        }
+        if self.meaning(&name) != Some(Meaning::Extern) {
+            return Err(name.is_not("`relocate` or an `extern` function; a computed field needs its `:width`"));
+        }
+        let argument = |arg: &Expr| match &arg.kind {
+            ExprKind::Name(name) if let Some(Param::Compound(compound)) = layout.param(&name.text) => {
+                Ok(Argument::Compound(compound))
+            }
+            _ => self.term(arg, scope).map(Argument::Number),
+        };
+        Ok(Group::Extern(name.text, call.args.iter().map(argument).collect::<Result<_>>()?))
+    }
+
+    /// `value:width`, or digits that show their own width: bare binary ones, or hexadecimal ones after `0x`.
+    fn bit_field(&self, piece: &Expr, scope: &Scope) -> Result<(Term, u32)> {
+        let digits = match &piece.kind {
+            ExprKind::Sized(value, width) => return Ok((self.term(value, scope)?, *width)),
+            ExprKind::Number(number) => number.text.replace('_', ""),
+            _ => String::new(),
+        };
+        let (digits, bits_each) = digits.strip_prefix("0x").map_or((digits.as_str(), 1), |digits| (digits, 4));
+        match u64::from_str_radix(digits, 1 << bits_each) {
+            Ok(value) => Ok((Term::Number(value as i64), digits.len() as u32 * bits_each)),
+            Err(_) => piece.place.fail("expected binary or hexadecimal digits, or `value:width`"),
+        }
+    }
+}

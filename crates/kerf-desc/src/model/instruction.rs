@@ -1,0 +1,248 @@
+//! Instructions and their operands. Both flatten to a list of registers and a list of numeric fields.
+
+use kerf_ir::{Register, Type, named_enum};
+use kerf_target::{Class, Requirement};
+
+use super::{Rule, Step, Term};
+pub use crate::parse::syntax::Direction;
+
+/// Which registers an operand may get.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Constraint {
+    /// Any of a class.
+    Class(Class),
+    /// This one.
+    Fixed(Register),
+    /// That of the register operand with this index.
+    Tied(usize),
+    /// The one after that of the operand before.
+    Next,
+}
+
+/// One register operand.
+#[derive(Clone, Copy, Debug)]
+pub struct RegisterParam {
+    /// Whether it is read or written.
+    pub direction: Direction,
+    /// The type that it holds.
+    pub ty: Type,
+    /// The class of that type.
+    pub class: Class,
+    /// Which registers it may get.
+    pub constraint: Constraint,
+    /// Whether it may be left out.
+    pub is_optional: bool,
+}
+
+/// What a field holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FieldKind {
+    /// A signed number of so many bits.
+    Signed(u32),
+    /// An unsigned number of so many bits.
+    Unsigned(u32),
+    /// A 32-bit number, added to the address of something if it is symbolic.
+    Reference,
+    /// Where a branch leads. Block layout fills it.
+    Label,
+}
+
+impl FieldKind {
+    /// The least and greatest plain number that it holds.
+    pub fn range(self) -> (i64, i64) {
+        match self {
+            FieldKind::Signed(bits) => (i64::MIN >> (64 - bits), i64::MAX >> (64 - bits)),
+            FieldKind::Unsigned(bits) => (0, i64::MAX >> (63 - bits)),
+            FieldKind::Reference | FieldKind::Label => (i32::MIN.into(), i32::MAX.into()),
+        }
+    }
+}
+
+/// A named parameter, and where its registers and fields are in the flat lists.
+#[derive(Clone, Copy, Debug)]
+pub enum Param {
+    /// The register operand with this index.
+    Register(usize),
+    /// The field with this index.
+    Field(usize),
+    /// An operand with several fields.
+    Compound(Compound),
+}
+
+/// A use of an operand with several fields.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Compound {
+    /// Which operand.
+    pub operand: usize,
+    /// The index of its first register.
+    pub registers: usize,
+    /// The index of its first field.
+    pub fields: usize,
+}
+
+/// The parameters of an instruction or operand.
+#[derive(Clone, Debug, Default)]
+pub struct Layout {
+    /// The parameters, as written.
+    pub params: Vec<(String, Param)>,
+    /// The register operands.
+    pub registers: Vec<RegisterParam>,
+    /// The fields.
+    pub fields: Vec<FieldKind>,
+    /// The register that may be a stack slot, and the field that then takes the slot's offset.
+    pub frame: Option<(usize, usize)>,
+}
+
+impl Layout {
+    /// The most registers that an instruction may have.
+    pub const MAX_REGISTERS: usize = 14;
+    /// The most fields that an instruction may have.
+    pub const MAX_FIELDS: usize = 4;
+
+    /// The parameter called `name`.
+    pub fn param(&self, name: &str) -> Option<Param> {
+        self.params.iter().find(|(own, _)| own == name).map(|&(_, param)| param)
+    }
+
+    /// The number of its registers and fields together.
+    pub fn width(&self) -> usize {
+        self.registers.len() + self.fields.len()
+    }
+
+    /// The registers that it writes, with their indices.
+    pub fn outputs(&self) -> impl Iterator<Item = (usize, &RegisterParam)> {
+        self.registers.iter().enumerate().filter(|(_, register)| register.direction != Direction::In)
+    }
+}
+
+/// A piece of assembly text.
+#[derive(Clone, Debug)]
+pub enum Piece {
+    /// As it stands.
+    Text(String),
+    /// A register operand, in a view or by its own name.
+    Register(usize, Option<usize>),
+    /// A number in decimal.
+    Number(Term),
+    /// A reference or label.
+    Reference(Term),
+    /// The word that a number picks from a list.
+    Word(usize, Term),
+    /// An operand with a syntax of its own.
+    Compound(Compound),
+}
+
+/// One way to write an instruction or operand. The first whose condition holds is printed.
+#[derive(Clone, Debug)]
+pub struct Syntax {
+    /// When it applies.
+    pub condition: Option<Term>,
+    /// The text.
+    pub pieces: Vec<Piece>,
+}
+
+/// An argument of an encoding function.
+#[derive(Clone, Debug)]
+pub enum Argument {
+    /// A number.
+    Number(Term),
+    /// An operand with several fields, passed as a struct.
+    Compound(Compound),
+}
+
+/// A piece of an encoding.
+#[derive(Clone, Debug)]
+pub enum Group {
+    /// Bit fields with their widths, the most significant first, that make a little-endian word of whole bytes.
+    Bits(Vec<(Term, u32)>),
+    /// If the reference is symbolic, a relocation of the given type on the bytes that come next.
+    Relocate(Term, Term),
+    /// Whatever a Rust function of the target's crate writes.
+    Extern(String, Vec<Argument>),
+}
+
+named_enum! {
+    /// What an instruction does beside defining its results. `kerf_machine::code::Properties` explains each.
+    Property {
+        SideEffect = "side_effect", Loads = "loads", Call = "call", Exit = "exit", Branch = "branch",
+        ReadsFlags = "reads_flags", WritesFlags = "writes_flags", Rematerializable = "rematerializable",
+        ZeroAbove8 = "zero_above_8", ZeroAbove16 = "zero_above_16", ZeroAbove32 = "zero_above_32",
+        ZeroExtension = "zero_extension", TestsResult = "tests_result",
+    }
+}
+
+/// An operand with several fields, such as an addressing mode or a condition.
+#[derive(Debug, Default)]
+pub struct Operand {
+    /// Its name.
+    pub name: String,
+    /// Its parts.
+    pub layout: Layout,
+    /// The ways to write it.
+    pub syntax: Vec<Syntax>,
+    /// What its fields must satisfy.
+    pub conditions: Vec<Term>,
+    /// What it adds to an instruction that has it.
+    pub properties: Vec<Property>,
+    /// The ways to make it from an IR value, in order. Each gives its registers, then its fields.
+    pub arms: Vec<Rule>,
+    /// The type of the values that it is made from, if it has arms.
+    pub ty: Option<Type>,
+    /// Whether some arm takes every value.
+    pub is_total: bool,
+    /// Whether an arm emits instructions. It is then made only just before the instruction that has it.
+    pub emits: bool,
+}
+
+/// The form of an instruction that reads one operand from memory.
+#[derive(Clone, Copy, Debug)]
+pub struct MemoryForm {
+    /// The index of the register operand that it replaces. It keeps its place; the address comes last.
+    pub register: usize,
+    /// The addressing operand.
+    pub operand: usize,
+    /// Whether the address must be aligned to the operand's size.
+    pub is_aligned: bool,
+    /// The instruction.
+    pub instruction: usize,
+}
+
+/// How far a branch gets.
+#[derive(Clone, Copy, Debug)]
+pub struct Reach {
+    /// The least and greatest distance from its start, in bytes.
+    pub range: (i64, i64),
+    /// The instruction with the same parameters that gets further.
+    pub longer: Option<usize>,
+}
+
+/// An instruction.
+#[derive(Debug, Default)]
+pub struct Instruction {
+    /// Its name, with its family's arguments.
+    pub name: String,
+    /// Its parameters.
+    pub layout: Layout,
+    /// When it exists.
+    pub requires: Requirement,
+    /// What it does beside defining its results.
+    pub properties: Vec<Property>,
+    /// Its cost; 1 is a cheap instruction.
+    pub cost: u8,
+    /// The ways to write it.
+    pub syntax: Vec<Syntax>,
+    /// Its encoding.
+    pub encoding: Vec<Group>,
+    /// What its fields must satisfy.
+    pub conditions: Vec<Term>,
+    /// The instructions that it stands for, in the place of a syntax and an encoding.
+    pub expansion: Option<Vec<Step>>,
+    /// For a conditional branch, the one that is taken exactly when this is not.
+    pub inverse: Option<Vec<Step>>,
+    /// For a branch, how far it gets.
+    pub reach: Option<Reach>,
+    /// Two register operands whose values may be exchanged.
+    pub commutes: Option<[usize; 2]>,
+    /// Its form with an operand in memory.
+    pub memory_form: Option<MemoryForm>,
+}

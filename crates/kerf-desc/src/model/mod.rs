@@ -1,0 +1,173 @@
+//! A checked description: every name resolved, every pattern typed, and legality computed from the rules.
+
+mod instruction;
+mod rule;
+mod term;
+
+pub use instruction::*;
+pub use rule::*;
+pub use term::*;
+
+use kerf_ir::{Addressing, Op, Register, Type};
+use kerf_target::{Class, Features, Legal, RegisterSet, RegisterType, Requirement};
+
+/// One machine. Things refer to each other by their index here.
+#[derive(Debug, Default)]
+pub struct Machine {
+    /// Its name.
+    pub name: String,
+    /// The width of a pointer and the byte order.
+    pub addressing: Addressing,
+    /// Each feature's LLVM name, and all that it implies.
+    pub features: Vec<(String, Features)>,
+    /// Each processor's name and features.
+    pub processors: Vec<(String, Features)>,
+    /// The registers.
+    pub registers: Vec<RegisterDefinition>,
+    /// The names of the ways to spell a register.
+    pub views: Vec<String>,
+    /// The classes.
+    pub classes: Vec<ClassDefinition>,
+    /// The register types, each with the view that spells it.
+    pub types: Vec<(RegisterType, Option<usize>)>,
+    /// The calling conventions.
+    pub conventions: Vec<ConventionDefinition>,
+    /// The register letters of inline assembly.
+    pub constraints: Vec<(String, Class)>,
+    /// Each relocation specifier's name, and its syntax around `{}`. Its number is its index plus one.
+    pub specifiers: Vec<(String, String)>,
+    /// Lists of words that a field picks from in assembly text.
+    pub word_lists: Vec<Vec<String>>,
+    /// The operations whose last result is left in the flags, with the condition code that reads it.
+    pub flag_results: Vec<(Op, i64)>,
+    /// How registers are copied, spilled and reloaded.
+    pub copies: Vec<Copies>,
+    /// The operands with several fields.
+    pub operands: Vec<Operand>,
+    /// The instructions.
+    pub instructions: Vec<Instruction>,
+    /// The named sequences of instructions.
+    pub sequences: Vec<Sequence>,
+    /// The rules, in the order in which they are tried.
+    pub rules: Vec<Rule>,
+    /// The intrinsics, sorted by name.
+    pub intrinsics: Vec<IntrinsicDefinition>,
+    /// The cells that some rule always selects.
+    pub legal: Vec<Legal>,
+    /// The shuffles that some rule selects.
+    pub shuffles: Vec<ShuffleDefinition>,
+}
+
+/// A register.
+#[derive(Debug)]
+pub struct RegisterDefinition {
+    /// Its name.
+    pub name: String,
+    /// Its number in instructions.
+    pub encoding: u8,
+    /// Its number in unwind tables.
+    pub dwarf: u16,
+    /// The units that it covers.
+    pub units: RegisterSet,
+    /// Its spelling in each view that it has.
+    pub views: Vec<(usize, String)>,
+}
+
+/// A class of registers.
+#[derive(Debug)]
+pub struct ClassDefinition {
+    /// Its name.
+    pub name: String,
+    /// Its members, the cheapest first.
+    pub order: Vec<Register>,
+    /// The units that they cover.
+    pub units: RegisterSet,
+    /// The units in one member.
+    pub width: u8,
+    /// The least that a copy or spill keeps, in bytes.
+    pub bytes: u16,
+}
+
+/// A calling convention.
+#[derive(Debug)]
+pub struct ConventionDefinition {
+    /// Its name.
+    pub name: String,
+    /// When it can be used.
+    pub requires: Requirement,
+    /// Its keys and their words.
+    pub settings: Vec<(String, Vec<String>)>,
+}
+
+/// The instructions that copy, reload and spill so many bytes of a class.
+#[derive(Debug)]
+pub struct Copies {
+    /// The class.
+    pub class: Class,
+    /// The bytes that they keep.
+    pub bytes: u16,
+    /// When they can be used.
+    pub requires: Requirement,
+    /// The move, the load and the store.
+    pub instructions: [usize; 3],
+}
+
+/// An intrinsic that a rule selects.
+#[derive(Debug)]
+pub struct IntrinsicDefinition {
+    /// LLVM's name.
+    pub name: String,
+    /// The types of its operands.
+    pub operands: Vec<Type>,
+    /// The types of its results.
+    pub results: Vec<Type>,
+    /// A bit for each operand that must be a constant.
+    pub constant_operands: u32,
+    /// Whether it only computes its results.
+    pub is_pure: bool,
+    /// What all of its rules require.
+    pub requires: Requirement,
+}
+
+/// The masks that one rule takes.
+#[derive(Debug)]
+pub struct ShuffleDefinition {
+    /// The type of its operands and result.
+    pub ty: Type,
+    /// The masks, one after the other.
+    pub masks: Vec<u8>,
+    /// When the rule applies.
+    pub requires: Requirement,
+    /// The rule's cost.
+    pub cost: u8,
+}
+
+impl Machine {
+    /// The instruction called `name`.
+    pub fn instruction(&self, name: &str) -> Option<usize> {
+        self.instructions.iter().position(|instruction| instruction.name == name)
+    }
+
+    /// Whether the allocator may hand out `register`.
+    pub fn is_allocatable(&self, register: Register) -> bool {
+        self.classes.iter().any(|class| class.order.contains(&register))
+    }
+
+    /// The widest class of single units that holds all units of `class`.
+    pub fn bank(&self, class: Class) -> Class {
+        let units = self.classes[usize::from(class.0)].units;
+        let holds = |(_, other): &(usize, &ClassDefinition)| other.width == 1 && other.units & units == units;
+        let widest = self.classes.iter().enumerate().rev().filter(holds).max_by_key(|(_, other)| other.units.len());
+        widest.map_or(class, |(index, _)| Class(index as u8))
+    }
+
+    /// The class and view of a register type.
+    pub fn register_type(&self, ty: Type) -> Option<&(RegisterType, Option<usize>)> {
+        self.types.iter().find(|(candidate, _)| candidate.ty == ty)
+    }
+
+    /// The bytes that a copy or spill of a `ty` in `class` keeps.
+    pub fn copy_bytes(&self, ty: Type, class: Class) -> u16 {
+        (ty.bytes().next_power_of_two() as u16).max(self.classes[usize::from(class.0)].bytes)
+    }
+}

@@ -1,0 +1,172 @@
+//! A description as it is written, with its families written out.
+
+use crate::model::{BinaryOperator, UnaryOperator};
+use crate::source::{Error, Place, Result};
+
+/// A name, number or string, and where it stands.
+#[derive(Clone, Debug)]
+pub struct Name {
+    pub text: String,
+    pub place: Place,
+}
+
+impl Name {
+    pub fn is_not(&self, what: &str) -> Error {
+        self.place.error(format!("`{}` is not {what}", self.text))
+    }
+
+    pub fn is_taken<T>(&self) -> Result<T> {
+        self.place.fail(format!("`{}` is already defined", self.text))
+    }
+
+    /// The value of a decimal, `0x` or `0b` number.
+    pub fn number<T: TryFrom<u64>>(&self) -> Result<T> {
+        let digits = self.text.replace('_', "");
+        let parsed = match digits.split_at_checked(2) {
+            Some(("0x", rest)) => u64::from_str_radix(rest, 16),
+            Some(("0b", rest)) => u64::from_str_radix(rest, 2),
+            _ => digits.parse(),
+        };
+        parsed.ok().and_then(|number| T::try_from(number).ok()).ok_or_else(|| self.is_not("a number in range"))
+    }
+}
+
+/// A pattern, a computation or a piece of an encoding: which, depends on where it stands.
+#[derive(Clone, Debug)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub place: Place,
+}
+
+#[derive(Clone, Debug)]
+pub enum ExprKind {
+    Number(Name),
+    Text(Name),
+    Name(Name),
+    /// `name.member`
+    Member(Name, Name),
+    Call(Call),
+    /// `name: Kind`
+    Typed(Name, Name),
+    /// `value:width`
+    Sized(Box<Expr>, u32),
+    /// `name @ pattern`
+    Bind(Name, Box<Expr>),
+    Unary(UnaryOperator, Box<Expr>),
+    Binary(BinaryOperator, Box<Expr>, Box<Expr>),
+    /// `(a, b)`
+    Tuple(Vec<Expr>),
+    /// `[a, b]`
+    List(Vec<Expr>),
+}
+
+/// `name.form<arguments>(args)`
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub path: Path,
+    pub form: Option<Box<Expr>>,
+    pub args: Vec<Expr>,
+}
+
+/// `name<arguments>`
+#[derive(Clone, Debug)]
+pub struct Path {
+    pub name: Name,
+    pub arguments: Vec<Name>,
+}
+
+impl Path {
+    /// The whole path as one name.
+    pub fn joined(&self) -> Name {
+        let arguments: Vec<_> = self.arguments.iter().map(|argument| argument.text.as_str()).collect();
+        let suffix = if arguments.is_empty() { String::new() } else { format!("<{}>", arguments.join(", ")) };
+        Name { text: format!("{}{suffix}", self.name.text), place: self.name.place }
+    }
+}
+
+/// Features that must be present (true) or absent (false).
+pub type Requires = Vec<(Name, bool)>;
+
+#[derive(Clone, Debug)]
+pub enum Item {
+    Machine { name: Name, pointer: Name, order: Name },
+    Feature { name: Name, spelling: Name, implies: Vec<Name> },
+    Processor { names: Vec<Name>, features: Vec<Name> },
+    Register { name: Name, encoding: Name, dwarf: Name, units: Vec<Name>, views: Vec<(Name, Name)> },
+    Class { name: Name, bytes: Option<Name>, members: Vec<(Name, Name)> },
+    Type { types: Vec<Name>, class: Name, view: Option<Name>, requires: Requires },
+    Convention { name: Name, requires: Requires, settings: Vec<(Name, Vec<Name>)> },
+    Constraint { letter: Name, class: Name },
+    Specifier { name: Name, syntax: Name },
+    Names { name: Name, words: Vec<Name> },
+    Map { name: Name, entries: Vec<(Name, Expr)> },
+    Extern(Vec<Name>),
+    Flag { op: Name, code: Expr },
+    Copies { class: Name, bytes: Name, instructions: Vec<Path>, requires: Requires },
+    Operand(Entry),
+    Instruction(Entry),
+    Rule(Rule),
+    Sequence { name: Name, params: Vec<Param>, body: Body },
+}
+
+/// An operand or an instruction.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub path: Path,
+    pub params: Vec<Param>,
+    pub clauses: Vec<(Place, Clause)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    In,
+    Out,
+    Early,
+}
+
+/// `out name: kind? in place = tie or Address`
+#[derive(Clone, Debug)]
+pub struct Param {
+    pub direction: Direction,
+    pub name: Name,
+    pub kind: Name,
+    pub is_optional: bool,
+    pub place: Option<Name>,
+    pub tie: Option<Name>,
+    /// The addressing operand of its memory form, and whether that needs an aligned address.
+    pub memory: Option<(Name, bool)>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Clause {
+    Requires(Requires),
+    Does { results: Vec<Name>, pattern: Expr, condition: Option<Expr> },
+    Syntax { template: Name, condition: Option<Expr> },
+    Encode(Vec<Vec<Expr>>),
+    Where(Expr),
+    Has(Vec<Name>),
+    Cost(Name),
+    Expands(Body),
+    Inverse(Expr),
+    Reaches { low: Expr, high: Expr, longer: Option<Path> },
+    Frame { base: Name, offset: Name },
+    Match(Rule),
+}
+
+#[derive(Clone, Debug)]
+pub struct Rule {
+    pub pattern: Expr,
+    pub condition: Option<Expr>,
+    pub requires: Requires,
+    pub body: Body,
+}
+
+/// Statements; the last one gives the results.
+pub type Body = Vec<Statement>;
+
+/// `let names = value`, or a value alone.
+#[derive(Clone, Debug)]
+pub struct Statement {
+    pub names: Vec<Name>,
+    pub value: Expr,
+}
