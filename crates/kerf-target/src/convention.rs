@@ -1,6 +1,6 @@
 //! Calling conventions. A description gives one as a list of settings, and this module says what they mean.
 
-use kerf_ir::Register;
+use kerf_ir::{Float, Register};
 
 use crate::{Clobbers, RegisterFile, RegisterSet, Requirement};
 
@@ -38,6 +38,64 @@ pub struct Convention {
     pub stack_alignment: u32,
     /// `exception`: where a landing pad finds the exception and its selector.
     pub exception: Vec<Register>,
+    /// `integer_arguments`, `float_arguments` and `extend_arguments`.
+    pub arguments: Banks,
+    /// `integer_results`, `float_results`, `vector_results`, `extended_results` and `extend_results`.
+    pub results: Banks,
+    /// `unsplit_integer`: the width of an argument that travels all in registers, or all on the stack and aligned to
+    /// its size.
+    pub unsplit_integer: Option<u32>,
+    /// `nest`: the register of a nested function's chain.
+    pub nest: Option<Register>,
+    /// `returns_result_pointer`: a function that returns through memory gives the address back.
+    pub returns_result_pointer: bool,
+    /// `variadic`.
+    pub variadic: Variadic,
+    /// `float_count`: where a variadic call says how many float registers it fills.
+    pub float_count: Option<Register>,
+    /// `frame_record`: the offsets from the frame pointer of the caller's frame pointer and of the return address.
+    pub frame_record: Option<(i32, i32)>,
+    /// What else generated code may count on.
+    pub platform: Platform,
+}
+
+/// The registers that values take in turn, on their way into or out of a function.
+#[derive(Clone, Debug, Default)]
+pub struct Banks {
+    /// For integers, and for floats if `floats` is empty.
+    pub integers: Vec<Register>,
+    /// For floats.
+    pub floats: Vec<Register>,
+    /// For vectors. Floats and vectors use up each other's turns, so one list starts with the other.
+    pub vectors: Vec<Register>,
+    /// For the x87 format, and for narrower floats once `floats` is used up.
+    pub extended: Vec<Register>,
+    /// The width to which `zeroext` and `signext` extend.
+    pub extend_to: u32,
+}
+
+/// How a variadic function finds its further arguments.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Variadic {
+    /// `stack`: a variadic call puts all its arguments on the stack, and a `va_list` is a pointer.
+    #[default]
+    Stack,
+    /// `save_area`: the callee saves the argument registers, and a `va_list` holds the offsets of the next integer and
+    /// the next float among them, a pointer to the stack arguments, and a pointer to the saved registers.
+    SaveArea,
+}
+
+/// What the processor and the system's libraries offer.
+#[derive(Clone, Debug, Default)]
+pub struct Platform {
+    /// `unaligned_access`: loads and stores work at any address.
+    pub unaligned_access: bool,
+    /// `libm`, with pairs of a format and the suffix of its functions (`none` for no suffix).
+    pub libm: Vec<(Float, String)>,
+    /// `libgcc_floats`: the formats whose arithmetic, comparisons and conversions libgcc has.
+    pub libgcc_floats: Vec<Float>,
+    /// `libgcc_integers`: the widths that libgcc divides, and converts to and from every format of `libm`.
+    pub libgcc_integers: Vec<u32>,
 }
 
 impl Convention {
@@ -56,6 +114,28 @@ impl Convention {
             ("partly_saved", [bytes, rest @ ..]) => self.partly_saved = (number(bytes)?, registers(rest, file)?),
             ("stack_alignment", [bytes]) => self.stack_alignment = number(bytes)?,
             ("exception", [_, _]) => self.exception = registers(words, file)?,
+            ("integer_arguments", _) => self.arguments.integers = registers(words, file)?,
+            ("float_arguments", _) => {
+                self.arguments.floats = registers(words, file)?;
+                self.arguments.vectors = self.arguments.floats.clone();
+            }
+            ("extend_arguments", [bits]) => self.arguments.extend_to = number(bits)?,
+            ("integer_results", _) => self.results.integers = registers(words, file)?,
+            ("float_results", _) => self.results.floats = registers(words, file)?,
+            ("vector_results", _) => self.results.vectors = registers(words, file)?,
+            ("extended_results", _) => self.results.extended = registers(words, file)?,
+            ("extend_results", [bits]) => self.results.extend_to = number(bits)?,
+            ("unsplit_integer", [bits]) => self.unsplit_integer = Some(number(bits)?),
+            ("nest", [name]) => self.nest = Some(register(name, file)?),
+            ("returns_result_pointer", []) => self.returns_result_pointer = true,
+            ("variadic", ["stack"]) => self.variadic = Variadic::Stack,
+            ("variadic", ["save_area"]) => self.variadic = Variadic::SaveArea,
+            ("float_count", [name]) => self.float_count = Some(register(name, file)?),
+            ("frame_record", [frame, address]) => self.frame_record = Some((number(frame)?, number(address)?)),
+            ("unaligned_access", []) => self.platform.unaligned_access = true,
+            ("libm", _) if words.len().is_multiple_of(2) => self.platform.libm = suffixes(words)?,
+            ("libgcc_floats", _) => self.platform.libgcc_floats = each(words, format)?,
+            ("libgcc_integers", _) => self.platform.libgcc_integers = each(words, number)?,
             _ => return Err(format!("`{key}` with {} values is not a setting of a convention", words.len())),
         }
         Ok(())
@@ -71,8 +151,25 @@ impl Convention {
     }
 }
 
+fn each<T>(words: &[&str], read: impl Fn(&str) -> Result<T, String>) -> Result<Vec<T>, String> {
+    words.iter().map(|word| read(word)).collect()
+}
+
+fn register(name: &str, file: &RegisterFile) -> Result<Register, String> {
+    file.find(name).ok_or_else(|| format!("`{name}` is not a register"))
+}
+
 fn registers(names: &[&str], file: &RegisterFile) -> Result<Vec<Register>, String> {
-    names.iter().map(|name| file.find(name).ok_or_else(|| format!("`{name}` is not a register"))).collect()
+    each(names, |name| register(name, file))
+}
+
+fn format(name: &str) -> Result<Float, String> {
+    Float::from_name(name).ok_or_else(|| format!("`{name}` is not a float type"))
+}
+
+fn suffixes(words: &[&str]) -> Result<Vec<(Float, String)>, String> {
+    let suffix = |word: &str| if word == "none" { String::new() } else { word.to_owned() };
+    words.chunks(2).map(|pair| Ok((format(pair[0])?, suffix(pair[1])))).collect()
 }
 
 fn number<T: std::str::FromStr>(word: &str) -> Result<T, String> {
