@@ -3,6 +3,9 @@
 //!
 //! An operation has up to two type variables, `T` and `U`. Unless its entry says otherwise it works lane by lane on
 //! vectors, and means what LLVM's instruction or intrinsic of the same name means.
+//!
+//! After legalization, the operand and result of an extension, truncation or float conversion may be vectors of
+//! different lane counts. The low lanes that both have are converted, and further lanes of the result hold anything.
 
 use crate::{Access, FloatPredicate, IntPredicate, Narrow, Ordering, Reduction, TlsModel, Type, Update};
 
@@ -406,6 +409,32 @@ operations! {
     FCmpMask "fcmp_mask" <Float> (T, T) -> (IntOfT) Pure, form FloatPredicate;
     /// Picks lanes by a mask whose lanes are all ones or all zeros.
     Blend "blend" <Any> (IntOfT, T, T) -> (T) Pure;
+    /// Shifts every lane by one amount.
+    ShlAll "shl_all" <Int> (T, I32) -> (T) Pure;
+    /// Shifts every lane by one amount.
+    LShrAll "lshr_all" <Int> (T, I32) -> (T) Pure;
+    /// Shifts every lane by one amount.
+    AShrAll "ashr_all" <Int> (T, I32) -> (T) Pure;
+    /// The lanes of both operands in turn, read as signed and clamped to signed lanes of half the width.
+    NarrowSigned "narrow_signed" <Int, Int> (U, U) -> (T) Pure;
+    /// The lanes of both operands in turn, read as signed and clamped to unsigned lanes of half the width.
+    NarrowUnsigned "narrow_unsigned" <Int, Int> (U, U) -> (T) Pure;
+    /// A scalar whose bit `n` is the top bit of lane `n`, and whose other bits are zero.
+    SignBits "sign_bits" <Int, Int> (U) -> (T) Pure;
+    /// Table and indices, in bytes. An index below 16 picks from its own group of 16 bytes, and 128 gives zero.
+    LookUpBytes "look_up_bytes" <Int> (T, T) -> (T) Pure;
+    /// Each lane of the second operand names the lane of the first that the result has there.
+    Permute "permute" <Int> (T, T) -> (T) Pure;
+    /// `(a + b + 1) >> 1` without overflow.
+    UAverage "uaverage" <Int> (T, T) -> (T) Commutative;
+    /// The product of the lower halves of each lane, read as unsigned.
+    UMulHalves "umul_halves" <Int> (T, T) -> (T) Commutative;
+    /// The product of the lower halves of each lane, read as signed.
+    SMulHalves "smul_halves" <Int> (T, T) -> (T) Commutative;
+    /// Each lane is the sum of the signed products of the two narrower lanes in its place.
+    MulAddPairs "mul_add_pairs" <Int, Int> (U, U) -> (T) Commutative;
+    /// Each lane is the sum of the absolute differences of the narrower, unsigned lanes in its place.
+    SumDifferences "sum_differences" <Int, Int> (U, U) -> (T) Commutative;
     /// Joins registers, the lowest first, into a pair or tuple.
     Pack "pack" <Any> (List) -> (T) Pure;
     /// The member of a pair or tuple with the given number.
