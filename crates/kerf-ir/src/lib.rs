@@ -13,6 +13,7 @@ mod id;
 mod module;
 mod op;
 mod types;
+mod verify;
 
 pub use call::*;
 pub use cfg::*;
@@ -23,3 +24,4 @@ pub use id::*;
 pub use module::*;
 pub use op::*;
 pub use types::*;
+pub use verify::*;

@@ -1,0 +1,191 @@
+//! Signatures, calls and inline assembly.
+
+use kerf_ir::{
+    Assembly, Call, CallFlags, CallingConvention, Flags, FloatPredicate, Inst, Op, Passing, Signature, Span, Symbol,
+    Type,
+};
+
+use super::{Intrinsic, Label, Lowering, Operand};
+use crate::Result;
+use crate::llvm::{Shape, Ty, ValueAttributes, call_flags};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Argument {
+    pub operand: Operand,
+    pub attributes: ValueAttributes,
+}
+
+pub(crate) enum Callee {
+    Address(Operand),
+    Intrinsic(Intrinsic),
+    Assembly(Box<Assembly>),
+}
+
+/// Where control goes after a call.
+#[derive(Clone, Copy)]
+pub(crate) enum Continuation<'a> {
+    Next,
+    Invoke {
+        normal: Label,
+        unwind: Label,
+    },
+    /// `callbr`: the block that it falls through to, then those that it may jump to.
+    Jumps(&'a [Label]),
+}
+
+/// All of a call but its callee.
+pub(crate) struct CallSite<'a> {
+    pub convention: CallingConvention,
+    pub result: (Ty, ValueAttributes),
+    pub arguments: &'a [Argument],
+    /// For a variadic callee, how many arguments are fixed.
+    pub fixed: Option<usize>,
+    pub flags: CallFlags,
+    pub math_flags: Flags,
+    /// The predicate that a metadata argument names.
+    pub predicate: Option<FloatPredicate>,
+    pub continuation: Continuation<'a>,
+}
+
+impl Lowering<'_> {
+    /// Sets the signature of the function being lowered.
+    pub fn declare(
+        &mut self,
+        convention: CallingConvention,
+        result: (Ty, ValueAttributes),
+        parameters: impl Iterator<Item = (Ty, ValueAttributes)>,
+        fixed: Option<usize>,
+    ) -> Result<()> {
+        self.function.signature = self.signature(convention, result, parameters, fixed)?;
+        self.result_ty = result.0;
+        self.flatten_type(result.0)?;
+        self.function.result_types.extend(self.leaves.iter().map(|&(leaf, _)| leaf));
+        Ok(())
+    }
+
+    fn signature(
+        &mut self,
+        convention: CallingConvention,
+        result: (Ty, ValueAttributes),
+        parameters: impl Iterator<Item = (Ty, ValueAttributes)>,
+        fixed: Option<usize>,
+    ) -> Result<Signature> {
+        let start = self.function.passings.len();
+        let mut variadic_after = fixed.map(|_| 0);
+        for (index, (ty, attributes)) in parameters.enumerate() {
+            if !ty.is_leaf() && !ty.is_aggregate() {
+                return self.wrong_type("an argument that a function can take", ty);
+            }
+            self.push_passings(ty, &attributes)?;
+            if fixed.is_some_and(|fixed| index < fixed) {
+                variadic_after = Some((self.function.passings.len() - start) as u32);
+            }
+        }
+        let middle = self.function.passings.len();
+        self.push_passings(result.0, &result.1)?;
+        let (params, results) = (Span::new(start, middle), Span::new(middle, self.function.passings.len()));
+        Ok(Signature { convention, params, results, variadic_after })
+    }
+
+    /// Says how each leaf of one argument or result travels.
+    #[inline]
+    fn push_passings(&mut self, ty: Ty, attributes: &ValueAttributes) -> Result<()> {
+        if let Some(object) = attributes.by_value {
+            self.expect_address(ty)?;
+            let footprint = self.types.sized(object, self.position)?;
+            let Ok(size) = i32::try_from(footprint.size) else {
+                return self.fail("a `byval` object is smaller than 2 GiB");
+            };
+            let align = attributes.stack_align.or(attributes.align).unwrap_or(footprint.align);
+            self.function.passings.push(Passing::ByValue { size: size as u32, align });
+        } else if ty.is_leaf() {
+            match attributes.passing {
+                Passing::ZeroExtend | Passing::SignExtend if !ty.is_int() => {
+                    return self.wrong_type("an integer to extend", ty);
+                }
+                Passing::ResultPointer | Passing::Nest => self.expect_address(ty)?,
+                _ => {}
+            }
+            self.function.passings.push(attributes.passing);
+        } else if ty != Ty::VOID {
+            self.flatten_type(ty)?;
+            let first = self.function.passings.len();
+            self.function.passings.resize(first + self.leaves.len(), Passing::Plain);
+            if let (Some(Shape::Array { .. }), Some(&(leaf, _))) = (self.types.shape(ty), self.leaves.first())
+                && self.leaves.iter().all(|&(other, _)| other == leaf)
+            {
+                let align = attributes.stack_align.unwrap_or_default();
+                self.function.passings[first] = Passing::Array { leaves: self.leaves.len() as u32, align };
+            }
+        }
+        Ok(())
+    }
+
+    pub fn call(&mut self, callee: Callee, site: &CallSite) -> Result<Operand> {
+        match (callee, site.continuation) {
+            (Callee::Address(address), Continuation::Next) => self.call_address(Op::Call, address, site),
+            (Callee::Address(address), Continuation::Invoke { normal, unwind }) => {
+                self.add_edges(&[normal, unwind]);
+                self.call_address(Op::Invoke, address, site)
+            }
+            (Callee::Intrinsic(intrinsic), Continuation::Next) => self.intrinsic(intrinsic, site),
+            (Callee::Assembly(assembly), Continuation::Next) => self.assembly(Op::Assembly, *assembly, site),
+            (Callee::Assembly(assembly), Continuation::Jumps(targets)) => {
+                self.add_edges(targets);
+                self.assembly(Op::AssemblyJump, *assembly, site)
+            }
+            (_, Continuation::Invoke { .. }) => self.fail("`invoke` of an intrinsic or of assembly is not supported"),
+            (_, Continuation::Jumps(_)) => self.fail("`callbr` is supported only for inline assembly"),
+        }
+    }
+
+    fn call_address(&mut self, op: Op, callee: Operand, site: &CallSite) -> Result<Operand> {
+        self.expect_address(callee.ty)?;
+        let mut flags = site.flags;
+        let address = &self.function[callee.value];
+        if address.op == Op::Symbol
+            && let Symbol::Global(global) = address.symbol()
+            && let Some(function) = self.module[global].function()
+        {
+            flags |= call_flags(function.flags);
+        }
+        let parameters = site.arguments.iter().map(|argument| (argument.operand.ty, argument.attributes));
+        let signature = self.signature(site.convention, site.result, parameters, site.fixed)?;
+        self.function.calls.push(Call { signature, flags, position: self.position });
+        self.values.clear();
+        self.values.push(callee.value);
+        let list = self.argument_list(site);
+        let index = self.function.calls.len() as u32 - 1;
+        self.emit_with_results(Inst::with_list(op, Type::VOID, list).data(index), site.result.0)
+    }
+
+    fn assembly(&mut self, op: Op, assembly: Assembly, site: &CallSite) -> Result<Operand> {
+        if let Some(argument) = site.arguments.iter().find(|argument| !argument.operand.ty.is_leaf()) {
+            return self.wrong_type("a scalar or a vector as an operand of assembly", argument.operand.ty);
+        }
+        self.function.assemblies.push(assembly);
+        self.values.clear();
+        let list = self.argument_list(site);
+        let index = self.function.assemblies.len() as u32 - 1;
+        self.emit_with_results(Inst::with_list(op, Type::VOID, list).data(index), site.result.0)
+    }
+
+    /// Stores [`Lowering::values`], followed by the leaves of the arguments.
+    pub(super) fn argument_list(&mut self, site: &CallSite) -> Span {
+        site.arguments.iter().for_each(|argument| self.push_values(argument.operand));
+        self.function.list(&self.values)
+    }
+
+    /// Appends an instruction whose results are the leaves of `ty`.
+    pub(super) fn emit_with_results(&mut self, inst: Inst, ty: Ty) -> Result<Operand> {
+        if !ty.is_aggregate() {
+            return Ok(Operand { ty, value: self.emit(Inst { ty: ty.leaf, ..inst }) });
+        }
+        self.flatten_type(ty)?;
+        let first = self.emit(Inst { ty: self.leaves.first().map_or(Type::VOID, |&(leaf, _)| leaf), ..inst });
+        for &(leaf, _) in self.leaves.iter().skip(1) {
+            self.function.push_result(leaf);
+        }
+        self.consecutive(ty, first)
+    }
+}

@@ -1,0 +1,270 @@
+//! Addresses, stack objects, loads, stores and atomics.
+
+use kerf_ir::{Align, Block, Flags, Inst, Memory, Op, Ordering, SlotData, SlotKind, Type, Update, Value};
+
+use super::{Lowering, Operand};
+use crate::Result;
+use crate::llvm::{Footprint, MAX_OBJECT_BYTES, Shape, Ty};
+
+/// What a memory instruction says beside its operands.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Access {
+    pub align: Option<Align>,
+    pub ordering: Ordering,
+    pub flags: Flags,
+}
+
+impl Lowering<'_> {
+    #[inline]
+    pub(super) fn expect_address(&self, ty: Ty) -> Result<()> {
+        if ty.is_pointer() && !ty.leaf.is_vector() { Ok(()) } else { self.wrong_type("a pointer", ty) }
+    }
+
+    #[inline]
+    pub(super) fn add_offset(&mut self, base: Value, offset: i64, flags: Flags) -> Value {
+        let Inst { op, ty, data, .. } = self.function[base];
+        if offset == 0 {
+            base
+        } else if matches!(op, Op::Const | Op::Symbol | Op::Slot) {
+            self.shared_constant(op, ty, data, self.function[base].immediate().wrapping_add(offset))
+        } else {
+            let offset = self.int(ty, offset);
+            self.emit(Inst::new(Op::Add, ty, &[base, offset]).flags(flags))
+        }
+    }
+
+    /// `count × size`, times `vscale` too if the size is scalable.
+    fn scale(&mut self, mut count: Value, each: Footprint, flags: Flags) -> Value {
+        let ty = self.function.ty(count);
+        if each.scalable {
+            let vscale = self.op(Op::VScale, self.pointer, &[]);
+            let vscale = if ty.is_vector() { self.splat(ty, vscale) } else { vscale };
+            if let Some(number) = self.function.constant(count) {
+                let size = each.size.wrapping_mul(number as u64);
+                return self.scale(vscale, Footprint { size, scalable: false, ..each }, Flags::empty());
+            }
+            count = self.op(Op::Mul, ty, &[count, vscale]);
+        }
+        let shift = each.size.trailing_zeros();
+        let (op, amount) = match each.size {
+            1 => return count,
+            size if size.is_power_of_two() && shift < ty.element_bits() => (Op::Shl, shift.into()),
+            size => (Op::Mul, size as i64),
+        };
+        let amount = self.int(ty, amount);
+        self.emit(Inst::new(op, ty, &[count, amount]).flags(flags))
+    }
+
+    /// The address of a member `offset` bytes into an object.
+    fn member_address(&mut self, base: Value, offset: u64, object: Footprint) -> Value {
+        if !object.scalable || offset == 0 {
+            return self.add_offset(base, offset as i64, Flags::POINTER);
+        }
+        let ty = self.function.ty(base);
+        let one = self.int(ty, 1);
+        let offset = self.scale(one, Footprint { size: offset, ..object }, Flags::empty());
+        self.emit(Inst::new(Op::Add, ty, &[base, offset]).flags(Flags::POINTER))
+    }
+
+    /// `getelementptr`: the base, plus each variable index times its stride, plus one constant. `NSW` in `flags` stands
+    /// for `nusw`, which holds for the products but not for the sums.
+    pub fn element_pointer(&mut self, source: Ty, flags: Flags, base: Operand, indices: &[Operand]) -> Result<Operand> {
+        let base = self.broadcast_base(base, indices)?;
+        let sum_flags = flags & Flags::NUW | Flags::POINTER;
+        let (mut address, mut offset, mut ty) = (base.value, 0i64, source);
+        for (level, index) in indices.iter().enumerate() {
+            let number = self.function.constant(index.value);
+            if level > 0 {
+                ty = match self.types.shape(ty) {
+                    Some(&Shape::Array { element, .. }) => element,
+                    None if ty.leaf.is_vector() => ty.element(),
+                    _ => {
+                        let Some(field) = number.and_then(|number| self.types.member(ty, number as u64)) else {
+                            return self
+                                .fail(format_args!("index {level} names no member of `{}`", self.types.describe(ty)));
+                        };
+                        let whole = self.types.sized(ty, self.position)?;
+                        if whole.scalable {
+                            address = self.member_address(address, field.offset, whole);
+                        } else {
+                            offset = offset.wrapping_add(field.offset as i64);
+                        }
+                        ty = field.ty;
+                        continue;
+                    }
+                };
+            }
+            let each = self.types.sized(ty, self.position)?;
+            match number {
+                Some(number) if !each.scalable || number == 0 => {
+                    offset = offset.wrapping_add(number.wrapping_mul(each.size as i64));
+                }
+                _ if each.size == 0 => {}
+                _ => {
+                    let count = self.index(*index, base.ty.leaf);
+                    let step = self.scale(count, each, flags);
+                    address = self.emit(Inst::new(Op::Add, base.ty.leaf, &[address, step]).flags(sum_flags));
+                }
+            }
+        }
+        Ok(Operand { ty: base.ty, value: self.add_offset(address, offset, sum_flags) })
+    }
+
+    /// Checks the operands of a `getelementptr`, and gives the base the shape of the result.
+    #[inline]
+    fn broadcast_base(&mut self, mut base: Operand, indices: &[Operand]) -> Result<Operand> {
+        if !base.ty.is_pointer() {
+            return self.wrong_type("a pointer", base.ty);
+        }
+        for index in indices {
+            let shape = index.ty.leaf;
+            if !index.ty.is_int() {
+                return self.wrong_type("an integer index", index.ty);
+            }
+            if shape.is_vector() && !base.ty.leaf.is_vector() {
+                let ty = base.ty.vector(shape.lanes().into(), shape.is_scalable(), self.position)?;
+                base = Operand { ty, value: self.splat(ty.leaf, base.value) };
+            }
+            if shape.is_vector() && shape.with_element(self.pointer) != base.ty.leaf {
+                return self.fail("the vectors of a `getelementptr` have the same number of lanes");
+            }
+        }
+        Ok(base)
+    }
+
+    /// A signed index as a value of the address's type.
+    fn index(&mut self, index: Operand, address: Type) -> Value {
+        let resized = self.resize(index.value, index.ty.leaf.with_element(address), Op::SExt);
+        if address.is_vector() && !index.ty.leaf.is_vector() { self.splat(address, resized) } else { resized }
+    }
+
+    /// In the entry block, an `alloca` of a known size is a slot.
+    pub fn alloca(&mut self, ty: Ty, count: Option<Operand>, align: Option<Align>, space: u8) -> Result<Operand> {
+        let each = self.types.sized(ty, self.position)?;
+        let align = align.unwrap_or(each.align);
+        let count = match count {
+            Some(count) => self.size(count)?,
+            None => self.int(self.pointer, 1),
+        };
+        let known_count = self.function.constant(count).and_then(|count| u64::try_from(count).ok());
+        let value = match known_count.map(|count| count.saturating_mul(each.size)) {
+            Some(size) if size > MAX_OBJECT_BYTES => {
+                return self.fail(format_args!("a stack object has at most {MAX_OBJECT_BYTES} bytes"));
+            }
+            Some(size) if self.function.current_block() == Some(Block::ENTRY) => {
+                let kind = if each.scalable { SlotKind::Scalable } else { SlotKind::Local };
+                let slot = self.function.new_slot(SlotData { kind, size: size.max(1), align });
+                self.shared_constant(Op::Slot, self.pointer, slot.0, 0)
+            }
+            _ => {
+                let size = self.scale(count, each, Flags::empty());
+                self.emit(Inst::new(Op::Alloca, self.pointer, &[size]).data(align.log2.into()))
+            }
+        };
+        Ok(Operand { ty: self.types.pointer(space), value })
+    }
+
+    /// The details of an access to a value of type `ty`.
+    #[inline]
+    fn memory(&self, ty: Ty, address: Operand, access: Access) -> Result<Memory> {
+        self.expect_address(address.ty)?;
+        if access.ordering != Ordering::NotAtomic
+            && !(ty.is_leaf() && ty.leaf.bits() >= 8 && ty.leaf.bits().is_power_of_two())
+        {
+            return self.wrong_type("an atomic value whose size is a power of two bytes", ty);
+        }
+        let align = match access.align {
+            Some(align) => align,
+            None if access.ordering != Ordering::NotAtomic => Align::of(ty.leaf.bytes().into()),
+            None => self.types.sized(ty, self.position)?.align,
+        };
+        Ok(Memory { ordering: access.ordering, space: address.ty.space(), ..Memory::plain(align) })
+    }
+
+    /// The address and details of the access to one of [`Lowering::leaves`].
+    fn leaf_access(&mut self, address: Value, whole: Memory, object: Footprint, index: usize) -> (Value, u32) {
+        let offset = self.leaves[index].1;
+        let memory = Memory { space: whole.space, ..Memory::plain(whole.align.at(offset)) };
+        (self.member_address(address, offset, object), memory.pack())
+    }
+
+    #[inline]
+    pub fn load(&mut self, ty: Ty, address: Operand, access: Access) -> Result<Operand> {
+        let memory = self.memory(ty, address, access)?;
+        if ty.is_leaf() {
+            let op = if access.ordering == Ordering::NotAtomic { Op::Load } else { Op::AtomicLoad };
+            let value = self.emit(Inst::new(op, ty.leaf, &[address.value]).flags(access.flags).data(memory.pack()));
+            return Ok(Operand { ty, value });
+        }
+        let object = self.types.sized(ty, self.position)?;
+        self.build(ty, |this, leaf, index| {
+            let (address, data) = this.leaf_access(address.value, memory, object, index);
+            this.emit(Inst::new(Op::Load, leaf, &[address]).flags(access.flags).data(data))
+        })
+    }
+
+    #[inline]
+    pub fn store(&mut self, stored: Operand, address: Operand, access: Access) -> Result<Operand> {
+        let memory = self.memory(stored.ty, address, access)?;
+        let op = if access.ordering == Ordering::NotAtomic { Op::Store } else { Op::AtomicStore };
+        let store = |value, address, data| Inst::new(op, Type::VOID, &[value, address]).flags(access.flags).data(data);
+        if stored.ty.is_leaf() {
+            self.emit(store(stored.value, address.value, memory.pack()));
+            return Ok(Operand::VOID);
+        }
+        let object = self.types.sized(stored.ty, self.position)?;
+        self.flatten_type(stored.ty)?;
+        self.values.clear();
+        self.push_values(stored);
+        for index in 0..self.leaves.len() {
+            let (address, data) = self.leaf_access(address.value, memory, object, index);
+            self.emit(store(self.values[index], address, data));
+        }
+        Ok(Operand::VOID)
+    }
+
+    pub fn atomic_update(
+        &mut self,
+        update: Update,
+        address: Operand,
+        operand: Operand,
+        access: Access,
+    ) -> Result<Operand> {
+        let memory = self.memory(operand.ty, address, access)?;
+        let inst = Inst::new(Op::AtomicUpdate, operand.ty.leaf, &[address.value, operand.value]).form(update as u8);
+        Ok(Operand { ty: operand.ty, value: self.emit(inst.flags(access.flags).data(memory.pack())) })
+    }
+
+    /// `access` has the ordering on success, and `failure` is the other.
+    pub fn compare_exchange(
+        &mut self,
+        [address, old, new]: [Operand; 3],
+        access: Access,
+        failure: Ordering,
+    ) -> Result<Operand> {
+        self.types.expect(new.ty, old.ty, self.position)?;
+        let ordering = match (access.ordering, failure) {
+            (Ordering::Release, Ordering::Acquire) => Ordering::AcquireRelease,
+            (success, failure) => success.max(failure),
+        };
+        let memory = self.memory(old.ty, address, Access { ordering, ..access })?;
+        let inst = Inst::new(Op::CompareExchange, old.ty.leaf, &[address.value, old.value, new.value]);
+        let first = self.emit(inst.flags(access.flags).data(memory.pack()));
+        self.function.push_result(Type::I1);
+        let pair = self.types.intern(Shape::Struct { fields: vec![old.ty, Ty::I1], packed: false }, self.position)?;
+        self.consecutive(pair, first)
+    }
+
+    pub fn fence(&mut self, access: Access) -> Operand {
+        self.emit(Inst::new(Op::Fence, Type::VOID, &[]).form(access.ordering as u8).flags(access.flags));
+        Operand::VOID
+    }
+
+    pub fn variadic_argument(&mut self, list: Operand, ty: Ty) -> Result<Operand> {
+        self.expect_address(list.ty)?;
+        if !ty.is_leaf() {
+            return self.wrong_type("a scalar or a vector", ty);
+        }
+        Ok(Operand { ty, value: self.op(Op::VaArg, ty.leaf, &[list.value]) })
+    }
+}

@@ -1,0 +1,227 @@
+//! Lowers LLVM's instructions to Kerf's, as a reader meets them: pointers become integers, aggregates become their
+//! leaves, and phis become block parameters.
+//!
+//! Lowering checks what it erases (pointers, aggregates, phis), and leaves every other check to the verifier.
+
+mod aggregates;
+mod arithmetic;
+mod blocks;
+mod calls;
+mod constants;
+mod intrinsic_names;
+mod intrinsics;
+mod memory;
+
+use std::fmt::Display;
+
+use kerf_ir::{Block, Function, Inst, Module, Op, Position, Stage, Type, Value, Verifier};
+
+pub(crate) use blocks::Label;
+pub(crate) use calls::{Argument, CallSite, Callee, Continuation};
+pub(crate) use intrinsic_names::Intrinsic;
+pub(crate) use memory::Access;
+
+use crate::llvm::{Ty, Types};
+use crate::{Result, fail};
+
+/// The most values in a function, once its aggregates are flattened.
+const MAX_VALUES: usize = 1 << 24;
+
+/// One of LLVM's values.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Operand {
+    pub ty: Ty,
+    /// For an aggregate, an index into [`aggregates::Aggregates`] instead.
+    value: Value,
+}
+
+impl Operand {
+    /// What an instruction without a result gives.
+    pub const VOID: Self = Self::without_value(Ty::VOID);
+
+    /// Metadata or a token, which leave no trace in Kerf's IR.
+    pub const fn without_value(ty: Ty) -> Self {
+        Self { ty, value: Value::NONE }
+    }
+}
+
+/// The function being lowered. It keeps its memory from one function to the next.
+pub(crate) struct Lowering<'m> {
+    pub types: Types,
+    pub function: Function,
+    module: &'m Module,
+    /// The integer that a pointer is.
+    pointer: Type,
+    result_ty: Ty,
+    /// Where the instruction being lowered is written.
+    position: Position,
+    /// For each of LLVM's instructions, the first value made for it and where it is written.
+    origins: Vec<(Value, Position)>,
+    aggregates: aggregates::Aggregates,
+    flow: blocks::Flow,
+    recent_constants: constants::RecentConstants,
+    /// Constant expressions in phis, which are computed at the start of the function.
+    hoisted: Vec<Value>,
+    /// The values that stand in for others that were used before their definition.
+    placeholders: Vec<Value>,
+    /// Whether anything but a phi has used a placeholder.
+    has_early_use: bool,
+    /// The operands of the instruction being built.
+    values: Vec<Value>,
+    /// The leaves of the type flattened last, with their offsets.
+    leaves: Vec<(Type, u64)>,
+    verifier: Verifier,
+}
+
+impl<'m> Lowering<'m> {
+    pub fn new(module: &'m Module, types: Types) -> Self {
+        Self {
+            types,
+            function: Function::default(),
+            module,
+            pointer: module.addressing.pointer,
+            result_ty: Ty::VOID,
+            position: Position::default(),
+            origins: Vec::new(),
+            aggregates: Default::default(),
+            flow: Default::default(),
+            recent_constants: Default::default(),
+            hoisted: Vec::new(),
+            placeholders: Vec::new(),
+            has_early_use: false,
+            values: Vec::new(),
+            leaves: Vec::new(),
+            verifier: Verifier::default(),
+        }
+    }
+
+    /// Forgets the last function.
+    pub fn clear(&mut self) {
+        self.function.clear();
+        self.origins.clear();
+        self.aggregates.clear();
+        self.flow.clear();
+        self.recent_constants = Default::default();
+        self.hoisted.clear();
+        self.placeholders.clear();
+        self.has_early_use = false;
+    }
+
+    /// Starts on the instruction written at `position`.
+    #[inline]
+    pub fn locate(&mut self, position: Position) {
+        self.position = position;
+        self.origins.push((Value::new(self.function.insts.len()), position));
+    }
+
+    /// Completes and verifies the function.
+    pub fn finish(&mut self) -> Result<()> {
+        self.connect_blocks()?;
+        self.place_hoisted();
+        self.replace_placeholders();
+        self.verifier.verify(&self.function, self.pointer, Stage::Input).or_else(|fault| {
+            let origin = self.origins.partition_point(|&(first, _)| first <= fault.value);
+            fail(self.origins[origin.saturating_sub(1)].1, fault.message)
+        })
+    }
+
+    #[cold]
+    fn fail<T>(&self, message: impl Display) -> Result<T> {
+        fail(self.position, message)
+    }
+
+    #[cold]
+    fn wrong_type<T>(&self, expected: &str, found: Ty) -> Result<T> {
+        self.fail(format_args!("expected {expected}, found `{}`", self.types.describe(found)))
+    }
+
+    /// Appends an instruction. Among the phis there is no block yet to hold it, so it goes to the entry.
+    #[inline]
+    fn emit(&mut self, inst: Inst) -> Value {
+        if self.function.current_block().is_some() {
+            return self.function.push(inst);
+        }
+        let value = self.function.define(Inst { block: Block::ENTRY, ..inst });
+        self.hoisted.push(value);
+        value
+    }
+
+    #[inline]
+    fn op(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
+        self.emit(Inst::new(op, ty, operands))
+    }
+
+    fn place_hoisted(&mut self) {
+        if !self.hoisted.is_empty() {
+            self.hoisted.extend(self.function.body(Block::ENTRY));
+            self.function.blocks[0].body = kerf_ir::Span::push(&mut self.function.order, self.hoisted.drain(..));
+        }
+    }
+
+    /// Stands in for a value that is yet to be defined.
+    pub fn placeholder(&mut self, ty: Ty) -> Result<Operand> {
+        self.build(ty, |this, leaf, _| {
+            let value = this.function.define(Inst::new(Op::Param, leaf, &[]));
+            this.placeholders.push(value);
+            value
+        })
+    }
+
+    /// Notes a use of a placeholder.
+    pub fn use_placeholder(&mut self) {
+        self.has_early_use |= self.function.current_block().is_some();
+    }
+
+    /// Says what a placeholder stood for. The two have the same type.
+    pub fn resolve(&mut self, placeholder: Operand, definition: Operand) {
+        self.values.clear();
+        self.push_values(placeholder);
+        self.push_values(definition);
+        let (placeholders, definitions) = self.values.split_at(self.values.len() / 2);
+        for (&placeholder, &definition) in placeholders.iter().zip(definitions) {
+            // A cast that does nothing is its operand, so in unreachable code a value can be defined as itself.
+            let definition = final_value(&mut self.function.insts, definition);
+            if definition != placeholder {
+                self.function[placeholder].args[0] = definition;
+            }
+        }
+    }
+
+    fn replace_placeholders(&mut self) {
+        if self.placeholders.is_empty() {
+            return;
+        }
+        let function = &mut self.function;
+        for value in &mut function.lists {
+            *value = final_value(&mut function.insts, *value);
+        }
+        if self.has_early_use {
+            for place in 0..function.order.len() {
+                let user = function.order[place];
+                for index in 0..function.args(user).len() {
+                    let operand = function.args(user)[index];
+                    function.args_mut(user)[index] = final_value(&mut function.insts, operand);
+                }
+            }
+        }
+        for &placeholder in &self.placeholders {
+            function[placeholder] = Inst::new(Op::Undef, function.ty(placeholder), &[]);
+        }
+    }
+}
+
+/// Follows resolved placeholders, which are parameters with an operand, and shortens the path.
+#[inline]
+fn final_value(insts: &mut [Inst], start: Value) -> Value {
+    let mut end = start;
+    while let Inst { op: Op::Param, args: [next, ..], .. } = insts[end.index()]
+        && next != Value::NONE
+    {
+        end = next;
+    }
+    let mut current = start;
+    while current != end {
+        current = std::mem::replace(&mut insts[current.index()].args[0], end);
+    }
+    end
+}

@@ -1,0 +1,236 @@
+//! The syntax of variables, aliases and the headers of functions.
+
+use kerf_ir::{Align, CallingConvention, Global, GlobalId, GlobalKind, Linkage, TlsModel, Visibility};
+
+use super::Parser;
+use super::lexer::{Kind, Token};
+use super::outline::Entity;
+use crate::llvm::{Constant, FunctionAttributes, ModuleBuilder, SpecialVariable, Ty, Types, ValueAttributes};
+use crate::llvm::{alias, define_variable};
+use crate::{Result, fail};
+
+/// What a function's header says of how it is called, but for its parameters.
+pub(super) struct Header {
+    pub convention: CallingConvention,
+    pub result: (Ty, ValueAttributes),
+    pub is_variadic: bool,
+}
+
+pub(super) struct Parameter<'s> {
+    pub ty: Ty,
+    pub attributes: ValueAttributes,
+    pub name: Option<Token<'s>>,
+}
+
+fn linkage_named(word: &[u8]) -> Option<Linkage> {
+    match word {
+        b"weak_odr" => Some(Linkage::Weak),
+        b"linkonce_odr" => Some(Linkage::LinkOnce),
+        _ => Linkage::from_name(str::from_utf8(word).ok()?),
+    }
+}
+
+impl<'s> Parser<'s> {
+    /// Reads all of a global but a function's body.
+    pub fn global(&mut self, id: GlobalId, builder: &mut ModuleBuilder<'s>, types: &mut Types) -> Result<()> {
+        let entity = &self.scope.outline.globals[id.index()];
+        if self.tokens.eat_word("define") || self.tokens.eat_word("declare") {
+            return self.function(id, entity, builder, types);
+        }
+        let global = &mut builder.module.globals[id.index()];
+        self.qualifiers(global)?;
+        match self.tokens.peek_word() {
+            b"alias" | b"ifunc" => self.alias(global, entity, types)?,
+            _ => self.variable(global, entity, types)?,
+        }
+        self.expect_end(entity.end)
+    }
+
+    pub fn special_variable(
+        &mut self,
+        special: SpecialVariable,
+        builder: &mut ModuleBuilder,
+        types: &mut Types,
+    ) -> Result<()> {
+        let position = self.tokens.token.position;
+        self.tokens.expect_word("appending")?;
+        if !self.tokens.eat_word("constant") {
+            self.tokens.expect_word("global")?;
+        }
+        let (_, contents) = self.typed_constant(types)?;
+        builder.special_variable(special, &contents, types, position)
+    }
+
+    /// Reads the linkage, visibility and the like that come before a global's type.
+    fn qualifiers(&mut self, global: &mut Global) -> Result<()> {
+        global.linkage = self.tokens.eat_known(linkage_named).unwrap_or(Linkage::External);
+        loop {
+            match self.tokens.peek_word() {
+                b"dso_local" => global.dso_local = true,
+                b"hidden" => global.visibility = Visibility::Hidden,
+                b"protected" => global.visibility = Visibility::Protected,
+                b"unnamed_addr" => global.unnamed_address = true,
+                b"dso_preemptable" | b"default" | b"dllimport" | b"dllexport" | b"local_unnamed_addr" => {}
+                b"externally_initialized" => {}
+                b"appending" => return self.tokens.token.fail("linkage is only for LLVM's own lists"),
+                b"thread_local" => {
+                    global.thread_local = Some(self.thread_local_model()?);
+                    continue;
+                }
+                _ => match self.tokens.address_space()? {
+                    Some(space) => {
+                        global.space = space;
+                        continue;
+                    }
+                    None => return Ok(()),
+                },
+            }
+            self.tokens.advance();
+        }
+    }
+
+    fn thread_local_model(&mut self) -> Result<TlsModel> {
+        self.tokens.advance();
+        if !self.tokens.eat(Kind::LeftParen) {
+            return Ok(TlsModel::GeneralDynamic);
+        }
+        let model = self.tokens.variant(TlsModel::from_name, "a thread-local model")?;
+        self.tokens.expect(Kind::RightParen).map(|_| model)
+    }
+
+    /// Reads a section, a comdat, an alignment or the like, if one comes next.
+    fn property(&mut self, global: &mut Global, entity: &Entity, align: &mut Option<Align>) -> Result<bool> {
+        if self.tokens.eat_word("align") {
+            *align = Some(self.tokens.alignment()?);
+        } else if self.tokens.eat_word("section") {
+            let name = self.tokens.expect(Kind::String)?;
+            if name.unescaped().contains(&0) {
+                return fail(name.position, "a section's name has no zero byte");
+            }
+            global.section = (!name.text.is_empty()).then(|| name.unescaped().into());
+        } else if self.tokens.eat_word("comdat") {
+            let mut name = Token { kind: Kind::Comdat, ..entity.name };
+            if self.tokens.eat(Kind::LeftParen) {
+                name = self.tokens.expect(Kind::Comdat)?;
+                self.tokens.expect(Kind::RightParen)?;
+            }
+            let Some(&comdat) = self.scope.comdats.get(&name.name()) else { return name.fail("is not defined") };
+            global.comdat = Some(comdat);
+        } else if self.tokens.eat_word("partition") || self.tokens.eat_word("code_model") {
+            self.tokens.expect(Kind::String)?;
+        } else if self.tokens.at(Kind::Metadata) && self.tokens.token.position < entity.end {
+            self.tokens.skip_attachment()?;
+        } else {
+            let is_for_sanitizers = |word: &[u8]| word.starts_with(b"sanitize_") || word.starts_with(b"no_sanitize_");
+            return Ok(self.tokens.eat_known(|word| is_for_sanitizers(word).then_some(())).is_some());
+        }
+        Ok(true)
+    }
+
+    /// Reads the properties of a variable or an alias, each after a comma.
+    fn properties(&mut self, global: &mut Global, entity: &Entity) -> Result<Option<Align>> {
+        let mut align = None;
+        while self.tokens.eat(Kind::Comma) {
+            if !self.property(global, entity, &mut align)? {
+                return self.tokens.expected("a section, a comdat, an alignment or metadata");
+            }
+        }
+        Ok(align)
+    }
+
+    fn variable(&mut self, global: &mut Global, entity: &Entity, types: &mut Types) -> Result<()> {
+        let is_constant = self.tokens.eat_word("constant");
+        if !is_constant && !self.tokens.eat_word("global") {
+            return self.tokens.expected("`global`, `constant`, `alias` or `ifunc`");
+        }
+        let ty = self.ty(types)?;
+        let contents = if entity.is_declaration { None } else { Some(self.constant(ty, types)?) };
+        let align = self.properties(global, entity)?;
+        self.function_attributes(&mut FunctionAttributes::default())?;
+        define_variable(global, (ty, contents.as_ref()), is_constant, align, types)
+    }
+
+    fn alias(&mut self, global: &mut Global, entity: &Entity, types: &mut Types) -> Result<()> {
+        let keyword = self.tokens.take();
+        let mut ty = self.ty(types)?;
+        if self.tokens.at(Kind::LeftParen) {
+            self.tokens.skip()?;
+            ty = Ty::VOID;
+        }
+        self.tokens.expect(Kind::Comma)?;
+        let pointer = if self.tokens.peek_word() == b"ptr" { self.ty(types)? } else { types.pointer(global.space) };
+        let address = self.constant(pointer, types)?;
+        global.kind = match (keyword.text, address) {
+            (b"ifunc", Constant::Global(resolver)) => GlobalKind::Ifunc { resolver },
+            (b"ifunc", _) => return fail(keyword.position, "the resolver of an `ifunc` is a function"),
+            (_, address) => alias(ty, &address, types, keyword.position)?,
+        };
+        self.properties(global, entity).map(drop)
+    }
+
+    /// Reads from a function's calling convention to the end of its parameters.
+    pub fn header(&mut self, types: &mut Types, parameters: &mut Vec<Parameter<'s>>) -> Result<Header> {
+        let convention = self.tokens.calling_convention()?;
+        let attributes = self.value_attributes(types)?;
+        let result = (self.ty(types)?, attributes);
+        self.tokens.expect(Kind::Global)?;
+        self.tokens.expect(Kind::LeftParen)?;
+        parameters.clear();
+        while self.tokens.has_item(parameters.is_empty(), Kind::RightParen)? {
+            if self.tokens.eat_word("...") {
+                self.tokens.expect(Kind::RightParen)?;
+                return Ok(Header { convention, result, is_variadic: true });
+            }
+            let (ty, attributes) = (self.ty(types)?, self.value_attributes(types)?);
+            let name = self.tokens.at(Kind::Local).then(|| self.tokens.take());
+            parameters.push(Parameter { ty, attributes, name });
+        }
+        Ok(Header { convention, result, is_variadic: false })
+    }
+
+    fn function(
+        &mut self,
+        id: GlobalId,
+        entity: &Entity,
+        builder: &mut ModuleBuilder<'s>,
+        types: &mut Types,
+    ) -> Result<()> {
+        let global = &mut builder.module.globals[id.index()];
+        while self.tokens.at(Kind::Metadata) {
+            self.tokens.skip_attachment()?;
+        }
+        self.qualifiers(global)?;
+        if entity.is_declaration {
+            self.header(types, &mut Vec::new())?;
+        } else {
+            // The worker that reads the body reads the signature too.
+            self.tokens.offset = entity.name.position.0 as usize;
+            self.tokens.advance();
+            self.tokens.advance();
+            self.tokens.skip_arguments()?;
+        }
+        global.unnamed_address = self.tokens.eat_word("unnamed_addr");
+        self.tokens.eat_word("local_unnamed_addr");
+        global.space = self.tokens.address_space()?.unwrap_or(types.layout.program_space);
+        let (mut attributes, mut align, mut personality) = (FunctionAttributes::default(), None, None);
+        loop {
+            self.function_attributes(&mut attributes)?;
+            if self.tokens.peek_word() == b"personality" {
+                let position = self.tokens.take().position;
+                let (ty, routine) = self.typed_constant(types)?;
+                personality = routine.global(ty, types, position)?;
+            } else if !self.property(global, entity, &mut align)? {
+                break;
+            }
+        }
+        global.align = align.or(attributes.align).unwrap_or_default();
+        builder.define_function(id, &attributes, !entity.is_declaration, personality)?;
+        if entity.is_declaration { self.expect_end(entity.end) } else { self.tokens.expect(Kind::LeftBrace).map(drop) }
+    }
+
+    /// Moves from `define` to the function's calling convention.
+    pub fn skip_qualifiers(&mut self) -> Result<()> {
+        self.tokens.advance();
+        self.qualifiers(&mut Global::new([], GlobalKind::Function(Default::default())))
+    }
+}

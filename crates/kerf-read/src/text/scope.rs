@@ -1,0 +1,172 @@
+//! The names that any part of a module may use. All are known before the first global is read.
+
+use std::collections::hash_map::Entry;
+
+use kerf_ir::{Comdat, Global, GlobalId, GlobalKind, Linkage, Module, Position, Variable};
+use memchr::memmem;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Parser;
+use super::lexer::{Kind, Lexer, Name, Token};
+use super::outline::{Entity, Outline, global_name};
+use crate::llvm::{SpecialVariable, Ty, Types};
+use crate::lower::Intrinsic;
+use crate::{Result, fail};
+
+pub(super) struct Scope<'a> {
+    /// Its globals are those of the module, by id, up to the first label.
+    pub outline: Outline<'a>,
+    pub globals: FxHashMap<Name<'a>, GlobalId>,
+    pub intrinsics: Vec<Option<Intrinsic>>,
+    pub special_variables: Vec<(SpecialVariable, Entity<'a>)>,
+    pub types: FxHashMap<Name<'a>, Ty>,
+    pub comdats: FxHashMap<Name<'a>, u32>,
+    /// The global that stands for each `blockaddress`.
+    pub labels: FxHashMap<(GlobalId, Name<'a>), GlobalId>,
+    /// The same by function, each with the name of its block.
+    pub labels_by_function: FxHashMap<GlobalId, Vec<(GlobalId, Token<'a>)>>,
+}
+
+impl<'a> Scope<'a> {
+    /// Gives `module` its comdats, and a global that has only a name for each that is yet to be read.
+    pub fn new(outline: Outline<'a>, types: &mut Types, module: &mut Module) -> Result<Self> {
+        let mut scope = Self {
+            globals: FxHashMap::with_capacity_and_hasher(outline.globals.len(), Default::default()),
+            outline,
+            intrinsics: Vec::new(),
+            special_variables: Vec::new(),
+            types: FxHashMap::default(),
+            comdats: FxHashMap::default(),
+            labels: FxHashMap::default(),
+            labels_by_function: FxHashMap::default(),
+        };
+        scope.name_comdats(module)?;
+        scope.name_globals(module)?;
+        scope.name_labels(module);
+        scope.read_types(types)?;
+        Ok(scope)
+    }
+
+    pub fn parser(&self, start: Position) -> Parser<'_> {
+        Parser { tokens: Lexer::new(self.outline.source, start), scope: self }
+    }
+
+    #[inline]
+    pub fn global(&self, name: &Token) -> Result<GlobalId> {
+        match self.globals.get(&global_name(name)) {
+            Some(&global) => Ok(global),
+            None => name.fail("is not defined or declared"),
+        }
+    }
+
+    fn name_comdats(&mut self, module: &mut Module) -> Result<()> {
+        for &(token, deduplicate) in &self.outline.comdats {
+            if self.comdats.insert(token.name(), module.comdats.len() as u32).is_some() {
+                return token.fail("is defined twice");
+            }
+            module.comdats.push(Comdat { name: symbol_name(&token, &token.unescaped())?, deduplicate });
+        }
+        Ok(())
+    }
+
+    fn name_globals(&mut self, module: &mut Module) -> Result<()> {
+        for entity in std::mem::take(&mut self.outline.globals) {
+            if let Some(special) = SpecialVariable::from_name(entity.name.text) {
+                self.special_variables.push((special, entity));
+                continue;
+            }
+            match self.globals.entry(global_name(&entity.name)) {
+                Entry::Vacant(entry) => {
+                    entry.insert(GlobalId::new(self.outline.globals.len()));
+                    self.outline.globals.push(entity);
+                }
+                // `@"\01f"` and `@f` are two globals to LLVM, and one symbol to the linker.
+                Entry::Occupied(entry) => match &mut self.outline.globals[entry.get().index()] {
+                    other if other.name.name() != entity.name.name() && entity.is_declaration => {}
+                    other if other.name.name() != entity.name.name() && other.is_declaration => *other = entity,
+                    _ => return entity.name.fail("is defined twice"),
+                },
+            }
+        }
+        for Entity { name: token, .. } in &self.outline.globals {
+            let name = match global_name(token) {
+                Name::Text(text) => symbol_name(token, &text)?,
+                Name::Number(number) => self.unused_name(format!("__unnamed_{number}")),
+            };
+            self.intrinsics.push(Intrinsic::from_name(&name));
+            let kind = GlobalKind::Variable(Variable::default());
+            module.globals.push(Global { position: token.position, ..Global::new(name, kind) });
+        }
+        Ok(())
+    }
+
+    fn unused_name(&self, mut name: String) -> Box<[u8]> {
+        while self.globals.contains_key(&Name::Text(name.as_bytes().into())) {
+            name.push('_');
+        }
+        name.into_bytes().into()
+    }
+
+    /// Finds each `blockaddress`. One that is malformed is left for the parser to refuse.
+    fn name_labels(&mut self, module: &mut Module) {
+        let (source, finder) = (self.outline.source, memmem::Finder::new("blockaddress"));
+        for &Entity { start, end, .. } in &self.outline.globals {
+            if finder.find(&source[start.0 as usize..end.0 as usize]).is_none() {
+                continue;
+            }
+            let mut tokens = Lexer::new(source, start);
+            while tokens.token.position < end {
+                if !tokens.eat_word("blockaddress") {
+                    tokens.advance();
+                } else if let Ok((function, block)) = tokens.block_address()
+                    && let Ok(function) = self.global(&function)
+                    && !self.labels.contains_key(&(function, block.name()))
+                {
+                    let label = GlobalId::new(module.globals.len());
+                    let global =
+                        Global::new(self.unused_name(format!("__label_{}", label.0)), GlobalKind::Label { function });
+                    module.globals.push(Global { linkage: Linkage::Private, position: block.position, ..global });
+                    self.labels.insert((function, block.name()), label);
+                    self.labels_by_function.entry(function).or_default().push((label, block));
+                }
+            }
+        }
+    }
+
+    /// Reads each named type after those that it holds.
+    fn read_types(&mut self, types: &mut Types) -> Result<()> {
+        let mut definitions = FxHashMap::default();
+        for &entity in &self.outline.types {
+            if definitions.insert(entity.name.name(), entity).is_some() {
+                return entity.name.fail("is defined twice");
+            }
+        }
+        let mut started = FxHashSet::default();
+        let mut stack: Vec<_> = self.outline.types.iter().rev().map(|&entity| (entity, false)).collect();
+        while let Some((entity, members_are_read)) = stack.pop() {
+            let mut parser = self.parser(entity.start);
+            if members_are_read {
+                let ty = parser.type_definition(types, entity.end)?;
+                self.types.insert(entity.name.name(), ty);
+            } else if started.insert(entity.name.name()) {
+                stack.push((entity, true));
+                while parser.tokens.token.position < entity.end {
+                    let token = parser.tokens.take();
+                    if token.kind == Kind::Local && !parser.tokens.at(Kind::Invalid) {
+                        stack.extend(definitions.get(&token.name()).map(|&member| (member, false)));
+                    }
+                }
+            } else if !self.types.contains_key(&entity.name.name()) {
+                return entity.name.fail("contains itself");
+            }
+        }
+        Ok(())
+    }
+}
+
+fn symbol_name(token: &Token, name: &[u8]) -> Result<Box<[u8]>> {
+    if name.is_empty() || name.contains(&0) {
+        return fail(token.position, "a symbol's name is not empty and has no zero byte");
+    }
+    Ok(name.into())
+}
