@@ -12,6 +12,8 @@ mod function;
 mod id;
 mod module;
 mod op;
+mod program;
+mod text;
 mod types;
 mod verify;
 
@@ -23,5 +25,7 @@ pub use function::*;
 pub use id::*;
 pub use module::*;
 pub use op::*;
+pub use program::*;
+pub use text::*;
 pub use types::*;
 pub use verify::*;

@@ -8,6 +8,8 @@ pub const MAX_INTEGER_BITS: u32 = 1 << 17;
 pub const MAX_LANES: u32 = 1 << 16;
 /// The largest vector, in bits.
 pub const MAX_VECTOR_BITS: u64 = 1 << 22;
+/// The largest variable or stack object, in bytes.
+pub const MAX_OBJECT_BYTES: u64 = 1 << 40;
 
 crate::named_enum! {
     /// A floating-point format.

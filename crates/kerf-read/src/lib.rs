@@ -22,7 +22,7 @@ mod llvm;
 mod lower;
 mod text;
 
-pub use llvm::{DataLayout, MAX_LEAVES, MAX_NESTING, MAX_OBJECT_BYTES};
+pub use llvm::{DataLayout, MAX_LEAVES, MAX_NESTING};
 pub use text::{BodyReader, Outline, Reader};
 
 use kerf_ir::{Error, Position};

@@ -1,11 +1,12 @@
 //! Puts a module together from its globals: LLVM's special variables become fields, and aliases are followed.
 
 use kerf_ir::{
-    Align, FunctionInfo, Global, GlobalId, GlobalKind, Linkage, Module, Position, ProcessorChoice, Structor, Variable,
+    Align, FunctionInfo, Global, GlobalId, GlobalKind, Linkage, MAX_OBJECT_BYTES, Module, Position, ProcessorChoice,
+    Structor, Variable,
 };
 use rustc_hash::FxHashMap;
 
-use super::{Constant, FunctionAttributes, Linear, MAX_OBJECT_BYTES, Ty, Types, initializer};
+use super::{Constant, FunctionAttributes, Linear, Ty, Types, initializer};
 use crate::{Result, fail};
 
 /// A variable whose name has a meaning to the code generator, and that is not itself emitted.
@@ -59,18 +60,10 @@ impl<'a> ModuleBuilder<'a> {
         let FunctionAttributes { flags, frame_pointer, .. } = *attributes;
         let global = &mut self.module.globals[id.index()];
         global.kind = GlobalKind::Function(FunctionInfo { has_body, flags, frame_pointer, processor, personality });
-        match (global.linkage, has_body) {
-            (Linkage::External, _) | (Linkage::ExternWeak, false) => Ok(()),
-            (Linkage::ExternWeak | Linkage::Common, true) | (_, false) => {
-                let kind = if has_body { "definition" } else { "declaration" };
-                fail(
-                    global.position,
-                    format_args!("a function's {kind} cannot have `{}` linkage", global.linkage.name()),
-                )
-            }
-            _ if global.name.starts_with(b"llvm.") => fail(global.position, "an intrinsic cannot be defined"),
-            _ => Ok(()),
+        if has_body && global.name.starts_with(b"llvm.") {
+            return fail(global.position, "an intrinsic cannot be defined");
         }
+        Ok(())
     }
 
     pub fn special_variable(
@@ -114,7 +107,7 @@ impl<'a> ModuleBuilder<'a> {
                 global.linkage = Linkage::AvailableExternally;
             }
         }
-        self.module.globals().try_for_each(|(_, global)| check_references(&self.module, global))?;
+        self.module.verify()?;
         Ok(self.module)
     }
 }
@@ -178,34 +171,6 @@ fn follow_aliases(module: &mut Module) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// Refuses references that an object file cannot express.
-fn check_references(module: &Module, global: &Global) -> Result<()> {
-    let refuse = |message| fail(global.position, message);
-    match &global.kind {
-        GlobalKind::Alias { target, .. } if !module[*target].is_defined() => refuse("an alias must name a definition"),
-        GlobalKind::Ifunc { resolver } if !module[*resolver].is_defined() => refuse("a resolver must be a definition"),
-        GlobalKind::Label { function } if !module[*function].function().is_some_and(|info| info.has_body) => {
-            refuse("`blockaddress` needs a function that is defined in this module")
-        }
-        GlobalKind::Variable(Variable { initializer: Some(contents), .. }) => {
-            for field in &contents.addresses {
-                if module[field.target].thread_local.is_some() {
-                    return refuse("an initializer cannot hold the address of a thread-local variable");
-                }
-                let is_computable = field.minus.is_none_or(|minus| match module[minus].kind {
-                    GlobalKind::Label { .. } => module[minus].kind == module[field.target].kind,
-                    _ => std::ptr::eq(&module[minus], global),
-                });
-                if !is_computable {
-                    return refuse("an initializer may subtract only its own address, or one label from another");
-                }
-            }
-            Ok(())
-        }
-        _ => Ok(()),
-    }
 }
 
 /// The value of one of `llvm.module.flags`.

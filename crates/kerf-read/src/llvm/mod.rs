@@ -16,7 +16,5 @@ pub(crate) use types::*;
 
 /// The deepest nesting of types, and of constants.
 pub const MAX_NESTING: u32 = 512;
-/// The largest variable or stack object, in bytes.
-pub const MAX_OBJECT_BYTES: u64 = 1 << 40;
 /// The most scalars and vectors in an aggregate that is used as a value.
 pub const MAX_LEAVES: u64 = 1 << 16;

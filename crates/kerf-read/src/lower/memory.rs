@@ -1,10 +1,12 @@
 //! Addresses, stack objects, loads, stores and atomics.
 
-use kerf_ir::{Align, Block, Flags, Inst, Memory, Op, Ordering, SlotData, SlotKind, Type, Update, Value};
+use kerf_ir::{
+    Align, Block, Flags, Inst, MAX_OBJECT_BYTES, Memory, Op, Ordering, SlotData, SlotKind, Type, Update, Value,
+};
 
 use super::{Lowering, Operand};
 use crate::Result;
-use crate::llvm::{Footprint, MAX_OBJECT_BYTES, Shape, Ty};
+use crate::llvm::{Footprint, Shape, Ty};
 
 /// What a memory instruction says beside its operands.
 #[derive(Clone, Copy, Debug)]

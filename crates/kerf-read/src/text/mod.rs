@@ -14,7 +14,7 @@ mod scope;
 mod tokens;
 mod types;
 
-use kerf_ir::{Error, GlobalId, Module, Position};
+use kerf_ir::{Error, GlobalId, Module, Position, Program};
 
 pub use body::BodyReader;
 pub use outline::Outline;
@@ -79,6 +79,19 @@ impl<'a> Reader<'a> {
     pub fn size(&self, function: GlobalId) -> usize {
         let entity = &self.scope.outline.globals[function.index()];
         (entity.end.0 - entity.start.0) as usize
+    }
+
+    /// The module with every body, all in memory at once.
+    pub fn program(&self) -> std::result::Result<Program, Error> {
+        let triple = self.scope.outline.triple().map(|(triple, _)| triple.to_owned());
+        let mut program = Program { triple, module: self.module.clone(), ..Program::default() };
+        let mut bodies = self.bodies();
+        for (id, global) in self.module.globals() {
+            if global.function().is_some_and(|info| info.has_body) {
+                program.bodies.insert(id, bodies.read(id)?.clone());
+            }
+        }
+        Ok(program)
     }
 
     /// A reader of function bodies, for one thread.

@@ -1,0 +1,191 @@
+//! Parses a program and its globals.
+
+use std::collections::HashMap;
+
+use super::line::{Line, Parsed, lines};
+use super::{FORMAT_VERSION, parse_function};
+use crate::{AddressField, Comdat, Error, FramePointer, FunctionInfo, Global, GlobalId, GlobalKind, Initializer};
+use crate::{
+    Linkage, Position, ProcessorChoice, Program, Stage, Structor, TlsModel, Type, Variable, Verifier, Visibility,
+};
+
+const GLOBAL_KEYWORDS: [&str; 6] = ["function", "variable", "constant", "alias", "ifunc", "label"];
+
+/// The id of each global, by name.
+pub(super) struct Names(HashMap<Vec<u8>, GlobalId>);
+
+impl Names {
+    fn collect(source: &[u8]) -> Parsed<Self> {
+        let mut names = HashMap::new();
+        for mut line in lines(source) {
+            if GLOBAL_KEYWORDS.iter().any(|keyword| line.eat(keyword)) {
+                let (position, id) = (line.position(), GlobalId::new(names.len()));
+                if names.insert(line.name("@")?, id).is_some() {
+                    return Err(Error::new(position, "this name is defined twice"));
+                }
+            }
+        }
+        Ok(Self(names))
+    }
+
+    pub fn global(&self, line: &mut Line) -> Parsed<GlobalId> {
+        let position = line.position();
+        self.0.get(&line.name("@")?).copied().ok_or_else(|| Error::new(position, "this global is not defined"))
+    }
+}
+
+impl Program {
+    /// Whether `source` starts as the text form does.
+    pub fn is_text(source: &[u8]) -> bool {
+        lines(source).next().is_some_and(|mut line| line.eat("kerf"))
+    }
+
+    /// Parses and verifies the text form.
+    pub fn parse(source: &[u8]) -> Result<Self, Error> {
+        let mut lines = lines(source);
+        let mut first = lines.next().ok_or_else(|| Error::new(Position::default(), "expected `kerf` and a version"))?;
+        first.expect("kerf")?;
+        first.known(|word| (word.parse() == Ok(FORMAT_VERSION)).then_some(()), &format!("version {FORMAT_VERSION}"))?;
+        first.finish()?;
+        let (names, mut program, mut origins) = (Names::collect(source)?, Self::default(), Vec::new());
+        while let Some(mut line) = lines.next() {
+            if !GLOBAL_KEYWORDS.contains(&line.peek()) {
+                program.setting(&mut line, &names)?;
+                line.finish()?;
+                continue;
+            }
+            let id = program.add(global(&mut line, &names)?);
+            match &mut program.module.globals[id.index()].kind {
+                GlobalKind::Function(_) if line.eat("{") => {
+                    let (body, positions) = parse_function::body(braced(&line, &mut lines)?, &names)?;
+                    program.define(id, body);
+                    origins.push(positions);
+                }
+                GlobalKind::Variable(variable) if line.eat("{") => {
+                    variable.initializer = Some(contents(braced(&line, &mut lines)?, &names)?);
+                }
+                _ => {}
+            }
+            line.finish()?;
+        }
+        program.verify_parsed(&origins).map(|()| program)
+    }
+
+    /// `origins` has, for each body, where each of its values is written.
+    fn verify_parsed(&self, origins: &[Vec<Position>]) -> Parsed<()> {
+        self.verify_globals()?;
+        let mut verifier = Verifier::default();
+        self.bodies.iter().zip(origins).try_for_each(|((&id, body), positions)| {
+            verifier.verify_built(&self.module, id, body, self.stage).map_err(|fault| {
+                Error::new(
+                    positions.get(fault.value.index()).copied().unwrap_or(self.module[id].position),
+                    fault.message,
+                )
+            })
+        })
+    }
+
+    fn setting(&mut self, line: &mut Line, names: &Names) -> Parsed<()> {
+        let (start, module) = (line.clone(), &mut self.module);
+        match line.known(Some, "a keyword")? {
+            "triple" => self.triple = Some(line.string()?),
+            "legal" => self.stage = Stage::Legal,
+            "pointer" => {
+                let is_pointer = |ty: &Type| matches!(*ty, Type::I16 | Type::I32 | Type::I64);
+                module.addressing.pointer =
+                    line.known(|word| Type::from_name(word).filter(is_pointer), "`i16`, `i32` or `i64`")?;
+                module.addressing.big_endian = line.eat("big_endian");
+            }
+            "source" => module.source_name = line.bytes()?,
+            "executable" => module.is_executable = true,
+            "abi" => module.abi = Some(line.string()?),
+            "assembly" => module.assembly = Some((line.string()?, start.position())),
+            "processor" => module.processors.push(ProcessorChoice { name: line.string()?, features: line.string()? }),
+            "comdat" => module.comdats.push(Comdat { name: line.bytes()?.into(), deduplicate: !line.eat("keep_all") }),
+            "constructor" => module.constructors.push(structor(line, names)?),
+            "destructor" => module.destructors.push(structor(line, names)?),
+            _ => return start.expected("a global or a setting of the module"),
+        }
+        Ok(())
+    }
+}
+
+/// The lines up to the `}` that closes what `opening` opens.
+fn braced<'a>(opening: &Line, lines: &mut impl Iterator<Item = Line<'a>>) -> Parsed<Vec<Line<'a>>> {
+    let mut inside = Vec::new();
+    for mut line in lines {
+        if line.eat("}") {
+            return line.finish().map(|()| inside);
+        }
+        inside.push(line);
+    }
+    opening.expected("a line with `}` further on")
+}
+
+fn structor(line: &mut Line, names: &Names) -> Parsed<Structor> {
+    Ok(Structor {
+        priority: line.number()?,
+        function: names.global(line)?,
+        key: line.after("key", |line| names.global(line))?,
+    })
+}
+
+fn global(line: &mut Line, names: &Names) -> Parsed<Global> {
+    let (keyword, position, name) = (line.known(Some, "a keyword")?, line.position(), line.name("@")?);
+    let mut target_after = |token| line.expect(token).and_then(|()| names.global(line));
+    let kind = match keyword {
+        "alias" => GlobalKind::Alias { target: target_after("=")?, offset: line.offset()?, size: line.size()? },
+        "ifunc" => GlobalKind::Ifunc { resolver: target_after("=")? },
+        "label" => GlobalKind::Label { function: target_after("in")? },
+        "function" => GlobalKind::Function(attributes(line, names)?),
+        _ => {
+            GlobalKind::Variable(Variable { size: line.size()?, is_constant: keyword == "constant", initializer: None })
+        }
+    };
+    Ok(Global {
+        linkage: line.eat_known(Linkage::from_name).unwrap_or(Linkage::External),
+        visibility: line.eat_known(Visibility::from_name).unwrap_or(Visibility::Default),
+        dso_local: line.eat("dso_local"),
+        unnamed_address: line.eat("unnamed_address"),
+        retained: line.eat("retained"),
+        thread_local: line.after("thread_local", |line| line.known(TlsModel::from_name, "a thread-local model"))?,
+        section: line.after("section", Line::bytes)?.map(Into::into),
+        comdat: line.after("comdat", Line::number)?,
+        space: line.after("space", Line::number)?.unwrap_or(0),
+        align: if line.peek() == "align" { line.align()? } else { Default::default() },
+        position,
+        name: name.into(),
+        kind,
+    })
+}
+
+fn attributes(line: &mut Line, names: &Names) -> Parsed<FunctionInfo> {
+    let frame_pointer = |line: &mut Line| {
+        let start = line.clone();
+        FramePointer::from_name(&line.string()?).map_or_else(|| start.expected("`none`, `non-leaf` or `all`"), Ok)
+    };
+    Ok(FunctionInfo {
+        has_body: false,
+        flags: line.flags(),
+        frame_pointer: line.after("frame_pointer", frame_pointer)?,
+        processor: line.after("processor", Line::number)?,
+        personality: line.after("personality", |line| names.global(line))?,
+    })
+}
+
+fn contents(lines: Vec<Line>, names: &Names) -> Parsed<Initializer> {
+    let mut contents = Initializer::default();
+    for mut line in lines {
+        let offset = line.number()?;
+        line.expect(":")?;
+        if line.eat("address") {
+            let (size, target, addend) = (line.number()?, names.global(&mut line)?, line.offset()?);
+            let minus = line.after("minus", |line| names.global(line))?;
+            contents.addresses.push(AddressField { offset, size, target, minus, addend });
+        } else {
+            contents.runs.push((offset, line.bytes()?));
+        }
+        line.finish()?;
+    }
+    Ok(contents)
+}

@@ -1,0 +1,144 @@
+//! Prints a program and its globals.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::{FORMAT_VERSION, FunctionText, Named, Quoted, write_flags, write_offset};
+use crate::{FunctionInfo, Global, GlobalId, GlobalKind, Initializer, Linkage, Module, Program, Stage, Visibility};
+
+impl Display for Program {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        writeln!(f, "kerf {FORMAT_VERSION}")?;
+        if let Some(triple) = &self.triple {
+            writeln!(f, "triple {}", Quoted(triple.as_bytes()))?;
+        }
+        if self.stage == Stage::Legal {
+            writeln!(f, "legal")?;
+        }
+        write_settings(f, &self.module)?;
+        for (id, global) in self.module.globals() {
+            let body = self.bodies.get(&id);
+            f.write_str(if body.is_some() { "\n" } else { "" })?;
+            write_global(f, &self.module, global)?;
+            match (body, &global.kind) {
+                (Some(body), _) => writeln!(f, " {{\n{}}}", FunctionText::new(body, &self.module))?,
+                (_, GlobalKind::Variable(variable)) if let Some(contents) = &variable.initializer => {
+                    write_contents(f, &self.module, contents)?;
+                }
+                _ => writeln!(f)?,
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn name(module: &Module, id: GlobalId) -> impl Display {
+    fmt::from_fn(move |f| match module.globals.get(id.index()) {
+        Some(global) => Named('@', &global.name).fmt(f),
+        None => write!(f, "@{}", id.0),
+    })
+}
+
+fn write_settings(f: &mut Formatter<'_>, module: &Module) -> fmt::Result {
+    writeln!(
+        f,
+        "pointer {}{}",
+        module.addressing.pointer,
+        if module.addressing.big_endian { " big_endian" } else { "" }
+    )?;
+    if !module.source_name.is_empty() {
+        writeln!(f, "source {}", Quoted(&module.source_name))?;
+    }
+    if module.is_executable {
+        writeln!(f, "executable")?;
+    }
+    if let Some(abi) = &module.abi {
+        writeln!(f, "abi {}", Quoted(abi.as_bytes()))?;
+    }
+    if let Some((text, _)) = &module.assembly {
+        writeln!(f, "assembly {}", Quoted(text.as_bytes()))?;
+    }
+    for processor in &module.processors {
+        writeln!(f, "processor {} {}", Quoted(processor.name.as_bytes()), Quoted(processor.features.as_bytes()))?;
+    }
+    for comdat in &module.comdats {
+        writeln!(f, "comdat {}{}", Quoted(&comdat.name), if comdat.deduplicate { "" } else { " keep_all" })?;
+    }
+    for (keyword, list) in [("constructor", &module.constructors), ("destructor", &module.destructors)] {
+        for structor in list {
+            write!(f, "{keyword} {} {}", structor.priority, name(module, structor.function))?;
+            structor.key.iter().try_for_each(|&key| write!(f, " key {}", name(module, key)))?;
+            writeln!(f)?;
+        }
+    }
+    Ok(())
+}
+
+fn write_global(f: &mut Formatter<'_>, module: &Module, global: &Global) -> fmt::Result {
+    let own_name = Named('@', &global.name);
+    match &global.kind {
+        GlobalKind::Function(info) => {
+            write!(f, "function {own_name}")?;
+            write_attributes(f, module, info)?;
+        }
+        GlobalKind::Variable(variable) => {
+            write!(
+                f,
+                "{} {own_name} size {}",
+                if variable.is_constant { "constant" } else { "variable" },
+                variable.size
+            )?;
+        }
+        GlobalKind::Alias { target, offset, size } => {
+            write!(f, "alias {own_name} = {}", name(module, *target))?;
+            write_offset(f, *offset)?;
+            write!(f, " size {size}")?;
+        }
+        GlobalKind::Ifunc { resolver } => write!(f, "ifunc {own_name} = {}", name(module, *resolver))?,
+        GlobalKind::Label { function } => write!(f, "label {own_name} in {}", name(module, *function))?,
+    }
+    write_properties(f, global)
+}
+
+fn write_attributes(f: &mut Formatter<'_>, module: &Module, info: &FunctionInfo) -> fmt::Result {
+    write_flags(f, &info.flags)?;
+    info.frame_pointer
+        .iter()
+        .try_for_each(|choice| write!(f, " frame_pointer {}", Quoted(choice.name().as_bytes())))?;
+    info.processor.iter().try_for_each(|index| write!(f, " processor {index}"))?;
+    info.personality.iter().try_for_each(|&routine| write!(f, " personality {}", name(module, routine)))
+}
+
+fn write_properties(f: &mut Formatter<'_>, global: &Global) -> fmt::Result {
+    let words = [
+        (global.linkage != Linkage::External, global.linkage.name()),
+        (global.visibility != Visibility::Default, global.visibility.name()),
+        (global.dso_local, "dso_local"),
+        (global.unnamed_address, "unnamed_address"),
+        (global.retained, "retained"),
+    ];
+    words.iter().filter(|(is_set, _)| *is_set).try_for_each(|(_, word)| write!(f, " {word}"))?;
+    global.thread_local.iter().try_for_each(|model| write!(f, " thread_local {}", model.name()))?;
+    global.section.iter().try_for_each(|section| write!(f, " section {}", Quoted(section)))?;
+    global.comdat.iter().try_for_each(|index| write!(f, " comdat {index}"))?;
+    if global.space != 0 {
+        write!(f, " space {}", global.space)?;
+    }
+    if global.align.log2 != 0 {
+        write!(f, " align {}", global.align.bytes())?;
+    }
+    Ok(())
+}
+
+fn write_contents(f: &mut Formatter<'_>, module: &Module, contents: &Initializer) -> fmt::Result {
+    writeln!(f, " {{")?;
+    for (offset, bytes) in &contents.runs {
+        writeln!(f, "    {offset}: {}", Quoted(bytes))?;
+    }
+    for field in &contents.addresses {
+        write!(f, "    {}: address {} {}", field.offset, field.size, name(module, field.target))?;
+        write_offset(f, field.addend)?;
+        field.minus.iter().try_for_each(|&minus| write!(f, " minus {}", name(module, minus)))?;
+        writeln!(f)?;
+    }
+    writeln!(f, "}}")
+}
