@@ -10,6 +10,7 @@ mod error;
 mod form;
 mod function;
 mod id;
+pub mod interpret;
 mod module;
 mod op;
 mod program;

@@ -30,6 +30,11 @@ fn same_family(first: Type, second: Type) -> bool {
     first.is_vector() && second.is_vector() && first.with_lanes(1) == second.with_lanes(1)
 }
 
+fn is_only_for_legal_code(op: Op) -> bool {
+    (Op::ICmpMask..=Op::Part).contains(&op)
+        || matches!(op, Op::TailCall | Op::Intrinsic | Op::JumpTable | Op::ZLoad | Op::SLoad | Op::TruncStore)
+}
+
 struct Checker<'a> {
     function: &'a Function,
     pointer: Type,
@@ -103,19 +108,16 @@ impl Checker<'_> {
     /// The rule about types that an instruction breaks, if any.
     fn broken_rule(&self, value: Value, t: Type, u: Type) -> Option<&'static str> {
         let inst = &self.function[value];
+        let lanes_agree = same_shape(t, u) || self.stage == Stage::Legal && t.is_vector() && u.is_vector();
         let (holds, rule) = match inst.op {
-            Op::TailCall | Op::Intrinsic | Op::Pack | Op::Part => {
-                (self.stage == Stage::Legal, "is only for legalized code")
-            }
-            Op::Trunc | Op::FpTrunc => {
-                (same_shape(t, u) && t.element_bits() < u.element_bits(), "makes each lane narrower")
-            }
+            op if self.stage == Stage::Input && is_only_for_legal_code(op) => (false, "is only for legalized code"),
+            Op::Trunc | Op::FpTrunc => (lanes_agree && t.element_bits() < u.element_bits(), "makes each lane narrower"),
             Op::ZExt | Op::SExt | Op::AnyExt | Op::FpExt => {
-                (same_shape(t, u) && t.element_bits() > u.element_bits(), "makes each lane wider")
+                (lanes_agree && t.element_bits() > u.element_bits(), "makes each lane wider")
             }
             Op::UCmp | Op::SCmp => (same_shape(t, u) && t.element_bits() > 1, "gives two bits or more for each lane"),
             Op::FpToUi | Op::FpToSi | Op::FpToUiSat | Op::FpToSiSat | Op::UiToFp | Op::SiToFp => {
-                (same_shape(t, u), "keeps the number of lanes")
+                (lanes_agree, "keeps the number of lanes")
             }
             Op::RoundToInt | Op::RintToInt | Op::Ldexp | Op::Frexp => (same_shape(t, u), "keeps the number of lanes"),
             Op::Bitcast => (t.bits() == u.bits() && t.is_scalable() == u.is_scalable(), "keeps the number of bits"),
@@ -172,6 +174,13 @@ impl Checker<'_> {
             Op::SelectLanes | Op::Reverse | Op::SpliceLeft | Op::SpliceRight | Op::Compress | Op::StepVector => {
                 (t.is_vector(), "needs a vector")
             }
+            Op::NarrowSigned | Op::NarrowUnsigned => {
+                (t.bits() == u.bits() && t.lanes() == 2 * u.lanes(), "gives twice the lanes, of half the width")
+            }
+            Op::MulAddPairs | Op::SumDifferences => {
+                (t.bits() == u.bits() && t.lanes() < u.lanes(), "gives fewer and wider lanes of the same size")
+            }
+            Op::SignBits => (u.is_vector() && !t.is_vector() && u.lanes() <= t.bits(), "gives a bit for each lane"),
             Op::MaskedLoad | Op::MaskedStore | Op::ExpandLoad | Op::CompressStore => (t.is_vector(), "needs a vector"),
             _ => return None,
         };
