@@ -1,0 +1,277 @@
+//! The builder legalizes each operation as it is given: it folds it, appends it, expands it or splits it.
+//!
+//! Its methods take `&self`, so that a recipe can nest them and read like the identity that it states.
+
+mod constant;
+mod control;
+mod fold;
+mod memory;
+mod shorthand;
+mod words;
+
+use std::cell::{Cell as Shared, Ref, RefCell, RefMut};
+
+use kerf_ir::{Error, Function, FunctionFlags, Global, Inst, Op, Position, Slot, Span, Type, Value};
+use kerf_target::Cell;
+
+use crate::contract::{Action, CellIndex, INSTRUCTION_COST};
+use crate::operation::{Operation, Results};
+use crate::parts::{List, Padding, Parts};
+use crate::{Contract, Options, expand, split};
+
+pub(crate) use constant::Operand;
+pub(crate) use memory::Address;
+
+/// Deeper than any chain of splits and expansions can be.
+const MAX_DEPTH: u32 = 200;
+
+/// What a recipe emitted.
+#[derive(Debug, Default)]
+pub(crate) struct Recording {
+    /// The cost of its legal instructions, calls and loops.
+    pub cost: u32,
+    /// The cells that were not legal, once for each use.
+    pub cells: Vec<(Cell, CellIndex)>,
+}
+
+/// Appends legal instructions to a function.
+pub(crate) struct Builder<'a> {
+    pub contract: &'a Contract,
+    pub options: Options,
+    /// The attributes of the function.
+    pub flags: FunctionFlags,
+    /// Where a refusal points.
+    position: Position,
+    /// The slot in which calls put arguments, once there is one.
+    pub outgoing: Shared<Option<Slot>>,
+    function: RefCell<&'a mut Function>,
+    /// The parts of values that have several.
+    pool: RefCell<&'a mut Vec<Value>>,
+    recording: Option<RefCell<Recording>>,
+    error: RefCell<Option<Error>>,
+    depth: Shared<u32>,
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(contract: &'a Contract, options: Options, function: &'a mut Function, pool: &'a mut Vec<Value>) -> Self {
+        Self {
+            contract,
+            options,
+            flags: FunctionFlags::empty(),
+            position: Position::default(),
+            outgoing: Shared::default(),
+            function: RefCell::new(function),
+            pool: RefCell::new(pool),
+            recording: None,
+            error: RefCell::default(),
+            depth: Shared::default(),
+        }
+    }
+
+    /// Takes on the attributes of the function to build.
+    pub fn enter(&mut self, global: &Global) {
+        self.flags = global.function().map(|function| function.flags).unwrap_or_default();
+        self.options.optimize &= !self.flags.contains(FunctionFlags::UNOPTIMIZED);
+        self.position = global.position;
+    }
+
+    /// The first refusal, if there was one.
+    pub fn finish(self) -> Result<(), Error> {
+        self.error.into_inner().map_or(Ok(()), Err)
+    }
+
+    /// Makes this a builder that notes cells instead of expanding them.
+    pub fn recording(self) -> Self {
+        Self { recording: Some(RefCell::default()), ..self }
+    }
+
+    pub fn is_recording(&self) -> bool {
+        self.recording.is_some()
+    }
+
+    /// What was emitted, unless something was refused.
+    pub fn into_recording(self) -> Option<Recording> {
+        self.recording.filter(|_| self.error.borrow().is_none()).map(RefCell::into_inner)
+    }
+
+    /// Counts time that a recipe's instructions do not show, in cheap instructions.
+    pub fn charge(&self, instructions: u32) {
+        self.add_cost(instructions * INSTRUCTION_COST);
+    }
+
+    #[inline]
+    fn add_cost(&self, cost: u32) {
+        if let Some(recording) = &self.recording {
+            recording.borrow_mut().cost += cost;
+        }
+    }
+
+    /// Fails the function. Building goes on, with values that mean nothing.
+    #[cold]
+    pub fn refuse(&self, message: impl Into<String>) {
+        self.refuse_at(self.position, message);
+    }
+
+    #[cold]
+    pub fn refuse_at(&self, position: Position, message: impl Into<String>) {
+        self.error.borrow_mut().get_or_insert_with(|| Error::new(position, message));
+    }
+
+    /// Whether the function should be small rather than fast.
+    pub fn wants_small_code(&self) -> bool {
+        self.flags.contains(FunctionFlags::SMALL)
+    }
+
+    #[inline]
+    pub fn function(&self) -> Ref<'_, Function> {
+        Ref::map(self.function.borrow(), |function| &**function)
+    }
+
+    #[inline]
+    pub fn function_mut(&self) -> RefMut<'_, Function> {
+        RefMut::map(self.function.borrow_mut(), |function| &mut **function)
+    }
+
+    /// Legalizes an operation.
+    pub fn emit(&self, operation: &Operation) -> Results {
+        let depth = self.depth.replace(self.depth.get() + 1);
+        assert!(depth < MAX_DEPTH, "a split or expansion leads back to `{}` on {}", operation.op.name(), operation.ty);
+        let shortcut = fold::fold(self, operation).or_else(|| expand::shortcut(self, operation));
+        let results = shortcut.unwrap_or_else(|| match self.contract.cell_of(operation) {
+            Some((cell, index)) => self.emit_cell(operation, cell, index),
+            None => split::split(self, operation),
+        });
+        self.depth.set(depth);
+        results
+    }
+
+    /// Legalizes an operation with one result.
+    #[inline]
+    pub fn op(&self, op: Op, ty: Type, operands: &[Parts]) -> Parts {
+        self.emit(&Operation::new(op, ty, operands)).0
+    }
+
+    fn emit_cell(&self, operation: &Operation, cell: Cell, index: CellIndex) -> Results {
+        if let Some(cost) = self.legal_cost(operation, index) {
+            self.add_cost(cost);
+            return self.push(operation);
+        }
+        if let Some(recording) = &self.recording {
+            recording.borrow_mut().cells.push((cell, index));
+            return self.push(operation);
+        }
+        if let Action::Expand { recipe, .. } = self.contract.planned(cell, index) {
+            let recipe = expand::recipes(cell.op).nth(recipe.into()).expect("a plan names a recipe");
+            return recipe(self, operation).unwrap_or_else(|| panic!("the plan for `{cell}` declines an instance"));
+        }
+        self.refuse(format!("{} has no instruction for `{cell}`", self.contract.description.name));
+        self.push(operation)
+    }
+
+    #[inline]
+    fn legal_cost(&self, operation: &Operation, index: CellIndex) -> Option<u32> {
+        if let Action::Legal { cost } = self.contract.action(index) {
+            return Some(cost);
+        }
+        let last = operation.operands().last().and_then(|&last| self.known(last));
+        self.contract.instance_cost(index, last, operation.data)
+    }
+
+    /// Whether the selector takes an operation as it stands.
+    pub fn takes(&self, operation: &Operation) -> bool {
+        self.contract.cell_of(operation).is_some_and(|(_, index)| self.legal_cost(operation, index).is_some())
+    }
+
+    /// Appends an operation if the selector takes it as it stands.
+    pub fn push_if_legal(&self, operation: &Operation) -> Option<Results> {
+        let (_, index) = self.contract.cell_of(operation)?;
+        self.add_cost(self.legal_cost(operation, index)?);
+        Some(self.push(operation))
+    }
+
+    /// Appends an operation as it stands, but with a constant on the right.
+    pub fn push(&self, operation: &Operation) -> Results {
+        let Operation { op, form, flags, data, ty, second, args } = *operation;
+        let inst = Inst { op, form, flags, data, ty, args: args.map(|arg| Value(arg.start)), ..Inst::new(op, ty, &[]) };
+        let first = self.push_inst(inst);
+        let further = if second == Type::VOID { Parts::NONE } else { self.push_result(second) };
+        (if ty == Type::VOID { Parts::NONE } else { Parts::single(ty, first) }, further)
+    }
+
+    /// Appends a legal instruction, in its canonical form.
+    #[inline]
+    pub fn push_inst(&self, mut inst: Inst) -> Value {
+        let mut function = self.function_mut();
+        fold::canonicalize(self.contract, &mut function, &mut inst);
+        function.push(inst)
+    }
+
+    /// Gives the last instruction a further result.
+    pub fn push_result(&self, ty: Type) -> Parts {
+        Parts::single(ty, self.function_mut().push_result(ty))
+    }
+
+    /// Appends an instruction that takes a list of registers, and returns its results.
+    pub fn push_list(
+        &self,
+        inst: Inst,
+        operands: impl IntoIterator<Item = Parts>,
+        results: impl IntoIterator<Item = Type>,
+    ) -> List {
+        let (mut function, mut types) = (self.function_mut(), results.into_iter());
+        let list = Span::push(&mut function.lists, operands.into_iter().map(Parts::value));
+        let ty = types.next();
+        let first =
+            function.push(Inst::with_list(inst.op, ty.unwrap_or(Type::VOID), list).data(inst.data).flags(inst.flags));
+        let further = types.map(|ty| Parts::single(ty, function.push_result(ty)));
+        ty.map(|ty| Parts::single(ty, first)).into_iter().chain(further).collect()
+    }
+
+    /// The value made of the given registers.
+    pub fn join(&self, ty: Type, parts: &[Value], padding: Padding) -> Parts {
+        if let [only] = parts {
+            return Parts::single(ty, *only).relabel(ty, padding);
+        }
+        let mut pool = self.pool.borrow_mut();
+        let start = pool.len() as u32;
+        pool.extend_from_slice(parts);
+        Parts { ty, start, count: parts.len() as u32, padding }
+    }
+
+    /// One register of a value.
+    #[inline]
+    pub fn part_value(&self, value: Parts, index: u32) -> Value {
+        if value.count == 1 { value.value() } else { self.pool.borrow()[(value.start + index) as usize] }
+    }
+
+    /// One register of a value, as a value of its own type.
+    pub fn part(&self, value: Parts, index: u32) -> Parts {
+        let part = self.part_value(value, index);
+        Parts::single(self.function().ty(part), part)
+    }
+
+    /// The registers of a value, each as a value of its own type.
+    pub fn parts(&self, value: Parts) -> impl DoubleEndedIterator<Item = Parts> + ExactSizeIterator + Clone {
+        (0..value.count).map(move |index| self.part(value, index))
+    }
+
+    /// The value made of the registers of the given values.
+    pub fn assemble(&self, ty: Type, pieces: impl IntoIterator<Item = Parts>, padding: Padding) -> Parts {
+        let mut parts = smallvec::SmallVec::<[Value; 8]>::new();
+        for piece in pieces {
+            parts.extend((0..piece.count).map(|index| self.part_value(piece, index)));
+        }
+        self.join(ty, &parts, padding)
+    }
+
+    /// The instruction that defines a value of a register type.
+    #[inline]
+    pub fn definition(&self, value: Parts) -> Option<Inst> {
+        (value.count == 1).then(|| self.function()[value.value()]).filter(|inst| inst.ty == value.ty)
+    }
+
+    /// An operand of a legal instruction.
+    pub fn operand(&self, inst: &Inst, index: usize) -> Parts {
+        Parts::single(self.function().ty(inst.args[index]), inst.args[index])
+    }
+}

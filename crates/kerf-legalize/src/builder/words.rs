@@ -1,0 +1,98 @@
+//! The padding of an integer, and an integer as a list of words.
+
+use kerf_ir::{Inst, Narrow, Op, Type};
+
+use super::Builder;
+use crate::operation::Operation;
+use crate::parts::{List, Padding, Parts};
+
+impl Builder<'_> {
+    /// The bits that a value's registers have for each lane, padding included.
+    pub fn held_bits(&self, x: Parts) -> u32 {
+        let part = self.part(x, 0).ty;
+        if part.is_vector() { part.element_bits() } else { part.bits() * x.count / x.ty.lanes() }
+    }
+
+    /// An integer's registers as one without padding bits, whatever they hold.
+    pub fn unpadded(&self, x: Parts) -> Parts {
+        x.relabel(x.ty.with_element(Type::int(self.held_bits(x))), Padding::Any)
+    }
+
+    /// Whether a value is known to have the given padding. A constant that is not negative has both.
+    pub fn has_padding(&self, x: Parts, padding: Padding) -> bool {
+        x.padding == padding || x.padding != Padding::Any && self.known(x).is_some_and(|number| number >= 0)
+    }
+
+    /// The padding that both values have.
+    pub fn shared_padding(&self, x: Parts, y: Parts) -> Padding {
+        let is_shared = |&padding: &Padding| self.has_padding(x, padding) && self.has_padding(y, padding);
+        [Padding::Zero, Padding::Sign].into_iter().find(is_shared).unwrap_or(Padding::Any)
+    }
+
+    /// A scalar, or each lane of a vector in vector registers, extended to the whole of its registers.
+    pub fn filled(&self, x: Parts, padding: Padding) -> Parts {
+        let full = self.unpadded(x);
+        if full.bits() == x.bits() || padding == Padding::Any || self.has_padding(x, padding) {
+            return full;
+        }
+        if x.ty.is_vector() {
+            return self.extend_in_register(full, x.bits(), padding);
+        }
+        let top = self.part(x, x.count - 1);
+        let top = self.extend_in_register(top, top.bits() - (full.bits() - x.bits()), padding);
+        self.assemble(full.ty, self.parts(x).take(x.count as usize - 1).chain([top]), Padding::Any)
+    }
+
+    /// Replaces all but the low `bits` bits of each lane.
+    pub fn extend_in_register(&self, x: Parts, bits: u32, padding: Padding) -> Parts {
+        let spare = x.bits() - bits;
+        match padding {
+            _ if spare == 0 => x,
+            Padding::Any => x,
+            Padding::Zero => self.and(x, self.low_bits(x.ty, bits)),
+            Padding::Sign => {
+                let form = |narrow| Operation::new(Op::SignExtendInRegister, x.ty, &[x]).form(narrow as u8);
+                match Narrow::of(bits).map(form).filter(|direct| self.known(x).is_none() && self.takes(direct)) {
+                    Some(direct) => self.emit(&direct).0,
+                    None => self.ashr(self.shl(x, spare), spare),
+                }
+            }
+        }
+    }
+
+    /// The words of a scalar that is at least a word wide. The last has the scalar's padding.
+    pub fn words(&self, x: Parts) -> List {
+        let word = self.contract.word;
+        if x.count > 1 || self.part(x, 0).ty == word {
+            return self.parts(x).collect();
+        }
+        (0..x.bits() / word.bits()).map(|index| self.member(x, index)).collect()
+    }
+
+    /// One word of a register pair.
+    fn member(&self, pair: Parts, index: u32) -> Parts {
+        let word = self.contract.word;
+        let inst = self.function()[pair.value()];
+        match inst.op {
+            Op::Const => self.constant(word, inst.immediate() >> (index * word.bits())),
+            Op::Pack => Parts::single(word, self.function().args(pair.value())[index as usize]),
+            _ => self.push(&Operation::new(Op::Part, word, &[self.part(pair, 0)]).data(index)).0,
+        }
+    }
+
+    /// The scalar made of the given words.
+    pub fn join_words(&self, ty: Type, words: &[Parts], padding: Padding) -> Parts {
+        let layout = self.contract.layout(ty);
+        if layout.count as usize == words.len() {
+            return self.assemble(ty, words.iter().copied(), padding);
+        }
+        let append = |high: i64, &word: &Parts| {
+            Some(high << word.bits() | super::constant::zero_extend(self.known(word)?, word.bits()) as i64)
+        };
+        match words.iter().rev().try_fold(0, append) {
+            Some(number) => self.constant(ty, number),
+            None => self.push_list(Inst::new(Op::Pack, ty, &[]), words.iter().copied(), [layout.part])[0]
+                .relabel(ty, padding),
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! Copies and fills of memory: a few wide moves for a small known size, and otherwise libc.
+
+use kerf_ir::{Align, Flags, Op, Type};
+use smallvec::SmallVec;
+
+use crate::builder::{Address, Builder};
+use crate::operation::{DONE, Operation, Outcome};
+use crate::parts::{List, Parts};
+
+/// The most stores in an inline copy; a fill may have twice as many.
+const MAX_MOVES: u64 = 8;
+/// The same where code should be small.
+const MAX_MOVES_IF_SMALL: u64 = 4;
+
+pub(super) fn in_library(b: &Builder<'_>, operation: &Operation) -> Outcome {
+    let [target, source, size] = operation.args;
+    let source = if operation.op == Op::MemSet { b.zext(source, b.c_int()) } else { source };
+    b.call_library(operation.op.name(), &[target, source, size], Type::VOID);
+    DONE
+}
+
+struct Transfer<'a, 'b> {
+    b: &'a Builder<'b>,
+    target: Address,
+    source: Source,
+    /// The widest move, in bytes.
+    widest: u64,
+}
+
+#[derive(Clone, Copy)]
+enum Source {
+    Memory(Address),
+    Byte(Parts),
+}
+
+/// Does a copy or fill without a call, if it is small or must not call.
+pub(super) fn inline(b: &Builder<'_>, operation: &Operation) -> Outcome {
+    let transfer = Transfer::new(b, operation);
+    let size = b.known(operation.args[2]).and_then(|size| u64::try_from(size).ok());
+    let most = if b.wants_small_code() { MAX_MOVES_IF_SMALL } else { MAX_MOVES };
+    let most = if operation.op == Op::MemSet { 2 * most } else { most };
+    match size {
+        Some(size) if size <= most * transfer.widest => transfer.straight(size, operation.op == Op::MemMove),
+        _ if !operation.flags.contains(Flags::INLINE) || operation.op == Op::MemMove => return None,
+        Some(size) => {
+            let whole = size - size % transfer.widest;
+            transfer.in_loop(b.pointer_constant(whole as i64), transfer.widest);
+            transfer.advanced(|address| b.at(address, whole)).straight(size - whole, false);
+        }
+        None => {
+            let size = operation.args[2];
+            b.when(b.ne(size, 0), || transfer.in_loop(size, 1));
+        }
+    }
+    DONE
+}
+
+impl<'a, 'b> Transfer<'a, 'b> {
+    fn new(b: &'a Builder<'b>, operation: &Operation) -> Self {
+        let ([target, source, _], memory) = (operation.args, operation.memory());
+        let (source, align) = match operation.op {
+            Op::MemSet => (Source::Byte(source), memory.align),
+            _ => {
+                let address = Address::of(operation, source).aligned(memory.source_align);
+                (Source::Memory(address), memory.align.min(memory.source_align))
+            }
+        };
+        let is_unknown_byte = matches!(source, Source::Byte(byte) if b.known(byte).is_none());
+        let vector = b.contract.vectors().rfind(|&ty| !is_unknown_byte && b.contract.has(Op::Store, ty));
+        let widest = u64::from(vector.unwrap_or(b.contract.word).bytes());
+        let widest = if b.contract.platform().unaligned_access { widest } else { widest.min(align.bytes()) };
+        Self { b, target: Address::of(operation, target).aligned(memory.align), source, widest }
+    }
+
+    fn advanced(&self, advance: impl Fn(Address) -> Address) -> Self {
+        let source = match self.source {
+            Source::Memory(address) => Source::Memory(advance(address)),
+            byte @ Source::Byte(_) => byte,
+        };
+        Self { target: advance(self.target), source, ..*self }
+    }
+
+    fn type_of(&self, bytes: u64) -> Type {
+        let word = self.b.contract.word;
+        match bytes as u32 {
+            bytes if bytes > word.bytes() => word.vector(bytes / word.bytes()),
+            bytes => Type::int(bytes * 8),
+        }
+    }
+
+    fn read(&self, offset: u64, bytes: u64) -> Parts {
+        let (b, ty) = (self.b, self.type_of(bytes));
+        match self.source {
+            Source::Memory(address) => b.load(ty, b.at(address, offset)),
+            Source::Byte(byte) => match b.known(byte) {
+                Some(byte) => b.constant(ty, i64::from_le_bytes([byte as u8; 8])),
+                None => b.mul(b.zext(byte, ty), b.repeated_byte(ty, 1)),
+            },
+        }
+    }
+
+    /// The offsets and sizes of moves that cover `size` bytes. The last may overlap the one before it.
+    fn moves(&self, size: u64) -> SmallVec<[(u64, u64); 16]> {
+        let may_overlap = self.b.contract.platform().unaligned_access && !self.target.flags.contains(Flags::VOLATILE);
+        let (mut moves, mut offset) = (SmallVec::new(), 0);
+        while offset < size {
+            let left = size - offset;
+            let covering = left.next_power_of_two();
+            let overlaps = may_overlap && covering <= self.widest.min(size);
+            let bytes = if overlaps { covering } else { self.widest.min(1 << left.ilog2()) };
+            moves.push((offset.min(size - bytes), bytes));
+            offset += bytes;
+        }
+        moves
+    }
+
+    fn straight(&self, size: u64, reads_first: bool) {
+        let (b, moves) = (self.b, self.moves(size));
+        let early: List =
+            moves.iter().filter(|_| reads_first).map(|&(offset, bytes)| self.read(offset, bytes)).collect();
+        let mut last_fill: Option<Parts> = None;
+        for (index, &(offset, bytes)) in moves.iter().enumerate() {
+            let repeated = last_fill.filter(|fill| u64::from(fill.ty.bytes()) == bytes);
+            let value = early.get(index).copied().or(repeated).unwrap_or_else(|| self.read(offset, bytes));
+            last_fill = matches!(self.source, Source::Byte(_)).then_some(value);
+            b.store(value, b.at(self.target, offset));
+        }
+    }
+
+    /// `size` is a multiple of `step`, and not zero.
+    fn in_loop(&self, size: Parts, step: u64) {
+        let b = self.b;
+        b.repeat([b.pointer_constant(0)], |[offset]| {
+            let advance =
+                |address: Address| b.element_at(address, offset, 1).aligned(address.memory.align.min(Align::of(step)));
+            self.advanced(advance).straight(step, false);
+            let next = b.add(offset, step as i64);
+            ([next], b.ne(next, size))
+        });
+    }
+}

@@ -1,0 +1,58 @@
+//! Shortcuts for single instances, most often those with a constant operand. They are tried before the contract, and
+//! emit only operations of lower rank, or instances that are legal as they stand.
+
+use kerf_ir::{Flags, Op, Type};
+
+use super::{atomic, block, divide};
+use crate::builder::Builder;
+use crate::operation::{Operation, Outcome, one};
+use crate::parts::Parts;
+use crate::{split, vector};
+
+#[inline]
+pub(crate) fn shortcut(b: &Builder<'_>, operation: &Operation) -> Outcome {
+    use Op::*;
+    match operation.op {
+        Load | Store if !b.contract.platform().unaligned_access => misaligned(b, operation),
+        AtomicLoad | AtomicStore | AtomicUpdate | CompareExchange => atomic::misaligned(b, operation),
+        MemCopy | MemMove | MemSet => block::inline(b, operation),
+        UDiv | SDiv | URem | SRem => divide::by_constant(b, operation),
+        Select if operation.ty == Type::I1 => short_circuit(b, operation),
+        UiToFp if operation.flags.contains(Flags::NNEG) => one(b.op(SiToFp, operation.ty, operation.operands())),
+        Mul => multiply_by_shift(b, operation),
+        _ if operation.args[0].ty.is_vector() => vector::shortcut(b, operation),
+        _ => None,
+    }
+}
+
+/// An access that is aligned to less than the machine needs is done in pieces.
+fn misaligned(b: &Builder<'_>, operation: &Operation) -> Outcome {
+    let is_load = operation.op == Op::Load;
+    let ty = if is_load { operation.ty } else { operation.args[0].ty };
+    if !b.contract.is_register(ty) || operation.memory().align >= b.natural_align(ty.bytes().into()) {
+        return None;
+    }
+    if is_load { split::memory::load(b, operation) } else { split::memory::store(b, operation) }
+}
+
+/// `c ? y : false` is `c & y`, and so on: legal code has no poison to hold back.
+fn short_circuit(b: &Builder<'_>, operation: &Operation) -> Outcome {
+    let [condition, x, y] = operation.args;
+    one(match (b.known(x), b.known(y)) {
+        (_, Some(0)) => b.and(condition, x),
+        (Some(-1), _) => b.or(condition, y),
+        (_, Some(_)) => b.or(b.not(condition), x),
+        (Some(_), _) => b.and(b.not(condition), y),
+        (None, None) => return None,
+    })
+}
+
+fn multiply_by_shift(b: &Builder<'_>, operation: &Operation) -> Outcome {
+    let [x, y, _] = operation.args;
+    let shift = |x: Parts, factor: Parts| {
+        let factor = u64::try_from(b.known(factor)?).ok().filter(|factor| factor.is_power_of_two())?;
+        let shift = Operation::new(Op::Shl, x.ty, &[x, b.constant(x.ty, factor.ilog2().into())]);
+        (!b.contract.is_register(x.ty) || b.takes(&shift)).then(|| b.emit(&shift))
+    };
+    shift(x, y).or_else(|| shift(y, x))
+}

@@ -1,0 +1,136 @@
+//! Operations that libm or libgcc has. The convention says which formats and widths those are.
+
+use kerf_ir::{Float, FloatPredicate, IntPredicate, Op, Type};
+
+use crate::builder::Builder;
+use crate::operation::{Operation, Outcome, one};
+use crate::parts::{Padding, Parts};
+
+/// GCC's name for a type.
+fn mode(ty: Type) -> &'static str {
+    match (ty.format(), ty.bits()) {
+        (Some(Float::Half), _) => "hf",
+        (Some(Float::BFloat), _) => "bf",
+        (Some(Float::Single), _) => "sf",
+        (Some(Float::Double), _) => "df",
+        (Some(Float::Extended), _) => "xf",
+        (Some(Float::Quad), _) => "tf",
+        (None, 8) => "qi",
+        (None, 16) => "hi",
+        (None, 32) => "si",
+        (None, 64) => "di",
+        (None, _) => "ti",
+    }
+}
+
+fn libm_suffix<'a>(b: &Builder<'a>, ty: Type) -> Option<&'a str> {
+    let formats = &b.contract.platform().libm;
+    formats.iter().find(|(format, _)| Type::float(*format) == ty).map(|(_, suffix)| suffix.as_str())
+}
+
+fn is_emulated(b: &Builder<'_>, ty: Type) -> bool {
+    b.contract.platform().libgcc_floats.iter().any(|&format| Type::float(format) == ty)
+}
+
+pub(crate) fn divide(b: &Builder<'_>, operation: &Operation) -> Outcome {
+    let ty = Some(operation.ty).filter(|ty| !ty.is_vector())?;
+    let wide = Type::int(*b.contract.platform().libgcc_integers.iter().filter(|&&bits| bits >= ty.bits()).min()?);
+    let name = match operation.op {
+        Op::UDiv => "udiv",
+        Op::SDiv => "div",
+        Op::URem => "umod",
+        _ => "mod",
+    };
+    let operands = [0, 1].map(|index| b.resize(operation.args[index], wide, Padding::of(operation.is_signed())));
+    one(b.trunc(b.call_library(format!("__{name}{}3", mode(wide)), &operands, wide), ty))
+}
+
+/// Any operation on scalar floats that a library has.
+pub(crate) fn float(b: &Builder<'_>, operation: &Operation) -> Outcome {
+    use Op::*;
+    let (x, ty) = (operation.args[0], operation.ty);
+    let call = |name: String| one(b.call_library(name, operation.operands(), ty));
+    let converts = || {
+        [x.ty, ty].iter().all(|&ty| is_emulated(b, ty) || libm_suffix(b, ty).is_some())
+            && (is_emulated(b, x.ty) || is_emulated(b, ty))
+    };
+    match operation.op {
+        FAdd | FSub | FMul | FDiv if is_emulated(b, ty) => {
+            call(format!("__{}{}3", &operation.op.name()[1..], mode(ty)))
+        }
+        FCmp if is_emulated(b, x.ty) => one(compare(b, operation.float_predicate(), x, operation.args[1])),
+        FpExt if converts() => call(format!("__extend{}{}2", mode(x.ty), mode(ty))),
+        FpTrunc if converts() => call(format!("__trunc{}{}2", mode(x.ty), mode(ty))),
+        FpToSi | FpToUi | SiToFp | UiToFp => convert(b, operation),
+        PowI if libm_suffix(b, ty).is_some() => {
+            one(b.call_library(format!("__powi{}2", mode(ty)), &[x, exponent(b, operation)], ty))
+        }
+        _ => libm(b, operation),
+    }
+}
+
+/// The exponent operand, clamped to an `int`.
+fn exponent(b: &Builder<'_>, operation: &Operation) -> Parts {
+    let exponent = operation.args[1];
+    if exponent.bits() > b.c_int().bits() { b.clamp_to(exponent, b.c_int(), true) } else { b.sext(exponent, b.c_int()) }
+}
+
+fn libm(b: &Builder<'_>, operation: &Operation) -> Outcome {
+    use Op::*;
+    let (x, ty) = (operation.args[0], operation.ty);
+    let suffix = libm_suffix(b, x.ty)?;
+    let call = |name: &str, operands: &[Parts], result| b.call_library(format!("{name}{suffix}"), operands, result);
+    one(match operation.op {
+        Sqrt | Fma | Floor | Ceil | Rint | NearbyInt | Round | RoundEven | Sin | Cos | Tan | Asin | Acos | Atan
+        | Atan2 | Sinh | Cosh | Tanh | Exp | Exp2 | Exp10 | Log | Log2 | Log10 | Pow => {
+            call(operation.op.name(), operation.operands(), ty)
+        }
+        FRem => call("fmod", operation.operands(), ty),
+        FTrunc => call("trunc", &[x], ty),
+        Ldexp => call("ldexp", &[x, exponent(b, operation)], ty),
+        RoundToInt => b.resize(call("llround", &[x], Type::I64), ty, Padding::Sign),
+        RintToInt => b.resize(call("llrint", &[x], Type::I64), ty, Padding::Sign),
+        Frexp => {
+            let exponent = b.temporary(b.c_int().bytes());
+            let fraction = call("frexp", &[x, exponent.pointer], ty);
+            return Some((fraction, b.resize(b.load(b.c_int(), exponent), operation.second, Padding::Sign)));
+        }
+        Modf => {
+            let whole = b.temporary(ty.bytes().next_power_of_two());
+            return Some((call("modf", &[x, whole.pointer], ty), b.load(ty, whole)));
+        }
+        _ => return None,
+    })
+}
+
+/// Each of libgcc's comparisons gives a number that stands to zero as its operands do to each other, if ordered.
+fn compare(b: &Builder<'_>, predicate: FloatPredicate, x: Parts, y: Parts) -> Parts {
+    use FloatPredicate::*;
+    let (name, test) = match predicate {
+        False => return b.zero(Type::I1),
+        Oeq => ("eq", IntPredicate::Eq),
+        Ogt => ("gt", IntPredicate::Sgt),
+        Oge => ("ge", IntPredicate::Sge),
+        Olt => ("lt", IntPredicate::Slt),
+        Ole => ("le", IntPredicate::Sle),
+        Uno => ("unord", IntPredicate::Ne),
+        Ueq => return b.or(compare(b, Uno, x, y), compare(b, Oeq, x, y)),
+        One | Ord | Ugt | Uge | Ult | Ule | Une | True => return b.not(compare(b, predicate.inverse(), x, y)),
+    };
+    let result = Type::int(b.contract.word.bits().min(32));
+    b.icmp(test, b.call_library(format!("__{name}{}2", mode(x.ty)), &[x, y], result), 0)
+}
+
+fn convert(b: &Builder<'_>, operation: &Operation) -> Outcome {
+    let (x, ty, is_signed) = (operation.args[0], operation.ty, operation.is_signed());
+    let (float, integer) = if ty.is_float() { (ty, x.ty) } else { (x.ty, ty) };
+    let emulated: &[u32] = if is_emulated(b, float) { &[32, 64] } else { libm_suffix(b, float).map(|_| &[])? };
+    let widths = emulated.iter().chain(b.contract.platform().libgcc_integers.iter().filter(|&&bits| bits >= 32));
+    let wide = Type::int(*widths.filter(|&&bits| bits >= integer.bits()).min()?);
+    if ty.is_float() {
+        let name = format!("__float{}{}{}", if is_signed { "" } else { "un" }, mode(wide), mode(float));
+        return one(b.call_library(name, &[b.resize(x, wide, Padding::of(is_signed))], ty));
+    }
+    let name = format!("__fix{}{}{}", if is_signed { "" } else { "uns" }, mode(float), mode(wide));
+    one(b.trunc(b.call_library(name, &[x], wide), ty))
+}

@@ -1,0 +1,57 @@
+//! Which cells the legalizer can meet, and so needs a plan for.
+
+use kerf_ir::{Domain, Effect, Narrow, Op, Reduction, Type, Update};
+use kerf_target::Cell;
+
+use crate::Contract;
+
+/// Whether the builder may be asked for a cell that is not legal.
+pub(crate) fn can_occur(contract: &Contract, cell: Cell) -> bool {
+    use Op::*;
+    let Cell { op, ty, other, form } = cell;
+    let info = op.info();
+    let same_shape = info.domains[1] == Domain::None || ty.with_element(Type::I1) == other.with_element(Type::I1);
+    let is_whole_bytes = ty.bits() >= 8 && ty.bits().is_power_of_two();
+    match op {
+        _ if matches!(info.effect, Effect::Constant | Effect::Implicit | Effect::Terminator) => false,
+        // These are rewritten before they reach the builder, or need no rule.
+        Call | Assembly | Intrinsic | LandingPad | TypeSelector | VaStart | VaCopy | VaArg | Pack | Part | Shuffle
+        | ExtractVector | InsertVector | Reverse | Interleave | Deinterleave => false,
+        // These are used only where they are legal.
+        ShlAll | LShrAll | AShrAll | NarrowSigned | NarrowUnsigned | SignBits | LookUpBytes | Permute | UMulHalves
+        | SMulHalves | MulAddPairs | SumDifferences => false,
+        // These are services of the platform, which is free to lack them.
+        GetRounding | SetRounding | SetJump | LongJump | ThreadLocal | ThreadPointer => false,
+        // Their masks are no register types.
+        SelectLanes | MaskedLoad | MaskedStore | Gather | Scatter | ExpandLoad | CompressStore | Compress
+        | ActiveLaneMask => false,
+        PartialReduceAdd => {
+            ty.is_vector()
+                && other.is_vector()
+                && other.lanes().is_multiple_of(ty.lanes())
+                && ty.element() == other.element()
+        }
+        ReduceOrdered => ty.is_vector() && form >= Reduction::FAdd as u8,
+        StepVector | SpliceLeft | SpliceRight => ty.is_vector(),
+        Reduce => ty.is_vector() && other == ty.element() && ty.is_float() == (form >= Reduction::FAdd as u8),
+        ExtractElement | InsertElement | Splat => ty.is_vector() && other == contract.layout(ty.element()).part,
+        ICmpMask | FCmpMask | Blend => ty.is_vector(),
+        VScale | CycleCounter => !ty.is_vector(),
+        Trunc | FpTrunc => same_shape && ty.element_bits() < other.element_bits(),
+        ZExt | SExt | AnyExt | FpExt => same_shape && ty.element_bits() > other.element_bits(),
+        Bitcast => ty != other && ty.bits() == other.bits(),
+        PowI => !other.is_vector(),
+        UCmp | SCmp => same_shape && ty != Type::I1,
+        ByteSwap => ty.element_bits().is_multiple_of(16),
+        ZLoad | SLoad | TruncStore | SignExtendInRegister => {
+            !ty.is_vector() && Narrow::ALL[usize::from(form)].bits() < ty.bits()
+        }
+        AtomicLoad | AtomicStore => is_whole_bytes,
+        CompareExchange => is_whole_bytes && !ty.is_vector(),
+        AtomicUpdate => {
+            let update = Update::ALL[usize::from(form)];
+            is_whole_bytes && (update == Update::Exchange || super::atomic::is_float(update) == ty.is_float())
+        }
+        _ => same_shape,
+    }
+}

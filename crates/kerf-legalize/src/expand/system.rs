@@ -1,0 +1,23 @@
+//! What stands in for an operation on the machine's own state where there is no instruction for it.
+
+use kerf_ir::{Op, Ordering, TlsModel, Type};
+
+use crate::builder::Builder;
+use crate::operation::{DONE, Operation, Outcome, one};
+
+pub(super) fn substitute(b: &Builder<'_>, operation: &Operation) -> Outcome {
+    let strongest = |form: u8| (operation.form != form).then(|| b.emit(&operation.form(form)));
+    match operation.op {
+        Op::Prefetch => DONE,
+        Op::CycleCounter => one(b.zero(operation.ty)),
+        Op::VScale => one(b.constant(operation.ty, 1)),
+        Op::DebugTrap => one(b.op(Op::Trap, Type::VOID, &[])),
+        Op::Trap => one(b.call_library("abort", &[], Type::VOID)),
+        Op::ClearCache => one(b.call_library("__clear_cache", operation.operands(), Type::VOID)),
+        Op::ThreadLocal => strongest(TlsModel::GeneralDynamic as u8),
+        Op::Fence => {
+            strongest(Ordering::Sequential as u8).or_else(|| one(b.call_library("__sync_synchronize", &[], Type::VOID)))
+        }
+        _ => None,
+    }
+}

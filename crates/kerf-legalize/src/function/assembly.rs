@@ -1,0 +1,236 @@
+//! Inline assembly: reads LLVM's constraint string, and gives each register of each operand a [`Place`].
+
+use kerf_ir::{Assembly, Edge, Inst, Op, Place, PlaceKind, Register, Type, Value};
+use kerf_target::Class;
+
+use super::Walk;
+use crate::builder::{Address, Builder};
+use crate::parts::{List, Padding, Parts};
+
+/// One entry of a constraint string, other than a clobber.
+#[derive(Clone, Copy, Default)]
+struct Constraint<'a> {
+    text: &'a str,
+    /// Its `$` number.
+    number: u16,
+    is_output: bool,
+    is_early: bool,
+    /// Its operand is the address of the value.
+    is_indirect: bool,
+    /// The registers that it allows, as a `Class` or a `Register`.
+    registers: Option<PlaceKind>,
+    /// The number of the output whose place it shares.
+    tied: Option<u16>,
+    allows_memory: bool,
+    allows_immediate: bool,
+}
+
+impl<'a> Constraint<'a> {
+    /// Of several alternatives, the first counts.
+    fn parse(b: &Builder<'_>, text: &'a str, number: u16) -> Result<Self, String> {
+        let description = b.contract.description;
+        let mut rest = text.trim_start_matches(['=', '&', '*', '%']);
+        let prefix = &text[..text.len() - rest.len()];
+        let [is_output, is_early, is_indirect] = ['=', '&', '*'].map(|mark| prefix.contains(mark));
+        let mut constraint = Self { text, number, is_output, is_early, is_indirect, ..Self::default() };
+        rest = rest.split('|').next().unwrap_or(rest);
+        constraint.tied = rest.parse().ok();
+        while let Some(first) = rest.chars().next().filter(|_| constraint.tied.is_none()) {
+            let length = match first {
+                '{' => rest.find('}').map_or(rest.len(), |end| end + 1),
+                '^' => rest.char_indices().nth(3).map_or(rest.len(), |(end, _)| end),
+                _ => first.len_utf8(),
+            };
+            let code = rest[..length].trim_start_matches('^');
+            rest = &rest[length..];
+            let class = |name: &str| description.constraints.iter().find(|letter| letter.name == name);
+            let registers = match code {
+                "g" | "X" | "p" => class("r").map(|letter| PlaceKind::Class(letter.class.0)),
+                _ if first == '{' => named_register(b, code).map(PlaceKind::Register),
+                _ => class(code).map(|letter| PlaceKind::Class(letter.class.0)),
+            };
+            constraint.registers = constraint.registers.or(registers);
+            constraint.allows_memory |= matches!(code, "m" | "o" | "V" | "g" | "X");
+            constraint.allows_immediate |=
+                matches!(code, "i" | "n" | "s" | "e" | "Z" | "g" | "X" | "I" | "J" | "K" | "L" | "M" | "N" | "O" | "P");
+        }
+        let is_known = constraint.registers.is_some()
+            || constraint.tied.is_some()
+            || constraint.allows_memory
+            || constraint.allows_immediate;
+        if is_known { Ok(constraint) } else { Err(format!("the constraint `{text}` is not supported")) }
+    }
+
+    fn place(&self, kind: PlaceKind) -> Place {
+        Place { number: self.number, kind, early: self.is_early }
+    }
+
+    fn cannot_take(&self, ty: Type) -> String {
+        format!("the constraint `{}` cannot take this {ty}", self.text)
+    }
+}
+
+fn named_register(b: &Builder<'_>, braced: &str) -> Option<Register> {
+    b.contract.description.registers.find(braced.strip_prefix('{')?.strip_suffix('}')?)
+}
+
+/// A type of the value's size that the given registers hold, and how many of them it takes.
+fn carrier(b: &Builder<'_>, ty: Type, kind: PlaceKind) -> Option<(Type, u32)> {
+    let file = &b.contract.description.registers;
+    let units = match kind {
+        PlaceKind::Class(class) => file.class(Class(class)).units,
+        PlaceKind::Register(register) => file.register(register).units,
+        _ => return None,
+    };
+    let holds = |&ty: &Type| b.contract.class(ty).is_some_and(|class| file.class(class).units.overlaps(units));
+    let layout = b.contract.layout(if ty == Type::I1 { Type::I8 } else { ty });
+    if holds(&layout.part) && (layout.count == 1 || matches!(kind, PlaceKind::Class(_)) && !ty.is_vector()) {
+        return Some((layout.part, layout.count));
+    }
+    b.contract.types().filter(holds).find(|other| other.bits() >= ty.bits()).map(|other| (other, 1))
+}
+
+fn to_carrier(b: &Builder<'_>, x: Parts, (carrier, count): (Type, u32)) -> List {
+    if b.part(x, 0).ty == carrier && x.count == count {
+        return b.parts(x).collect();
+    }
+    let bits = b.unsigned(b.bitcast(x, Type::int(x.ty.bits())), carrier.bits() * count);
+    if count == 1 { std::iter::once(b.bitcast(bits, carrier)).collect() } else { b.words(bits) }
+}
+
+fn from_carrier(b: &Builder<'_>, ty: Type, registers: &[Parts]) -> Parts {
+    let first = registers[0];
+    if b.contract.layout(ty).part == first.ty {
+        return b.assemble(ty, registers.iter().copied(), Padding::Any);
+    }
+    b.bitcast(b.trunc(b.bitcast(first, Type::int(first.ty.bits())), Type::int(ty.bits())), ty)
+}
+
+/// The legal form of one statement, as it is put together.
+#[derive(Default)]
+struct Statement {
+    results: Vec<(Place, Type)>,
+    operands: Vec<(Place, Parts)>,
+    clobbers: Vec<Register>,
+    /// The number of registers of each result of the input.
+    counts: Vec<usize>,
+}
+
+impl Statement {
+    fn lower(b: &Builder<'_>, constraints: &str, results: &[Type], operands: &[Parts]) -> Result<Self, String> {
+        let mut statement = Self::default();
+        let (mut results, mut operands) = (results.iter().copied(), operands.iter().copied());
+        let mismatch = || "the constraints of this assembly do not match its operands and results".to_owned();
+        for (text, number) in constraints.split(',').filter(|text| !text.is_empty()).zip(0..u16::MAX) {
+            if let Some(clobber) = text.strip_prefix('~') {
+                statement.clobbers.extend(named_register(b, clobber));
+            } else if !text.starts_with('!') {
+                let constraint = Constraint::parse(b, text, number)?;
+                match constraint.is_output && !constraint.is_indirect {
+                    true => statement.add_result(b, &constraint, results.next().ok_or_else(mismatch)?)?,
+                    false => statement.add_operand(b, &constraint, operands.next().ok_or_else(mismatch)?)?,
+                }
+            }
+        }
+        if results.next().is_some() || operands.next().is_some() { Err(mismatch()) } else { Ok(statement) }
+    }
+
+    fn add_result(&mut self, b: &Builder<'_>, constraint: &Constraint<'_>, ty: Type) -> Result<(), String> {
+        let found = constraint.registers.and_then(|kind| Some((kind, carrier(b, ty, kind)?)));
+        let (kind, (carrier, count)) = found.ok_or_else(|| constraint.cannot_take(ty))?;
+        self.results.extend(std::iter::repeat_n((constraint.place(kind), carrier), count as usize));
+        self.counts.push(count as usize);
+        Ok(())
+    }
+
+    fn add_operand(&mut self, b: &Builder<'_>, constraint: &Constraint<'_>, x: Parts) -> Result<(), String> {
+        let is_immediate = x.count == 1 && matches!(b.function()[x.value()].op, Op::Const | Op::Symbol);
+        let registers = constraint.registers.and_then(|kind| Some((kind, carrier(b, x.ty, kind)?)));
+        let (kind, values): (_, List) = match (constraint.tied, registers) {
+            (Some(output), _) => return self.tie(b, constraint, output, x),
+            _ if constraint.is_indirect && constraint.allows_memory && x.ty == b.contract.pointer => {
+                (PlaceKind::Memory, [x][..].into())
+            }
+            _ if constraint.is_indirect => return Err(constraint.cannot_take(x.ty)),
+            _ if constraint.allows_immediate && is_immediate => (PlaceKind::Immediate, b.parts(x).collect()),
+            (_, Some((kind, carrier))) => (kind, to_carrier(b, x, carrier)),
+            _ if constraint.allows_memory => (PlaceKind::Memory, [b.spill(x).pointer][..].into()),
+            _ => return Err(constraint.cannot_take(x.ty)),
+        };
+        self.operands.extend(values.into_iter().map(|value| (constraint.place(kind), value)));
+        Ok(())
+    }
+
+    /// An input that shares an output's memory is stored there first.
+    fn tie(&mut self, b: &Builder<'_>, constraint: &Constraint<'_>, output: u16, x: Parts) -> Result<(), String> {
+        let is_output = |place: &Place| place.number == output;
+        if let Some(&(_, pointer)) =
+            self.operands.iter().find(|(place, _)| is_output(place) && place.kind == PlaceKind::Memory)
+        {
+            b.store(x, Address::new(pointer, Default::default()));
+            self.operands.push((constraint.place(PlaceKind::Memory), pointer));
+            return Ok(());
+        }
+        let first =
+            self.results.iter().position(|(place, _)| is_output(place)).ok_or_else(|| constraint.cannot_take(x.ty))?;
+        let count = self.results.iter().filter(|(place, _)| is_output(place)).count();
+        let values = to_carrier(b, x, (self.results[first].1, count as u32));
+        self.operands.extend(
+            values
+                .into_iter()
+                .zip(first as u16..)
+                .map(|(value, result)| (constraint.place(PlaceKind::Tied(result)), value)),
+        );
+        Ok(())
+    }
+
+    /// Emits the instruction, and returns its registers.
+    fn push(&self, b: &Builder<'_>, inst: &Inst, source: &Assembly) -> List {
+        let places = self.results.iter().map(|&(place, _)| place).chain(self.operands.iter().map(|&(place, _)| place));
+        let index = b.function().assemblies.len() as u32;
+        b.function_mut().assemblies.push(Assembly {
+            places: places.collect(),
+            clobbers: self.clobbers.clone(),
+            ..source.clone()
+        });
+        b.push_list(
+            inst.data(index),
+            self.operands.iter().map(|&(_, value)| value),
+            self.results.iter().map(|&(_, ty)| ty),
+        )
+    }
+
+    fn receive(&self, b: &Builder<'_>, types: &[Type], mut registers: &[Parts]) -> List {
+        let value = |(&ty, &count): (&Type, &usize)| {
+            from_carrier(b, ty, registers.split_off(..count).expect("a result has its registers"))
+        };
+        types.iter().zip(&self.counts).map(value).collect()
+    }
+}
+
+impl Walk<'_, '_> {
+    /// An `asm`, or with edges an `asm_jump`.
+    pub(super) fn assembly(&mut self, value: Value, edges: &[Edge]) {
+        let (b, inst, operands) = (self.b, &self.input[value], self.operands(value));
+        let source = &self.input.assemblies[inst.data as usize];
+        let types: Vec<Type> = self.input.results(value).map(|result| self.input.ty(result)).collect();
+        // The results of a jump are used on several edges, so no single place could convert them.
+        let converts = |statement: &Statement| !statement.results.iter().map(|(_, ty)| ty).eq(&types);
+        let lowered = Statement::lower(b, &source.constraints, &types, &operands).and_then(|statement| {
+            let refusal = "a result of assembly that jumps must have the type of its register";
+            if !edges.is_empty() && converts(&statement) { Err(refusal.to_owned()) } else { Ok(statement) }
+        });
+        let stubs: Vec<Edge> = edges.iter().map(|edge| self.stub(edge)).collect();
+        b.add_edges(&stubs);
+        let results = match lowered {
+            Ok(statement) => statement.receive(b, &types, &statement.push(b, inst, source)),
+            Err(message) => {
+                b.refuse_at(source.position, message);
+                Statement::default().push(b, inst, source);
+                types.iter().map(|&ty| b.undef(ty)).collect()
+            }
+        };
+        self.define_results(value, results);
+        stubs.into_iter().zip(edges).for_each(|(stub, edge)| self.fill_stub(stub, edge));
+    }
+}

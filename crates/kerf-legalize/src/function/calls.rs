@@ -1,0 +1,177 @@
+//! Calls of every kind, as the input writes them.
+
+use kerf_ir::{
+    Block, Call, CallFlags, CallingConvention, Edge, FunctionFlags, Global, Inst, Op, Passing, Symbol, Type, Value,
+};
+use smallvec::SmallVec;
+
+use super::Walk;
+use crate::call::{self, Arguments, Site};
+use crate::parts::Parts;
+
+type ResultTypes = SmallVec<[(Type, Passing); 2]>;
+
+/// Whether a function keeps only the registers that any callee keeps, and returns as any callee does.
+fn is_ordinary(convention: CallingConvention) -> bool {
+    use CallingConvention::*;
+    matches!(convention, C | Fast | Cold | Tail)
+}
+
+impl<'a> Walk<'a, '_> {
+    fn details(&self, value: Value) -> Call {
+        self.input.calls[self.input[value].data as usize]
+    }
+
+    /// The global that a call names.
+    fn named_callee(&self, value: Value) -> Option<&'a Global> {
+        let callee = &self.input[self.input.args(value)[0]];
+        match (callee.op == Op::Symbol && callee.immediate() == 0).then(|| callee.symbol())? {
+            Symbol::Global(global) => Some(&self.module[global]),
+            Symbol::Runtime(_) => None,
+        }
+    }
+
+    /// The name of the intrinsic that a call names. The reader has made operations of all but the target's own.
+    fn intrinsic_name(&self, value: Value) -> Option<&'a [u8]> {
+        self.named_callee(value).map(|global| &*global.name).filter(|name| name.starts_with(b"llvm."))
+    }
+
+    fn with_site<T>(&mut self, value: Value, lower: impl FnOnce(&mut Self, &Site<'_>) -> T) -> T {
+        let (input, details) = (self.input, self.details(value));
+        let (&callee, arguments) = input.args(value).split_first().expect("a call has a callee");
+        let passings = |span: kerf_ir::Span| input.passings[span.range()].iter().copied();
+        let arguments: Arguments =
+            arguments.iter().map(|&argument| self.parts(argument)).zip(passings(details.signature.params)).collect();
+        let types = (0..).map(|index| input.ty(value.result(index)));
+        let results: ResultTypes =
+            passings(details.signature.results).zip(types).map(|(passing, ty)| (ty, passing)).collect();
+        let callee = self.callee(callee);
+        lower(self, &Site { callee, arguments: &arguments, results: &results, details })
+    }
+
+    pub(super) fn call(&mut self, value: Value) {
+        if let Some(name) = self.intrinsic_name(value) {
+            return self.intrinsic(value, name);
+        }
+        if self.details(value).flags.contains(CallFlags::MUST_TAIL) {
+            self.b.refuse_at(self.details(value).position, "this `musttail` call cannot reuse the caller's frame");
+        }
+        let results = self.with_site(value, |walk, site| call::call(walk.b, site));
+        self.define_results(value, results);
+    }
+
+    /// Ends a block with its last call, if that may reuse the frame.
+    pub(super) fn tail_call(&mut self, block: Block, value: Value) -> bool {
+        let (b, flags) = (self.b, self.details(value).flags);
+        let is_allowed = b.options.optimize
+            && flags & (CallFlags::TAIL | CallFlags::RETURNS_TWICE) == CallFlags::TAIL
+            && !b.flags.contains(FunctionFlags::NO_TAIL_CALLS)
+            && is_ordinary(self.input.signature.convention);
+        (is_allowed || flags.contains(CallFlags::MUST_TAIL))
+            && self.intrinsic_name(value).is_none()
+            && self.returns_results_of(block, value)
+            && self.with_site(value, |walk, site| call::tail_call(b, site, &walk.frame))
+    }
+
+    /// Whether a block returns, at once or in the block that it jumps to, just what a call leaves behind.
+    fn returns_results_of(&self, block: Block, call: Value) -> bool {
+        let input = self.input;
+        let edge = input.edges(block).first().filter(|_| input[input.terminator(block)].op == Op::Jump);
+        let last = edge.map_or(input.terminator(block), |edge| input.body(edge.target)[0]);
+        if input[last].op != Op::Return {
+            return false;
+        }
+        let passed = |value: Value| {
+            let passed = edge.and_then(|edge| {
+                input.params(edge.target).zip(input.edge_args(edge)).find(|&(param, _)| param == value)
+            });
+            passed.map_or(value, |(_, &argument)| argument)
+        };
+        let [ours, theirs] =
+            [input.signature, self.details(call).signature].map(|signature| &input.passings[signature.results.range()]);
+        if ours.is_empty() {
+            // A float may come back on a register stack, from which it must be taken.
+            return input.results(call).all(|result| input.ty(result).is_int());
+        }
+        let is_extended_alike = ours.iter().zip(theirs).all(|(ours, theirs)| ours == theirs || *ours == Passing::Plain);
+        is_extended_alike && input.args(last).iter().map(|&value| passed(value)).eq(input.results(call))
+    }
+
+    /// Returns the normal successor, if the results were received at its start.
+    pub(super) fn invoke(&mut self, value: Value, edges: &[Edge]) -> Option<Block> {
+        let (b, normal, unwind) = (self.b, &edges[0], &edges[1]);
+        if let Some(name) = self.intrinsic_name(value) {
+            b.refuse_at(self.details(value).position, format!("`{}` cannot be invoked", name.escape_ascii()));
+        }
+        let stubs = [self.stub(normal), self.stub(unwind)];
+        self.with_site(value, |walk, site| {
+            let returned = call::start(b, site, Op::Invoke, &stubs);
+            if stubs[1].target != unwind.target {
+                b.open(stubs[1].target);
+                let results = walk.land(walk.input.body(unwind.target)[0]);
+                b.jump(walk.edge_with(unwind, &results));
+            }
+            let is_direct = stubs[0].target == normal.target;
+            if is_direct {
+                walk.start(normal.target)
+            } else {
+                b.open(stubs[0].target)
+            }
+            walk.define_results(value, returned.receive(b, site.results));
+            if !is_direct {
+                b.jump(walk.edge(normal));
+            }
+            is_direct.then_some(normal.target)
+        })
+    }
+
+    pub(super) fn landing_pad(&mut self, value: Value) {
+        if self.is_private(self.input[value].block) {
+            self.define_results(value, self.land(value));
+        }
+    }
+
+    pub(super) fn resume(&mut self, inst: &Inst) {
+        let (b, arguments) = (self.b, [(self.parts(inst.args[0]), Passing::Plain)]);
+        let details = Call { flags: CallFlags::NO_RETURN | CallFlags::COLD, ..Call::default() };
+        call::call(b, &Site { details, ..Site::library(b.runtime_symbol("_Unwind_Resume".into()), &arguments, &[]) });
+        b.unreachable();
+    }
+
+    fn intrinsic(&mut self, value: Value, name: &[u8]) {
+        let (b, input) = (self.b, self.input);
+        let operands: SmallVec<[Parts; 4]> =
+            input.args(value)[1..].iter().map(|&operand| self.parts(operand)).collect();
+        let types: SmallVec<[Type; 2]> = input.results(value).map(|result| input.ty(result)).collect();
+        let results = match self.find_intrinsic(name, &operands, &types) {
+            Ok(index) => b.push_list(Inst::new(Op::Intrinsic, Type::VOID, &[]).data(index as u32), operands, types),
+            Err(message) => {
+                b.refuse_at(self.details(value).position, message);
+                types.into_iter().map(|ty| b.undef(ty)).collect()
+            }
+        };
+        self.define_results(value, results);
+    }
+
+    /// The intrinsic's number in the description, or why it cannot be called so.
+    fn find_intrinsic(&self, name: &[u8], operands: &[Parts], results: &[Type]) -> Result<usize, String> {
+        let (contract, shown) = (self.b.contract, name.escape_ascii());
+        let all = contract.description.intrinsics;
+        let index = all.binary_search_by_key(&name, |known| known.name.as_bytes());
+        let index = index.map_err(|_| format!("unknown intrinsic `{shown}`"))?;
+        let intrinsic = &all[index];
+        if !intrinsic.requires.holds(contract.features) {
+            return Err(format!("`{shown}` needs a processor feature that this function does not have"));
+        }
+        if !operands.iter().map(|operand| &operand.ty).eq(intrinsic.operands) || results != intrinsic.results {
+            return Err(format!("`{shown}` takes {:?} and gives {:?}", intrinsic.operands, intrinsic.results));
+        }
+        let lacks_constant = |&(index, &operand): &(usize, &Parts)| {
+            intrinsic.constant_operands >> index & 1 != 0 && self.b.known(operand).is_none()
+        };
+        match operands.iter().enumerate().find(lacks_constant) {
+            Some((position, _)) => Err(format!("argument {} of `{shown}` must be a constant", position + 1)),
+            None => Ok(index),
+        }
+    }
+}

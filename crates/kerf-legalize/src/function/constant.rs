@@ -1,0 +1,91 @@
+//! The parts of constants, and how code reaches a symbol or a thread-local variable.
+
+use kerf_ir::{
+    Access, CodeModel, Global, GlobalKind, Inst, Linkage, Op, RelocationModel, Slot, Symbol, TlsModel, Value,
+};
+
+use super::Walk;
+use crate::operation::Operation;
+use crate::parts::{List, Parts};
+use crate::vector;
+
+/// The largest variable that the medium code model keeps near the code.
+const MAX_NEAR_BYTES: u64 = 1 << 16;
+
+impl Walk<'_, '_> {
+    /// The parts of a constant. They are kept for its later uses, unless they took instructions to make.
+    #[inline(never)]
+    pub(super) fn constant(&mut self, value: Value) -> Parts {
+        let (b, inst) = (self.b, &self.input[value]);
+        let length = b.function().order.len();
+        let parts = match inst.op {
+            Op::Const => b.constant(inst.ty, inst.immediate()),
+            Op::BigConst => b.big_constant(inst.ty, &self.input.big_constants[inst.data as usize]),
+            Op::Undef => b.undef(inst.ty),
+            Op::Symbol => b.unsigned(self.symbol(inst.symbol(), inst.immediate()), inst.ty.bits()),
+            Op::Slot => b.offset(b.slot_address(Slot(inst.data)).pointer, inst.immediate()),
+            Op::ConstVector => {
+                let lanes: List = self.operands(value);
+                vector::build(b, inst.ty, &lanes)
+            }
+            op => panic!("the result of `{}` is used where it does not dominate", op.name()),
+        };
+        if b.function().order.len() == length {
+            self.define(value, parts);
+        }
+        parts
+    }
+
+    pub(super) fn symbol(&self, symbol: Symbol, offset: i64) -> Parts {
+        self.b.offset(self.b.symbol(symbol, self.access(symbol)), offset)
+    }
+
+    /// A call is relative to the program counter even where addresses are absolute.
+    pub(super) fn callee(&mut self, value: Value) -> Parts {
+        let inst = &self.input[value];
+        match inst.op == Op::Symbol && inst.immediate() == 0 && self.access(inst.symbol()) == Access::Absolute {
+            true => self.b.symbol(inst.symbol(), Access::Near),
+            false => self.parts(value),
+        }
+    }
+
+    fn access(&self, symbol: Symbol) -> Access {
+        let Symbol::Global(global) = symbol else { return Access::Table };
+        let (global, options) = (&self.module[global], self.b.options);
+        let is_far = match options.code_model {
+            CodeModel::Large => true,
+            CodeModel::Medium => is_large_data(global),
+            _ => false,
+        };
+        match options.relocation_model {
+            _ if !global.is_in_image() || matches!(global.kind, GlobalKind::Ifunc { .. }) => Access::Table,
+            RelocationModel::Static if is_far => Access::Far,
+            RelocationModel::Static if matches!(options.code_model, CodeModel::Small | CodeModel::Medium) => {
+                Access::Absolute
+            }
+            // A weak symbol that stays undefined is at address zero, which is not near.
+            RelocationModel::Pic if is_far || global.linkage == Linkage::ExternWeak => Access::Table,
+            _ => Access::Near,
+        }
+    }
+
+    /// The cheaper of the model that the variable asks for and the one that the kind of image allows.
+    pub(super) fn thread_local(&self, inst: &Inst) -> Parts {
+        let Symbol::Global(global) = inst.symbol() else { return self.b.undef(inst.ty) };
+        let global = &self.module[global];
+        let is_executable = self.module.is_executable || self.b.options.relocation_model == RelocationModel::Static;
+        let allowed = match (is_executable, global.is_in_image()) {
+            (true, true) => TlsModel::LocalExec,
+            (true, false) => TlsModel::InitialExec,
+            (false, true) => TlsModel::LocalDynamic,
+            (false, false) => TlsModel::GeneralDynamic,
+        };
+        let model = global.thread_local.map_or(allowed, |asked| asked.max(allowed));
+        self.b.emit(&Operation::new(Op::ThreadLocal, inst.ty, &[]).form(model as u8).data(inst.data)).0
+    }
+}
+
+/// A variable whose size is not known may be large.
+fn is_large_data(global: &Global) -> bool {
+    matches!(&global.kind, GlobalKind::Variable(variable) if !(1..=MAX_NEAR_BYTES).contains(&variable.size))
+}

@@ -1,0 +1,148 @@
+//! The walk over a function: each block once, after one that leads to it, so that every operand has its parts.
+//!
+//! Blocks keep their order, and those that nothing reaches are left out.
+
+mod assembly;
+mod blocks;
+mod branch;
+mod calls;
+mod constant;
+mod stack;
+mod switch;
+
+use kerf_ir::{Block, Function, Inst, Module, Op, Type, Value, refill};
+
+use crate::builder::Builder;
+use crate::call::{self, Frame};
+use crate::operation::Operation;
+use crate::parts::{List, Parts};
+use crate::vector;
+use blocks::BlockState;
+
+/// What the walk keeps for each value and block.
+#[derive(Debug, Default)]
+pub(crate) struct Tables {
+    /// The parts of each value. A constant gets them at its first use.
+    values: Vec<Parts>,
+    blocks: Vec<BlockState>,
+    /// The blocks that were reached after the walk had passed them.
+    behind: Vec<Block>,
+}
+
+struct Walk<'a, 'b> {
+    b: &'a Builder<'b>,
+    module: &'a Module,
+    input: &'a Function,
+    tables: &'a mut Tables,
+    frame: Frame,
+    /// How far the walk has come in the order of the blocks.
+    cursor: Block,
+}
+
+pub(crate) fn legalize(b: &Builder<'_>, module: &Module, input: &Function, tables: &mut Tables) {
+    if let Some(inst) = input.insts.iter().find(|inst| inst.ty.is_scalable()) {
+        return b.refuse(format!("{} has no scalable vectors such as {}", b.contract.description.name, inst.ty));
+    }
+    refill(&mut tables.values, input.insts.len(), Parts::NONE);
+    blocks::prepare(b, input, tables);
+    let (frame, arguments) = call::enter(b, input);
+    let mut walk = Walk { b, module, input, tables, frame, cursor: Block::ENTRY };
+    input.params(Block::ENTRY).zip(arguments).for_each(|(param, parts)| walk.define(param, parts));
+    let mut next = Some(Block::ENTRY);
+    while let Some(block) = next {
+        next = walk.body(block).or_else(|| walk.start_next_block());
+    }
+    walk.finish();
+}
+
+impl Walk<'_, '_> {
+    #[inline]
+    fn parts(&mut self, value: Value) -> Parts {
+        let known = self.tables.values[value.index()];
+        if known.count != 0 { known } else { self.constant(value) }
+    }
+
+    #[inline]
+    fn define(&mut self, value: Value, parts: Parts) {
+        debug_assert_eq!(parts.ty, self.input.ty(value), "`{}` keeps its type", self.input[value].op.name());
+        self.tables.values[value.index()] = parts;
+    }
+
+    fn define_results(&mut self, value: Value, results: List) {
+        results.into_iter().enumerate().for_each(|(index, parts)| self.define(value.result(index), parts));
+    }
+
+    fn operands(&mut self, value: Value) -> List {
+        self.input.args(value).iter().map(|&operand| self.parts(operand)).collect()
+    }
+
+    /// Legalizes a block that is started. Returns another, if its terminator has started that.
+    fn body(&mut self, block: Block) -> Option<Block> {
+        let (&terminator, body) = self.input.body(block).split_last().expect("a block has a terminator");
+        let Some((&last, body)) = body.split_last() else { return self.terminator(block, terminator) };
+        body.iter().for_each(|&value| self.instruction(value));
+        if self.input[last].op == Op::Call && self.tail_call(block, last) {
+            return None;
+        }
+        self.instruction(last);
+        self.terminator(block, terminator)
+    }
+
+    #[inline]
+    fn instruction(&mut self, value: Value) {
+        use Op::*;
+        let (b, inst) = (self.b, &self.input[value]);
+        match inst.op {
+            Call => self.call(value),
+            Assembly => self.assembly(value, &[]),
+            LandingPad => self.landing_pad(value),
+            TypeSelector => self.define(value, Parts::single(inst.ty, b.push_inst(*inst))),
+            ThreadLocal => self.define(value, self.thread_local(inst)),
+            Alloca | FrameAddress | ReturnAddress | VaStart | VaCopy | VaArg => self.on_stack(value),
+            Shuffle | ExtractVector | InsertVector | Reverse | Interleave | Deinterleave => self.rearrange(value),
+            _ => self.operation(value, inst),
+        }
+    }
+
+    #[inline]
+    fn operation(&mut self, value: Value, inst: &Inst) {
+        let Inst { op, form, flags, ty, data, .. } = *inst;
+        let args = inst.args.map(|arg| if arg == Value::NONE { Parts::NONE } else { self.parts(arg) });
+        let second = if op.info().results.len() > 1 { self.input.ty(value.result(1)) } else { Type::VOID };
+        let results = self.b.emit(&Operation { op, form, flags, data, ty, second, args });
+        self.define(value, results.0);
+        if second != Type::VOID {
+            self.define(value.result(1), results.1);
+        }
+    }
+
+    /// The operations that are shuffles under another name.
+    fn rearrange(&mut self, value: Value) {
+        let (b, inst, operands) = (self.b, &self.input[value], self.operands(value));
+        let (x, lanes) = (operands[0], inst.ty.lanes());
+        let pick = |sources: &[Parts], entry: &dyn Fn(u32) -> u32| {
+            vector::shuffle(b, sources, &(0..lanes).map(entry).collect::<Vec<_>>())
+        };
+        let result = match inst.op {
+            Op::Shuffle => vector::shuffle(b, &operands, self.input.mask(value)),
+            Op::ExtractVector => vector::window(b, x, inst.data, lanes),
+            Op::Reverse => pick(&[x], &|lane| lanes - 1 - lane),
+            Op::Interleave => {
+                pick(&operands, &|lane| lane % operands.len() as u32 * x.ty.lanes() + lane / operands.len() as u32)
+            }
+            Op::InsertVector => {
+                let inserted = inst.data..inst.data + operands[1].ty.lanes();
+                let placed = pick(&[operands[1]], &|lane| {
+                    if inserted.contains(&lane) { lane - inst.data } else { kerf_ir::ANY_LANE }
+                });
+                pick(&[x, placed], &|lane| if inserted.contains(&lane) { lanes + lane } else { lane })
+            }
+            _ => {
+                let count = x.ty.lanes() / lanes;
+                return self
+                    .define_results(value, (0..count).map(|first| pick(&[x], &|lane| lane * count + first)).collect());
+            }
+        };
+        self.define(value, result);
+    }
+}

@@ -1,0 +1,89 @@
+//! Calls to the system's libraries, and the routines that Kerf carries for what those lack.
+//!
+//! A routine's body is the one operation that it is named for, marked to be done in place. So it is legalized by the
+//! same well-founded steps as any other operation, and cannot come to call itself.
+
+use std::borrow::Cow;
+
+use kerf_ir::{
+    Access, Block, CodeModel, Flags, Function, FunctionFlags, FunctionInfo, Global, GlobalKind, Inst, Linkage, Op,
+    Passing, Span, Symbol, Type, Value, Visibility,
+};
+
+use crate::builder::Builder;
+use crate::call::{self, Site};
+use crate::operation::{Operation, Outcome, Recipe, one};
+use crate::parts::Parts;
+
+const ROUTINE_PREFIX: &str = "__kerf.";
+/// What a call adds to a plan's cost.
+const CALL_COST: u32 = 40;
+
+/// The definition of a routine that legalized code calls, if `name` is one of Kerf's own.
+///
+/// The body is yet to be legalized, and may then name further routines.
+pub fn routine(name: &str) -> Option<(Global, Function)> {
+    let words: Vec<_> = name.strip_prefix(ROUTINE_PREFIX)?.split('.').collect();
+    let &[op, result, operand] = words.as_slice() else { return None };
+    let (op, result, operand) = (Op::from_name(op)?, Type::from_name(result)?, Type::from_name(operand)?);
+    let arity = op.info().operands.len();
+
+    let mut body = Function::default();
+    body.signature.params = Span::push(&mut body.passings, std::iter::repeat_n(Passing::Plain, arity));
+    body.signature.results = Span::push(&mut body.passings, [Passing::Plain]);
+    body.result_types.push(result);
+    body.new_block();
+    body.start_block(Block::ENTRY, std::iter::repeat_n(operand, arity));
+    let operands: Vec<Value> = body.params(Block::ENTRY).collect();
+    let value = body.push(Inst::new(op, result, &operands).flags(Flags::INLINE));
+    let returned = body.list(&[value]);
+    body.push(Inst::with_list(Op::Return, Type::VOID, returned));
+
+    let info = FunctionInfo { has_body: true, flags: FunctionFlags::NO_UNWIND, ..FunctionInfo::default() };
+    let global = Global::new(name.as_bytes(), GlobalKind::Function(info));
+    Some((Global { linkage: Linkage::LinkOnce, visibility: Visibility::Hidden, ..global }, body))
+}
+
+impl Builder<'_> {
+    /// The address of a function that is known by name.
+    pub fn runtime_symbol(&self, name: Cow<'static, str>) -> Parts {
+        let access = match self.options.code_model {
+            _ if !name.starts_with(ROUTINE_PREFIX) => Access::Table,
+            CodeModel::Large => Access::Table,
+            _ => Access::Near,
+        };
+        let mut function = self.function_mut();
+        let index = function.runtime_names.iter().position(|known| *known == name).unwrap_or_else(|| {
+            function.runtime_names.push(name);
+            function.runtime_names.len() - 1
+        });
+        drop(function);
+        self.symbol(Symbol::Runtime(index as u32), access)
+    }
+
+    /// Calls a function that does not unwind. `result` may be [`Type::VOID`].
+    pub fn call_library(&self, name: impl Into<Cow<'static, str>>, arguments: &[Parts], result: Type) -> Parts {
+        self.charge(CALL_COST);
+        let passing = |ty| if ty == self.c_int() { Passing::SignExtend } else { Passing::Plain };
+        let arguments: call::Arguments = arguments.iter().map(|&argument| (argument, passing(argument.ty))).collect();
+        let results = [(result, Passing::Plain)];
+        let results = &results[..usize::from(result != Type::VOID)];
+        let site = Site::library(self.runtime_symbol(name.into()), &arguments, results);
+        call::call(self, &site).first().copied().unwrap_or(Parts::NONE)
+    }
+
+    /// C's `int`.
+    pub fn c_int(&self) -> Type {
+        Type::int(self.contract.pointer.bits().min(32))
+    }
+
+    /// Calls the routine for an operation, or if this is that routine, does it by `body`.
+    pub fn outline(&self, operation: &Operation, body: Recipe) -> Outcome {
+        if self.is_recording() || operation.flags.contains(Flags::INLINE) {
+            self.charge(CALL_COST);
+            return body(self, operation);
+        }
+        let name = format!("{ROUTINE_PREFIX}{}.{}.{}", operation.op.name(), operation.ty, operation.args[0].ty);
+        one(self.call_library(name, operation.operands(), operation.ty))
+    }
+}

@@ -1,0 +1,76 @@
+//! Floats in integer arithmetic, for the formats and widths that neither the machine nor libgcc has. Each operation
+//! is one routine, and rounds to the nearest number, ties to even.
+
+mod arithmetic;
+mod number;
+
+use kerf_ir::{FloatPredicate, Op, Type};
+
+use crate::builder::Builder;
+use crate::operation::{Operation, Outcome, Recipe, one};
+use crate::parts::Parts;
+use number::Number;
+
+pub(crate) fn in_routine(b: &Builder<'_>, operation: &Operation) -> Outcome {
+    let body: Recipe = match operation.op {
+        _ if operation.ty.is_vector() => return None,
+        Op::FCmp => return one(compare(b, operation)),
+        Op::FpExt | Op::FpTrunc => change_format,
+        Op::FpToSi | Op::FpToUi => to_integer,
+        Op::SiToFp | Op::UiToFp => from_integer,
+        Op::FAdd | Op::FSub => arithmetic::add,
+        Op::FMul => arithmetic::multiply,
+        Op::FDiv => arithmetic::divide,
+        _ => return None,
+    };
+    b.outline(operation, body)
+}
+
+/// An integer that holds the operand and the result.
+fn working_type(b: &Builder<'_>, operation: &Operation) -> Type {
+    b.contract.full(Type::int(operation.ty.bits().max(operation.args[0].bits())))
+}
+
+fn change_format(b: &Builder<'_>, operation: &Operation) -> Outcome {
+    one(Number::unpack(b, operation.args[0], working_type(b, operation)).pack(b, operation.ty))
+}
+
+fn from_integer(b: &Builder<'_>, operation: &Operation) -> Outcome {
+    let (x, working) = (operation.args[0], working_type(b, operation));
+    let no = b.zero(Type::I1);
+    let (negative, magnitude) = if operation.is_signed() { (b.slt(x, 0), b.unary(Op::Abs, x)) } else { (no, x) };
+    let exponent = b.constant(Type::I32, (working.bits() - 1).into());
+    let number = Number { negative, exponent, significand: b.zext(magnitude, working), is_infinite: no, is_nan: no };
+    one(number.normalized(b).pack(b, operation.ty))
+}
+
+fn to_integer(b: &Builder<'_>, operation: &Operation) -> Outcome {
+    let working = working_type(b, operation);
+    let number = Number::unpack(b, operation.args[0], working);
+    let shift = b.sub(b.constant(Type::I32, (working.bits() - 1).into()), number.exponent);
+    let whole = b.trunc(b.lshr(number.significand, b.unsigned(shift, working.bits())), operation.ty);
+    let magnitude = b.select(b.sge(number.exponent, 0), whole, 0);
+    one(b.negate_if(magnitude, b.sext(number.negative, operation.ty)))
+}
+
+/// Floats are ordered as their magnitudes are, negated where the sign is set.
+fn compare(b: &Builder<'_>, operation: &Operation) -> Parts {
+    let infinity = b.to_bits(b.power_of_two(operation.args[0].ty, u32::from(u16::MAX), false));
+    let [(x, x_is_nan), (y, y_is_nan)] = [0, 1].map(|index| {
+        let bits = b.to_bits(operation.args[index]);
+        let magnitude = b.and(bits, b.signed_max(bits.ty));
+        (b.negate_if(magnitude, b.sign_fill(bits)), b.ugt(magnitude, infinity))
+    });
+    let is_unordered = b.or(x_is_nan, y_is_nan);
+    let if_ordered = match FloatPredicate::ALL[usize::from(operation.form & FloatPredicate::Ord as u8)] {
+        FloatPredicate::Oeq => b.eq(x, y),
+        FloatPredicate::Ogt => b.sgt(x, y),
+        FloatPredicate::Oge => b.sge(x, y),
+        FloatPredicate::Olt => b.slt(x, y),
+        FloatPredicate::Ole => b.sge(y, x),
+        FloatPredicate::One => b.ne(x, y),
+        other => b.constant(Type::I1, (other == FloatPredicate::Ord).into()),
+    };
+    let holds_if_unordered = operation.form & FloatPredicate::Uno as u8 != 0;
+    b.select(is_unordered, b.constant(Type::I1, holds_if_unordered.into()), if_ordered)
+}

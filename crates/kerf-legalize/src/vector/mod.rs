@@ -1,0 +1,166 @@
+//! Vectors. One is held in vector registers if some hold its element or a wider integer, with padding bits and padding
+//! lanes as needed; otherwise each lane is a scalar. A padding lane never traps, and never reaches memory or a result.
+
+mod bitcast;
+mod compare;
+mod convert;
+mod element;
+mod lanes;
+mod masked;
+mod memory;
+mod permute;
+mod reduce;
+mod resize;
+mod shift;
+mod shuffle;
+
+use kerf_ir::{Effect, Flags, Op, Type};
+use kerf_target::Cell;
+
+pub(crate) use lanes::{build, lanes};
+pub(crate) use shuffle::{shuffle, window};
+
+use crate::builder::Builder;
+use crate::contract::Action;
+use crate::expand::{self, atomic, float};
+use crate::operation::{Operation, Outcome, Recipe, one};
+use crate::parts::{List, Padding, Parts};
+use crate::split;
+
+/// The recipes for cells on vectors. The last resort comes last.
+pub(crate) const RECIPES: [Recipe; 5] =
+    [across_lanes, convert::convert, compare::equal_by_halves, compare::by_subtraction, lane_by_lane];
+
+/// An operation that mentions a vector, and a type that no register holds.
+pub(crate) fn split(b: &Builder<'_>, operation: &Operation) -> Outcome {
+    use Op::*;
+    let [x, y, z] = operation.args;
+    match operation.op {
+        Load => one(memory::load(b, operation)),
+        Store => memory::store(b, operation),
+        AtomicLoad | AtomicStore | AtomicUpdate => atomic::split(b, operation),
+        Bitcast => one(bitcast::bitcast(b, x, operation.ty)),
+        Select => split::select(b, &Operation { args: [x, canonical(b, y), canonical(b, z)], ..*operation }),
+        ExtractElement | InsertElement | Splat => element::split(b, operation),
+        MaskedLoad | MaskedStore | Gather | Scatter | ExpandLoad | CompressStore | Compress => {
+            masked::lane_by_lane(b, operation)
+        }
+        _ => across_lanes(b, operation).or_else(|| in_registers(b, operation)).or_else(|| lane_by_lane(b, operation)),
+    }
+}
+
+/// The operations whose lanes are not independent.
+fn across_lanes(b: &Builder<'_>, operation: &Operation) -> Outcome {
+    match operation.op {
+        Op::Reduce => one(reduce::reduce(b, operation)),
+        Op::ReduceOrdered => one(reduce::in_order(b, operation)),
+        Op::PartialReduceAdd => one(reduce::partial_sum(b, operation)),
+        Op::StepVector => one(element::steps(b, operation.ty)),
+        Op::ActiveLaneMask => one(element::active_lanes(b, operation)),
+        Op::SpliceLeft | Op::SpliceRight => one(element::splice(b, operation)),
+        Op::ExtractElement | Op::InsertElement => element::through_memory(b, operation),
+        Op::Splat => one(element::splat_by_shuffle(b, operation)),
+        _ => None,
+    }
+}
+
+/// An operation on independent lanes, kept in vector registers if that can be done.
+fn in_registers(b: &Builder<'_>, operation: &Operation) -> Outcome {
+    use Op::*;
+    if !operation.types().all(|ty| b.contract.is_packed(ty)) {
+        return None;
+    }
+    let recipes: &[Recipe] = match operation.op {
+        Trunc | ZExt | SExt | AnyExt => &[convert::convert],
+        FpExt | FpTrunc | FpToSi | FpToUi | SiToFp | UiToFp => &[float::through_single, convert::convert],
+        ICmp | FCmp => &[float::through_single, split::promote_to_fit, compare::to_mask],
+        SelectLanes => &[compare::blend],
+        And | Or | Xor if operation.ty.element() == Type::I1 => &[compare::mask_logic],
+        _ => &[float::through_single, split::promote_to_fit, by_registers, split::by_identity],
+    };
+    recipes.iter().find_map(|recipe| recipe(b, operation))
+}
+
+/// The same cell on each register, where all types have the same lanes and no padding bits.
+fn by_registers(b: &Builder<'_>, operation: &Operation) -> Outcome {
+    let ty = operation.ty;
+    let is_alike =
+        |other: Type| other.as_int() == ty.as_int() && b.contract.layout(other).part.element() == other.element();
+    if !operation.types().all(is_alike) {
+        return None;
+    }
+    let layout = b.contract.layout(ty);
+    let on_register = |index| {
+        let operands: List = operation.operands().iter().map(|&operand| b.part(operand, index)).collect();
+        Operation { second: Type::VOID, ..operation.on(layout.part, &operands) }
+    };
+    let has_padding_lanes = layout.part.lanes() * layout.count > ty.lanes();
+    if operation.second != Type::VOID || has_padding_lanes && must_skip_padding(b, &on_register(0)) {
+        return None;
+    }
+    one(b.assemble(ty, (0..layout.count).map(|index| b.emit(&on_register(index)).0), Padding::Any))
+}
+
+/// Whether a padding lane could trap, or would cost as much as a real one.
+fn must_skip_padding(b: &Builder<'_>, operation: &Operation) -> bool {
+    let is_lane_by_lane = |(cell, index): (Cell, _)| match b.contract.planned(cell, index) {
+        Action::Expand { recipe, .. } => usize::from(recipe) + 1 == expand::recipes(cell.op).count(),
+        _ => false,
+    };
+    operation.op.info().effect == Effect::Traps
+        || operation.flags.contains(Flags::VOLATILE)
+        || !b.is_recording()
+            && !shift::is_uniform(b, operation)
+            && b.contract.cell_of(operation).is_some_and(is_lane_by_lane)
+}
+
+/// The scalar operation on each lane.
+fn lane_by_lane(b: &Builder<'_>, operation: &Operation) -> Outcome {
+    use Op::*;
+    let (ty, info) = (operation.ty, operation.op.info());
+    let is_independent =
+        !matches!(operation.op, Bitcast | Select | Blend | Splat | InsertElement | SpliceLeft | SpliceRight)
+            && matches!(info.effect, Effect::Pure | Effect::Commutative | Effect::Traps)
+            && operation.args[0].ty.is_vector()
+            && operation.args[0].ty.lanes() == ty.lanes();
+    if !ty.is_vector() || !is_independent || operation.op == PartialReduceAdd {
+        return None;
+    }
+    let (op, result) = match operation.op {
+        SelectLanes => (Select, ty.element()),
+        ICmpMask => (ICmp, Type::I1),
+        FCmpMask => (FCmp, Type::I1),
+        op => (op, ty.element()),
+    };
+    let each = |&operand: &Parts| match operand.ty.is_vector() {
+        true => lanes(b, operand),
+        false => std::iter::repeat_n(operand, ty.lanes() as usize).collect(),
+    };
+    let operands: Vec<List> = operation.operands().iter().map(each).collect();
+    let (mut first, mut second) = (List::new(), List::new());
+    for lane in 0..ty.lanes() as usize {
+        let scalars: List = operands.iter().map(|lanes| lanes[lane]).collect();
+        let results = b.emit(&Operation { op, second: operation.second.element(), ..operation.on(result, &scalars) });
+        first.push(b.sext(results.0, ty.element()));
+        second.push(results.1);
+    }
+    let second = if operation.second == Type::VOID { Parts::NONE } else { build(b, operation.second, &second) };
+    Some((build(b, ty, &first), second))
+}
+
+/// Instances that are cheaper than their cell's plan.
+pub(crate) fn shortcut(b: &Builder<'_>, operation: &Operation) -> Outcome {
+    match operation.op {
+        Op::ExtractElement | Op::InsertElement => element::at_constant_index(b, operation),
+        Op::Shl | Op::LShr | Op::AShr => shift::shortcut(b, operation),
+        _ => None,
+    }
+}
+
+/// A value in the layout that its type has at an edge. Only a mask can have another.
+pub(crate) fn canonical(b: &Builder<'_>, x: Parts) -> Parts {
+    if x.ty.element() != Type::I1 || !b.contract.is_packed(x.ty) {
+        return x;
+    }
+    b.sext(x, b.contract.full(x.ty)).relabel(x.ty, Padding::Sign)
+}

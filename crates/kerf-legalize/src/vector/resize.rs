@@ -1,0 +1,100 @@
+//! Truncation and extension of integer lanes, which moves them to narrower or wider lanes of other registers.
+
+use kerf_ir::{Op, Type};
+use kerf_target::Cell;
+
+use super::convert::by_low_lanes;
+use super::shuffle::{Lane, gather, shuffle};
+use crate::builder::Builder;
+use crate::parts::{List, Padding, Parts};
+
+/// Whole lanes, of which only the low `bits` bits count.
+#[derive(Clone, Copy)]
+struct Lanes {
+    whole: Parts,
+    bits: u32,
+    /// What the other bits are.
+    padding: Padding,
+}
+
+pub(super) fn resize(b: &Builder<'_>, x: Parts, ty: Type, padding: Padding) -> Parts {
+    let bits = x.bits().min(ty.element_bits());
+    let known = match x.bits() {
+        own if own > bits => Padding::Any,
+        own if own == b.held_bits(x) => padding,
+        _ => x.padding,
+    };
+    let mut lanes = Lanes { whole: b.unpadded(x), bits, padding: known };
+    // A mask keeps the width that it has.
+    let width = if ty.element() == Type::I1 { lanes.whole.bits() } else { b.contract.full(ty).element_bits() };
+    while lanes.whole.bits() != width {
+        lanes = if lanes.whole.bits() < width { widen(b, lanes, width) } else { narrow(b, lanes, width) };
+    }
+    if padding == Padding::Any || padding == lanes.padding {
+        return lanes
+            .whole
+            .relabel(ty, if bits == ty.element_bits() || padding != Padding::Any { lanes.padding } else { padding });
+    }
+    b.extend_in_register(lanes.whole, bits, padding).relabel(ty, padding)
+}
+
+/// By an instruction, or one doubling at a time by interleaving each lane with its upper half.
+fn widen(b: &Builder<'_>, lanes: Lanes, width: u32) -> Lanes {
+    let x = lanes.whole;
+    let op = if lanes.padding == Padding::Sign { Op::SExt } else { Op::ZExt };
+    if let Some(whole) = by_low_lanes(b, op, x, x.ty.with_element(Type::int(width))) {
+        return Lanes { whole, ..lanes };
+    }
+    let upper = match lanes.padding {
+        Padding::Zero => b.zero(x.ty),
+        Padding::Sign if lanes.bits > 1 => b.sign_fill(x),
+        _ => x,
+    };
+    let (count, halves) = (x.ty.lanes(), if b.contract.is_big_endian() { [upper, x] } else { [x, upper] });
+    let interleaved = shuffle(b, &halves, &(0..2 * count).map(|lane| lane / 2 + lane % 2 * count).collect::<Vec<_>>());
+    Lanes { whole: b.bitcast(interleaved, x.ty.with_element(Type::int(x.bits() * 2))), ..lanes }
+}
+
+/// By an instruction, by a saturating one that cannot saturate, or by picking the low piece of each lane.
+fn narrow(b: &Builder<'_>, lanes: Lanes, width: u32) -> Lanes {
+    let x = lanes.whole;
+    if let Some(whole) = by_low_lanes(b, Op::Trunc, x, x.ty.with_element(Type::int(width))) {
+        return Lanes { whole, ..lanes };
+    }
+    let half = x.ty.with_element(Type::int(x.bits() / 2));
+    let can = |op| saturating_cell(b, op, x.ty).is_some();
+    let op = match lanes.padding {
+        Padding::Zero if lanes.bits == half.element_bits() => Some(Op::NarrowUnsigned),
+        Padding::Zero | Padding::Sign => Some(Op::NarrowSigned),
+        Padding::Any => None,
+    };
+    if let Some(whole) = op.and_then(|op| saturate(b, op, x)) {
+        return Lanes { whole, ..lanes };
+    }
+    let has_look_up = x.count == 1 && b.contract.has(Op::LookUpBytes, Type::I8.vector(b.part(x, 0).ty.bytes()));
+    if can(Op::NarrowSigned) && !has_look_up {
+        let has_zeros = lanes.bits < half.element_bits() || can(Op::NarrowUnsigned);
+        let padding = if has_zeros && lanes.bits > 1 { Padding::Zero } else { Padding::Sign };
+        return Lanes { whole: b.extend_in_register(x, lanes.bits, padding), padding, ..lanes };
+    }
+    let piece = if has_look_up { width } else { half.element_bits() };
+    let each = x.bits() / piece;
+    let low = if b.contract.is_big_endian() { each - 1 } else { 0 };
+    let pieces = b.bitcast(x, Type::int(piece).vector(x.ty.lanes() * each));
+    let mask: Vec<_> = (0..x.ty.lanes()).map(|lane| lane * each + low).collect();
+    Lanes { whole: shuffle(b, &[pieces], &mask), ..lanes }
+}
+
+fn saturating_cell(b: &Builder<'_>, op: Op, wide: Type) -> Option<Cell> {
+    let ty = b.contract.layout(wide.with_element(Type::int(wide.element_bits() / 2))).part;
+    Some(Cell { op, ty, other: wide.with_lanes(ty.lanes() / 2), form: 0 }).filter(|&cell| b.contract.is_legal(cell))
+}
+
+/// Clamps whole lanes to half their width, if `op` is legal for them.
+pub(super) fn saturate(b: &Builder<'_>, op: Op, x: Parts) -> Option<Parts> {
+    let cell = saturating_cell(b, op, x.ty)?;
+    let sources: List = b.parts(x).collect();
+    let operands = gather(b, cell.other, &sources, (0..x.ty.lanes()).map(|lane| Lane::of(lane, sources[0].ty.lanes())));
+    let registers = operands.chunks(2).map(|pair| b.op(op, cell.ty, &[pair[0], pair[pair.len() - 1]]));
+    Some(b.assemble(x.ty.with_element(cell.ty), registers, Padding::Any))
+}
