@@ -50,6 +50,10 @@ impl Opcode {
     pub const FRAME_STEP: Self = Self(10);
     /// In a listing: a label. The fields are a reference to it, and the logarithm of its alignment.
     pub const LABEL: Self = Self(11);
+    /// After allocation: makes the stack frame.
+    pub const PROLOGUE: Self = Self(12);
+    /// After allocation: removes the stack frame, on the way to blocks that run without it.
+    pub const EPILOGUE: Self = Self(13);
     /// The number of opcodes that every target has. The target's own follow.
     pub const SHARED: u16 = kerf_target::SHARED_OPCODES;
 }
@@ -346,6 +350,13 @@ impl Function {
     pub fn new_virtual(&mut self, info: VirtualInfo) -> Virtual {
         self.virtuals.push(info);
         Virtual::new(self.virtuals.len() - 1)
+    }
+
+    /// Makes copies and spills of a virtual register keep at least `bytes`.
+    #[inline]
+    pub fn widen(&mut self, register: Virtual, bytes: u16) {
+        let own = &mut self.virtuals[register.index()].bytes;
+        *own = bytes.max(*own);
     }
 
     /// Adds a piece to the stack frame.

@@ -3,6 +3,18 @@
 
 pub mod allocate;
 pub mod check;
-pub mod code;
 pub mod frequency;
 pub mod layout;
+mod backend;
+pub mod code;
+mod finish;
+pub mod frame;
+pub mod isa;
+pub mod reference;
+mod select;
+mod target;
+
+pub use backend::{Backend, Job, Settings};
+pub use finish::{Encoder, Line, Listing, Printer};
+pub use select::Selector;
+pub use target::{Hooks, Subtarget, Target};

@@ -16,7 +16,7 @@ pub use registers::*;
 use kerf_ir::{Addressing, Type};
 
 /// The number of opcodes that every target has. A description's instructions follow them.
-pub const SHARED_OPCODES: u16 = 12;
+pub const SHARED_OPCODES: u16 = 14;
 
 /// One machine, with every optional feature.
 #[derive(Clone, Copy, Debug)]

@@ -30,6 +30,7 @@ impl Checker {
     pub fn declare(&mut self, item: &Item) -> Result<()> {
         match item {
             Item::Machine { name, pointer, order } => self.declare_machine(name, pointer, order)?,
+            Item::Sigil(sigil) => self.machine.sigil = sigil.text.clone(),
             Item::Feature { name, spelling, implies } => self.declare_feature(name, spelling, implies)?,
             Item::Processor { names, features } => {
                 let features = self.implied_features(features)?;

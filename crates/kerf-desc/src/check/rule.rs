@@ -25,7 +25,7 @@ struct Draft<'a> {
 impl Draft<'_> {
     fn finish(self, outcomes: Vec<Outcome>) -> Rule {
         let Draft { pattern, ty, conditions, body, place } = self;
-        Rule { ty, pattern, conditions, requires: body.requires, steps: body.steps, outcomes, cost: body.cost, place }
+        Rule { ty, pattern, conditions, requires: body.requires, steps: body.steps, outcomes, cost: body.cost, is_implied: false, place }
     }
 }
 
@@ -109,8 +109,7 @@ impl Checker {
             ty = Some(draft.ty);
             let rule = draft.finish(outcomes);
             let variants = swapped_variants(&rule);
-            self.push_reachable(&mut arms, rule, true)?;
-            variants.into_iter().try_for_each(|variant| self.push_reachable(&mut arms, variant, false))?;
+            [rule].into_iter().chain(variants).try_for_each(|arm| self.push_reachable(&mut arms, arm))?;
         }
         let takes_all = |arm: &Rule| {
             arm.conditions.is_empty() && arm.requires == Requirement::NONE && is_total(&self.machine, &arm.pattern)
@@ -195,6 +194,9 @@ impl Checker {
         let leaves_flag =
             draft.pattern.node().is_some_and(|node| self.machine.flag_results.iter().any(|(op, _)| *op == node.op));
         let outcome = |(binding, &ty): (Binding, &Type)| match binding {
+            Binding::Register(..) if leaves_flag && ty == Type::I1 => {
+                draft.place.fail("a `flag` item says that every rule leaves this result in the flags")
+            }
             Binding::Register(term, own) if self.share_registers(own, ty) => Ok(Outcome::Term(term)),
             Binding::Flag if leaves_flag && ty == Type::I1 => Ok(Outcome::Flag),
             Binding::Flag => draft.place.fail("no `flag` item says how to read this result from the flags"),
@@ -237,7 +239,7 @@ impl Checker {
                 (node.types[0], rule.requires.and(arm.requires), rule.cost.saturating_add(arm.cost));
             let with_form = move |form| {
                 let pattern = with_root(&rule.pattern, Pattern::Node(Box::new(Node { form, ..root.clone() })));
-                Rule { ty, pattern, requires, cost, ..rule.clone() }
+                Rule { ty, pattern, requires, cost, is_implied: true, ..rule.clone() }
             };
             always.then(|| forms.into_iter().map(with_form))
         };

@@ -106,6 +106,7 @@ impl Checker {
             ExprKind::Name(name) => return self.named(name, scope),
             ExprKind::Member(name, member) => return self.member(name, member, scope),
             ExprKind::Number(number) => Term::Number(number.number::<u64>()? as i64),
+            ExprKind::Text(name) if scope.stage == Stage::Select => Term::Routine(name.text.clone()),
             ExprKind::Unary(operator, inner) => Term::Unary(*operator, boxed(inner)?),
             ExprKind::Binary(operator, left, right) => Term::Binary(*operator, boxed(left)?, boxed(right)?),
             ExprKind::Call(call) => self.function(call, scope)?,

@@ -22,7 +22,7 @@ pub fn is_total(machine: &Machine, pattern: &Pattern) -> bool {
 
 /// The rule with the operands of its commutative operations swapped in every other way.
 pub fn swapped_variants(rule: &Rule) -> Vec<Rule> {
-    variants(&rule.pattern).into_iter().skip(1).map(|pattern| Rule { pattern, ..rule.clone() }).collect()
+    variants(&rule.pattern).into_iter().skip(1).map(|pattern| Rule { pattern, is_implied: true, ..rule.clone() }).collect()
 }
 
 fn variants(pattern: &Pattern) -> Vec<Pattern> {
@@ -117,8 +117,8 @@ fn root(rule: &Rule) -> (Option<Op>, Type) {
 }
 
 impl Checker {
-    /// Appends a rule that can fire after `rules`. One that cannot is a mistake if it `is_written` so.
-    pub fn push_reachable(&self, rules: &mut Vec<Rule>, rule: Rule, is_written: bool) -> Result<()> {
+    /// Appends a rule that can fire after `rules`. One that cannot is a mistake, unless it is implied.
+    pub fn push_reachable(&self, rules: &mut Vec<Rule>, rule: Rule) -> Result<()> {
         let hides = |earlier: &Rule| {
             earlier.conditions.is_empty()
                 && rule.requires.implies(earlier.requires)
@@ -126,7 +126,7 @@ impl Checker {
         };
         let is_possible = rule.requires.present & rule.requires.absent == 0;
         match rules.iter().any(hides) {
-            true if is_written && is_possible => {
+            true if !rule.is_implied && is_possible => {
                 let subject = if rule.ty == Type::VOID { String::new() } else { format!(" for `{}`", rule.ty) };
                 rule.place.fail(format!("this can never fire{subject}: another rule takes all that it takes"))
             }
@@ -139,20 +139,17 @@ impl Checker {
     }
 
     pub fn order_rules(&mut self) -> Result<()> {
-        let written = std::mem::take(&mut self.machine.rules);
-        let swapped: Vec<_> = written.iter().flat_map(swapped_variants).map(|rule| (rule, false)).collect();
-        let mut all: Vec<_> = written.into_iter().map(|rule| (rule, true)).chain(swapped).collect();
-        all.sort_by_cached_key(|(rule, _)| {
+        let mut all = std::mem::take(&mut self.machine.rules);
+        all.extend(all.iter().flat_map(swapped_variants).collect::<Vec<_>>());
+        all.sort_by_cached_key(|rule| {
             let is_shuffle = root(rule).0 == Some(Op::Shuffle);
             let specific = (size(&self.machine, &rule.pattern), !rule.conditions.is_empty());
             let features = rule.requires.present.count_ones();
-            (root(rule), Reverse(specific), if is_shuffle { rule.cost } else { 0 }, Reverse(features))
+            (root(rule), Reverse(specific), if is_shuffle { rule.cost } else { 0 }, rule.is_implied, Reverse(features))
         });
-        for group in all.chunk_by(|first, second| root(&first.0) == root(&second.0)) {
+        for group in all.chunk_by(|first, second| root(first) == root(second)) {
             let mut rules = Vec::new();
-            group
-                .iter()
-                .try_for_each(|(rule, is_written)| self.push_reachable(&mut rules, rule.clone(), *is_written))?;
+            group.iter().try_for_each(|rule| self.push_reachable(&mut rules, rule.clone()))?;
             self.machine.rules.append(&mut rules);
         }
         Ok(())

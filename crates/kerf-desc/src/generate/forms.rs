@@ -132,7 +132,7 @@ fn lookups(machine: &Machine) -> String {
         let spellings = machine.registers.iter().map(|register| {
             register.views.iter().find(|(own, _)| Some(*own) == view).map_or(&register.name, |(_, text)| text)
         });
-        format!("&{:?}", spellings.collect::<Vec<_>>())
+        format!("&{:?}", spellings.map(|name| format!("{}{name}", machine.sigil)).collect::<Vec<_>>())
     };
     let addresses = machine.operands.iter().enumerate().filter(|(_, own)| own.is_total && own.layout.frame.is_some());
     let address = |(index, _)| {

@@ -6,7 +6,7 @@ use kerf_ir::{self as ir, Op, Type};
 use kerf_target::Requirement;
 
 use super::expression::Context;
-use super::list;
+use super::{list, optional};
 use super::share::varying;
 use crate::model::{Data, FieldKind, Form, Machine, Node, Pattern, Rule, Stage};
 
@@ -209,8 +209,8 @@ impl<'a> Matcher<'a> {
             Form::Any => {}
             Form::Exactly(form) => self.test_equal(&format!("s.form({path})"), (*form).into()),
             Form::Mapped(variable, numbers) => {
-                let table = list(numbers, |number| format!("{number:?}"));
-                self.test(format!("let Some({path}_form) = (&[{table}] as &[Option<i64>])[s.form({path}) as usize]"));
+                let table = list(numbers, |number| optional(*number, |number| format!("{number}i64")));
+                self.test(format!("let Some({path}_form) = (&[{table}])[s.form({path}) as usize]"));
                 self.bind(*variable, format!("{path}_form"));
             }
         }

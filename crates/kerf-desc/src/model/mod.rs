@@ -18,6 +18,8 @@ pub struct Machine {
     pub name: String,
     /// The width of a pointer and the byte order.
     pub addressing: Addressing,
+    /// What assembly text puts before the name of a register.
+    pub sigil: String,
     /// Each feature's LLVM name, and all that it implies.
     pub features: Vec<(String, Features)>,
     /// Each processor's name and features.

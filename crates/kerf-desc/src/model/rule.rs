@@ -150,6 +150,8 @@ pub struct Rule {
     pub outcomes: Vec<Outcome>,
     /// The cost of its instructions.
     pub cost: u8,
+    /// Whether it follows from another, so that it is no mistake if it never fires.
+    pub is_implied: bool,
     pub(crate) place: Place,
 }
 

@@ -23,6 +23,8 @@ pub enum Term {
     Builtin(Builtin, Vec<Term>),
     /// A Rust function of the target's crate.
     Extern(String, Vec<Term>),
+    /// A reference to the runtime routine of that name.
+    Routine(String),
     /// A reference with the relocation specifier of that number.
     Specified(usize, Box<Term>),
 }
@@ -121,6 +123,8 @@ named_enum! {
         IsSingleThread = "is_single_thread",
         /// When selecting: whether a value has one use.
         IsUsedOnce = "is_used_once",
+        /// When selecting: whether nothing uses a value.
+        IsUnused = "is_unused",
         /// When selecting: whether a value is a constant.
         IsConstant = "is_constant",
         /// When selecting: an access's ordering, from 0 for plain to 6 for `seq_cst`.
@@ -204,7 +208,7 @@ impl Term {
             Term::Unary(_, inner) | Term::Specified(_, inner) => inner.reads(variable),
             Term::Binary(_, left, right) => left.reads(variable) + right.reads(variable),
             Term::Builtin(_, args) | Term::Extern(_, args) => args.iter().map(|arg| arg.reads(variable)).sum(),
-            Term::Number(_) | Term::OwnRegister(_) | Term::OwnField(_) | Term::Register(_) => 0,
+            Term::Number(_) | Term::OwnRegister(_) | Term::OwnField(_) | Term::Register(_) | Term::Routine(_) => 0,
         }
     }
 

@@ -14,6 +14,7 @@ impl Cursor<'_> {
         let keyword = self.name()?;
         Ok(match keyword.text.as_str() {
             "machine" => Item::Machine { name: self.word()?, pointer: self.keyed("pointer")?, order: self.name()? },
+            "sigil" => Item::Sigil(self.text()?),
             "feature" => self.feature()?,
             "processor" => Item::Processor { names: self.words_before("has")?, features: self.words_after("has")? },
             "register" => self.register()?,

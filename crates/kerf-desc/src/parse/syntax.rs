@@ -101,6 +101,7 @@ pub enum Item {
     Names { name: Name, words: Vec<Name> },
     Map { name: Name, entries: Vec<(Name, Expr)> },
     Extern(Vec<Name>),
+    Sigil(Name),
     Flag { op: Name, code: Expr },
     Copies { class: Name, bytes: Name, instructions: Vec<Path>, requires: Requires },
     Operand(Entry),
@@ -117,10 +118,14 @@ pub struct Entry {
     pub clauses: Vec<(Place, Clause)>,
 }
 
+/// What an instruction does with a register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
+    /// Reads it.
     In,
+    /// Writes it.
     Out,
+    /// Writes it before it has read all others.
     Early,
 }
 

@@ -1,0 +1,191 @@
+//! The way of one function from legal IR to finished code.
+
+use kerf_emit::{Code, CompiledFunction, Output, Speller, TypeTable};
+use kerf_ir::{self as ir, Align, Block, Error, FramePointer, FunctionFlags, FunctionInfo, GlobalId, Inst, Op};
+use kerf_target::RegisterSet;
+
+use crate::allocate::{Allocator, Environment, Unsatisfiable};
+use crate::check::check;
+use crate::code::{Function, JumpTable, Opcode};
+use crate::layout::Layout;
+use crate::finish::linearize::{self, Linearizer};
+use crate::finish::relax::Relaxer;
+use crate::frame::{Frame, MAX_FRAME_BYTES, Needs, Wrapper};
+use crate::select::{self, Selection};
+use crate::{Listing, Printer, Subtarget, reference};
+
+/// How functions are compiled.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Settings {
+    /// Whether to spend time on better code.
+    pub optimize: bool,
+    /// Whether to run the register allocator's checker.
+    pub verify: bool,
+    /// Whether to make assembly text rather than bytes.
+    pub text: bool,
+    /// Which functions keep a frame pointer, among those that do not say.
+    pub frame_pointer: FramePointer,
+}
+
+/// One function to compile.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    /// What it is compiled for.
+    pub subtarget: &'a Subtarget,
+    /// Its module, and how that is written.
+    pub output: &'a Output<'a>,
+    /// Which function it is.
+    pub global: GlobalId,
+    /// How it is compiled.
+    pub settings: Settings,
+}
+
+impl Job<'_> {
+    fn info(&self) -> FunctionInfo {
+        self.output.module[self.global].function().copied().unwrap_or_default()
+    }
+
+    fn error(&self, problem: &str) -> Error {
+        let global = &self.output.module[self.global];
+        Error::new(global.position, format!("function `{}` {problem}", String::from_utf8_lossy(&global.name)))
+    }
+
+    fn environment(&self, needs: &Needs) -> Environment<'static> {
+        let Subtarget { target, call_clobbers, .. } = self.subtarget;
+        let registers = target.description.registers;
+        let all = registers.classes.iter().fold(RegisterSet::EMPTY, |all, class| all | class.units);
+        Environment {
+            registers,
+            opcodes: target.instructions.opcodes,
+            available: all & !target.hooks.reserved(needs),
+            saved: all & !call_clobbers.units,
+            optimize: self.settings.optimize,
+        }
+    }
+
+    fn has_unwind_info(&self) -> bool {
+        let FunctionInfo { flags, personality, .. } = self.info();
+        let is_wanted = flags.contains(FunctionFlags::UNWIND_TABLE) || !flags.contains(FunctionFlags::NO_UNWIND);
+        self.output.platform.unwinding.is_some() && (is_wanted || personality.is_some())
+    }
+}
+
+/// The back end's memory. A worker keeps one and compiles many functions with it.
+#[derive(Default)]
+pub struct Backend {
+    selection: Selection,
+    function: Function,
+    allocator: Allocator,
+    frame: Frame,
+    wrapper: Wrapper,
+    layout: Layout,
+    linearizer: Linearizer,
+    listing: Option<Listing>,
+    relaxer: Relaxer,
+    order: Vec<Block>,
+}
+
+impl Backend {
+    /// Compiles a function in legal IR, which it may change.
+    pub fn compile(&mut self, job: &Job<'_>, source: &mut ir::Function) -> Result<CompiledFunction, Error> {
+        if job.output.module.globals.len().max(source.insts.len()) >= reference::MAX_INDEX / 2 {
+            return Err(job.error("is too large, or its module has too many globals"));
+        }
+        if job.info().personality.is_some() {
+            number_types(source);
+        }
+        let needs = self.select(job, source)?;
+        let environment = job.environment(&needs);
+        self.allocate(job, source, &environment)?;
+        self.frame.plan(&self.function, needs, job.subtarget);
+        if self.frame.size > MAX_FRAME_BYTES {
+            return Err(job.error(&format!("needs a stack frame of more than {MAX_FRAME_BYTES} bytes")));
+        }
+        self.wrapper.run(&mut self.function, &self.frame, job.subtarget, job.settings.optimize);
+        self.lay_out(job, &environment);
+        let code = self.write(job, source)?;
+        Ok(self.package(job, source, code))
+    }
+
+    fn select(&mut self, job: &Job<'_>, source: &ir::Function) -> Result<Needs, Error> {
+        let (info, Job { subtarget, settings, .. }) = (job.info(), *job);
+        let mut needs = Needs::of(source, info.flags, subtarget.stack_align());
+        let input = select::Input { subtarget, module: job.output.module, function: source, optimize: settings.optimize };
+        self.selection.run(input, &mut self.function, &mut needs)?;
+        needs.wants_frame_pointer |= match info.frame_pointer.unwrap_or(settings.frame_pointer) {
+            FramePointer::None => false,
+            FramePointer::NonLeaf => needs.has_calls,
+            FramePointer::All => true,
+        };
+        Ok(needs)
+    }
+
+    fn allocate(&mut self, job: &Job<'_>, source: &ir::Function, environment: &Environment<'_>) -> Result<(), Error> {
+        let before = job.settings.verify.then(|| self.function.clone());
+        if let Err(Unsatisfiable { instruction }) = self.allocator.run(&mut self.function, environment) {
+            assert_eq!(instruction.opcode, Opcode::ASSEMBLY, "a described instruction can always get its registers");
+            let position = source.assemblies[self.function.fields(&instruction)[0] as usize].position;
+            return Err(Error::new(position, "inline assembly needs more registers than there are"));
+        }
+        let verdict = before.map_or(Ok(()), |before| check(&before, &self.function, environment));
+        verdict.map_err(|fault| job.error(&format!("got a wrong register allocation, which is a fault in Kerf: {fault}")))
+    }
+
+    fn lay_out(&mut self, job: &Job<'_>, environment: &Environment<'_>) {
+        let is_small = job.info().flags.intersects(FunctionFlags::SMALL | FunctionFlags::COLD);
+        let loop_align = if is_small { 0 } else { job.subtarget.target.preferred_align.log2 };
+        self.order.clear();
+        self.order.extend(self.layout.run(&mut self.function, environment, loop_align));
+    }
+
+    fn write(&mut self, job: &Job<'_>, source: &ir::Function) -> Result<Code, Error> {
+        let (target, subtarget) = (job.subtarget.target, job.subtarget);
+        let listing = self.listing.get_or_insert_with(|| Listing::new(target.instructions));
+        listing.isa = target.instructions;
+        let entry_rules = job.output.platform.unwinding.filter(|_| job.has_unwind_info()).map(|rules| rules.on_entry);
+        let input =
+            linearize::Input { subtarget, source, function: &self.function, order: &self.order, frame: &self.frame, entry_rules };
+        self.linearizer.run(&input, listing).map_err(|_| job.error("has an address too far from its stack frame"))?;
+        if job.settings.optimize {
+            target.hooks.polish(&mut listing.lines);
+        }
+        self.relaxer.relax(listing).map_err(|_| job.error("is too large for its branches to reach"))?;
+        if !job.settings.text {
+            return Ok(Code::Machine(self.relaxer.assemble(listing, target.hooks)));
+        }
+        let speller = Speller { output: job.output, function: job.global, runtime_names: &self.selection.runtime_names };
+        let mut printer = Printer::new(target.instructions, speller);
+        printer.listing(listing);
+        Ok(Code::Text(printer.finish()))
+    }
+
+    fn package(&mut self, job: &Job<'_>, source: &ir::Function, code: Code) -> CompiledFunction {
+        let (target, function) = (job.subtarget.target, &mut self.function);
+        let is_small = job.info().flags.contains(FunctionFlags::SMALL);
+        let blocks = self.order.iter().map(|block| Align { log2: function.blocks[block.index()].align_log2 });
+        let targets = |table: &JumpTable| {
+            table.entries.iter().map(|&edge| function.edges(table.block)[edge as usize].target.0).collect()
+        };
+        CompiledFunction {
+            global: job.global,
+            align: blocks.fold(if is_small { target.instruction_align } else { target.preferred_align }, Align::max),
+            code,
+            has_unwind_info: job.has_unwind_info(),
+            jump_tables: function.jump_tables.iter().map(targets).collect(),
+            constants: std::mem::take(&mut function.constants),
+            labels: function.labels.iter().map(|&(global, block)| (global, block.0)).collect(),
+            runtime_names: self.selection.runtime_names.clone(),
+            call_sites: self.linearizer.call_sites.clone(),
+            landing_pads: source.landing_pads.clone(),
+        }
+    }
+}
+
+/// Turns each `type_selector` into the constant that the exception tables give its type.
+fn number_types(function: &mut ir::Function) {
+    let mut table = None;
+    for inst in function.insts.iter_mut().filter(|inst| inst.op == Op::TypeSelector) {
+        let table = table.get_or_insert_with(|| TypeTable::new(&function.landing_pads));
+        *inst = Inst::with_immediate(Op::Const, inst.ty, table.selector(Some(inst.symbol())).into());
+    }
+}

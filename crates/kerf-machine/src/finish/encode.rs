@@ -1,0 +1,74 @@
+//! What generated encoders write through.
+
+use kerf_emit::Relocation;
+
+use crate::isa::{InstructionSet, Writing};
+use crate::{Line, reference};
+
+/// Bytes with their relocations.
+#[derive(Debug, Default)]
+pub struct Encoder {
+    pub(crate) bytes: Vec<u8>,
+    pub(crate) relocations: Vec<Relocation>,
+    /// Where each label is, as far as that is known.
+    pub(crate) label_offsets: Vec<u32>,
+    /// Where the current instruction starts.
+    start: usize,
+    /// Whether the last relocation counts from the end of the current instruction.
+    counts_from_end: bool,
+}
+
+impl Encoder {
+    /// The bytes so far.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// Appends a line that does not expand.
+    #[inline]
+    pub fn line(&mut self, isa: &InstructionSet, line: &Line) {
+        let Writing::Encoded(encode, _) = &isa.form(line.opcode).writing else {
+            unreachable!("a listing holds no instruction that expands")
+        };
+        self.start = self.bytes.len();
+        (encode.run)(self, line, encode.constants);
+        if std::mem::take(&mut self.counts_from_end)
+            && let Some(relocation) = self.relocations.last_mut()
+        {
+            relocation.addend -= self.bytes.len() as i64 - i64::from(relocation.offset);
+        }
+    }
+
+    /// Appends the low `count` bytes of `word`, the least significant first.
+    #[inline]
+    pub fn write(&mut self, word: i64, count: usize) {
+        let end = self.bytes.len() + count;
+        self.bytes.extend_from_slice(&word.to_le_bytes());
+        self.bytes.truncate(end);
+    }
+
+    /// Has the linker fill the bytes that come next, if `target` is no plain number. `kind` is the ELF type.
+    #[inline]
+    pub fn relocate(&mut self, kind: i64, target: i64) {
+        if let Some(referent) = reference::referent(target) {
+            let offset = self.bytes.len() as u32;
+            self.relocations.push(Relocation { offset, kind: kind as u32, referent, addend: reference::offset(target) });
+        }
+    }
+
+    /// The same for a field that counts from the end of its instruction.
+    #[inline]
+    pub fn relocate_from_end(&mut self, kind: i64, target: i64) {
+        self.counts_from_end = reference::is_symbolic(target);
+        self.relocate(kind, target);
+    }
+
+    /// The bytes from the start of the current instruction to a label. A plain number is that distance itself.
+    #[inline]
+    pub fn distance(&self, label: i64) -> i64 {
+        if !reference::is_symbolic(label) {
+            return label;
+        }
+        i64::from(self.label_offsets[reference::index(label) as usize]) - self.start as i64
+    }
+}

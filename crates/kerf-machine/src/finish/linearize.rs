@@ -1,0 +1,278 @@
+//! Turns allocated blocks into lines: jumps where blocks do not follow each other, real instructions for copies and
+//! spills, addresses for slots, the prologue and epilogues. A block's label has the block's number.
+
+use kerf_emit::{CallSite, FrameStep};
+use kerf_ir::{self as ir, Block, Op, Register, refill};
+
+use super::{Line, Listing};
+use crate::code::{Function, Instruction, Opcode, Operand, Properties, Role};
+use crate::frame::{Bases, Frame};
+use crate::{Subtarget, reference};
+
+/// An instruction cannot reach its place in the frame.
+pub struct OutOfReach;
+
+/// The memory for making listings.
+#[derive(Default)]
+pub struct Linearizer {
+    /// For each block, whether the frame exists on entry.
+    is_framed: Vec<Option<bool>>,
+    /// For each block, whether anything but the block before it leads there.
+    needs_label: Vec<bool>,
+    work: Vec<Block>,
+    /// The rules that the prologue leaves in force.
+    framed_rules: Vec<FrameStep>,
+    pub call_sites: Vec<CallSite>,
+}
+
+/// An allocated function, with all that decides its lines.
+pub struct Input<'a> {
+    pub subtarget: &'a Subtarget,
+    pub source: &'a ir::Function,
+    pub function: &'a Function,
+    pub order: &'a [Block],
+    pub frame: &'a Frame,
+    /// The rules in force on entry, if the function has unwind information.
+    pub entry_rules: Option<&'static [FrameStep]>,
+}
+
+struct Walk<'a> {
+    input: &'a Input<'a>,
+    function: &'a Function,
+    state: &'a mut Linearizer,
+    listing: &'a mut Listing,
+    bases: Bases,
+    is_framed: bool,
+    /// Whether the unwind rules say that registers are saved. An epilogue leaves those in force.
+    has_saved_rules: bool,
+}
+
+impl Linearizer {
+    pub fn run(&mut self, input: &Input<'_>, listing: &mut Listing) -> Result<(), OutOfReach> {
+        listing.lines.clear();
+        listing.steps.clear();
+        listing.label_count = input.function.blocks.len() as u32;
+        self.call_sites.clear();
+        self.find_framed_blocks(input.function);
+        self.find_labels(input.function, input.order, listing);
+        self.learn_rules(input, listing);
+        let bases = input.subtarget.target.hooks.bases(input.frame);
+        let mut walk =
+            Walk { input, function: input.function, state: self, listing, bases, is_framed: false, has_saved_rules: false };
+        for (index, &block) in input.order.iter().enumerate() {
+            walk.block(block, input.order.get(index + 1).copied())?;
+        }
+        if input.entry_rules.is_none() {
+            listing.lines.retain(|line| line.opcode != Opcode::FRAME_STEP);
+        }
+        Ok(())
+    }
+
+    fn find_framed_blocks(&mut self, function: &Function) {
+        let starts_framed = function.body(Block::ENTRY)[0].opcode == Opcode::PROLOGUE;
+        refill(&mut self.is_framed, function.blocks.len(), starts_framed.then_some(true));
+        self.is_framed[Block::ENTRY.index()] = Some(false);
+        self.work.extend((!starts_framed).then_some(Block::ENTRY));
+        while let Some(block) = self.work.pop() {
+            let change = function.body(block).iter().rfind(|own| matches!(own.opcode, Opcode::PROLOGUE | Opcode::EPILOGUE));
+            let at_end = change.map_or(self.is_framed[block.index()], |own| Some(own.opcode == Opcode::PROLOGUE));
+            for edge in function.edges(block) {
+                if std::mem::replace(&mut self.is_framed[edge.target.index()], at_end).is_none() {
+                    self.work.push(edge.target);
+                }
+            }
+        }
+    }
+
+    fn find_labels(&mut self, function: &Function, order: &[Block], listing: &Listing) {
+        self.needs_label.clear();
+        self.needs_label.extend(function.blocks.iter().map(|block| block.is_pinned));
+        for (index, &block) in order.iter().enumerate() {
+            let (edges, last) = (function.edges(block), function.body(block).last().map(|last| last.opcode));
+            let is_branch = last.is_some_and(|last| listing.isa.properties(last).contains(Properties::BRANCH));
+            let may_fall = last == Some(Opcode::JUMP) || is_branch && edges[0].target != edges[1].target;
+            for edge in edges {
+                self.needs_label[edge.target.index()] |= !may_fall || order.get(index + 1) != Some(&edge.target);
+            }
+        }
+    }
+
+    /// Runs the prologue for its frame steps alone.
+    fn learn_rules(&mut self, input: &Input<'_>, listing: &mut Listing) {
+        self.framed_rules.clear();
+        let (Some(entry_rules), true) = (input.entry_rules, input.order.len() > 1) else { return };
+        input.subtarget.target.hooks.prologue(input.frame, listing);
+        listing.lines.clear();
+        let mut address = entry_rules[0];
+        for step in listing.steps.drain(..) {
+            match (step, address) {
+                (FrameStep::Cfa(..), _) => address = step,
+                (FrameStep::CfaOffset(offset), FrameStep::Cfa(register, _)) => address = FrameStep::Cfa(register, offset as i32),
+                _ => self.framed_rules.push(step),
+            }
+        }
+        if address != entry_rules[0] || !self.framed_rules.is_empty() {
+            self.framed_rules.insert(0, address);
+        }
+    }
+}
+
+impl Walk<'_> {
+    fn block(&mut self, block: Block, next: Option<Block>) -> Result<(), OutOfReach> {
+        let data = &self.function.blocks[block.index()];
+        if self.state.needs_label[block.index()] {
+            self.listing.place_label(reference::label(block.0), data.align_log2);
+        }
+        self.enter(self.state.is_framed[block.index()].unwrap_or(true));
+        let (last, others) = self.function.body(block).split_last().expect("a block ends with a terminator");
+        others.iter().try_for_each(|instruction| self.instruction(instruction, None))?;
+        let (edges, properties) = (self.function.edges(block), self.listing.isa.properties(last.opcode));
+        match last.opcode {
+            Opcode::JUMP | Opcode::ASSEMBLY => self.jump(edges[0].target, next),
+            Opcode::UNREACHABLE => {}
+            _ if properties.contains(Properties::BRANCH) => self.branch(last, [edges[0].target, edges[1].target], next),
+            _ if properties.contains(Properties::EXIT) => {
+                self.epilogue();
+                self.instruction(last, None)?;
+            }
+            _ if properties.contains(Properties::CALL) => {
+                self.instruction(last, Some(edges[1].target))?;
+                self.jump(edges[0].target, next);
+            }
+            _ => self.instruction(last, None)?,
+        }
+        Ok(())
+    }
+
+    /// Brings the unwind rules from what the block before left to what this one has.
+    fn enter(&mut self, is_framed: bool) {
+        if let (Some(entry_rules), [address, saves @ ..]) = (self.input.entry_rules, &self.state.framed_rules[..]) {
+            if is_framed != self.is_framed {
+                self.listing.frame_step(if is_framed { *address } else { entry_rules[0] });
+            }
+            for &save in saves.iter().filter(|_| is_framed != self.has_saved_rules) {
+                match save {
+                    FrameStep::Saved(register, _) if !is_framed => self.listing.frame_step(FrameStep::Restored(register)),
+                    _ => self.listing.frame_step(save),
+                }
+            }
+        }
+        (self.is_framed, self.has_saved_rules) = (is_framed, is_framed);
+    }
+
+    fn epilogue(&mut self) {
+        if std::mem::take(&mut self.is_framed) {
+            self.input.subtarget.target.hooks.epilogue(self.input.frame, self.listing);
+        }
+    }
+
+    fn jump(&mut self, target: Block, next: Option<Block>) {
+        if Some(target) != next {
+            self.listing.add(self.listing.isa.jump, &[], &[reference::label(target.0)]);
+        }
+    }
+
+    fn branch(&mut self, branch: &Instruction, [taken, other]: [Block; 2], next: Option<Block>) {
+        let (mut line, form) = (self.line(branch).0, self.listing.isa.form(branch.opcode));
+        let (label, inverse) = form.label.zip(form.inverse).expect("a branch has a label and an inverse");
+        let frequency = |block: Block| self.function.blocks[block.index()].frequency;
+        // Where neither target follows, the likelier one gets the branch, and so needs no second jump.
+        if Some(taken) == next || Some(other) != next && frequency(other) > frequency(taken) {
+            line.fields[usize::from(label)] = reference::label(other.0);
+            (inverse.run)(self.listing, &line, inverse.constants);
+            self.jump(taken, next);
+        } else {
+            line.fields[usize::from(label)] = reference::label(taken.0);
+            self.listing.push(line);
+            self.jump(other, next);
+        }
+    }
+
+    #[inline]
+    fn instruction(&mut self, instruction: &Instruction, landing: Option<Block>) -> Result<(), OutOfReach> {
+        if instruction.opcode.0 < Opcode::SHARED {
+            return self.shared_instruction(instruction);
+        }
+        let (line, has_slot) = self.line(instruction);
+        let is_call = || self.listing.isa.properties(line.opcode) & (Properties::CALL | Properties::EXIT) == Properties::CALL;
+        if self.input.source.landing_pads.is_empty() || !is_call() {
+            return self.push(line, has_slot);
+        }
+        let [start, end] = [self.listing.new_label(), self.listing.new_label()];
+        self.listing.place_label(start, 0);
+        self.push(line, has_slot)?;
+        self.listing.place_label(end, 0);
+        let landing = landing.map(|pad| (pad.0, self.pad_index(pad)));
+        self.state.call_sites.push(CallSite { start: reference::index(start), end: reference::index(end), landing });
+        Ok(())
+    }
+
+    fn pad_index(&self, pad: Block) -> u32 {
+        let source = self.input.source;
+        let found = source.body(pad).iter().map(|&value| &source[value]).find(|inst| inst.op == Op::LandingPad);
+        found.expect("a call unwinds to a landing pad").data
+    }
+
+    fn shared_instruction(&mut self, instruction: &Instruction) -> Result<(), OutOfReach> {
+        let operands = self.function.operands(instruction);
+        let copies = || self.input.subtarget.copies(operands[0].register, self.function.fields(instruction)[0] as u16);
+        match instruction.opcode {
+            Opcode::MOVE => self.listing.add(copies().copy, &[operands[0].register, operands[1].register], &[]),
+            Opcode::SPILL => return self.spill_code(copies().store, operands[0].register, &operands[1]),
+            Opcode::RELOAD => return self.spill_code(copies().load, operands[0].register, &operands[1]),
+            Opcode::PROLOGUE => {
+                self.input.subtarget.target.hooks.prologue(self.input.frame, self.listing);
+                (self.is_framed, self.has_saved_rules) = (true, true);
+            }
+            Opcode::EPILOGUE => self.epilogue(),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// A load or store, whose first register that is not optional is the one that it moves.
+    fn spill_code(&mut self, opcode: Opcode, register: Register, slot: &Operand) -> Result<(), OutOfReach> {
+        let (mut line, form) = (Line::new(opcode, &[], &[]), self.listing.isa.form(opcode));
+        let is_moved = |index: &usize| !form.operands[*index].is_optional && form.frame.is_some_and(|[base, _]| *index != base.into());
+        line.registers[(0..form.operands.len()).find(is_moved).expect("a load or store has a register")] = register;
+        self.address(&mut line, slot.id);
+        self.push(line, true)
+    }
+
+    /// An instruction as a line, and whether it reaches a slot.
+    #[inline]
+    fn line(&self, instruction: &Instruction) -> (Line, bool) {
+        let form = self.listing.isa.form(instruction.opcode);
+        let mut line = Line::new(instruction.opcode, &[], &self.function.fields(instruction)[..form.fields.len()]);
+        let mut slot = None;
+        for (place, operand) in line.registers[..form.operands.len()].iter_mut().zip(self.function.operands(instruction)) {
+            match operand.role {
+                Role::Absent => {}
+                Role::Slot => slot = Some(operand.id),
+                Role::Spilled => (slot, line.opcode) = (Some(operand.id), Opcode(instruction.opcode.0 + 1)),
+                _ => *place = operand.register,
+            }
+        }
+        slot.inspect(|&slot| self.address(&mut line, slot));
+        (line, slot.is_some())
+    }
+
+    #[inline]
+    fn address(&self, line: &mut Line, slot: u32) {
+        let [base, offset] = self.listing.isa.form(line.opcode).frame.expect("an instruction with a slot has an address");
+        let (register, start) = self.input.frame.locate(self.function, &self.bases, slot);
+        line.registers[usize::from(base)] = register;
+        line.fields[usize::from(offset)] += start;
+    }
+
+    #[inline]
+    fn push(&mut self, line: Line, has_slot: bool) -> Result<(), OutOfReach> {
+        let form = self.listing.isa.form(line.opcode);
+        let is_plain = || form.frame.is_some_and(|[_, offset]| !reference::is_symbolic(line.fields[usize::from(offset)]));
+        if has_slot && !(is_plain() && form.accepts(&line)) {
+            return self.input.subtarget.target.hooks.reach_far(&line, self.listing).then_some(()).ok_or(OutOfReach);
+        }
+        self.listing.push(line);
+        Ok(())
+    }
+}

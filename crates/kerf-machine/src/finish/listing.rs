@@ -1,0 +1,94 @@
+//! A function as a list of lines: real instructions on physical registers, labels and frame steps.
+
+use kerf_emit::FrameStep;
+use kerf_ir::Register;
+
+use crate::code::Opcode;
+use crate::isa::{InstructionSet, Writing};
+use crate::reference;
+
+/// An instruction with its registers and fields, in the order of its [`Form`](crate::isa::Form).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Line {
+    /// What it is.
+    pub opcode: Opcode,
+    /// Its registers, padded with [`Line::ABSENT`].
+    pub registers: [Register; Line::MAX_REGISTERS],
+    /// Its fields, padded with zeros.
+    pub fields: [i64; Line::MAX_FIELDS],
+}
+
+impl Line {
+    /// How many registers an instruction may have.
+    pub const MAX_REGISTERS: usize = 14;
+    /// How many fields an instruction may have.
+    pub const MAX_FIELDS: usize = 4;
+    /// An optional register that is not there.
+    pub const ABSENT: Register = Register(u8::MAX);
+
+    /// A line with these registers and fields.
+    #[inline]
+    pub fn new(opcode: Opcode, registers: &[Register], fields: &[i64]) -> Self {
+        let mut line = Self { opcode, registers: [Self::ABSENT; _], fields: [0; _] };
+        line.registers.iter_mut().zip(registers).for_each(|(place, &register)| *place = register);
+        line.fields.iter_mut().zip(fields).for_each(|(place, &field)| *place = field);
+        line
+    }
+}
+
+/// The lines of a function. None is an instruction that expands.
+#[derive(Debug)]
+pub struct Listing {
+    pub(crate) isa: &'static InstructionSet,
+    pub(crate) lines: Vec<Line>,
+    /// What the [`Opcode::FRAME_STEP`] lines stand for.
+    pub(crate) steps: Vec<FrameStep>,
+    pub(crate) label_count: u32,
+}
+
+impl Listing {
+    /// An empty listing.
+    pub fn new(isa: &'static InstructionSet) -> Self {
+        Self { isa, lines: Vec::new(), steps: Vec::new(), label_count: 0 }
+    }
+
+    /// Adds a line, or those that it expands to.
+    #[inline]
+    pub fn push(&mut self, line: Line) {
+        match &self.isa.form(line.opcode).writing {
+            Writing::Encoded(..) => self.lines.push(line),
+            Writing::Expanded(expand) => (expand.run)(self, &line, expand.constants),
+        }
+    }
+
+    /// Adds an instruction.
+    #[inline]
+    pub fn add(&mut self, opcode: Opcode, registers: &[Register], fields: &[i64]) {
+        self.push(Line::new(opcode, registers, fields));
+    }
+
+    /// Adds an instruction as generated code gives it.
+    pub fn push_numbers(&mut self, opcode: i64, registers: &[i64], fields: &[i64]) {
+        let mut line = Line::new(Opcode(opcode as u16), &[], fields);
+        line.registers.iter_mut().zip(registers).for_each(|(place, &register)| *place = Register(register as u8));
+        self.push(line);
+    }
+
+    /// A reference to a label that is yet to be placed.
+    pub fn new_label(&mut self) -> i64 {
+        self.label_count += 1;
+        reference::label(self.label_count - 1)
+    }
+
+    /// Places a label, at a multiple of 2 to the power `align_log2`.
+    #[inline]
+    pub fn place_label(&mut self, label: i64, align_log2: u8) {
+        self.lines.push(Line::new(Opcode::LABEL, &[], &[label, align_log2.into()]));
+    }
+
+    /// Says how the line before has changed the frame.
+    pub fn frame_step(&mut self, step: FrameStep) {
+        self.lines.push(Line::new(Opcode::FRAME_STEP, &[], &[self.steps.len() as i64]));
+        self.steps.push(step);
+    }
+}

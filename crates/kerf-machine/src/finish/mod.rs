@@ -1,0 +1,11 @@
+//! From allocated blocks to bytes or text, by way of a listing.
+
+mod encode;
+pub mod linearize;
+mod listing;
+mod print;
+pub mod relax;
+
+pub use encode::Encoder;
+pub use listing::{Line, Listing};
+pub use print::Printer;

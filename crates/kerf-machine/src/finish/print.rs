@@ -1,0 +1,86 @@
+//! Writes a listing as assembly text.
+
+use kerf_emit::{Speller, write_decimal};
+
+use super::{Line, Listing};
+use crate::code::Opcode;
+use crate::isa::{InstructionSet, Writing};
+use crate::reference;
+
+/// What generated printers write through.
+pub struct Printer<'a> {
+    isa: &'static InstructionSet,
+    speller: Speller<'a>,
+    text: Vec<u8>,
+}
+
+impl<'a> Printer<'a> {
+    /// A printer that has written nothing.
+    pub fn new(isa: &'static InstructionSet, speller: Speller<'a>) -> Self {
+        Self { isa, speller, text: Vec::new() }
+    }
+
+    /// All that it has written.
+    pub fn finish(self) -> Vec<u8> {
+        self.text
+    }
+
+    pub(crate) fn listing(&mut self, listing: &Listing) {
+        for line in &listing.lines {
+            match line.opcode {
+                Opcode::LABEL => self.label(line.fields[0], line.fields[1]),
+                Opcode::FRAME_STEP => self.speller.frame_step(&mut self.text, listing.steps[line.fields[0] as usize]),
+                _ => self.line(line),
+            }
+        }
+    }
+
+    fn label(&mut self, label: i64, align_log2: i64) {
+        if align_log2 != 0 {
+            self.text("\t.p2align ");
+            self.number(align_log2);
+            self.text("\n");
+        }
+        self.speller.define_label(&mut self.text, reference::index(label));
+    }
+
+    /// Writes a line that does not expand. A tab follows its mnemonic.
+    pub fn line(&mut self, line: &Line) {
+        let Writing::Encoded(_, print) = &self.isa.form(line.opcode).writing else {
+            unreachable!("a listing holds no instruction that expands")
+        };
+        self.text.push(b'\t');
+        let start = self.text.len();
+        (print.run)(self, line, print.constants);
+        if let Some(space) = self.text[start..].iter_mut().find(|byte| **byte == b' ') {
+            *space = b'\t';
+        }
+        self.text.push(b'\n');
+    }
+
+    /// Writes text as it is.
+    #[inline]
+    pub fn text(&mut self, text: &str) {
+        self.text.extend_from_slice(text.as_bytes());
+    }
+
+    /// Writes a number.
+    #[inline]
+    pub fn number(&mut self, number: i64) {
+        write_decimal(&mut self.text, number);
+    }
+
+    /// Writes a reference.
+    pub fn reference(&mut self, own: i64) {
+        let Some(referent) = reference::referent(own) else { return self.number(own) };
+        let syntax = usize::from(reference::specifier(own)).checked_sub(1).map(|index| self.isa.specifiers[index]);
+        let (before, after) = syntax.and_then(|syntax| syntax.split_once("{}")).unwrap_or_default();
+        self.text(before);
+        self.speller.referent(&mut self.text, referent);
+        if reference::offset(own) != 0 {
+            self.text(if reference::offset(own) > 0 { "+" } else { "" });
+            self.number(reference::offset(own));
+        }
+        self.text(after);
+    }
+}

@@ -1,0 +1,162 @@
+//! Encodes a listing, and lengthens the branches that do not reach.
+//!
+//! Lines without labels are encoded once. What lies between those runs of bytes (labels, branches, frame steps) are
+//! marks, and only marks are looked at again. Branches only ever grow, so the search ends.
+
+use kerf_emit::{MachineCode, Relocation};
+use kerf_ir::refill;
+
+use super::{Encoder, Line, Listing};
+use crate::code::Opcode;
+use crate::isa::Writing;
+use crate::{Hooks, reference};
+
+/// After this many rounds a branch grows unless it reaches with room to spare, so that few more are needed.
+const EXACT_ROUNDS: u32 = 8;
+const LATE_MARGIN: i64 = 4;
+
+/// A branch has no form that reaches its label.
+pub struct TooFar;
+
+struct Mark {
+    /// The index of its line.
+    line: u32,
+    /// Where it is among the bytes that were encoded once.
+    place: u32,
+    /// Its own bytes: a branch's, or a label's padding.
+    size: u32,
+    /// Where it is in the function.
+    offset: u32,
+}
+
+/// The memory for encoding.
+#[derive(Default)]
+pub struct Relaxer {
+    fixed: Encoder,
+    marks: Vec<Mark>,
+    size: usize,
+}
+
+impl Relaxer {
+    /// Gives each branch of the listing a form that reaches.
+    pub fn relax(&mut self, listing: &mut Listing) -> Result<(), TooFar> {
+        self.encode_fixed(listing);
+        for round in 0.. {
+            self.measure(listing);
+            match self.lengthen(listing, if round < EXACT_ROUNDS { 1 } else { LATE_MARGIN })? {
+                Growth::None => break,
+                Growth::InPlace => {}
+                Growth::Expands => {
+                    for line in std::mem::take(&mut listing.lines) {
+                        if line.opcode.0 < Opcode::SHARED { listing.lines.push(line) } else { listing.push(line) }
+                    }
+                    self.encode_fixed(listing);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn encode_fixed(&mut self, listing: &Listing) {
+        self.marks.clear();
+        self.fixed.bytes.clear();
+        self.fixed.relocations.clear();
+        refill(&mut self.fixed.label_offsets, listing.label_count as usize, 0);
+        for (index, line) in listing.lines.iter().enumerate() {
+            let is_shared = line.opcode.0 < Opcode::SHARED;
+            if is_shared || listing.isa.form(line.opcode).label.is_some() {
+                let size = if is_shared { 0 } else { self.size_of(listing, line) };
+                self.marks.push(Mark { line: index as u32, place: self.fixed.bytes.len() as u32, size, offset: 0 });
+            } else {
+                self.fixed.line(listing.isa, line);
+            }
+        }
+    }
+
+    fn size_of(&mut self, listing: &Listing, line: &Line) -> u32 {
+        let (bytes, relocations) = (self.fixed.bytes.len(), self.fixed.relocations.len());
+        self.fixed.line(listing.isa, line);
+        let size = self.fixed.bytes.len() - bytes;
+        self.fixed.bytes.truncate(bytes);
+        self.fixed.relocations.truncate(relocations);
+        size as u32
+    }
+
+    /// Finds the offsets of marks and labels from the present sizes of branches.
+    fn measure(&mut self, listing: &Listing) {
+        let mut extra = 0;
+        for mark in &mut self.marks {
+            let line = &listing.lines[mark.line as usize];
+            mark.offset = mark.place + extra;
+            if line.opcode == Opcode::LABEL {
+                mark.size = mark.offset.wrapping_neg() & ((1 << line.fields[1]) - 1);
+                self.fixed.label_offsets[reference::index(line.fields[0]) as usize] = mark.offset + mark.size;
+            }
+            extra += mark.size;
+        }
+        self.size = self.fixed.bytes.len() + extra as usize;
+    }
+
+    fn lengthen(&mut self, listing: &mut Listing, margin: i64) -> Result<Growth, TooFar> {
+        let mut growth = Growth::None;
+        for index in 0..self.marks.len() {
+            let (place, offset) = (self.marks[index].line as usize, self.marks[index].offset);
+            let line = &listing.lines[place];
+            let form = if line.opcode.0 < Opcode::SHARED { continue } else { listing.isa.form(line.opcode) };
+            let Some((reach, label)) = form.reach.zip(form.label) else { continue };
+            let target = self.fixed.label_offsets[reference::index(line.fields[usize::from(label)]) as usize];
+            let distance = (i64::from(target) - i64::from(offset)) * if reach.longer.is_some() { margin } else { 1 };
+            if (reach.low..=reach.high).contains(&distance) {
+                continue;
+            }
+            let longer = reach.longer.ok_or(TooFar)?;
+            listing.lines[place].opcode = longer;
+            if let Writing::Expanded(_) = listing.isa.form(longer).writing {
+                growth = Growth::Expands;
+            } else {
+                self.marks[index].size = self.size_of(listing, &listing.lines[place]);
+                growth = growth.max(Growth::InPlace);
+            }
+        }
+        Ok(growth)
+    }
+
+    /// The code of the listing that was relaxed last.
+    pub fn assemble(&self, listing: &Listing, hooks: &dyn Hooks) -> MachineCode {
+        let mut code = Encoder::default();
+        code.bytes.reserve_exact(self.size + size_of::<i64>());
+        code.relocations.reserve_exact(self.fixed.relocations.len());
+        code.label_offsets.clone_from(&self.fixed.label_offsets);
+        let (mut frame_steps, mut copied) = (Vec::with_capacity(listing.steps.len()), 0);
+        let mut relocations = self.fixed.relocations.iter().peekable();
+        let mut copy_to = |code: &mut Encoder, end: usize| {
+            let shift = (code.bytes.len() - copied) as u32;
+            while let Some(&relocation) = relocations.next_if(|relocation| (relocation.offset as usize) < end) {
+                code.relocations.push(Relocation { offset: relocation.offset + shift, ..relocation });
+            }
+            code.bytes.extend_from_slice(&self.fixed.bytes[copied..end]);
+            copied = end;
+        };
+        for mark in &self.marks {
+            copy_to(&mut code, mark.place as usize);
+            let line = &listing.lines[mark.line as usize];
+            match line.opcode {
+                Opcode::LABEL if mark.size == 0 => {}
+                Opcode::LABEL => hooks.pad(&mut code.bytes, mark.size as usize),
+                Opcode::FRAME_STEP => frame_steps.push((mark.offset, listing.steps[line.fields[0] as usize])),
+                _ => code.line(listing.isa, line),
+            }
+        }
+        copy_to(&mut code, self.fixed.bytes.len());
+        assert_eq!(code.bytes.len(), self.size, "the size of a branch does not depend on its distance");
+        MachineCode { bytes: code.bytes, relocations: code.relocations, label_offsets: code.label_offsets, frame_steps }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Growth {
+    None,
+    InPlace,
+    /// Some branch became several lines.
+    Expands,
+}

@@ -1,0 +1,178 @@
+//! The stack frame: what a function needs of it, and where each slot lies.
+//!
+//! From the stack pointer upward a frame holds the outgoing arguments, the locals, and whatever the target saves.
+//! This module orders the locals. The target's [`Hooks`](crate::Hooks) place the areas and write the code.
+
+mod wrap;
+
+use kerf_ir::{self as ir, Align, CallingConvention, FunctionFlags, Op, Register, SlotKind, refill};
+use kerf_target::RegisterSet;
+
+pub(crate) use self::wrap::Wrapper;
+use crate::Subtarget;
+use crate::code::{Function, Instruction, Properties, Role};
+
+/// The largest frame, in bytes.
+pub const MAX_FRAME_BYTES: u64 = (1 << 31) - (1 << 20);
+
+/// What a function asks of its frame, known before registers are allocated.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Needs {
+    /// The function's attributes.
+    pub flags: FunctionFlags,
+    /// Its calling convention.
+    pub convention: CallingConvention,
+    /// Whether it calls anything, other than in a tail call.
+    pub has_calls: bool,
+    /// Whether the stack pointer moves after the prologue.
+    pub has_dynamic_stack: bool,
+    /// Whether the function, or an option, asks for a frame pointer.
+    pub wants_frame_pointer: bool,
+    /// The alignment that the prologue must give the stack, if it cannot count on the caller's.
+    pub realign: Option<Align>,
+    /// Whether it has a slot whose size depends on `vscale`.
+    pub has_scalable_slots: bool,
+    /// The bytes in which calls get their arguments: a multiple of the stack's alignment.
+    pub outgoing: u64,
+    /// The bytes that it keeps just below its incoming arguments.
+    pub below_incoming: u64,
+    /// The bytes of its own slots, without spills and padding.
+    pub slot_bytes: u64,
+}
+
+impl Needs {
+    /// What follows from a function's slots.
+    pub(crate) fn of(function: &ir::Function, flags: FunctionFlags, stack_align: Align) -> Self {
+        let mut needs = Self { flags, convention: function.signature.convention, ..Self::default() };
+        let mut align = stack_align;
+        for slot in &function.slots {
+            match slot.kind {
+                SlotKind::Local => needs.slot_bytes = needs.slot_bytes.saturating_add(slot.size),
+                SlotKind::Scalable => needs.has_scalable_slots = true,
+                SlotKind::Outgoing => needs.outgoing = needs.outgoing.max(stack_align.round_up(slot.size)),
+                SlotKind::BelowIncoming => needs.below_incoming = needs.below_incoming.max(slot.size),
+                SlotKind::Incoming => continue,
+            }
+            align = align.max(slot.align);
+        }
+        needs.realign = (align > stack_align || flags.contains(FunctionFlags::REALIGN_STACK)).then_some(align);
+        needs
+    }
+
+    /// Records what an operation asks for.
+    #[inline]
+    pub(crate) fn note(&mut self, op: Op) {
+        match op {
+            Op::Alloca | Op::StackSave | Op::StackRestore | Op::SetJump => self.has_dynamic_stack = true,
+            Op::FrameAddress => self.wants_frame_pointer = true,
+            _ => {}
+        }
+    }
+
+    /// Whether the frame cannot do without a frame pointer.
+    pub fn has_frame_pointer(&self) -> bool {
+        self.wants_frame_pointer || self.has_dynamic_stack || self.realign.is_some()
+    }
+}
+
+/// An address: a register and an offset from it.
+pub type Base = (Register, i64);
+
+/// Where the areas of a frame start.
+#[derive(Clone, Copy, Debug)]
+pub struct Bases {
+    /// The outgoing arguments.
+    pub outgoing: Base,
+    /// The area that the outgoing arguments and the locals share, as it was after the prologue. It is aligned to the
+    /// stack's alignment, or as [`Needs::realign`] says.
+    pub locals: Base,
+    /// The incoming arguments.
+    pub incoming: Base,
+}
+
+/// A function's frame, once registers are allocated.
+#[derive(Clone, Debug, Default)]
+pub struct Frame {
+    /// What it was asked for.
+    pub needs: Needs,
+    /// The units that the function writes, its calls aside.
+    pub written: RegisterSet,
+    /// The registers among them that the convention makes it keep, in the convention's order.
+    pub saved: Vec<Register>,
+    /// The bytes of the outgoing arguments and the locals together.
+    pub size: u64,
+    /// Where each slot is in its area.
+    offsets: Vec<u64>,
+    /// The locals that some instruction reaches.
+    used: Vec<u32>,
+}
+
+const UNUSED: u64 = u64::MAX;
+
+impl Frame {
+    /// Finds the registers to save, and places the slots that are used.
+    pub(crate) fn plan(&mut self, function: &Function, needs: Needs, subtarget: &Subtarget) {
+        (self.needs, self.written) = (needs, RegisterSet::EMPTY);
+        refill(&mut self.offsets, function.slots.len(), UNUSED);
+        self.used.clear();
+        for block in function.block_ids() {
+            function.body(block).iter().for_each(|instruction| self.note(function, instruction, subtarget));
+        }
+        let (convention, file) = (&subtarget.convention, &subtarget.target.description.registers);
+        let kept = convention.saved.iter().chain(&convention.partly_saved.1).copied();
+        self.saved.clear();
+        self.saved.extend(kept.filter(|&register| file.register(register).units.overlaps(self.written)));
+        self.place_locals(function, needs.realign.unwrap_or(subtarget.stack_align()));
+    }
+
+    #[inline]
+    fn note(&mut self, function: &Function, instruction: &Instruction, subtarget: &Subtarget) {
+        for operand in function.operands(instruction) {
+            match operand.role {
+                Role::Def | Role::EarlyDef => {
+                    self.written |= subtarget.target.description.registers.register(operand.register).units;
+                }
+                Role::Slot | Role::Spilled if self.offsets[operand.id as usize] == UNUSED => {
+                    self.offsets[operand.id as usize] = 0;
+                    self.used.push(operand.id);
+                }
+                _ => {}
+            }
+        }
+        if instruction.clobbers != 0 && !subtarget.target.instructions.properties(instruction.opcode).contains(Properties::CALL) {
+            self.written |= function.clobbers[usize::from(instruction.clobbers)].units;
+        }
+    }
+
+    /// The smallest slots come first, where offsets are short. Only a spill slot can ask for more than `limit`, and
+    /// the instructions that reach those take any address.
+    fn place_locals(&mut self, function: &Function, limit: Align) {
+        self.used.retain(|&slot| function.slots[slot as usize].kind == SlotKind::Local);
+        self.used.sort_unstable_by_key(|&slot| (function.slots[slot as usize].size, slot));
+        self.size = self.needs.outgoing;
+        for &index in &self.used {
+            let slot = &function.slots[index as usize];
+            self.offsets[index as usize] = slot.align.min(limit).round_up(self.size.min(MAX_FRAME_BYTES));
+            self.size = self.offsets[index as usize].saturating_add(slot.size);
+        }
+    }
+
+    /// The address of a slot.
+    #[inline]
+    pub(crate) fn locate(&self, function: &Function, bases: &Bases, slot: u32) -> Base {
+        let data = &function.slots[slot as usize];
+        let ((register, start), offset) = match data.kind {
+            SlotKind::Local => (bases.locals, self.offsets[slot as usize] as i64),
+            SlotKind::Outgoing => (bases.outgoing, 0),
+            SlotKind::Incoming => (bases.incoming, 0),
+            SlotKind::BelowIncoming => (bases.incoming, -(data.size as i64)),
+            SlotKind::Scalable => unreachable!("no target has registers of a scalable type"),
+        };
+        (register, start + offset)
+    }
+
+    /// Whether the prologue has anything to do.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.size == 0 && self.saved.is_empty() && !self.needs.has_calls && !self.needs.has_frame_pointer()
+    }
+}

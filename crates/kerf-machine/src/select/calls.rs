@@ -1,0 +1,153 @@
+//! Instructions whose operands the convention or a constraint puts in place: calls, returns, entries and inline
+//! assembly.
+
+use kerf_ir::{self as ir, Block, CallFlags, Error, Op, Passing, PlaceKind, Register, Span, Value};
+use kerf_target::{Class, Clobbers, RegisterSet};
+
+use super::{Selector, handle};
+use crate::code::{Constraint, Opcode, Operand, Role, Virtual};
+use crate::isa::Transfer;
+
+/// Refuses inline assembly that holds instructions.
+pub fn refuse_templates(function: &ir::Function) -> Result<(), Error> {
+    match function.assemblies.iter().find(|assembly| !assembly.template.trim().is_empty()) {
+        Some(assembly) => Err(Error::new(assembly.position, "inline assembly is supported only with an empty template")),
+        None => Ok(()),
+    }
+}
+
+impl<'a> Selector<'a> {
+    fn registers(&self, passings: Span) -> impl DoubleEndedIterator<Item = Register> + ExactSizeIterator + use<'a> {
+        self.ir.passings[passings.range()].iter().map(|passing| match *passing {
+            Passing::Register(register) => register,
+            _ => unreachable!("legal IR passes every value in a register"),
+        })
+    }
+
+    #[inline]
+    fn transfer(&self, register: Register) -> Option<&'static Transfer> {
+        self.isa.transfers.iter().find(|transfer| transfer.register == register)
+    }
+
+    fn pass(&mut self, arg: Value, constraint: Constraint) {
+        let id = self.input(arg, false);
+        self.state.passed.push(Operand::new(Virtual(id), Role::Use, constraint));
+    }
+
+    /// Takes a value from a register, if something uses it.
+    fn take(&mut self, result: Value, register: Register) {
+        let own = self.facts(result).register;
+        if own != Virtual::NONE && self.transfer(register).is_none() {
+            self.state.passed.push(Operand::new(own, Role::Def, Constraint::Fixed(register)));
+        }
+    }
+
+    pub(super) fn select_function_entry(&mut self) {
+        for (param, register) in self.ir.params(Block::ENTRY).zip(self.registers(self.ir.signature.params)) {
+            self.take(param, register);
+        }
+        self.emit_passed(Opcode::ENTRY, &[]);
+    }
+
+    pub(super) fn select_landing_pad(&mut self, pad: Value) {
+        for (result, &register) in self.ir.results(pad).zip(&self.subtarget.convention.exception) {
+            self.take(result, register);
+        }
+        self.emit_passed(Opcode::ENTRY, &[]);
+        let block = &mut self.out.blocks[self.block.index()];
+        (block.is_pinned, block.is_cold) = (true, true);
+    }
+
+    pub(super) fn select_call(&mut self, call: Value) {
+        let inst = &self.ir[call];
+        let ir::Call { signature, flags, .. } = self.ir.calls[inst.data as usize];
+        for (&arg, register) in self.ir.args(call)[1..].iter().zip(self.registers(signature.params)) {
+            self.pass(arg, Constraint::Fixed(register));
+        }
+        self.out.blocks[self.block.index()].is_cold |= flags.intersects(CallFlags::COLD | CallFlags::NO_RETURN);
+        self.out.calls_returns_twice |= flags.contains(CallFlags::RETURNS_TWICE);
+        if inst.op == Op::TailCall {
+            return self.run_rules(Op::TailCall, call);
+        }
+        for (result, register) in self.ir.results(call).zip(self.registers(signature.results)) {
+            self.take(result, register);
+        }
+        self.run_rules(Op::Call, call);
+        if inst.op == Op::Call {
+            self.receive_results(call);
+        }
+    }
+
+    /// Takes the results that a call leaves outside the allocator's registers, used or not.
+    pub(super) fn receive_results(&mut self, call: Value) {
+        let passings = self.ir.calls[self.ir[call].data as usize].signature.results;
+        for (result, register) in self.ir.results(call).zip(self.registers(passings)) {
+            if let Some(transfer) = self.transfer(register) {
+                let [received] = (transfer.receive)(self, []);
+                self.define(handle(result), received);
+            }
+        }
+    }
+
+    pub(super) fn select_return(&mut self, exit: Value) {
+        // The first result goes last, so that it is on top if the registers are a stack.
+        for (&result, register) in self.ir.args(exit).iter().zip(self.registers(self.ir.signature.results)).rev() {
+            match self.transfer(register) {
+                Some(transfer) => [] = (transfer.send)(self, [handle(result)]),
+                None => self.pass(result, Constraint::Fixed(register)),
+            }
+        }
+        self.run_rules(Op::Return, exit);
+    }
+
+    pub(super) fn select_assembly(&mut self, own: Value) {
+        let index = self.ir[own].data;
+        let assembly = &self.ir.assemblies[index as usize];
+        let (results, args) = (self.ir.results(own), self.ir.args(own));
+        let (result_places, arg_places) = assembly.places.split_at(results.len());
+        let constraint = |this: &Self, kind, own: Value| match kind {
+            PlaceKind::Class(class) => Constraint::Class(Class(class)),
+            PlaceKind::Register(register) => Constraint::Fixed(register),
+            _ => Constraint::Class(this.info(own).class),
+        };
+        for (result, place) in results.zip(result_places) {
+            let role = if place.early { Role::EarlyDef } else { Role::Def };
+            let operand = Operand::new(self.register(result), role, constraint(self, place.kind, result));
+            self.state.passed.push(operand);
+        }
+        for (&arg, place) in args.iter().zip(arg_places) {
+            let wanted = match place.kind {
+                PlaceKind::Immediate => continue,
+                PlaceKind::Tied(result) => {
+                    let tie = Constraint::Tied(self.state.passed.len() as u8);
+                    std::mem::replace(&mut self.state.passed[usize::from(result)].constraint, tie)
+                }
+                kind => constraint(self, kind, arg),
+            };
+            self.pass(arg, wanted);
+        }
+        self.emit_passed(Opcode::ASSEMBLY, &[index.into()]);
+        self.needs.has_calls |= assembly.aligns_stack;
+        let file = &self.subtarget.target.description.registers;
+        self.clobber(assembly.clobbers.iter().fold(RegisterSet::EMPTY, |all, &one| all | file.register(one).units));
+    }
+
+    /// A long jump restores no register but the stack and frame pointers.
+    pub(super) fn select_set_jump(&mut self, own: Value) {
+        self.needs.note(Op::SetJump);
+        self.out.calls_returns_twice = true;
+        self.run_rules(Op::SetJump, own);
+        let classes = self.subtarget.target.description.registers.classes;
+        self.clobber(classes.iter().fold(RegisterSet::EMPTY, |all, class| all | class.units));
+    }
+
+    /// Says that the last pending instruction overwrites `units`.
+    fn clobber(&mut self, units: RegisterSet) {
+        let (clobbers, known) = (Clobbers { units, ..Clobbers::default() }, &mut self.out.clobbers);
+        let index = known.iter().position(|&own| own == clobbers).unwrap_or_else(|| {
+            known.push(clobbers);
+            known.len() - 1
+        });
+        self.state.pending.last_mut().expect("an instruction was just emitted").clobbers = index as u16;
+    }
+}

@@ -1,0 +1,287 @@
+//! Instruction selection: legal IR in, machine code in SSA form out.
+//!
+//! Blocks are visited in post-order and instructions from the last to the first, so every use of a value is selected
+//! before its definition. An instruction is selected only if it has a side effect or if code that is already selected
+//! reads its result; one that all its users folded costs nothing. Blocks keep their numbers.
+//!
+//! The generated rules speak of everything through `i64` handles: an IR value is its number.
+
+mod calls;
+mod constants;
+mod edges;
+mod emit;
+mod extensions;
+mod query;
+mod renames;
+mod usage;
+
+use std::borrow::Cow;
+
+use kerf_ir::{self as ir, Block, Cfg, Dominators, Error, Loops, Module, Op, Slot, Span, Value, refill};
+use kerf_target::{Cell, Clobbers};
+
+use self::constants::Hoisted;
+use self::emit::Temporary;
+use self::extensions::Extensions;
+use self::renames::Renames;
+use self::usage::{Facts, Marks, Usage};
+use crate::Subtarget;
+use crate::code::{BlockData, Constraint, Function, Instruction, Opcode, Operand, Properties, Role, Virtual};
+use crate::frame::Needs;
+use crate::isa::InstructionSet;
+
+/// The selector's memory, which it reuses from function to function.
+#[derive(Default)]
+pub struct Selection {
+    usage: Usage,
+    cfg: Cfg,
+    dominators: Dominators,
+    loops: Loops,
+    /// The instructions of the rule that is running, in order.
+    pending: Vec<Instruction>,
+    temporaries: Vec<Temporary>,
+    /// The operands that the next call or return gets beyond those that its description lists.
+    passed: Vec<Operand>,
+    /// Pairs of a virtual register and another that holds the same value.
+    aliases: Vec<(Virtual, Virtual)>,
+    renames: Renames,
+    /// The blocks that were made for edges, each with its span of `edge_instructions`.
+    edge_code: Vec<(usize, Span)>,
+    edge_instructions: Vec<Instruction>,
+    hoisted: Hoisted,
+    extensions: Extensions,
+    /// The routines that the function calls: the IR's, then those that rules name.
+    pub runtime_names: Vec<Cow<'static, str>>,
+}
+
+/// What the generated rules work through.
+pub struct Selector<'a> {
+    subtarget: &'a Subtarget,
+    isa: &'static InstructionSet,
+    module: &'a Module,
+    ir: &'a ir::Function,
+    out: &'a mut Function,
+    state: &'a mut Selection,
+    needs: &'a mut Needs,
+    optimize: bool,
+    /// Whether `state.loops` is known and holds a loop.
+    has_loops: bool,
+    block: Block,
+    /// The instruction being selected, and its place in [`ir::Function::order`].
+    root: Value,
+    position: usize,
+    /// Where the operands of the pending instructions start.
+    first_operand: usize,
+    /// The id that holds the constant that a rule has just made.
+    made_constant: u32,
+    /// The comparison in `out.code` that the code so far starts with, if only flags that it sets are read there.
+    next_comparison: Option<usize>,
+    scratch_slot: Option<Slot>,
+}
+
+/// A function to select, with what it is selected for.
+#[derive(Clone, Copy)]
+pub struct Input<'a> {
+    pub subtarget: &'a Subtarget,
+    pub module: &'a Module,
+    pub function: &'a ir::Function,
+    pub optimize: bool,
+}
+
+impl Selection {
+    /// Replaces `out` with the function's machine code, and adds to `needs` what it asks of its frame.
+    pub fn run(&mut self, input: Input<'_>, out: &mut Function, needs: &mut Needs) -> Result<(), Error> {
+        let Input { subtarget, module, function, optimize } = input;
+        calls::refuse_templates(function)?;
+        start_function(out, function, subtarget.call_clobbers);
+        self.usage.compute(function);
+        self.cfg.compute(function);
+        let has_loops = optimize && self.find_loops(function);
+        self.runtime_names.clone_from(&function.runtime_names);
+        self.extensions.clear();
+        let mut selector = Selector {
+            subtarget,
+            isa: subtarget.target.instructions,
+            module,
+            ir: function,
+            out,
+            state: self,
+            needs,
+            optimize,
+            has_loops,
+            block: Block::ENTRY,
+            root: Value::NONE,
+            position: 0,
+            first_operand: 0,
+            made_constant: 0,
+            next_comparison: None,
+            scratch_slot: None,
+        };
+        for rank in (0..selector.state.cfg.order().len()).rev() {
+            selector.select_block(selector.state.cfg.order()[rank]);
+        }
+        selector.place_edge_blocks();
+        selector.finish();
+        Ok(())
+    }
+
+    fn find_loops(&mut self, function: &ir::Function) -> bool {
+        let goes_back = |block| function.edges(block).iter().any(|edge| self.cfg.rank(edge.target) <= self.cfg.rank(block));
+        if !self.cfg.order().iter().copied().any(goes_back) {
+            return false;
+        }
+        self.dominators.compute(&self.cfg);
+        self.loops.compute(&self.cfg, &self.dominators);
+        self.hoisted.start(function, &self.loops);
+        true
+    }
+}
+
+fn start_function(out: &mut Function, function: &ir::Function, call_clobbers: Clobbers) {
+    refill(&mut out.blocks, function.blocks.len(), BlockData::default());
+    out.code.clear();
+    out.operands.clear();
+    out.fields.clear();
+    out.edges.clear();
+    out.lists.clear();
+    out.virtuals.clear();
+    out.constants.clear();
+    out.jump_tables.clear();
+    out.clobbers.clear();
+    out.clobbers.extend([Clobbers::default(), call_clobbers]);
+    out.slots.clone_from(&function.slots);
+    out.labels.clone_from(&function.labels);
+    out.calls_returns_twice = false;
+    function.labels.iter().for_each(|&(_, block)| out.blocks[block.index()].is_pinned = true);
+}
+
+impl Selector<'_> {
+    #[inline]
+    fn facts(&self, value: Value) -> &Facts {
+        &self.state.usage.facts[value.index()]
+    }
+
+    #[inline]
+    fn facts_mut(&mut self, value: Value) -> &mut Facts {
+        &mut self.state.usage.facts[value.index()]
+    }
+
+    fn select_block(&mut self, block: Block) {
+        let body = self.ir.blocks[block.index()].body.range();
+        let start = self.out.code.len();
+        (self.block, self.next_comparison) = (block, None);
+        self.position = body.end - 1;
+        self.select_terminator(self.ir.order[self.position]);
+        self.place_hoisted();
+        for position in (body.start..body.end - 1).rev() {
+            let value = self.ir.order[position];
+            if self.facts(value).marks.contains(Marks::DEMANDED) || self.ir[value].has_side_effect() {
+                (self.root, self.position) = (value, position);
+                self.select_instruction(value);
+                self.flush();
+            }
+        }
+        self.select_block_entry();
+        self.flush();
+        self.out.code[start..].reverse();
+        self.out.blocks[block.index()].code = Span::new(start, self.out.code.len());
+    }
+
+    #[inline]
+    fn select_instruction(&mut self, value: Value) {
+        let inst = &self.ir[value];
+        match inst.op {
+            Op::Call => self.select_call(value),
+            Op::Assembly => self.select_assembly(value),
+            Op::LandingPad => self.select_landing_pad(value),
+            Op::Freeze => self.define(handle(value), handle(inst.args[0])),
+            Op::Bitcast if self.info(value).class == self.info(inst.args[0]).class => {
+                self.define(handle(value), handle(inst.args[0]));
+            }
+            Op::Pack | Op::Part => self.select_tuple(value),
+            Op::SetJump => self.select_set_jump(value),
+            op => {
+                self.needs.note(op);
+                self.run_rules(op, value);
+            }
+        }
+    }
+
+    #[inline]
+    fn run_rules(&mut self, op: Op, value: Value) {
+        let is_selected = (self.isa.select)(self, op, handle(value));
+        assert!(is_selected, "the legalizer let `{}` through, which no rule selects", Cell::of(self.ir, value));
+    }
+
+    fn select_tuple(&mut self, value: Value) {
+        let inst = &self.ir[value];
+        let any = |this: &mut Self, own: Value, role| {
+            Operand::new(Virtual(this.input(own, false)), role, Constraint::Class(this.info(own).class))
+        };
+        for &arg in self.ir.args(value) {
+            let operand = any(self, arg, Role::Use);
+            self.state.passed.push(operand);
+        }
+        let result = any(self, value, Role::Def);
+        self.state.passed.insert(0, result);
+        match inst.op {
+            Op::Pack => self.emit_passed(Opcode::PACK, &[]),
+            _ => self.emit_passed(Opcode::PART, &[inst.data.into()]),
+        }
+    }
+
+    /// Moves the pending instructions into the block, in front of those that are there.
+    fn flush(&mut self) {
+        self.name_temporaries();
+        while let Some(instruction) = self.state.pending.pop() {
+            let properties = self.isa.properties(instruction.opcode);
+            if self.optimize {
+                self.state.extensions.note(self.out, &instruction, properties);
+                if properties.contains(Properties::WRITES_FLAGS) {
+                    self.share_comparison(&instruction, properties);
+                }
+            }
+            self.out.code.push(instruction);
+        }
+    }
+
+    /// Drops the next comparison if `instruction` sets the same flags.
+    fn share_comparison(&mut self, instruction: &Instruction, properties: Properties) {
+        let operands = self.out.operands(instruction);
+        let only_compares = properties == Properties::WRITES_FLAGS && operands.iter().all(|operand| !operand.is_def());
+        if let Some(index) = self.next_comparison.filter(|_| only_compares) {
+            let (later, count) = (self.out.code[index], usize::from(self.isa.info(instruction.opcode).field_count));
+            if later.opcode == instruction.opcode
+                && self.out.operands(&later) == operands
+                && self.out.fields(&later)[..count] == self.out.fields(instruction)[..count]
+            {
+                self.out.code.remove(index);
+            }
+        }
+        self.next_comparison = only_compares.then_some(self.out.code.len());
+    }
+
+    /// Replaces each virtual register that turned out to be another.
+    fn finish(&mut self) {
+        let Selection { aliases, renames, extensions, .. } = self.state;
+        if aliases.is_empty() && !extensions.has_candidates() {
+            return;
+        }
+        renames.reset(self.out.virtuals.len());
+        aliases.drain(..).for_each(|(alias, source)| renames.merge(self.out, alias, source));
+        extensions.remove_needless(self.out, renames, self.isa);
+        renames.apply(self.out);
+    }
+}
+
+/// The handle of an IR value.
+#[inline]
+fn handle(value: Value) -> i64 {
+    value.0.into()
+}
+
+/// The IR value that a handle stands for.
+#[inline]
+fn value(handle: i64) -> Value {
+    Value(handle as u32)
+}

@@ -1,0 +1,95 @@
+//! All that the back end knows of a target: its generated tables, and the few things that are written in Rust.
+
+use kerf_emit::Platform;
+use kerf_ir::{Align, Register};
+use kerf_target::{Clobbers, Convention, Description, Features, RegisterSet};
+
+use crate::frame::{Bases, Frame, Needs};
+use crate::isa::{Copies, InstructionSet};
+use crate::{Line, Listing};
+
+/// A target.
+#[derive(Clone, Copy)]
+pub struct Target {
+    /// Its registers, conventions and legal cells.
+    pub description: &'static Description,
+    /// Its instructions and rules.
+    pub instructions: &'static InstructionSet,
+    /// What its objects and assembly text look like, given the features and the convention's name.
+    pub platform: fn(Features, &str) -> Platform,
+    /// LLVM's data layout string.
+    pub data_layout: &'static str,
+    /// The processor that is assumed where none is named.
+    pub default_processor: &'static str,
+    /// The alignment of every instruction.
+    pub instruction_align: Align,
+    /// The alignment at which a function or a loop runs best.
+    pub preferred_align: Align,
+    /// Its frames and its last improvements.
+    pub hooks: &'static dyn Hooks,
+}
+
+/// The part of a target that is written in Rust.
+pub trait Hooks: Sync {
+    /// The registers that a function with these needs keeps from the allocator.
+    fn reserved(&self, needs: &Needs) -> RegisterSet;
+
+    /// Where the areas of a frame are, once its prologue has run.
+    fn bases(&self, frame: &Frame) -> Bases;
+
+    /// Adds the instructions that make a frame, with their frame steps. The flags need not be kept.
+    fn prologue(&self, frame: &Frame, listing: &mut Listing);
+
+    /// Adds the instructions that remove a frame, with their frame steps. The flags need not be kept.
+    fn epilogue(&self, frame: &Frame, listing: &mut Listing);
+
+    /// Adds a line whose offset into the frame is out of its field's range, in a way that keeps the flags. Says
+    /// whether it could.
+    fn reach_far(&self, _line: &Line, _listing: &mut Listing) -> bool {
+        false
+    }
+
+    /// Improves a function's final lines.
+    fn polish(&self, _lines: &mut Vec<Line>) {}
+
+    /// Appends instructions that do nothing and fill `bytes`.
+    fn pad(&self, code: &mut Vec<u8>, bytes: usize);
+}
+
+/// A target with its features and its calling convention chosen.
+#[derive(Clone)]
+pub struct Subtarget {
+    /// The target.
+    pub target: &'static Target,
+    /// Its features.
+    pub features: Features,
+    /// Its convention.
+    pub convention: Convention,
+    /// What a call overwrites.
+    pub call_clobbers: Clobbers,
+    /// The copies that exist with these features, the narrowest first.
+    copies: Vec<Copies>,
+}
+
+impl Subtarget {
+    /// Chooses features and a convention.
+    pub fn new(target: &'static Target, features: Features, convention: Convention) -> Self {
+        let mut copies: Vec<_> =
+            target.instructions.copies.iter().copied().filter(|copies| copies.requires.holds(features)).collect();
+        copies.sort_by_key(|copies| copies.bytes);
+        let call_clobbers = convention.clobbers(&target.description.registers);
+        Self { target, features, convention, call_clobbers, copies }
+    }
+
+    /// The cheapest instructions that keep `bytes` of a register.
+    pub(crate) fn copies(&self, register: Register, bytes: u16) -> &Copies {
+        let file = &self.target.description.registers;
+        let serves = |copies: &&Copies| copies.bytes >= bytes && file.class(copies.class).members.contains(register);
+        self.copies.iter().find(serves).expect("a description has `copies` for every register and type")
+    }
+
+    /// The alignment of the stack pointer at a call.
+    pub(crate) fn stack_align(&self) -> Align {
+        Align::of(self.convention.stack_alignment.into())
+    }
+}

@@ -1,0 +1,23 @@
+//! Turns the description into Rust.
+
+use std::process::ExitCode;
+
+/// An operand or a sequence is defined before its first use.
+const FILES: &[&str] = &[
+    "machine.kerf",
+    "convention.kerf",
+    "address.kerf",
+    "move.kerf",
+    "arithmetic.kerf",
+    "bits.kerf",
+    "float.kerf",
+    "x87.kerf",
+    "condition.kerf",
+    "control.kerf",
+    "system.kerf",
+    "vector.kerf",
+];
+
+fn main() -> ExitCode {
+    kerf_desc::build(FILES).inspect_err(|error| eprintln!("{error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
