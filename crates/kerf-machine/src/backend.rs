@@ -7,10 +7,10 @@ use kerf_target::RegisterSet;
 use crate::allocate::{Allocator, Environment, Unsatisfiable};
 use crate::check::check;
 use crate::code::{Function, JumpTable, Opcode};
-use crate::layout::Layout;
 use crate::finish::linearize::{self, Linearizer};
 use crate::finish::relax::Relaxer;
 use crate::frame::{Frame, MAX_FRAME_BYTES, Needs, Wrapper};
+use crate::layout::Layout;
 use crate::select::{self, Selection};
 use crate::{Listing, Printer, Subtarget, reference};
 
@@ -110,7 +110,8 @@ impl Backend {
     fn select(&mut self, job: &Job<'_>, source: &ir::Function) -> Result<Needs, Error> {
         let (info, Job { subtarget, settings, .. }) = (job.info(), *job);
         let mut needs = Needs::of(source, info.flags, subtarget.stack_align());
-        let input = select::Input { subtarget, module: job.output.module, function: source, optimize: settings.optimize };
+        let input =
+            select::Input { subtarget, module: job.output.module, function: source, optimize: settings.optimize };
         self.selection.run(input, &mut self.function, &mut needs)?;
         needs.wants_frame_pointer |= match info.frame_pointer.unwrap_or(settings.frame_pointer) {
             FramePointer::None => false,
@@ -128,7 +129,8 @@ impl Backend {
             return Err(Error::new(position, "inline assembly needs more registers than there are"));
         }
         let verdict = before.map_or(Ok(()), |before| check(&before, &self.function, environment));
-        verdict.map_err(|fault| job.error(&format!("got a wrong register allocation, which is a fault in Kerf: {fault}")))
+        verdict
+            .map_err(|fault| job.error(&format!("got a wrong register allocation, which is a fault in Kerf: {fault}")))
     }
 
     fn lay_out(&mut self, job: &Job<'_>, environment: &Environment<'_>) {
@@ -143,8 +145,14 @@ impl Backend {
         let listing = self.listing.get_or_insert_with(|| Listing::new(target.instructions));
         listing.isa = target.instructions;
         let entry_rules = job.output.platform.unwinding.filter(|_| job.has_unwind_info()).map(|rules| rules.on_entry);
-        let input =
-            linearize::Input { subtarget, source, function: &self.function, order: &self.order, frame: &self.frame, entry_rules };
+        let input = linearize::Input {
+            subtarget,
+            source,
+            function: &self.function,
+            order: &self.order,
+            frame: &self.frame,
+            entry_rules,
+        };
         self.linearizer.run(&input, listing).map_err(|_| job.error("has an address too far from its stack frame"))?;
         if job.settings.optimize {
             target.hooks.polish(&mut listing.lines);
@@ -153,7 +161,8 @@ impl Backend {
         if !job.settings.text {
             return Ok(Code::Machine(self.relaxer.assemble(listing, target.hooks)));
         }
-        let speller = Speller { output: job.output, function: job.global, runtime_names: &self.selection.runtime_names };
+        let speller =
+            Speller { output: job.output, function: job.global, runtime_names: &self.selection.runtime_names };
         let mut printer = Printer::new(target.instructions, speller);
         printer.listing(listing);
         Ok(Code::Text(printer.finish()))

@@ -143,7 +143,8 @@ impl Form {
             FieldKind::Unsigned(bits) => unsigned(field, bits.into()) == field,
             FieldKind::Reference | FieldKind::Label => true,
         };
-        self.fields.iter().zip(&line.fields).all(is_in_range) && self.fits.is_none_or(|fits| (fits.run)(line, fits.constants))
+        self.fields.iter().zip(&line.fields).all(is_in_range)
+            && self.fits.is_none_or(|fits| (fits.run)(line, fits.constants))
     }
 }
 

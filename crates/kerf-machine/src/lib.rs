@@ -2,14 +2,14 @@
 //! relaxation. It knows no target by name.
 
 pub mod allocate;
-pub mod check;
-pub mod frequency;
-pub mod layout;
 mod backend;
+pub mod check;
 pub mod code;
 mod finish;
 pub mod frame;
+pub mod frequency;
 pub mod isa;
+pub mod layout;
 pub mod reference;
 mod select;
 mod target;

@@ -79,7 +79,10 @@ impl RegisterOrAddress for Address {
             encoder.write(triple(mode, field, base), 1);
         } else {
             let (scale, index) = if index < 0 { (0, ESCAPE) } else { (scale, index) };
-            encoder.write(triple(mode, field, ESCAPE) | triple(scale, index, if base < 0 { NO_BASE } else { base }) << 8, 2);
+            encoder.write(
+                triple(mode, field, ESCAPE) | triple(scale, index, if base < 0 { NO_BASE } else { base }) << 8,
+                2,
+            );
         }
         if reference::is_symbolic(offset) {
             let is_thread_offset = reference::specifier(offset) == specifier::THREAD_OFFSET;
@@ -139,7 +142,14 @@ fn start(encoder: &mut Encoder, size: i64, opcode: i64, rex: i64) {
 }
 
 #[inline]
-fn with_operands(encoder: &mut Encoder, size: i64, opcode: i64, field: i64, other: impl RegisterOrAddress, needs_rex: bool) {
+fn with_operands(
+    encoder: &mut Encoder,
+    size: i64,
+    opcode: i64,
+    field: i64,
+    other: impl RegisterOrAddress,
+    needs_rex: bool,
+) {
     start(encoder, size, opcode, (field >> 3) << 2 | other.extension() | if needs_rex { REX } else { 0 });
     other.write(encoder, field);
 }
@@ -167,7 +177,15 @@ pub fn embedded(encoder: &mut Encoder, size: i64, opcode: i64, register: i64) {
 
 /// An SSE instruction, which ignores `second`, or a VEX one. A `size` of 64 sets the W bit, 256 the L bit, and 320
 /// both.
-pub fn vector(encoder: &mut Encoder, is_vex: i64, size: i64, opcode: i64, register: i64, second: i64, other: impl RegisterOrAddress) {
+pub fn vector(
+    encoder: &mut Encoder,
+    is_vex: i64,
+    size: i64,
+    opcode: i64,
+    register: i64,
+    second: i64,
+    other: impl RegisterOrAddress,
+) {
     if is_vex == 0 {
         return with_operands(encoder, size, opcode, register, other, false);
     }

@@ -51,7 +51,8 @@ impl<'a> Shape<'a> {
         let pushed: RegisterSet = saved.chain(has_base_pointer(needs).then_some(RBX)).collect();
         let head = WORD * (1 + i64::from(has_frame_pointer) + i64::from(pushed.len()));
         let is_leaf = !needs.has_calls && !needs.has_dynamic_stack && needs.realign.is_none();
-        let body = if is_leaf && frame.size == 0 { 0 } else { STACK_ALIGN.round_up(frame.size + head as u64) as i64 - head };
+        let body =
+            if is_leaf && frame.size == 0 { 0 } else { STACK_ALIGN.round_up(frame.size + head as u64) as i64 - head };
         let uses_red_zone = is_leaf && body <= RED_ZONE && !needs.flags.contains(FunctionFlags::NO_RED_ZONE);
         Self { needs, has_frame_pointer, pushed, head, body, lowered: if uses_red_zone { 0 } else { body } }
     }

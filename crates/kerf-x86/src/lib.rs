@@ -5,7 +5,15 @@ mod external;
 mod frame;
 mod polish;
 
-#[allow(unused, unused_comparisons, unreachable_code, irrefutable_let_patterns, missing_docs, clippy::all, reason = "generated code")]
+#[allow(
+    unused,
+    unused_comparisons,
+    unreachable_code,
+    irrefutable_let_patterns,
+    missing_docs,
+    clippy::all,
+    reason = "generated code"
+)]
 mod description {
     use crate::external;
 

@@ -83,7 +83,11 @@ fn as_address(copy: &Line, line: &Line) -> Option<Line> {
         }
         opcode::SHIFT_LEFT_IMMEDIATE_I32 | opcode::SHIFT_LEFT_IMMEDIATE_I64 if number <= 3 => {
             let is_wide = line.opcode == opcode::SHIFT_LEFT_IMMEDIATE_I64;
-            if number == 1 { (is_wide, [source, source], [0, 0]) } else { (is_wide, [Line::ABSENT, source], [number, 0]) }
+            if number == 1 {
+                (is_wide, [source, source], [0, 0])
+            } else {
+                (is_wide, [Line::ABSENT, source], [number, 0])
+            }
         }
         _ => return None,
     };

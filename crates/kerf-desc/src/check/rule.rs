@@ -25,7 +25,17 @@ struct Draft<'a> {
 impl Draft<'_> {
     fn finish(self, outcomes: Vec<Outcome>) -> Rule {
         let Draft { pattern, ty, conditions, body, place } = self;
-        Rule { ty, pattern, conditions, requires: body.requires, steps: body.steps, outcomes, cost: body.cost, is_implied: false, place }
+        Rule {
+            ty,
+            pattern,
+            conditions,
+            requires: body.requires,
+            steps: body.steps,
+            outcomes,
+            cost: body.cost,
+            is_implied: false,
+            place,
+        }
     }
 }
 

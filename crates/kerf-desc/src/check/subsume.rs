@@ -22,7 +22,11 @@ pub fn is_total(machine: &Machine, pattern: &Pattern) -> bool {
 
 /// The rule with the operands of its commutative operations swapped in every other way.
 pub fn swapped_variants(rule: &Rule) -> Vec<Rule> {
-    variants(&rule.pattern).into_iter().skip(1).map(|pattern| Rule { pattern, is_implied: true, ..rule.clone() }).collect()
+    variants(&rule.pattern)
+        .into_iter()
+        .skip(1)
+        .map(|pattern| Rule { pattern, is_implied: true, ..rule.clone() })
+        .collect()
 }
 
 fn variants(pattern: &Pattern) -> Vec<Pattern> {

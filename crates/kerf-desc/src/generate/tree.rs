@@ -6,8 +6,8 @@ use kerf_ir::{self as ir, Op, Type};
 use kerf_target::Requirement;
 
 use super::expression::Context;
-use super::{list, optional};
 use super::share::varying;
+use super::{list, optional};
 use crate::model::{Data, FieldKind, Form, Machine, Node, Pattern, Rule, Stage};
 
 #[derive(Clone, PartialEq, Eq)]

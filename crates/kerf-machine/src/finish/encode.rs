@@ -52,7 +52,12 @@ impl Encoder {
     pub fn relocate(&mut self, kind: i64, target: i64) {
         if let Some(referent) = reference::referent(target) {
             let offset = self.bytes.len() as u32;
-            self.relocations.push(Relocation { offset, kind: kind as u32, referent, addend: reference::offset(target) });
+            self.relocations.push(Relocation {
+                offset,
+                kind: kind as u32,
+                referent,
+                addend: reference::offset(target),
+            });
         }
     }
 

@@ -57,8 +57,15 @@ impl Linearizer {
         self.find_labels(input.function, input.order, listing);
         self.learn_rules(input, listing);
         let bases = input.subtarget.target.hooks.bases(input.frame);
-        let mut walk =
-            Walk { input, function: input.function, state: self, listing, bases, is_framed: false, has_saved_rules: false };
+        let mut walk = Walk {
+            input,
+            function: input.function,
+            state: self,
+            listing,
+            bases,
+            is_framed: false,
+            has_saved_rules: false,
+        };
         for (index, &block) in input.order.iter().enumerate() {
             walk.block(block, input.order.get(index + 1).copied())?;
         }
@@ -74,7 +81,8 @@ impl Linearizer {
         self.is_framed[Block::ENTRY.index()] = Some(false);
         self.work.extend((!starts_framed).then_some(Block::ENTRY));
         while let Some(block) = self.work.pop() {
-            let change = function.body(block).iter().rfind(|own| matches!(own.opcode, Opcode::PROLOGUE | Opcode::EPILOGUE));
+            let change =
+                function.body(block).iter().rfind(|own| matches!(own.opcode, Opcode::PROLOGUE | Opcode::EPILOGUE));
             let at_end = change.map_or(self.is_framed[block.index()], |own| Some(own.opcode == Opcode::PROLOGUE));
             for edge in function.edges(block) {
                 if std::mem::replace(&mut self.is_framed[edge.target.index()], at_end).is_none() {
@@ -107,7 +115,9 @@ impl Linearizer {
         for step in listing.steps.drain(..) {
             match (step, address) {
                 (FrameStep::Cfa(..), _) => address = step,
-                (FrameStep::CfaOffset(offset), FrameStep::Cfa(register, _)) => address = FrameStep::Cfa(register, offset as i32),
+                (FrameStep::CfaOffset(offset), FrameStep::Cfa(register, _)) => {
+                    address = FrameStep::Cfa(register, offset as i32)
+                }
                 _ => self.framed_rules.push(step),
             }
         }
@@ -152,7 +162,9 @@ impl Walk<'_> {
             }
             for &save in saves.iter().filter(|_| is_framed != self.has_saved_rules) {
                 match save {
-                    FrameStep::Saved(register, _) if !is_framed => self.listing.frame_step(FrameStep::Restored(register)),
+                    FrameStep::Saved(register, _) if !is_framed => {
+                        self.listing.frame_step(FrameStep::Restored(register))
+                    }
                     _ => self.listing.frame_step(save),
                 }
             }
@@ -194,7 +206,8 @@ impl Walk<'_> {
             return self.shared_instruction(instruction);
         }
         let (line, has_slot) = self.line(instruction);
-        let is_call = || self.listing.isa.properties(line.opcode) & (Properties::CALL | Properties::EXIT) == Properties::CALL;
+        let is_call =
+            || self.listing.isa.properties(line.opcode) & (Properties::CALL | Properties::EXIT) == Properties::CALL;
         if self.input.source.landing_pads.is_empty() || !is_call() {
             return self.push(line, has_slot);
         }
@@ -233,7 +246,9 @@ impl Walk<'_> {
     /// A load or store, whose first register that is not optional is the one that it moves.
     fn spill_code(&mut self, opcode: Opcode, register: Register, slot: &Operand) -> Result<(), OutOfReach> {
         let (mut line, form) = (Line::new(opcode, &[], &[]), self.listing.isa.form(opcode));
-        let is_moved = |index: &usize| !form.operands[*index].is_optional && form.frame.is_some_and(|[base, _]| *index != base.into());
+        let is_moved = |index: &usize| {
+            !form.operands[*index].is_optional && form.frame.is_some_and(|[base, _]| *index != base.into())
+        };
         line.registers[(0..form.operands.len()).find(is_moved).expect("a load or store has a register")] = register;
         self.address(&mut line, slot.id);
         self.push(line, true)
@@ -245,7 +260,9 @@ impl Walk<'_> {
         let form = self.listing.isa.form(instruction.opcode);
         let mut line = Line::new(instruction.opcode, &[], &self.function.fields(instruction)[..form.fields.len()]);
         let mut slot = None;
-        for (place, operand) in line.registers[..form.operands.len()].iter_mut().zip(self.function.operands(instruction)) {
+        for (place, operand) in
+            line.registers[..form.operands.len()].iter_mut().zip(self.function.operands(instruction))
+        {
             match operand.role {
                 Role::Absent => {}
                 Role::Slot => slot = Some(operand.id),
@@ -259,7 +276,8 @@ impl Walk<'_> {
 
     #[inline]
     fn address(&self, line: &mut Line, slot: u32) {
-        let [base, offset] = self.listing.isa.form(line.opcode).frame.expect("an instruction with a slot has an address");
+        let [base, offset] =
+            self.listing.isa.form(line.opcode).frame.expect("an instruction with a slot has an address");
         let (register, start) = self.input.frame.locate(self.function, &self.bases, slot);
         line.registers[usize::from(base)] = register;
         line.fields[usize::from(offset)] += start;
@@ -268,7 +286,8 @@ impl Walk<'_> {
     #[inline]
     fn push(&mut self, line: Line, has_slot: bool) -> Result<(), OutOfReach> {
         let form = self.listing.isa.form(line.opcode);
-        let is_plain = || form.frame.is_some_and(|[_, offset]| !reference::is_symbolic(line.fields[usize::from(offset)]));
+        let is_plain =
+            || form.frame.is_some_and(|[_, offset]| !reference::is_symbolic(line.fields[usize::from(offset)]));
         if has_slot && !(is_plain() && form.accepts(&line)) {
             return self.input.subtarget.target.hooks.reach_far(&line, self.listing).then_some(()).ok_or(OutOfReach);
         }

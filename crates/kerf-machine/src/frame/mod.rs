@@ -139,7 +139,9 @@ impl Frame {
                 _ => {}
             }
         }
-        if instruction.clobbers != 0 && !subtarget.target.instructions.properties(instruction.opcode).contains(Properties::CALL) {
+        if instruction.clobbers != 0
+            && !subtarget.target.instructions.properties(instruction.opcode).contains(Properties::CALL)
+        {
             self.written |= function.clobbers[usize::from(instruction.clobbers)].units;
         }
     }

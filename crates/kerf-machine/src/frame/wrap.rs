@@ -50,7 +50,10 @@ impl Wrapper {
                 })
         };
         let needs_frame = |block: Block| function.body(block).iter().any(uses_frame);
-        let is_ordinary = !frame.needs.has_frame_pointer() && frame.needs.below_incoming == 0 && frame.size <= MAX_WRAPPED_BYTES && !function.calls_returns_twice;
+        let is_ordinary = !frame.needs.has_frame_pointer()
+            && frame.needs.below_incoming == 0
+            && frame.size <= MAX_WRAPPED_BYTES
+            && !function.calls_returns_twice;
         if frame.is_empty() || !is_ordinary || !function.labels.is_empty() || needs_frame(Block::ENTRY) {
             return Block::ENTRY;
         }
@@ -81,7 +84,8 @@ impl Wrapper {
         };
         let inside = self.cfg.order().iter().filter(|&&block| self.dominators.dominates(home, block));
         inside.flat_map(|&block| function.edges(block)).any(|edge| {
-            let only_returns = || function.edges(edge.target).is_empty() && function.body(edge.target).iter().all(is_harmless);
+            let only_returns =
+                || function.edges(edge.target).is_empty() && function.body(edge.target).iter().all(is_harmless);
             !self.dominators.dominates(home, edge.target) && !only_returns()
         })
     }

@@ -11,7 +11,9 @@ use crate::isa::Transfer;
 /// Refuses inline assembly that holds instructions.
 pub fn refuse_templates(function: &ir::Function) -> Result<(), Error> {
     match function.assemblies.iter().find(|assembly| !assembly.template.trim().is_empty()) {
-        Some(assembly) => Err(Error::new(assembly.position, "inline assembly is supported only with an empty template")),
+        Some(assembly) => {
+            Err(Error::new(assembly.position, "inline assembly is supported only with an empty template"))
+        }
         None => Ok(()),
     }
 }

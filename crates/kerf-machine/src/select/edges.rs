@@ -24,7 +24,12 @@ impl Selector<'_> {
                 None if total == 0.0 => 1.0 / edges.len() as f32,
                 None => edge.weight as f32 / total,
             };
-            self.out.edges.push(Edge { target: edge.target, args: Span::default(), probability, is_profiled: total > 0.0 });
+            self.out.edges.push(Edge {
+                target: edge.target,
+                args: Span::default(),
+                probability,
+                is_profiled: total > 0.0,
+            });
         }
         self.out.blocks[self.block.index()].edges = Span::new(start, self.out.edges.len());
         self.pass_arguments(edges, start);
@@ -46,7 +51,6 @@ impl Selector<'_> {
     fn pass_arguments(&mut self, edges: &[ir::Edge], start: usize) {
         for (index, edge) in (start..).zip(edges).filter(|(_, edge)| !edge.args.is_empty()) {
             if self.needs_own_block(edge, edges.len()) {
-                
                 self.out.edges[index].target = self.make_edge_block(edge);
             } else {
                 self.out.edges[index].args = self.arguments(edge);

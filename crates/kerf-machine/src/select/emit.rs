@@ -52,7 +52,8 @@ impl Selector<'_> {
 
     /// The builtin `incoming`.
     pub fn incoming(&mut self) -> i64 {
-        SLOT << 32 | i64::from(self.out.new_slot(SlotData { kind: SlotKind::Incoming, size: 0, align: Align::default() }).0)
+        SLOT << 32
+            | i64::from(self.out.new_slot(SlotData { kind: SlotKind::Incoming, size: 0, align: Align::default() }).0)
     }
 
     /// The builtin `outgoing`.
@@ -126,10 +127,18 @@ impl Selector<'_> {
     }
 
     /// Emits the memory form of an instruction, if the operand that it reads from memory is a load.
-    fn emit_folded(&mut self, opcode: Opcode, fold: &Fold, inputs: &[i64], fields: &[i64], foldable: u32) -> Option<i64> {
+    fn emit_folded(
+        &mut self,
+        opcode: Opcode,
+        fold: &Fold,
+        inputs: &[i64],
+        fields: &[i64],
+        foldable: u32,
+    ) -> Option<i64> {
         let form = self.isa.form(opcode);
         let input_index = |operand: u8| form.operands[..operand.into()].iter().filter(|own| !own.is_def()).count();
-        let is_load = |operand: u8| foldable >> operand & 1 != 0 && self.is_load_for(inputs[input_index(operand)], fold);
+        let is_load =
+            |operand: u8| foldable >> operand & 1 != 0 && self.is_load_for(inputs[input_index(operand)], fold);
         let loaded = if is_load(fold.operand) {
             fold.operand
         } else {
@@ -146,7 +155,12 @@ impl Selector<'_> {
         let all_inputs = join(&mut all_inputs, inputs, &parts[..registers]);
         all_inputs[input_index(loaded)] = inputs[input_index(fold.operand)];
         all_inputs[input_index(fold.operand)] = NO_REGISTER;
-        Some(self.emit_plain(in_memory, longer, all_inputs, join(&mut all_fields, fields, &parts[registers..][..numbers])))
+        Some(self.emit_plain(
+            in_memory,
+            longer,
+            all_inputs,
+            join(&mut all_fields, fields, &parts[registers..][..numbers]),
+        ))
     }
 
     #[inline]
@@ -289,7 +303,12 @@ impl Selector<'_> {
         if op == Op::Undef {
             return self.emit_undefined(self.info(constant));
         }
-        assert!((self.isa.select)(self, op, handle(constant)), "no rule makes a `{}` of `{}`", op.name(), self.ir.ty(constant));
+        assert!(
+            (self.isa.select)(self, op, handle(constant)),
+            "no rule makes a `{}` of `{}`",
+            op.name(),
+            self.ir.ty(constant)
+        );
         let (id, info) = (self.made_constant, self.info(constant));
         if let Some(temporary) = self.temporary_mut(id).filter(|temporary| !temporary.is_read) {
             temporary.info = info;

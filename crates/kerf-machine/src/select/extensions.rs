@@ -64,7 +64,8 @@ impl Extensions {
 
     pub fn note_argument(&mut self, param: Virtual, arg: Virtual) {
         let entry = Origin::Parameter(self.arguments.len() as u32);
-        let next = if let Origin::Parameter(next) = std::mem::replace(self.origin_mut(param), entry) { next } else { END };
+        let next =
+            if let Origin::Parameter(next) = std::mem::replace(self.origin_mut(param), entry) { next } else { END };
         self.arguments.push((arg, next));
     }
 
@@ -79,7 +80,9 @@ impl Extensions {
             for index in code.range() {
                 let instruction = function.code[index];
                 let properties = isa.properties(instruction.opcode);
-                if !(properties.contains(Properties::ZERO_EXTENSION) && self.remove(function, &instruction, properties, renames)) {
+                if !(properties.contains(Properties::ZERO_EXTENSION)
+                    && self.remove(function, &instruction, properties, renames))
+                {
                     function.code[kept] = instruction;
                     kept += 1;
                 }
@@ -88,7 +91,13 @@ impl Extensions {
         }
     }
 
-    fn remove(&mut self, function: &mut Function, own: &Instruction, properties: Properties, renames: &mut Renames) -> bool {
+    fn remove(
+        &mut self,
+        function: &mut Function,
+        own: &Instruction,
+        properties: Properties,
+        renames: &mut Renames,
+    ) -> bool {
         let &[result, source] = function.operands(own) else { return false };
         let (result, source) = (result.value(), renames.find(source.value()));
         if !zero_above(properties).is_some_and(|bits| self.is_zero_above(source, bits, renames)) {

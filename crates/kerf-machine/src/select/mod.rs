@@ -126,7 +126,8 @@ impl Selection {
     }
 
     fn find_loops(&mut self, function: &ir::Function) -> bool {
-        let goes_back = |block| function.edges(block).iter().any(|edge| self.cfg.rank(edge.target) <= self.cfg.rank(block));
+        let goes_back =
+            |block| function.edges(block).iter().any(|edge| self.cfg.rank(edge.target) <= self.cfg.rank(block));
         if !self.cfg.order().iter().copied().any(goes_back) {
             return false;
         }

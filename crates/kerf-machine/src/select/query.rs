@@ -80,7 +80,8 @@ impl Selector<'_> {
     #[inline]
     fn is_as_frequent(&self, own: Value) -> bool {
         let home = self.ir[own].block;
-        home == self.block || self.optimize && (!self.has_loops || self.state.loops.of(home) == self.state.loops.of(self.block))
+        home == self.block
+            || self.optimize && (!self.has_loops || self.state.loops.of(home) == self.state.loops.of(self.block))
     }
 
     /// A load moves only past pure instructions, and is never repeated.
