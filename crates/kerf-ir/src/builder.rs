@@ -2,7 +2,10 @@
 
 use num_bigint::{BigInt, BigUint};
 
-use crate::{Block, BlockData, Edge, Function, Inst, Op, Signature, Slot, SlotData, Span, Symbol, Type, Value};
+use crate::{
+    Align, Block, BlockData, Call, Edge, Function, Inst, IntPredicate, Memory, Op, Passing, Signature, Slot, SlotData,
+    Span, Symbol, Type, Value,
+};
 
 /// Sign-extends the low `bits` bits of `number`.
 #[inline]
@@ -12,6 +15,25 @@ fn sign_extend(number: i64, bits: u32) -> i64 {
 }
 
 impl Function {
+    /// A function with the C convention and these parameters and results, whose entry block is being filled.
+    pub fn with_signature(params: &[Type], results: &[Type]) -> Self {
+        let mut function = Self { result_types: results.to_vec(), ..Self::default() };
+        function.signature = function.plain_signature(params.len(), results.len());
+        let entry = function.new_block();
+        function.start_block(entry, params.iter().copied());
+        function
+    }
+
+    fn plain_signature(&mut self, params: usize, results: usize) -> Signature {
+        let mut plain = |count| Span::push(&mut self.passings, std::iter::repeat_n(Passing::Plain, count));
+        Signature { params: plain(params), results: plain(results), ..Signature::default() }
+    }
+
+    /// One of the parameters of a block that has been started.
+    pub fn param(&self, block: Block, index: usize) -> Value {
+        self.params(block).nth(index).expect("the block has that many parameters")
+    }
+
     /// Empties the function and keeps its memory.
     pub fn clear(&mut self) {
         self.signature = Signature::default();
@@ -80,6 +102,44 @@ impl Function {
             self.current = None;
         }
         value
+    }
+
+    /// Appends an operation that has neither a form nor data.
+    pub fn operation(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
+        let inst =
+            if op.takes_list() { Inst::with_list(op, ty, self.list(operands)) } else { Inst::new(op, ty, operands) };
+        self.push(inst)
+    }
+
+    /// Appends an integer comparison.
+    pub fn compare(&mut self, predicate: IntPredicate, left: Value, right: Value) -> Value {
+        self.push(Inst::new(Op::ICmp, self.ty(left).with_element(Type::I1), &[left, right]).form(predicate as u8))
+    }
+
+    /// Appends an ordinary load.
+    pub fn load(&mut self, ty: Type, address: Value, align: Align) -> Value {
+        self.push(Inst::new(Op::Load, ty, &[address]).data(Memory::plain(align).pack()))
+    }
+
+    /// Appends an ordinary store.
+    pub fn store(&mut self, value: Value, address: Value, align: Align) {
+        self.push(Inst::new(Op::Store, Type::VOID, &[value, address]).data(Memory::plain(align).pack()));
+    }
+
+    /// Appends a call with the C convention, and gives its first result.
+    pub fn call(&mut self, callee: Value, arguments: &[Value], results: &[Type]) -> Value {
+        let signature = self.plain_signature(arguments.len(), results.len());
+        let details = Span::push(&mut self.calls, [Call { signature, ..Call::default() }]).start;
+        let list = Span::push(&mut self.lists, std::iter::once(callee).chain(arguments.iter().copied()));
+        let call =
+            self.push(Inst::with_list(Op::Call, results.first().copied().unwrap_or(Type::VOID), list).data(details));
+        results.iter().skip(1).for_each(|&ty| _ = self.push_result(ty));
+        call
+    }
+
+    /// Ends the current block with a return.
+    pub fn return_values(&mut self, results: &[Value]) {
+        self.operation(Op::Return, Type::VOID, results);
     }
 
     /// Gives the instruction defined last a further result.

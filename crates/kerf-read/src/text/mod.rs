@@ -75,6 +75,11 @@ impl<'a> Reader<'a> {
         &self.module
     }
 
+    /// The module's globals, once no more bodies are needed.
+    pub fn into_module(self) -> Module {
+        self.module
+    }
+
     /// How many bytes of the input a function takes, as a measure of the work to compile it.
     pub fn size(&self, function: GlobalId) -> usize {
         let entity = &self.scope.outline.globals[function.index()];

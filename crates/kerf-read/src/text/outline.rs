@@ -35,7 +35,6 @@ pub struct Outline<'a> {
     pub(super) source_name: Vec<u8>,
     pub(super) assembly: Option<(String, Position)>,
     triple: Option<(String, Position)>,
-    data_layout: Option<(String, Position)>,
 }
 
 impl<'a> Outline<'a> {
@@ -49,14 +48,6 @@ impl<'a> Outline<'a> {
     /// The module's `target triple`, and where that is written.
     pub fn triple(&self) -> Option<(&str, Position)> {
         self.triple.as_ref().map(|(text, position)| (text.as_str(), *position)).filter(|(text, _)| !text.is_empty())
-    }
-
-    /// The module's `target datalayout`, and where that is written.
-    pub fn data_layout(&self) -> Option<(&str, Position)> {
-        self.data_layout
-            .as_ref()
-            .map(|(text, position)| (text.as_str(), *position))
-            .filter(|(text, _)| !text.is_empty())
     }
 
     fn scan(&mut self) -> Result<()> {
@@ -89,15 +80,16 @@ impl<'a> Outline<'a> {
             tokens.expect(Kind::Equals)?;
             self.groups.insert(number, tokens.attribute_group()?);
         } else if tokens.eat_word("target") {
-            let field = if tokens.eat_word("triple") {
-                &mut self.triple
-            } else {
+            // As in `llc`, the target's data layout overrides the module's.
+            let is_triple = tokens.eat_word("triple");
+            if !is_triple {
                 tokens.expect_word("datalayout")?;
-                &mut self.data_layout
-            };
+            }
             tokens.expect(Kind::Equals)?;
             let value = tokens.expect(Kind::String)?;
-            *field = Some((value.utf8()?, value.position));
+            if is_triple {
+                self.triple = Some((value.utf8()?, value.position));
+            }
         } else if tokens.eat_word("source_filename") {
             tokens.expect(Kind::Equals)?;
             self.source_name = tokens.expect(Kind::String)?.unescaped().into_owned();

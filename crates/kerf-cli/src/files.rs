@@ -1,0 +1,33 @@
+//! Reads the input, and writes the output so that a file is either replaced whole or left as it was.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::Path;
+
+use kerf_codegen::{Compiled, Error};
+
+use crate::flags::STREAM;
+
+pub fn read(path: &Path) -> io::Result<Vec<u8>> {
+    if path != Path::new(STREAM) {
+        return fs::read(path);
+    }
+    let mut bytes = Vec::new();
+    io::stdin().read_to_end(&mut bytes).map(|_| bytes)
+}
+
+pub fn write(compiled: &mut Compiled, path: &Path) -> Result<(), Error> {
+    if path == Path::new(STREAM) {
+        return compiled.write(io::stdout().lock());
+    }
+    // A device or a pipe cannot be replaced, and a symbolic link should not be.
+    if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
+        return compiled.write(File::create(path)?);
+    }
+    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let mut temporary =
+        tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), |name| File::create_new(name))?;
+    compiled.write(temporary.as_file_mut())?;
+    temporary.persist(path).map_err(|failure| failure.error)?;
+    Ok(())
+}

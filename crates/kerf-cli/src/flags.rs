@@ -1,0 +1,178 @@
+//! The command line. It takes `llc`'s flags in `llc`'s spellings, with one dash or two.
+
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
+use clap::{Arg, ArgAction, CommandFactory, FromArgMatches, Parser, ValueEnum};
+use kerf_codegen::ir::{self, CodeModel, FramePointer, RelocationModel};
+use kerf_codegen::{Format, Options};
+
+/// The name of a standard stream.
+pub const STREAM: &str = "-";
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum FileType {
+    Asm,
+    Obj,
+    Null,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum StopAfter {
+    Read,
+    Legalize,
+}
+
+/// Compiles LLVM IR to assembly text or an ELF object. Every flag takes one dash or two.
+#[derive(Parser)]
+#[command(name = "kerf", version, args_override_self = true)]
+pub struct Flags {
+    /// The module, or - for standard input
+    #[arg(default_value = STREAM)]
+    pub input: PathBuf,
+    /// The output, or - for standard output [default: the input's name with .s or .o]
+    #[arg(short, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// What to write
+    #[arg(long, value_name = "TYPE", default_value = "asm")]
+    pub filetype: FileType,
+    /// 0 compiles fastest; 1, 2 and 3 optimize alike
+    #[arg(short = 'O', value_name = "LEVEL", default_value_t = 2, value_parser = clap::value_parser!(u8).range(..=3))]
+    level: u8,
+    /// The target [default: the module's, or else the host's]
+    #[arg(long, value_name = "TRIPLE")]
+    mtriple: Option<String>,
+    /// An architecture that replaces the triple's
+    #[arg(long, value_name = "NAME")]
+    march: Option<String>,
+    /// The processor for functions that name none; `native` is this machine's, and `help` lists them
+    #[arg(long, value_name = "NAME")]
+    mcpu: Option<String>,
+    /// Features to add and remove, as in +avx2,-fma
+    #[arg(long, value_name = "FEATURES", allow_hyphen_values = true)]
+    mattr: Vec<String>,
+    /// The calling convention, where the target has several
+    #[arg(long, value_name = "NAME")]
+    target_abi: Option<String>,
+    /// Whether code may be loaded at any address
+    #[arg(long, value_name = "MODEL", default_value = "static", value_parser = named(RelocationModel::NAMES, RelocationModel::from_name))]
+    relocation_model: RelocationModel,
+    /// How far apart code and data may be
+    #[arg(long, value_name = "MODEL", default_value = "small", value_parser = named(CodeModel::NAMES, CodeModel::from_name))]
+    code_model: CodeModel,
+    /// Which functions keep a frame pointer, among those that do not say
+    #[arg(long, value_name = "WHICH", default_value = "none", value_parser = named(FramePointer::NAMES, FramePointer::from_name))]
+    frame_pointer: FramePointer,
+    /// Give each function a section of its own
+    #[arg(long)]
+    function_sections: bool,
+    /// Give each variable a section of its own
+    #[arg(long)]
+    data_sections: bool,
+    /// Write Kerf's IR as this stage leaves it
+    #[arg(long, value_name = "STAGE")]
+    stop_after: Option<StopAfter>,
+    /// Print each function after each stage, to standard error
+    #[arg(long)]
+    pub print_after_all: bool,
+    /// Check the result of each stage
+    #[arg(long)]
+    verify_machineinstrs: bool,
+    /// Print the time spent in each stage, to standard error
+    #[arg(long)]
+    pub time_passes: bool,
+    /// The most threads to use [default: one for each core]
+    #[arg(short = 'j', value_name = "N")]
+    threads: Option<NonZeroUsize>,
+}
+
+/// Parses the name of a variant of one of the IR's enums.
+fn named<T: Clone + Send + Sync + 'static>(
+    names: &'static [&'static str],
+    from_name: fn(&str) -> Option<T>,
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(names).map(move |name| from_name(&name).expect("the name is a variant's"))
+}
+
+/// Lets a switch take `=true` or `=0`, as LLVM's do.
+fn with_optional_value(flag: Arg) -> Arg {
+    if !matches!(flag.get_action(), ArgAction::SetTrue) {
+        return flag;
+    }
+    let flag = flag.action(ArgAction::Set).num_args(0..=1).require_equals(true).value_name("BOOL");
+    flag.value_parser(BoolishValueParser::new())
+        .default_value("false")
+        .default_missing_value("true")
+        .hide_default_value(true)
+        .hide_possible_values(true)
+}
+
+/// Gives each long flag two dashes, and each short one a single dash.
+fn respell(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
+    let (mut is_value, mut are_flags_over) = (true, false);
+    let respell = |argument: OsString| {
+        let flag = argument.to_str().filter(|_| !is_value && !are_flags_over).and_then(|text| text.strip_prefix('-'));
+        let name = flag.map(|flag| flag.strip_prefix('-').unwrap_or(flag));
+        is_value = matches!(name, Some("o" | "mattr"));
+        are_flags_over |= flag == Some("-");
+        match name.map(|name| (name, name.as_bytes())) {
+            None | Some((_, [])) => argument,
+            Some((name, [_] | [_, b'=' | b'0'..=b'9', ..])) => format!("-{name}").into(),
+            Some((name, _)) => format!("--{name}").into(),
+        }
+    };
+    arguments.map(respell).collect()
+}
+
+impl Flags {
+    /// `arguments` starts with the command's name.
+    pub fn read(arguments: impl Iterator<Item = OsString>) -> Result<Self, clap::Error> {
+        Self::from_arg_matches(&Self::command().mut_args(with_optional_value).try_get_matches_from(respell(arguments))?)
+    }
+
+    pub fn asks_for_processors(&self) -> bool {
+        self.mcpu.iter().chain(&self.mattr).any(|name| name == "help")
+    }
+
+    pub fn options(&self) -> Options {
+        Options {
+            triple: self.mtriple.clone().filter(|triple| !triple.is_empty()),
+            architecture: self.march.clone(),
+            processor: self.mcpu.clone(),
+            features: self.mattr.join(","),
+            abi: self.target_abi.clone(),
+            optimize: self.level != 0,
+            relocation_model: self.relocation_model,
+            code_model: self.code_model,
+            frame_pointer: self.frame_pointer,
+            function_sections: self.function_sections,
+            data_sections: self.data_sections,
+            format: match (self.stop_after, self.filetype) {
+                (Some(StopAfter::Read), _) => Format::Ir(ir::Stage::Input),
+                (Some(StopAfter::Legalize), _) => Format::Ir(ir::Stage::Legal),
+                (None, FileType::Asm) => Format::Assembly,
+                (None, FileType::Obj | FileType::Null) => Format::Object,
+            },
+            verify: self.verify_machineinstrs,
+            time_stages: self.time_passes,
+            threads: self.threads,
+        }
+    }
+
+    /// The output's name. One that is not given is the input's, with another ending.
+    pub fn output(&self) -> PathBuf {
+        if let Some(output) = &self.output {
+            return output.clone();
+        }
+        if self.input == Path::new(STREAM) {
+            return STREAM.into();
+        }
+        let ending = if self.stop_after.is_none() && self.filetype == FileType::Obj { "o" } else { "s" };
+        match self.input.extension().and_then(|extension| extension.to_str()) {
+            Some("ll" | "bc" | "kir") => self.input.with_extension(ending),
+            _ => self.input.with_added_extension(ending),
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! A finished module. Writing it is a step of its own, so that no file is opened for input that is then refused.
+
+use std::io::{BufWriter, Write};
+
+use kerf_emit::{CompiledFunction, Output, Platform};
+use kerf_ir::{Module, Program};
+
+use crate::{Error, Format, Options, Stage, Times};
+
+pub(crate) enum Contents {
+    Code { module: Module, functions: Vec<CompiledFunction>, platform: Platform },
+    Ir(Program),
+}
+
+/// A module whose functions have all been compiled.
+pub struct Compiled {
+    pub(crate) contents: Contents,
+    pub(crate) options: Options,
+    pub(crate) times: Times,
+}
+
+impl Compiled {
+    /// Writes the format that the options asked for. `destination` needs no buffer.
+    pub fn write(&mut self, destination: impl Write) -> Result<(), Error> {
+        self.times.measure(Stage::Emit, || match &self.contents {
+            Contents::Ir(program) => {
+                let mut buffered = BufWriter::new(destination);
+                Ok(write!(buffered, "{program}").and_then(|()| buffered.flush())?)
+            }
+            Contents::Code { module, functions, platform } => {
+                let output = output(module, platform, &self.options);
+                match self.options.format {
+                    Format::Object => Ok(output.write_object(functions, destination)?),
+                    _ => Ok(output.write_text(functions, destination)?),
+                }
+            }
+        })
+    }
+
+    /// What [`Compiled::write`] writes.
+    pub fn to_bytes(&mut self) -> Result<Vec<u8>, Error> {
+        let mut bytes = Vec::new();
+        self.write(&mut bytes).map(|()| bytes)
+    }
+
+    /// The program, if the format is [`Format::Ir`].
+    pub fn program(&self) -> Option<&Program> {
+        match &self.contents {
+            Contents::Ir(program) => Some(program),
+            Contents::Code { .. } => None,
+        }
+    }
+
+    /// The time spent so far, if [`Options::time_stages`] was set.
+    pub fn times(&self) -> &Times {
+        &self.times
+    }
+}
+
+pub(crate) fn output<'a>(module: &'a Module, platform: &'a Platform, options: &Options) -> Output<'a> {
+    let &Options { relocation_model, function_sections, data_sections, .. } = options;
+    Output { module, platform, relocation_model, function_sections, data_sections }
+}

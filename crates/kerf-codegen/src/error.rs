@@ -1,0 +1,83 @@
+//! Why a compilation failed, and how to show where.
+
+use std::{fmt, io};
+
+use kerf_emit::WriteError;
+use kerf_ir::Position;
+
+/// How many bytes of a long line are shown on each side of a fault.
+const CONTEXT_BYTES: usize = 100;
+
+/// Why a compilation failed.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The module is malformed, ill-typed or unsupported. An [`Excerpt`] shows where.
+    #[error(transparent)]
+    Input(#[from] kerf_ir::Error),
+    /// The options name something that Kerf does not have.
+    #[error("{0}")]
+    Options(String),
+    /// The output could not be written.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+impl From<WriteError> for Error {
+    fn from(error: WriteError) -> Self {
+        match error {
+            WriteError::Input(error) => Self::Input(error),
+            WriteError::Io(error) => Self::Io(error),
+        }
+    }
+}
+
+/// A place in a text. It prints as the line, with a caret below it.
+///
+/// ```
+/// use kerf_codegen::{Error, Excerpt, Options, compile};
+///
+/// let source = b"define i8 @f() {\n  ret i8 %x\n}";
+/// let options = Options { triple: Some("x86_64".into()), ..Options::default() };
+/// let Err(Error::Input(error)) = compile(source, &options) else { panic!() };
+/// let excerpt = Excerpt::new(source, error.position);
+/// assert_eq!((excerpt.line, excerpt.column), (2, 10));
+/// assert_eq!(excerpt.to_string(), "  ret i8 %x\n         ^");
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Excerpt {
+    /// The line, from 1.
+    pub line: usize,
+    /// The byte in that line, from 1.
+    pub column: usize,
+    before: String,
+    after: String,
+}
+
+impl Excerpt {
+    /// The place `position` in `source`.
+    pub fn new(source: &[u8], position: Position) -> Self {
+        let (before, after) = source.split_at(source.len().min(position.0 as usize));
+        let before = before.strip_prefix(b"\xef\xbb\xbf").unwrap_or(before);
+        let line = 1 + before.iter().filter(|&&byte| byte == b'\n').count();
+        let before = before.rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
+        let after = after.split(|&byte| matches!(byte, b'\n' | b'\r')).next().unwrap_or_default();
+        let ellipsis = |side: &[u8]| if side.len() > CONTEXT_BYTES { "..." } else { "" };
+        Self {
+            line,
+            column: before.len() + 1,
+            before: format!("{}{}", ellipsis(before), printable(&before[before.len().saturating_sub(CONTEXT_BYTES)..])),
+            after: format!("{}{}", printable(&after[..after.len().min(CONTEXT_BYTES)]), ellipsis(after)),
+        }
+    }
+}
+
+/// Control characters become spaces, so that they neither act on a terminal nor move the caret.
+fn printable(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).replace(char::is_control, " ")
+}
+
+impl fmt::Display for Excerpt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}\n{}^", self.before, self.after, " ".repeat(self.before.chars().count()))
+    }
+}

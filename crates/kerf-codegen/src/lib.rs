@@ -1,0 +1,73 @@
+//! Kerf turns LLVM IR into machine code. This is its public interface.
+//!
+//! To compile a module:
+//!
+//! ```
+//! use kerf_codegen::{Format, Options, compile};
+//!
+//! let source = "define i32 @twice(i32 %x) { %y = add i32 %x, %x  ret i32 %y }";
+//! let options = Options { triple: Some("x86_64-linux-gnu".into()), format: Format::Object, ..Options::default() };
+//! let object = compile(source.as_bytes(), &options)?.to_bytes()?;
+//! assert!(object.starts_with(b"\x7fELF"));
+//! # Ok::<(), kerf_codegen::Error>(())
+//! ```
+//!
+//! To build one without any text:
+//!
+//! ```
+//! use kerf_codegen::ir::{Block, Function, Op, Program, Type};
+//! use kerf_codegen::{Format, Options, compile_program};
+//!
+//! let mut body = Function::with_signature(&[Type::I64], &[Type::I64]);
+//! let x = body.param(Block::ENTRY, 0);
+//! let square = body.operation(Op::Mul, Type::I64, &[x, x]);
+//! body.return_values(&[square]);
+//!
+//! let mut program = Program::default();
+//! let function = program.declare("square");
+//! program.define(function, body);
+//!
+//! let options = Options { triple: Some("x86_64-linux-gnu".into()), format: Format::Assembly, ..Options::default() };
+//! let text = compile_program(&program, &options)?.to_bytes()?;
+//! assert!(String::from_utf8_lossy(&text).contains("imul"));
+//! # Ok::<(), kerf_codegen::Error>(())
+//! ```
+
+mod compiled;
+mod error;
+mod machine;
+mod options;
+mod pipeline;
+mod source;
+mod stage;
+mod targets;
+mod workers;
+
+pub use kerf_ir as ir;
+
+pub use compiled::Compiled;
+pub use error::{Error, Excerpt};
+pub use options::{Format, Options};
+pub use stage::{Observer, Stage, Times};
+pub use targets::{Architecture, architectures};
+
+use source::Source;
+
+/// Compiles a module in LLVM's text form or in Kerf's own.
+pub fn compile(source: &[u8], options: &Options) -> Result<Compiled, Error> {
+    compile_observed(source, options, &())
+}
+
+/// As [`compile`], and tells `observer` how it goes.
+pub fn compile_observed(source: &[u8], options: &Options, observer: &dyn Observer) -> Result<Compiled, Error> {
+    let mut times = Times::new(options.time_stages);
+    let (source, machine) = times.measure(Stage::Outline, || Source::read(source, options))?;
+    pipeline::run(source, machine, options, observer, times)
+}
+
+/// Verifies and compiles a program that was built in memory.
+pub fn compile_program(program: &ir::Program, options: &Options) -> Result<Compiled, Error> {
+    program.verify()?;
+    let (source, machine) = Source::built(std::borrow::Cow::Borrowed(program), options)?;
+    pipeline::run(source, machine, options, &(), Times::new(options.time_stages))
+}

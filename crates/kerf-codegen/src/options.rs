@@ -1,0 +1,74 @@
+//! What to compile for, and what to make. The defaults are those of `llc`.
+
+use std::num::NonZeroUsize;
+
+use kerf_ir::{CodeModel, FramePointer, RelocationModel};
+
+/// What a compilation makes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Format {
+    /// Assembly text.
+    #[default]
+    Assembly,
+    /// A relocatable ELF object.
+    Object,
+    /// Kerf's IR in its text form, as it is read or as it is legalized.
+    Ir(kerf_ir::Stage),
+}
+
+/// How to compile a module.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The triple. Without it the module's counts, and without that the host's.
+    pub triple: Option<String>,
+    /// An architecture that replaces the triple's.
+    pub architecture: Option<String>,
+    /// The processor for functions that name none: one of LLVM's names, or `native`.
+    pub processor: Option<String>,
+    /// Features to add to and remove from every function's, as in `+avx2,-fma`.
+    pub features: String,
+    /// The calling convention, where the target has several.
+    pub abi: Option<String>,
+    /// Whether to spend time on better code.
+    pub optimize: bool,
+    /// Whether code may be loaded at any address.
+    pub relocation_model: RelocationModel,
+    /// How far apart code and data may be.
+    pub code_model: CodeModel,
+    /// Which functions keep a frame pointer, among those that do not say.
+    pub frame_pointer: FramePointer,
+    /// Whether each function gets a section of its own.
+    pub function_sections: bool,
+    /// Whether each variable gets a section of its own.
+    pub data_sections: bool,
+    /// What to make.
+    pub format: Format,
+    /// Whether Kerf checks its own work after each stage. A build with debug assertions always does.
+    pub verify: bool,
+    /// Whether to fill [`Compiled::times`](crate::Compiled::times).
+    pub time_stages: bool,
+    /// The most threads to use, or else one for each core. The output does not depend on it.
+    pub threads: Option<NonZeroUsize>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            triple: None,
+            architecture: None,
+            processor: None,
+            features: String::new(),
+            abi: None,
+            optimize: true,
+            relocation_model: RelocationModel::Static,
+            code_model: CodeModel::Small,
+            frame_pointer: FramePointer::None,
+            function_sections: false,
+            data_sections: false,
+            format: Format::default(),
+            verify: false,
+            time_stages: false,
+            threads: None,
+        }
+    }
+}

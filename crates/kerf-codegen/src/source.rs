@@ -1,0 +1,93 @@
+//! Where functions come from: a reader that makes each body when it is asked for, or a program that holds them all.
+
+use std::borrow::Cow;
+
+use kerf_ir::{Function, GlobalId, Module, Position, Program};
+use kerf_read::{BodyReader, Outline, Reader};
+
+use crate::machine::Machine;
+use crate::{Error, Options};
+
+/// About how many bytes of text an instruction takes.
+const BYTES_PER_INSTRUCTION: usize = 50;
+
+pub(crate) enum Source<'a> {
+    Llvm(Box<Reader<'a>>),
+    Built(Box<Cow<'a, Program>>),
+}
+
+/// One thread's access to the bodies.
+pub(crate) enum Bodies<'a> {
+    Llvm(Box<BodyReader<'a>>),
+    Built(&'a Program),
+}
+
+impl<'a> Source<'a> {
+    /// Reads all but the bodies, and chooses the target on the way.
+    pub fn read(bytes: &'a [u8], options: &Options) -> Result<(Self, Machine), Error> {
+        if Program::is_text(bytes) {
+            return Self::built(Cow::Owned(Program::parse(bytes)?), options);
+        }
+        let outline = Outline::new(bytes)?;
+        let machine = Machine::choose(options, outline.triple())?;
+        Ok((Self::Llvm(Box::new(Reader::new(outline, machine.data_layout())?)), machine))
+    }
+
+    /// `program` has been verified.
+    pub fn built(program: Cow<'a, Program>, options: &Options) -> Result<(Self, Machine), Error> {
+        let machine = Machine::choose(options, program.triple.as_deref().map(|triple| (triple, Position::default())))?;
+        let refuse = |message| Err(kerf_ir::Error::new(Position::default(), message).into());
+        if program.stage != kerf_ir::Stage::Input {
+            return refuse("this module has already been legalized");
+        }
+        if program.module.addressing != machine.description().addressing {
+            return refuse("this module's pointer width or byte order is not the target's");
+        }
+        Ok((Self::Built(Box::new(program)), machine))
+    }
+
+    pub fn module(&self) -> &Module {
+        match self {
+            Self::Llvm(reader) => reader.module(),
+            Self::Built(program) => &program.module,
+        }
+    }
+
+    pub fn into_module(self) -> Module {
+        match self {
+            Self::Llvm(reader) => reader.into_module(),
+            Self::Built(program) => program.module.clone(),
+        }
+    }
+
+    pub fn into_program(self) -> Result<Program, kerf_ir::Error> {
+        match self {
+            Self::Llvm(reader) => reader.program(),
+            Self::Built(program) => Ok(program.into_owned()),
+        }
+    }
+
+    /// About how many instructions a function has.
+    pub fn size(&self, function: GlobalId) -> usize {
+        match self {
+            Self::Llvm(reader) => reader.size(function).div_ceil(BYTES_PER_INSTRUCTION),
+            Self::Built(program) => program.bodies[&function].order.len(),
+        }
+    }
+
+    pub fn bodies(&self) -> Bodies<'_> {
+        match self {
+            Self::Llvm(reader) => Bodies::Llvm(Box::new(reader.bodies())),
+            Self::Built(program) => Bodies::Built(program),
+        }
+    }
+}
+
+impl Bodies<'_> {
+    pub fn read(&mut self, function: GlobalId) -> Result<&Function, kerf_ir::Error> {
+        match self {
+            Self::Llvm(reader) => reader.read(function).map(|body| &*body),
+            Self::Built(program) => Ok(&program.bodies[&function]),
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! The table of the targets in this build. A new target needs a row here and a cargo feature.
+
+use kerf_ir::CodeModel;
+use kerf_machine::Target;
+
+/// An instruction set that Kerf compiles for.
+pub struct Architecture {
+    /// The names by which a triple may call it. The first is the usual one.
+    pub names: &'static [&'static str],
+    pub(crate) target: &'static Target,
+    pub(crate) code_models: &'static [CodeModel],
+    /// The features of the machine that Kerf runs on, if that is of this architecture.
+    pub(crate) host_features: Option<fn() -> Vec<&'static str>>,
+}
+
+static ARCHITECTURES: &[Architecture] = &[
+    #[cfg(feature = "x86")]
+    Architecture {
+        names: &["x86_64", "x86-64", "amd64"],
+        target: &kerf_x86::TARGET,
+        code_models: &[CodeModel::Small, CodeModel::Medium, CodeModel::Large],
+        host_features: std::cfg_select! { target_arch = "x86_64" => Some(x86_host_features), _ => None },
+    },
+];
+
+/// The architectures in this build.
+pub fn architectures() -> &'static [Architecture] {
+    ARCHITECTURES
+}
+
+impl Architecture {
+    /// The processors that can be named.
+    pub fn processors(&self) -> impl Iterator<Item = &'static str> {
+        self.target.description.processors.iter().map(|processor| processor.name)
+    }
+
+    /// The features that bear on code. Any other is accepted and ignored.
+    pub fn features(&self) -> impl Iterator<Item = &'static str> {
+        self.target.description.features.iter().map(|feature| feature.name)
+    }
+}
+
+#[cfg(all(feature = "x86", target_arch = "x86_64"))]
+fn x86_host_features() -> Vec<&'static str> {
+    macro_rules! detected {
+        ($($rust:tt $(as $llvm:literal)?),*) => {
+            [$((std::arch::is_x86_feature_detected!($rust), [$($llvm,)? $rust][0])),*]
+        };
+    }
+    let features = detected!(
+        "sse3", "ssse3", "sse4.1", "sse4.2", "popcnt", "lzcnt", "bmi1" as "bmi", "bmi2", "adx", "movbe", "aes", "sha",
+        "cmpxchg16b" as "cx16", "pclmulqdq" as "pclmul", "xsave", "avx", "avx2", "fma", "f16c"
+    );
+    features.into_iter().filter(|&(is_there, _)| is_there).map(|(_, name)| name).collect()
+}
