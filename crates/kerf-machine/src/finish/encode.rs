@@ -24,6 +24,11 @@ impl Encoder {
         &self.bytes
     }
 
+    /// The relocations so far.
+    pub fn relocations(&self) -> &[Relocation] {
+        &self.relocations
+    }
+
     /// Appends a line that does not expand.
     #[inline]
     pub fn line(&mut self, isa: &InstructionSet, line: &Line) {

@@ -1,0 +1,22 @@
+//! Every described instruction of every target is encoded as `llvm-mc` encodes its text.
+
+use kerf_conformance::{Llvm, disagreements};
+use kerf_machine::Target;
+
+fn check(target: &Target, features: &str, llvm: &Llvm) {
+    let faults = disagreements(target, features, llvm);
+    assert!(
+        faults.is_empty(),
+        "{} samples differ, among them:\n{}",
+        faults.len(),
+        faults[..faults.len().min(40)].join("\n")
+    );
+}
+
+#[test]
+fn x86_64() {
+    let llvm = Llvm { triple: "x86_64", features: "", separator: (&[0xf4], "hlt") };
+    for features in ["+sse4.2", "+avx2,+fma,+f16c,+popcnt,+lzcnt,+bmi,+bmi2"] {
+        check(&kerf_x86::TARGET, features, &llvm);
+    }
+}
