@@ -6,6 +6,7 @@
 
 mod builder;
 mod call;
+mod check;
 mod contract;
 mod expand;
 mod function;

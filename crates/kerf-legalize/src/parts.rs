@@ -4,6 +4,8 @@ use kerf_ir::{Type, Value};
 use smallvec::SmallVec;
 
 /// What is known of the bits of a register, or of each lane, above the value that it holds.
+///
+/// It holds even if the value is poison, since packing a poisoned lane must leave its neighbours alone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Padding {
     /// Nothing.

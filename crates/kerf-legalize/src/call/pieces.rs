@@ -37,7 +37,7 @@ fn extension(passing: Passing) -> Padding {
 pub(super) fn shape(b: &Builder<'_>, ty: Type, passing: Passing, banks: &Banks) -> Shape {
     let single = |piece, bank| Shape { piece, count: 1, bank };
     let word = b.contract.word;
-    if ty == word {
+    if ty == word || matches!(passing, Passing::ByValue { .. } | Passing::Nest) {
         return single(ty, Bank::Integer);
     }
     if ty.is_vector() {

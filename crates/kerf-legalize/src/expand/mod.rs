@@ -27,7 +27,7 @@ use kerf_ir::Op;
 pub(crate) use instance::shortcut;
 pub(crate) use occurrence::can_occur;
 
-use crate::operation::Recipe;
+use crate::operation::{Recipe, one};
 use crate::{soft, split, vector};
 
 /// An operation in terms of others of lower rank, for any types. It serves as a split and as an expansion.
@@ -51,7 +51,9 @@ pub(crate) fn identity(op: Op) -> Option<Recipe> {
         AddCarry | SubBorrow => carry::with_carry,
         SAddOverflow | SSubOverflow | SAddCarry | SSubBorrow => carry::signed_overflow,
         SLessBorrow => carry::signed_less,
+        SignExtendInRegister => cast::extend_by_shifts,
         UCmp | SCmp => compare::three_way,
+VScale => |b, operation| one(b.constant(operation.ty, 1)),
         FNeg | FAbs | CopySign => float::sign,
         FMulAdd => float::multiply_add,
         MinNum | MaxNum | Minimum | Maximum | MinimumNum | MaximumNum => float::extreme,
@@ -86,7 +88,6 @@ fn alternatives(op: Op) -> &'static [Recipe] {
         LeadingZerosNonzero | TrailingZerosNonzero => &[count::allow_zero],
         ByteSwap => &[count::swap_by_rotation, count::reverse_by_stages],
         BitReverse => &[count::reverse_by_stages],
-        SignExtendInRegister => &[cast::extend_by_shifts],
         ICmp => &[compare::swapped, compare::inverted, compare::other_sign, compare::equal_by_order, compare::boolean],
         ICmpMask => &[compare::swapped, compare::inverted, compare::other_sign, compare::by_extreme],
         FCmp | FCmpMask => &[compare::swapped, compare::inverted, compare::by_outcomes],
@@ -106,7 +107,7 @@ fn alternatives(op: Op) -> &'static [Recipe] {
         AtomicUpdate => &[atomic::as_integer, atomic::subtract_by_adding, atomic::update_in_loop],
         CompareExchange => &[atomic::exchange_within_word, atomic::in_library],
         MemCopy | MemMove | MemSet => &[block::in_library],
-        Fence | Prefetch | Trap | DebugTrap | ClearCache | CycleCounter | ThreadLocal | VScale => &[system::substitute],
+        Fence | Prefetch | Trap | DebugTrap | ClearCache | CycleCounter | ThreadLocal => &[system::substitute],
         _ => &[],
     }
 }

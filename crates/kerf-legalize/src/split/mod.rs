@@ -44,6 +44,7 @@ fn scalar(b: &Builder<'_>, operation: &Operation) -> Outcome {
         Bitcast => one(cast::bitcast(b, operation.args[0], operation.ty)),
         Select => select(b, operation),
         Load => memory::load(b, operation),
+        CycleCounter => one(b.unsigned(b.op(CycleCounter, b.contract.word, &[]), operation.ty.bits())),
         Store => memory::store(b, operation),
         AtomicLoad | AtomicStore | AtomicUpdate | CompareExchange => atomic::split(b, operation),
         _ if operation.types().any(Type::is_float) => with_floats(b, operation),
@@ -74,7 +75,6 @@ pub(crate) fn select(b: &Builder<'_>, operation: &Operation) -> Outcome {
     one(b.assemble(x.ty, b.parts(x).zip(b.parts(y)).map(pick), b.shared_padding(x, y)))
 }
 
-/// Nothing is known of the padding of a value that may have been poison.
 fn freeze(b: &Builder<'_>, x: Parts) -> Outcome {
-    one(b.assemble(x.ty, b.parts(x).map(|part| b.unary(Op::Freeze, part)), Padding::Any))
+    one(b.assemble(x.ty, b.parts(x).map(|part| b.unary(Op::Freeze, part)), x.padding))
 }

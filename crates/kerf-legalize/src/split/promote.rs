@@ -52,7 +52,7 @@ pub(crate) fn promote(b: &Builder<'_>, operation: &Operation, wide: Type) -> Out
         UMulOverflow | SMulOverflow => return Some(p.multiply_overflow()),
         UAddOverflow | SAddOverflow | AddCarry | SAddCarry => return Some(p.checked(Add)),
         USubOverflow | SSubOverflow | SubBorrow | SSubBorrow => return Some(p.checked(Sub)),
-        FpToSi | FpToUi => p.finish(b.op(FpToSi, wide, &[x]), p.padding),
+        FpToSi | FpToUi => p.finish(b.op(FpToSi, wide, &[x]), Padding::Any),
         SiToFp | UiToFp => b.op(SiToFp, operation.ty, &[p.extend(x, p.padding)]),
         _ => return None,
     })
@@ -109,7 +109,9 @@ impl Promotion<'_, '_> {
 
     fn shift(&self, padding: Padding) -> Parts {
         let [x, amount, _] = self.operation.args;
-        self.finish(self.apply(self.wide, &[self.extend(x, padding), self.extend(amount, Padding::Zero)]), padding)
+        let is_in_range = self.b.known_amount(amount).is_some_and(|amount| amount < x.bits());
+let shifted = self.apply(self.wide, &[self.extend(x, padding), self.extend(amount, Padding::Zero)]);
+self.finish(shifted, if is_in_range { padding } else { Padding::Any })
     }
 
     /// Ones beyond the value stop the count at its width.
@@ -125,7 +127,8 @@ impl Promotion<'_, '_> {
             }
             _ => b.unary(Op::TrailingZerosNonzero, self.extend(x, Padding::Any)),
         };
-        self.finish(count, Padding::Zero)
+        let is_total = matches!(self.operation.op, Op::LeadingZeros | Op::TrailingZeros);
+self.finish(count, if is_total { Padding::Zero } else { Padding::Any })
     }
 
     /// The exact result fits, and is then clamped.

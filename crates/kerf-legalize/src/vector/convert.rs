@@ -20,7 +20,7 @@ pub(super) fn convert(b: &Builder<'_>, operation: &Operation) -> Outcome {
         Trunc | ZExt | SExt | AnyExt if is_constant(b, x) => super::lane_by_lane(b, operation),
         Trunc | ZExt | SExt | AnyExt => one(resize(b, x, ty, operation.extension())),
         SiToFp | UiToFp if x.bits() < 32 => one(b.op(SiToFp, ty, &[b.resize(x, words, padding)])),
-        FpToSi | FpToUi if ty.element_bits() < 32 => one(b.narrow(b.op(FpToSi, words, &[x]), ty, padding)),
+        FpToSi | FpToUi if ty.element_bits() < 32 => one(b.trunc(b.op(FpToSi, words, &[x]), ty)),
         SiToFp | UiToFp | FpToSi | FpToUi | FpExt | FpTrunc => crate::split::promote_to_fit(b, operation)
             .or_else(|| super::by_registers(b, operation))
             .or_else(|| one(by_low_lanes(b, operation.op, x, ty)?)),

@@ -84,5 +84,5 @@ pub(super) fn in_order(b: &Builder<'_>, operation: &Operation) -> Parts {
 pub(super) fn partial_sum(b: &Builder<'_>, operation: &Operation) -> Parts {
     let [sum, x, _] = operation.args;
     let starts = (0..x.ty.lanes()).step_by(sum.ty.lanes() as usize);
-    starts.fold(sum, |sum, start| b.add(sum, window(b, x, start, sum.ty.lanes())))
+    starts.fold(sum, |sum, start| b.add(sum, b.zext(window(b, x, start, sum.ty.lanes()), sum.ty)))
 }

@@ -1,0 +1,11 @@
+//! Legalizes functions for several machines, and compares what they compute with what the originals do.
+//!
+//! `KERF_ROUNDS=100` multiplies the number of random cases.
+
+mod contract;
+mod generate;
+mod machines;
+mod operations;
+mod programs;
+mod run;
+mod values;

@@ -1,0 +1,98 @@
+//! Control flow, calls and memory, in LLVM's text. Each program's `@main` takes an `i32`.
+
+use std::fmt::Write;
+
+use fastrand::Rng;
+use kerf_ir::interpret::Datum;
+use kerf_ir::{Program, Type};
+use kerf_legalize::{Contract, Options};
+use kerf_read::{DataLayout, Outline, Reader};
+
+use crate::run::Legalized;
+use crate::{machines, on_every_machine};
+
+fn read(contract: &Contract, text: &str) -> Program {
+    let addressing = contract.description().addressing;
+    let layout = format!("{}-p:{bits}:{bits}", if addressing.big_endian { 'E' } else { 'e' }, bits = addressing.pointer.bits());
+    let reader = Reader::new(Outline::new(text.as_bytes()).unwrap(), DataLayout::parse(&layout).unwrap());
+    reader.unwrap().program().unwrap()
+}
+
+fn check(contract: &Contract, text: &str, inputs: impl Iterator<Item = i32> + Clone) {
+    let program = read(contract, text);
+    for optimize in [false, true] {
+        let options = Options { optimize, ..Options::default() };
+        let legalized = Legalized::new(contract, &program, program.find("main").unwrap(), &options).unwrap();
+        inputs.clone().for_each(|input| assert!(legalized.agrees(&[Datum::scalar(Type::I32, input)]), "{input} is defined"));
+    }
+}
+
+fn switches(contract: &Contract) {
+    for seed in 0..24 {
+        let mut rng = Rng::with_seed(seed);
+        let ty = ["i7", "i8", "i32", "i64", "i96"][seed as usize % 5];
+        let (start, step, targets) = (rng.i32(-64..8), rng.i32(1..12), rng.usize(1..7));
+        let values = (0..rng.usize(..24)).scan(start, |value, _| Some(std::mem::replace(value, *value + rng.i32(1..=step))));
+        let values: Vec<_> = values.take_while(|&value| value < 64).collect();
+        let (cast, mut cases, mut blocks, mut incoming) = (if seed % 5 < 2 { "trunc" } else { "sext" }, String::new(), String::new(), String::new());
+        values.iter().for_each(|value| write!(cases, "{ty} {value}, label %b{} ", rng.usize(..targets)).unwrap());
+        for target in 0..targets {
+            write!(blocks, "b{target}: br label %end ").unwrap();
+            write!(incoming, ", [{target}, %b{target}]").unwrap();
+        }
+        let cast = if ty == "i32" { "bitcast" } else { cast };
+        let text = format!(
+            "define i32 @main(i32 %x) {{ entry: %y = {cast} i32 %x to {ty} switch {ty} %y, label %end [ {cases} ]
+             {blocks} end: %r = phi i32 [-1, %entry] {incoming} ret i32 %r }}"
+        );
+        check(contract, &text, (-70..70).chain([i32::MIN, i32::MAX, 256]));
+    }
+}
+
+fn copies_and_fills(contract: &Contract) {
+    for size in [0, 1, 3, 7, 8, 13, 16, 31, 47, 150] {
+        let text = format!(
+            "define <160 x i8> @main(i32 %x) {{
+               %a = alloca [320 x i8], align 16
+               %b = getelementptr i8, ptr %a, i32 160
+               %c = getelementptr i8, ptr %b, i32 3
+               %byte = trunc i32 %x to i8
+               call void @llvm.memset.inline.p0.i32(ptr align 16 %a, i8 7, i32 320, i1 false)
+               call void @llvm.memset.inline.p0.i32(ptr align 16 %a, i8 %byte, i32 {size}, i1 false)
+               store i32 %x, ptr %a
+               call void @llvm.memcpy.inline.p0.p0.i32(ptr align 16 %b, ptr align 16 %a, i32 {size}, i1 false)
+               call void @llvm.memmove.p0.p0.i32(ptr %c, ptr %b, i32 {short}, i1 false)
+               %r = load <160 x i8>, ptr %b, align 16
+               ret <160 x i8> %r
+             }}",
+            short = size % 8
+        );
+        check(contract, &text, [0x0102_0384].into_iter());
+    }
+}
+
+fn samples(contract: &Contract) {
+    for text in [include_str!("programs/calls.ll"), include_str!("programs/control.ll"), include_str!("programs/lanes.ll")] {
+        if contract.is_register(Type::I32) || !text.contains("landingpad") { check(contract, text, [0, 1, 2, 5, 11, -3].into_iter()); }
+    }
+}
+
+on_every_machine!(switches);
+on_every_machine!(copies_and_fills);
+on_every_machine!(samples);
+
+#[test]
+fn what_the_machine_lacks_is_refused_by_name() {
+    let contract = machines::bare(false);
+    for (body, message) in [
+        ("call void @llvm.magic()", "unknown intrinsic `llvm.magic`"),
+        ("%v = insertelement <vscale x 4 x i32> poison, i32 %x, i32 0", "the test machine has no scalable vectors such as nxv4i32"),
+        ("%f = call float @llvm.sin.f32(float 1.0)", "the test machine has no way to do `sin` on f32"),
+        (r#"call void asm "", "y"(i32 %x)"#, "the constraint `y` is not supported"),
+        (r#"call void asm "", "i"(i32 %x)"#, "the constraint `i` cannot take this i32"),
+    ] {
+        let program = read(&contract, &format!("declare void @llvm.magic() define void @main(i32 %x) {{ {body} ret void }}"));
+        let refusal = Legalized::new(&contract, &program, program.find("main").unwrap(), &Options::default()).err();
+        assert_eq!(refusal.map(|error| error.message).as_deref(), Some(message));
+    }
+}
