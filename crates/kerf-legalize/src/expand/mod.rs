@@ -53,7 +53,7 @@ pub(crate) fn identity(op: Op) -> Option<Recipe> {
         SLessBorrow => carry::signed_less,
         SignExtendInRegister => cast::extend_by_shifts,
         UCmp | SCmp => compare::three_way,
-VScale => |b, operation| one(b.constant(operation.ty, 1)),
+        VScale => |b, operation| one(b.constant(operation.ty, 1)),
         FNeg | FAbs | CopySign => float::sign,
         FMulAdd => float::multiply_add,
         MinNum | MaxNum | Minimum | Maximum | MinimumNum | MaximumNum => float::extreme,

@@ -10,7 +10,7 @@ pub(super) fn substitute(b: &Builder<'_>, operation: &Operation) -> Outcome {
     match operation.op {
         Op::Prefetch => DONE,
         Op::CycleCounter => one(b.zero(operation.ty)),
-        
+
         Op::DebugTrap => one(b.op(Op::Trap, Type::VOID, &[])),
         Op::Trap => one(b.call_library("abort", &[], Type::VOID)),
         Op::ClearCache => one(b.call_library("__clear_cache", operation.operands(), Type::VOID)),

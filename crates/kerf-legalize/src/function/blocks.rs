@@ -118,9 +118,9 @@ impl Walk<'_, '_> {
     /// The results of a landing pad, from a copy of its instruction.
     pub(super) fn land(&self, pad: kerf_ir::Value) -> List {
         if !self.b.contract.is_register(Type::I32) {
-self.b.refuse(format!("{} has no exceptions", self.b.contract.description.name));
-}
-let first = self.b.push_inst(self.input[pad]);
+            self.b.refuse(format!("{} has no exceptions", self.b.contract.description.name));
+        }
+        let first = self.b.push_inst(self.input[pad]);
         let selector = self.b.push_result(Type::I32);
         [Parts::single(self.b.contract.pointer, first), selector][..].into()
     }

@@ -18,7 +18,7 @@ pub(crate) use words::by_words;
 use crate::builder::Builder;
 use crate::expand::{self, atomic, float, library};
 use crate::operation::{Operation, Outcome, Results, one};
-use crate::parts::{Padding, Parts};
+use crate::parts::Parts;
 use crate::{soft, vector};
 
 /// Legalizes an operation that is not a cell.

@@ -110,8 +110,8 @@ impl Promotion<'_, '_> {
     fn shift(&self, padding: Padding) -> Parts {
         let [x, amount, _] = self.operation.args;
         let is_in_range = self.b.known_amount(amount).is_some_and(|amount| amount < x.bits());
-let shifted = self.apply(self.wide, &[self.extend(x, padding), self.extend(amount, Padding::Zero)]);
-self.finish(shifted, if is_in_range { padding } else { Padding::Any })
+        let shifted = self.apply(self.wide, &[self.extend(x, padding), self.extend(amount, Padding::Zero)]);
+        self.finish(shifted, if is_in_range { padding } else { Padding::Any })
     }
 
     /// Ones beyond the value stop the count at its width.
@@ -128,7 +128,7 @@ self.finish(shifted, if is_in_range { padding } else { Padding::Any })
             _ => b.unary(Op::TrailingZerosNonzero, self.extend(x, Padding::Any)),
         };
         let is_total = matches!(self.operation.op, Op::LeadingZeros | Op::TrailingZeros);
-self.finish(count, if is_total { Padding::Zero } else { Padding::Any })
+        self.finish(count, if is_total { Padding::Zero } else { Padding::Any })
     }
 
     /// The exact result fits, and is then clamped.

@@ -7,7 +7,8 @@ use crate::{machines, on_every_machine};
 
 fn every_cell_has_a_plan(contract: &Contract) {
     let has_library = !contract.convention().platform.libm.is_empty();
-    let missing = contract.missing_cells().into_iter().filter(|cell| has_library || !crate::generate::needs_libm(cell.op));
+    let missing =
+        contract.missing_cells().into_iter().filter(|cell| has_library || !crate::generate::needs_libm(cell.op));
     assert_eq!(missing.map(|cell| cell.to_string()).collect::<Vec<_>>(), [""; 0]);
 }
 

@@ -18,17 +18,23 @@ const MAX_VECTOR_WORDS: u32 = 10;
 
 pub fn needs_libm(op: Op) -> bool {
     use Op::*;
-    matches!(op, FRem | Sqrt | Fma | RoundToInt | RintToInt) || (Floor..=RoundEven).contains(&op) || (Sin..=Modf).contains(&op)
+    matches!(op, FRem | Sqrt | Fma | RoundToInt | RintToInt)
+        || (Floor..=RoundEven).contains(&op)
+        || (Sin..=Modf).contains(&op)
 }
 
 /// Whether an operation computes from its operands and from plain memory alone.
 pub fn is_self_contained(op: Op) -> bool {
     use Op::*;
     let info = op.info();
-    let is_pure = matches!(info.effect, Effect::Pure | Effect::Commutative | Effect::Traps) && info.domains[0] != Domain::None;
+    let is_pure =
+        matches!(info.effect, Effect::Pure | Effect::Commutative | Effect::Traps) && info.domains[0] != Domain::None;
     let has_lists = info.operands == [Term::List] || info.results == [Term::List];
     let accesses = info.data == DataKind::Memory && info.domains[0] != Domain::None && info.domains[1] == Domain::None;
-    (is_pure || accesses) && !has_lists && !(ICmpMask..=Part).contains(&op) && !matches!(op, AnyExt | ZLoad | SLoad | TruncStore)
+    (is_pure || accesses)
+        && !has_lists
+        && !(ICmpMask..=Part).contains(&op)
+        && !matches!(op, AnyExt | ZLoad | SLoad | TruncStore)
 }
 
 /// A function that does `op` on suitable types, and returns its results and any memory that it touched.
@@ -87,7 +93,8 @@ impl<'a> Generator<'a> {
             }
             3..=6 if ty.element() == Type::I1 => {
                 let operands = [self.param(other), self.param(other)];
-                self.function.push(Inst::new(Op::ICmp, ty, &operands).form(self.rng.u8(..IntPredicate::ALL.len() as u8)))
+                self.function
+                    .push(Inst::new(Op::ICmp, ty, &operands).form(self.rng.u8(..IntPredicate::ALL.len() as u8)))
             }
             3..=5 if ty.is_int() && other != ty => {
                 let extension = if self.rng.bool() { Op::ZExt } else { Op::SExt };
@@ -109,7 +116,11 @@ impl<'a> Generator<'a> {
 
     /// The address of a slot that holds a `ty`.
     fn address(&mut self, ty: Type) -> Value {
-        let slot = self.function.new_slot(SlotData { kind: SlotKind::Local, size: ty.bytes().next_multiple_of(8).into(), align: Align::of(16) });
+        let slot = self.function.new_slot(SlotData {
+            kind: SlotKind::Local,
+            size: ty.bytes().next_multiple_of(8).into(),
+            align: Align::of(16),
+        });
         let operands = [self.param(ty), self.function.slot_address(self.pointer, slot, 0)];
         self.function.push(Inst::new(Op::Store, Type::VOID, &operands).data(Memory::plain(Align::of(16)).pack()));
         self.memory = Some((operands[1], ty));
@@ -168,8 +179,10 @@ impl<'a> Generator<'a> {
         let info = op.info();
         let mut t = values::any_type(self.rng, info.domains[0]);
         let mut u = self.other_type(t, info.domains[1]);
-        if t.is_vector() && t.bits().max(u.bits()) > MAX_VECTOR_WORDS * self.pointer.bits() { return None; }
-if op == Bitcast && self.rng.bool() {
+        if u.lanes() > 64 || t.is_vector() && t.bits().max(u.bits()) > MAX_VECTOR_WORDS * self.pointer.bits() {
+            return None;
+        }
+        if op == Bitcast && self.rng.bool() {
             (t, u) = (u, t);
         }
         // Not every bit pattern is a number of the x87 format.
@@ -181,13 +194,20 @@ if op == Bitcast && self.rng.bool() {
         let operand = |(index, term): (usize, &Term)| match term {
             Term::Pointer if info.data == DataKind::Memory => self.address(t),
             Term::Pointer | Term::I32 => self.operand_below(resolve(term), t.lanes()),
-            _ if index == 1 && matches!(op, Shl | LShr | AShr | UShlSat | SShlSat) => self.operand_below(t, t.element_bits()),
+            _ if index == 1 && matches!(op, Shl | LShr | AShr | UShlSat | SShlSat) => {
+                self.operand_below(t, t.element_bits())
+            }
             _ => self.operand(resolve(term)),
         };
         let operands: Vec<_> = info.operands.iter().enumerate().map(operand).collect();
         let form = self.rng.u8(..info.form.names().len().max(1) as u8);
         let flags = if matches!(op, UDiv | SDiv) && self.rng.u8(..4) == 0 { Flags::EXACT } else { Flags::empty() };
-        let first = self.function.push(Inst::new(op, info.results.first().map_or(Type::VOID, resolve), &operands).form(form).data(data).flags(flags));
+        let first = self.function.push(
+            Inst::new(op, info.results.first().map_or(Type::VOID, resolve), &operands)
+                .form(form)
+                .data(data)
+                .flags(flags),
+        );
         info.results.iter().skip(1).for_each(|term| _ = self.function.push_result(resolve(term)));
         let results = self.function.results(first).collect();
         Some(self.close(results))
@@ -196,7 +216,9 @@ if op == Bitcast && self.rng.bool() {
     /// Returns the results as they are, and extended, which shows whether their padding is what it is taken for.
     fn close(mut self, mut results: Vec<Value>) -> Function {
         if let Some((address, ty)) = self.memory {
-            results.push(self.function.push(Inst::new(Op::Load, ty, &[address]).data(Memory::plain(Align::of(16)).pack())));
+            results.push(
+                self.function.push(Inst::new(Op::Load, ty, &[address]).data(Memory::plain(Align::of(16)).pack())),
+            );
         }
         if let Some(&first) = results.first().filter(|&&first| self.function.ty(first).is_int()) {
             let ty = self.function.ty(first);

@@ -48,7 +48,8 @@ fn cell(text: &str, ty: Type) -> Legal {
 }
 
 pub fn machine(addressing: Addressing, types: &[(&str, Class)], legal: &str) -> Contract {
-    let types = types.iter().map(|&(name, class)| RegisterType { ty: type_named(name), class, requires: Requirement::NONE });
+    let types =
+        types.iter().map(|&(name, class)| RegisterType { ty: type_named(name), class, requires: Requirement::NONE });
     let description = Description {
         name: "the test machine",
         addressing,
@@ -64,7 +65,8 @@ pub fn machine(addressing: Addressing, types: &[(&str, Class)], legal: &str) -> 
     };
     let banks = |count| Banks { integers: (0..count).map(Register).collect(), extend_to: 32, ..Banks::default() };
     let platform = Platform { unaligned_access: addressing.pointer == Type::I16, ..Platform::default() };
-    let convention = Convention { stack_alignment: 16, arguments: banks(6), results: banks(4), platform, ..Convention::default() };
+    let convention =
+        Convention { stack_alignment: 16, arguments: banks(6), results: banks(4), platform, ..Convention::default() };
     Contract::new(Box::leak(Box::new(description)), Features::default(), convention)
 }
 

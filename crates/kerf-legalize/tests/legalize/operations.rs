@@ -20,7 +20,8 @@ fn check(contract: &Contract, op: Op, seed: u64) -> usize {
     let tested = program.declare("tested");
     program.define(tested, generate::function(&mut rng, op, program.module.addressing.pointer));
     let options = Options { optimize: rng.u8(..4) != 0, ..Options::default() };
-    let legalized = Legalized::new(contract, &program, tested, &options).unwrap_or_else(|error| panic!("{error}\n{program}"));
+    let legalized =
+        Legalized::new(contract, &program, tested, &options).unwrap_or_else(|error| panic!("{error}\n{program}"));
     let mut called = legalized.bodies.values().flat_map(|body| &body.runtime_names);
     if called.any(|name| !legalized.bodies.contains_key(name.as_bytes())) {
         // The interpreter has no system libraries, so that this is legal is all that can be shown.
@@ -28,7 +29,8 @@ fn check(contract: &Contract, op: Op, seed: u64) -> usize {
     }
     let body = &program.bodies[&tested];
     let mut sample = || {
-        let mut arguments: Vec<_> = body.params(Block::ENTRY).map(|param| values::datum(&mut rng, body.ty(param))).collect();
+        let mut arguments: Vec<_> =
+            body.params(Block::ENTRY).map(|param| values::datum(&mut rng, body.ty(param))).collect();
         if arguments[0].ty == arguments[1].ty && rng.u8(..6) == 0 {
             arguments[1] = arguments[0].clone();
         }
@@ -41,7 +43,8 @@ fn keep_their_meaning(contract: &Contract) {
     let rounds = std::env::var("KERF_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap());
     let has_library = !contract.convention().platform.libm.is_empty();
     let is_tested = |&&op: &&Op| generate::is_self_contained(op) && (has_library || !generate::needs_libm(op));
-    let cases: Vec<_> = (0..CASES * rounds).flat_map(|seed| Op::ALL.iter().filter(is_tested).map(move |&op| (op, seed))).collect();
+    let cases: Vec<_> =
+        (0..CASES * rounds).flat_map(|seed| Op::ALL.iter().filter(is_tested).map(move |&op| (op, seed))).collect();
     let (mut compared, mut failed) = (0, Vec::new());
     for &(op, seed) in &cases {
         // One failure of each operation is enough to read.

@@ -13,7 +13,8 @@ use crate::{machines, on_every_machine};
 
 fn read(contract: &Contract, text: &str) -> Program {
     let addressing = contract.description().addressing;
-    let layout = format!("{}-p:{bits}:{bits}", if addressing.big_endian { 'E' } else { 'e' }, bits = addressing.pointer.bits());
+    let layout =
+        format!("{}-p:{bits}:{bits}", if addressing.big_endian { 'E' } else { 'e' }, bits = addressing.pointer.bits());
     let reader = Reader::new(Outline::new(text.as_bytes()).unwrap(), DataLayout::parse(&layout).unwrap());
     reader.unwrap().program().unwrap()
 }
@@ -23,7 +24,9 @@ fn check(contract: &Contract, text: &str, inputs: impl Iterator<Item = i32> + Cl
     for optimize in [false, true] {
         let options = Options { optimize, ..Options::default() };
         let legalized = Legalized::new(contract, &program, program.find("main").unwrap(), &options).unwrap();
-        inputs.clone().for_each(|input| assert!(legalized.agrees(&[Datum::scalar(Type::I32, input)]), "{input} is defined"));
+        inputs
+            .clone()
+            .for_each(|input| assert!(legalized.agrees(&[Datum::scalar(Type::I32, input)]), "{input} is defined"));
     }
 }
 
@@ -32,9 +35,11 @@ fn switches(contract: &Contract) {
         let mut rng = Rng::with_seed(seed);
         let ty = ["i7", "i8", "i32", "i64", "i96"][seed as usize % 5];
         let (start, step, targets) = (rng.i32(-64..8), rng.i32(1..12), rng.usize(1..7));
-        let values = (0..rng.usize(..24)).scan(start, |value, _| Some(std::mem::replace(value, *value + rng.i32(1..=step))));
+        let values =
+            (0..rng.usize(..24)).scan(start, |value, _| Some(std::mem::replace(value, *value + rng.i32(1..=step))));
         let values: Vec<_> = values.take_while(|&value| value < 64).collect();
-        let (cast, mut cases, mut blocks, mut incoming) = (if seed % 5 < 2 { "trunc" } else { "sext" }, String::new(), String::new(), String::new());
+        let (cast, mut cases, mut blocks, mut incoming) =
+            (if seed % 5 < 2 { "trunc" } else { "sext" }, String::new(), String::new(), String::new());
         values.iter().for_each(|value| write!(cases, "{ty} {value}, label %b{} ", rng.usize(..targets)).unwrap());
         for target in 0..targets {
             write!(blocks, "b{target}: br label %end ").unwrap();
@@ -72,8 +77,12 @@ fn copies_and_fills(contract: &Contract) {
 }
 
 fn samples(contract: &Contract) {
-    for text in [include_str!("programs/calls.ll"), include_str!("programs/control.ll"), include_str!("programs/lanes.ll")] {
-        if contract.is_register(Type::I32) || !text.contains("landingpad") { check(contract, text, [0, 1, 2, 5, 11, -3].into_iter()); }
+    for text in
+        [include_str!("programs/calls.ll"), include_str!("programs/control.ll"), include_str!("programs/lanes.ll")]
+    {
+        if contract.is_register(Type::I32) || !text.contains("landingpad") {
+            check(contract, text, [0, 1, 2, 5, 11, -3].into_iter());
+        }
     }
 }
 
@@ -86,12 +95,16 @@ fn what_the_machine_lacks_is_refused_by_name() {
     let contract = machines::bare(false);
     for (body, message) in [
         ("call void @llvm.magic()", "unknown intrinsic `llvm.magic`"),
-        ("%v = insertelement <vscale x 4 x i32> poison, i32 %x, i32 0", "the test machine has no scalable vectors such as nxv4i32"),
+        (
+            "%v = insertelement <vscale x 4 x i32> poison, i32 %x, i32 0",
+            "the test machine has no scalable vectors such as nxv4i32",
+        ),
         ("%f = call float @llvm.sin.f32(float 1.0)", "the test machine has no way to do `sin` on f32"),
         (r#"call void asm "", "y"(i32 %x)"#, "the constraint `y` is not supported"),
         (r#"call void asm "", "i"(i32 %x)"#, "the constraint `i` cannot take this i32"),
     ] {
-        let program = read(&contract, &format!("declare void @llvm.magic() define void @main(i32 %x) {{ {body} ret void }}"));
+        let program =
+            read(&contract, &format!("declare void @llvm.magic() define void @main(i32 %x) {{ {body} ret void }}"));
         let refusal = Legalized::new(&contract, &program, program.find("main").unwrap(), &Options::default()).err();
         assert_eq!(refusal.map(|error| error.message).as_deref(), Some(message));
     }

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use kerf_ir::interpret::{Datum, Interpreter, Stop};
 use kerf_ir::{
-    Align, Block, Call, Error, Function, FunctionText, Global, GlobalId, Inst, Memory, Op, Passing, Program, Span, Stage,
-    Symbol, Type, Verifier,
+    Align, Block, Call, Error, Function, FunctionText, Global, GlobalId, Inst, Memory, Op, Passing, Program, Span,
+    Stage, Symbol, Type, Verifier,
 };
 use kerf_legalize::{Contract, Legalizer, Options, routine};
 
 /// How far apart the values are in the memory through which they enter and leave a legalized program.
-const STRIDE: u64 = 2048;
+const STRIDE: u64 = 4096;
 const ENTRY: &str = "entry through memory";
 
 /// A program's legalized functions and the routines that they call, by name.
@@ -20,12 +20,19 @@ pub struct Legalized<'a> {
     tested: GlobalId,
 }
 
-fn legalize(contract: &Contract, program: &Program, options: &Options, global: &Global, body: &Function) -> Result<Function, Error> {
+fn legalize(
+    contract: &Contract,
+    program: &Program,
+    options: &Options,
+    global: &Global,
+    body: &Function,
+) -> Result<Function, Error> {
     let mut legal = Function::default();
     Legalizer::default().run(contract, &program.module, global, options, body, &mut legal)?;
     let verified = Verifier::default().verify(&legal, program.module.addressing.pointer, Stage::Legal);
     let fault = verified.err().map(|fault| (fault.value, fault.message));
-    if let Some((value, message)) = fault.or_else(|| Some((contract.first_illegal(&legal)?, "is not legal".to_owned()))) {
+    if let Some((value, message)) = fault.or_else(|| Some((contract.first_illegal(&legal)?, "is not legal".to_owned())))
+    {
         let [before, after] = [body, &legal].map(|function| FunctionText::new(function, &program.module));
         panic!("{message}\n{before}\n{}", after.marking(value));
     }
@@ -40,22 +47,34 @@ fn entry(program: &Program, tested: GlobalId) -> Function {
     function.new_block();
     function.start_block(Block::ENTRY, [pointer]);
     let access = |function: &mut Function, op, ty, value: Option<_>, index: usize| {
-        let operands = [function.params(Block::ENTRY).next().unwrap(), function.new_constant(pointer, index as i64 * STRIDE as i64)];
+        let operands = [
+            function.params(Block::ENTRY).next().unwrap(),
+            function.new_constant(pointer, index as i64 * STRIDE as i64),
+        ];
         let address = function.push(Inst::new(Op::Add, pointer, &operands));
         let operands: Vec<_> = value.into_iter().chain([address]).collect();
         function.push(Inst::new(op, ty, &operands).data(Memory::plain(Align::of(16)).pack()))
     };
     let mut operands = vec![function.symbol_address(pointer, Symbol::Global(tested), 0)];
-    operands.extend(callee.params(Block::ENTRY).enumerate().map(|(index, param)| access(&mut function, Op::Load, callee.ty(param), None, index)));
+    operands.extend(
+        callee
+            .params(Block::ENTRY)
+            .enumerate()
+            .map(|(index, param)| access(&mut function, Op::Load, callee.ty(param), None, index)),
+    );
     let mut signature = callee.signature;
     for span in [&mut signature.params, &mut signature.results] {
         *span = Span::push(&mut function.passings, callee.passings[span.range()].iter().copied());
     }
     function.calls.push(Call { signature, ..Call::default() });
     let list = function.list(&operands);
-    let call = function.push(Inst::with_list(Op::Call, callee.result_types.first().copied().unwrap_or(Type::VOID), list));
+    let call =
+        function.push(Inst::with_list(Op::Call, callee.result_types.first().copied().unwrap_or(Type::VOID), list));
     callee.result_types.iter().skip(1).for_each(|&ty| _ = function.push_result(ty));
-    function.results(call).enumerate().for_each(|(index, result)| _ = access(&mut function, Op::Store, Type::VOID, Some(result), index));
+    function
+        .results(call)
+        .enumerate()
+        .for_each(|(index, result)| _ = access(&mut function, Op::Store, Type::VOID, Some(result), index));
     function.push(Inst::with_list(Op::Return, Type::VOID, Span::default()));
     function
 }
@@ -63,12 +82,19 @@ fn entry(program: &Program, tested: GlobalId) -> Function {
 impl<'a> Legalized<'a> {
     pub fn new(contract: &Contract, program: &'a Program, tested: GlobalId, options: &Options) -> Result<Self, Error> {
         let own = program.bodies.iter().map(|(&id, body)| (program.module[id].clone(), body.clone()));
-        let entry = (Global { name: ENTRY.as_bytes().into(), ..program.module[tested].clone() }, entry(program, tested));
+        let entry =
+            (Global { name: ENTRY.as_bytes().into(), ..program.module[tested].clone() }, entry(program, tested));
         let (mut pending, mut bodies): (Vec<_>, BTreeMap<_, _>) = (own.chain([entry]).collect(), BTreeMap::new());
         while let Some((global, body)) = pending.pop() {
             let legal = legalize(contract, program, options, &global, &body)?;
             assert!(legal.runtime_names.iter().all(|name| *name.as_bytes() != *global.name), "a routine calls itself");
-            pending.extend(legal.runtime_names.iter().filter(|name| !bodies.contains_key(name.as_bytes())).filter_map(|name| routine(name)));
+            pending.extend(
+                legal
+                    .runtime_names
+                    .iter()
+                    .filter(|name| !bodies.contains_key(name.as_bytes()))
+                    .filter_map(|name| routine(name)),
+            );
             bodies.insert(global.name.to_vec(), legal);
         }
         Ok(Self { original: program, bodies, tested })
@@ -80,7 +106,10 @@ impl<'a> Legalized<'a> {
         self.bodies.iter().for_each(|(name, body)| interpreter.define(name, body));
         let start = interpreter.store.allocate(STRIDE * arguments.len().max(types.len()) as u64, Align::of(16))?;
         let places = (start..).step_by(STRIDE as usize);
-        arguments.iter().zip(places.clone()).try_for_each(|(argument, place)| interpreter.store.write(place, argument))?;
+        arguments
+            .iter()
+            .zip(places.clone())
+            .try_for_each(|(argument, place)| interpreter.store.write(place, argument))?;
         let pointer = Datum::scalar(module.addressing.pointer, start);
         let pieces = self.bodies[ENTRY.as_bytes()].params(Block::ENTRY).len() as u32;
         let piece = Type::int(pointer.ty.bits() / pieces);
@@ -99,7 +128,10 @@ impl<'a> Legalized<'a> {
             Err(stop) => panic!("{stop}"),
         };
         let actual = self.run(arguments);
-        if !actual.as_ref().is_ok_and(|actual| expected.iter().zip(actual).all(|(expected, actual)| expected.admits(actual))) {
+        if !actual
+            .as_ref()
+            .is_ok_and(|actual| expected.iter().zip(actual).all(|(expected, actual)| expected.admits(actual)))
+        {
             let legal = &self.bodies[&*self.original.module[self.tested].name];
             let [before, after] = [body, legal].map(|function| FunctionText::new(function, &self.original.module));
             panic!("{before}\narguments {arguments:?}\nexpected {expected:?}\nactual   {actual:?}\n{after}");

@@ -28,7 +28,11 @@ pub fn element(rng: &mut Rng, domain: Domain) -> Type {
 /// A scalar or a vector.
 pub fn any_type(rng: &mut Rng, domain: Domain) -> Type {
     let (element, lanes) = (element(rng, domain), pick(rng, &LANES));
-    if element == Type::VOID || rng.u8(..5) < 2 || lanes * element.bits() > MAX_BITS { element } else { element.vector(lanes) }
+    if element == Type::VOID || rng.u8(..5) < 2 || lanes * element.bits() > MAX_BITS {
+        element
+    } else {
+        element.vector(lanes)
+    }
 }
 
 fn noise(rng: &mut Rng, bits: u32) -> BigUint {
