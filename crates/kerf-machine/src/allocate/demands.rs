@@ -132,7 +132,9 @@ impl Demands {
             1 => class.members & environment.available,
             _ => class.members.iter().filter(is_available).collect(),
         }));
-        self.unit_count = (u128::BITS - environment.available.0.leading_zeros()) as usize;
+        let units =
+            environment.registers.classes.iter().fold(environment.available, |units, class| units | class.units);
+        self.unit_count = (u128::BITS - units.0.leading_zeros()) as usize;
     }
 
     #[inline]

@@ -5,6 +5,7 @@
 
 mod demands;
 mod edges;
+mod hoist;
 mod liveness;
 mod parallel;
 mod plan;

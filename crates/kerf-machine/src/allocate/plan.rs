@@ -237,7 +237,8 @@ impl Plan {
                 clipped.extend(within(ranges, points).iter().map(clip));
                 ranges = &clipped;
             }
-            let home = self.cheapest_home(leader, ranges, entries, function, context);
+            let home = self.costless_home(leader, ranges, function, context);
+            let home = home.or_else(|| self.cheapest_home(leader, ranges, entries, function, context));
             self.webs[leader.index()].home = home;
             let Some(home) = home else {
                 self.reserve_temporaries(leader, function, context);
@@ -250,6 +251,40 @@ impl Plan {
             }
         }
         (self.queue, self.clipped) = (queue, clipped);
+    }
+
+    /// The common case, quickly: a short web of single units that finds a register at no cost.
+    #[inline]
+    fn costless_home(
+        &self,
+        leader: Virtual,
+        ranges: &[Span],
+        function: &Function,
+        context: Context<'_>,
+    ) -> Option<Register> {
+        let Context { environment, demands, .. } = context;
+        let (web, class) = (&self.webs[leader.index()], function.virtuals[leader.index()].class);
+        let &[range] = ranges else { return None };
+        let members = environment.registers.class(class);
+        if range.len() > 64
+            || members.width != 1
+            || web.weight <= 0.0
+            || web.entering.is_some()
+            || demands.calls_crossed(ranges) != 0.0
+        {
+            return None;
+        }
+        let mut allowed = demands.usable(class) & self.paid & !self.spoken_for;
+        allowed &= self.narrow.get(leader.index()).copied().unwrap_or(allowed);
+        let (is_free, is_unclaimed) = (self.taken.window(range), demands.claimed.window(range));
+        match web.hint {
+            Some(hint) => Some(hint).filter(|&hint| allowed.contains(hint) && is_free(hint)),
+            None => members
+                .order
+                .iter()
+                .copied()
+                .find(|&unit| is_free(unit) && is_unclaimed(unit) && allowed.contains(unit)),
+        }
     }
 
     /// The free register that costs least over `ranges`, unless memory costs less.
@@ -281,9 +316,14 @@ impl Plan {
             None => 0.0,
         };
         let (mut best, mut lowest) = (None, web.weight + detour);
-        let order = environment.registers.class(info.class).order;
-        for register in favourite.into_iter().chain(order.iter().copied().filter(|&other| usable.contains(other))) {
+        let mut order = environment.registers.class(info.class).order.iter().copied();
+        let mut next = favourite.or_else(|| order.next());
+        let is_free_at_start = self.taken.window(Span { end: ranges[0].end.min(ranges[0].start + 64), ..ranges[0] });
+        while let Some(register) = std::mem::replace(&mut next, order.next()) {
             let units = environment.units(register);
+            if !is_free_at_start(Register(units.0.trailing_zeros() as u8)) || !usable.contains(register) {
+                continue;
+            }
             let mut cost = if units.overlaps(lost) { call_cost } else { 0.0 };
             cost += if units.overlaps(!self.paid) { SAVE_COST } else { 0.0 };
             cost += if narrow.contains(register) { 0.0 } else { web.weight * MOVE_COST };

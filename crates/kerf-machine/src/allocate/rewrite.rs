@@ -6,6 +6,7 @@ use std::collections::BinaryHeap;
 use kerf_ir::{Align, Block, Register, Slot, SlotData, SlotKind, Span, refill};
 
 use super::Context;
+use super::hoist::{self, Hoist};
 use super::liveness::{END, Point};
 use super::steps::{Step, Steps, Storage};
 use crate::code::{BlockData, Edge, Function, Instruction, Opcode, Operand, Role, Virtual};
@@ -179,11 +180,21 @@ impl Rewriter {
             self.write_edge(edges.start as usize, function, context, steps);
         }
         self.code.extend(jump);
+        let hoisted = hoist::find(rank, &self.code[start..], function, context, steps, |step| self.is_void(step));
+        if let Some(Hoist { edge, passed }) = hoisted {
+            let place = self.code.len() - passed;
+            self.write_edge(edge, function, context, steps);
+            self.code[place..].rotate_left(passed);
+        }
         let data = &mut function.blocks[block.index()];
         (data.code, data.params) = (Span::new(start, self.code.len()), Span::default());
         for index in edges.range() {
             function.edges[index].args = Span::default();
-            if jump.is_none() && !steps.edges[index].is_empty() && is_shared(&function.edges[index]) {
+            if jump.is_none()
+                && hoisted.is_none_or(|hoist| hoist.edge != index)
+                && !steps.edges[index].is_empty()
+                && is_shared(&function.edges[index])
+            {
                 self.split_edge(block, index, function, context, steps);
             }
         }
@@ -205,6 +216,11 @@ impl Rewriter {
             is_cold: source.is_cold || function.blocks[edge.target.index()].is_cold,
             ..BlockData::default()
         });
+    }
+
+    /// Whether a step is a save that a store at its value's birth replaces.
+    fn is_void(&self, step: &Step) -> bool {
+        matches!(step, Step::Save { value, .. } if self.save_frequencies[value.index()] < 0.0)
     }
 
     fn write_edge(&mut self, edge: usize, function: &mut Function, context: Context<'_>, steps: &Steps) {
@@ -255,10 +271,8 @@ impl Rewriter {
                 }
                 self.code.push(Instruction { operands: Span::new(start, function.operands.len()), ..original });
             }
-            Step::Save { value, from } if self.save_frequencies[value.index()] >= 0.0 => {
-                self.write_save(value, from, function, context);
-            }
-            Step::Save { .. } => {}
+            Step::Save { .. } if self.is_void(&step) => {}
+            Step::Save { value, from } => self.write_save(value, from, function, context),
         }
     }
 }

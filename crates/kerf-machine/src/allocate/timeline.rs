@@ -1,6 +1,6 @@
 //! A bit for each unit at each point of the function.
 
-use kerf_ir::{Span, refill};
+use kerf_ir::{Register, Span, refill};
 use kerf_target::RegisterSet;
 
 use super::liveness::{Point, ones};
@@ -52,6 +52,14 @@ impl Timeline {
             let word = |group| self.words[group * self.units + usize::from(unit.0)];
             ranges.iter().all(|&range| groups(range).all(|(group, bits)| word(group) & bits == 0))
         })
+    }
+
+    /// Tells of each unit whether it is clear in `range`, which is at most 64 points long.
+    #[inline]
+    pub fn window(&self, range: Span) -> impl Fn(Register) -> bool {
+        let (first, second) = self.words[range.start as usize / 64 * self.units..].split_at(self.units);
+        let bits = u128::from(u64::MAX >> (64 - range.len())) << (range.start % 64);
+        move |unit| first[usize::from(unit.0)] & bits as u64 | second[usize::from(unit.0)] & (bits >> 64) as u64 == 0
     }
 
     /// For how many points from `point` on the units are clear, up to 64.

@@ -79,7 +79,7 @@ impl Walk<'_> {
             Some(ranks) if self.context.environment.optimize && self.plan.depth() < DEEPEST_PLANNED_LOOP => {
                 self.enter_loop(block, ranks, entries, guide, &ballot);
             }
-            _ => self.join(block, visited.len(), entries, guide, &mut ballot),
+            _ => self.join(block, visited, entries, guide, &mut ballot),
         }
         for value in ballot.candidates.drain(..) {
             ballot.votes[value.index()] = Votes::default();
@@ -151,21 +151,33 @@ impl Walk<'_> {
         }
     }
 
+    fn is_used_in_block(&mut self, value: Virtual) -> bool {
+        self.next_use(value).is_some_and(|point| point < self.exit)
+    }
+
+    /// Whether the argument for `param`, which has this index, is in the parameter's slot already.
+    fn arrives_stored(&self, param: Virtual, index: usize, arrival: &Arrival) -> bool {
+        let argument = self.function.edge_args(&self.function.edges[arrival.edge as usize])[index];
+        let exit = &self.steps.held[self.steps.blocks[arrival.from as usize].exit.range()];
+        self.context.webs.leader(argument) == self.context.webs.leader(param)
+            && self.origin(argument) == Origin::Computed
+            && !exit.iter().any(|held| held.value == argument && held.is_dirty)
+    }
+
     /// A value stays in a register if most ways here have it in one. Those that have a home choose first.
-    fn join(&mut self, block: Block, voters: usize, entries: f32, guide: &Arrival, ballot: &mut Ballot) {
+    fn join(&mut self, block: Block, visited: &[Arrival], entries: f32, guide: &Arrival, ballot: &mut Ballot) {
         let excluded = entry_units(self.function, block, self.context.environment);
         let params = self.function.blocks[block.index()].params;
         let arguments = self.function.edges[guide.edge as usize].args;
-        for (param, argument) in params.range().zip(arguments.range()) {
+        for (index, (param, argument)) in params.range().zip(arguments.range()).enumerate() {
             let (param, argument) = (self.function.lists[param], self.function.lists[argument]);
             if self.context.liveness.is_dead(param) || !self.is_live(param, self.point) {
                 continue;
             }
             let votes = ballot.votes[argument.index()];
-            let is_stored = !votes.is_dirty
-                && self.origin(argument) == Origin::Computed
-                && self.context.webs.leader(argument) == self.context.webs.leader(param);
-            if !self.try_hold(param, self.home(param), true, excluded) && (!is_stored || self.next_use(param).is_some())
+            if !self.try_hold(param, self.home(param), true, excluded)
+                && (self.is_used_in_block(param)
+                    || !visited.iter().any(|arrival| self.arrives_stored(param, index, arrival)))
             {
                 let register = votes.register.filter(|&register| self.usable(param).contains(register));
                 ballot.waiting.push((param, Votes { register, is_dirty: true, ..votes }));
@@ -177,12 +189,12 @@ impl Walk<'_> {
                 continue;
             }
             let Votes { count, frequency, register, is_disputed, is_dirty } = ballot.votes[value.index()];
-            let (home, is_everywhere) = (self.home(value), count as usize == voters);
+            let (home, is_everywhere) = (self.home(value), count as usize == visited.len());
             let is_wanted =
-                is_everywhere || frequency > 0.5 * entries && (home.is_some() || self.next_use(value).is_some());
+                is_everywhere || frequency > 0.5 * entries && (home.is_some() || self.is_used_in_block(value));
             let goes_home = register == home || is_disputed || !is_everywhere;
             if is_wanted && !(goes_home && self.try_hold(value, home, is_dirty, excluded)) {
-                let is_kept = home.is_some() || !is_disputed || is_dirty || self.next_use(value).is_some();
+                let is_kept = home.is_some() || !is_disputed || is_dirty || self.is_used_in_block(value);
                 if is_kept {
                     ballot.waiting.push((value, ballot.votes[value.index()]));
                 }

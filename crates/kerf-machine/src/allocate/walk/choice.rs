@@ -8,17 +8,13 @@ use crate::allocate::liveness::repeat_cost;
 use crate::code::Virtual;
 
 impl Walk<'_> {
-    /// One of `allowed` that is clear of `forbidden`, and if possible of `busy`, which includes what is occupied.
-    pub(super) fn choose(
-        &mut self,
-        value: Virtual,
-        allowed: RegisterSet,
-        forbidden: RegisterSet,
-        busy: RegisterSet,
-    ) -> Option<Register> {
+    /// One of `allowed` that is clear of `forbidden`, and if possible is not occupied.
+    pub(super) fn choose(&mut self, value: Virtual, allowed: RegisterSet, forbidden: RegisterSet) -> Option<Register> {
+        let busy = self.occupied;
         let home = self.home(value).filter(|&home| allowed.contains(home) && !self.units(home).overlaps(forbidden));
         let outlives_block = || self.context.liveness.live_until(value, self.exit).is_some();
-        home.filter(|&home| !self.units(home).overlaps(busy) || outlives_block())
+        let would_leave = |unit| self.is_settling && self.vacant_home(self.held_in(unit).value).is_some();
+        home.filter(|&home| (self.units(home) & busy).iter().all(would_leave) || outlives_block())
             .or_else(|| self.free_register(value, allowed, busy | forbidden))
             .or_else(|| self.cheapest_to_empty(allowed, forbidden))
     }

@@ -56,7 +56,7 @@ struct Walk<'a> {
     exit: Point,
     /// How often the current block runs.
     frequency: f32,
-    /// Whether values that outlive the block should go home now, rather than once on each way out of it.
+    /// Whether values should go home at the first chance, rather than once on each way on from here.
     is_settling: bool,
 }
 
@@ -109,14 +109,20 @@ impl Walk<'_> {
         (self.point, self.exit) = (liveness.block_start(rank), liveness.block_start(rank + 1) - 2);
         self.frequency = data.frequency;
         // Values stay out of saved registers while the function may still return without needing its frame.
-        self.is_settling = environment.optimize && data.edges.len() > 1 && !demands.may_leave_quietly[rank];
+        self.is_settling = environment.optimize && !demands.may_leave_quietly[rank];
         let entry = self.enter(rank, block);
-        if self.is_settling && self.function.body(block)[0].opcode != Opcode::ENTRY {
-            self.settle(self.occupied);
-        }
+        // The instruction before a branch is most often its comparison, and the two should stay together.
+        let settling_index = data.code.end.saturating_sub(2).max(data.code.start) as usize;
         for index in data.code.range() {
             self.point += 2;
             let instruction = self.function.code[index];
+            if index == settling_index
+                && data.edges.len() > 1
+                && self.is_settling
+                && instruction.opcode != Opcode::ENTRY
+            {
+                self.settle(instruction);
+            }
             if !self.try_in_place(index as u32, instruction) {
                 self.instruction(index as u32, instruction)?;
             }
@@ -211,6 +217,11 @@ impl Walk<'_> {
         self.plan.home(self.context.webs.leader(value))
     }
 
+    #[inline]
+    fn vacant_home(&self, value: Virtual) -> Option<Register> {
+        self.home(value).filter(|&home| !self.units(home).overlaps(self.occupied))
+    }
+
     /// The registers that can hold a value.
     #[inline]
     fn usable(&self, value: Virtual) -> RegisterSet {
@@ -252,8 +263,10 @@ impl Walk<'_> {
         let units = self.units(register);
         debug_assert!(!units.overlaps(self.occupied), "a register holds one value");
         self.occupied |= units;
-        for unit in units.iter() {
-            self.holders[usize::from(unit.0 & 127)] = value;
+        if units.contains(register) {
+            self.holders[usize::from(register.0 & 127)] = value;
+        } else {
+            units.iter().for_each(|unit| self.holders[usize::from(unit.0 & 127)] = value);
         }
         let state = &mut self.memory.values[value.index()];
         (state.register, state.is_dirty) = (Some(register), is_dirty);
@@ -297,17 +310,16 @@ impl Walk<'_> {
         self.steps.births[value.index()] = Birth { step: self.steps.all.len() as u32, register };
     }
 
-    /// Moves the values in `units` that outlive the block to their homes, where those are free.
-    fn settle(&mut self, units: RegisterSet) {
-        for unit in units.iter() {
-            if !self.occupied.contains(unit) {
-                continue;
-            }
-            let held = self.held_in(unit);
-            let Some(home) = self.home(held.value).filter(|&home| !self.units(home).overlaps(self.occupied)) else {
-                continue;
-            };
-            if self.state(held.value).until > self.exit {
+    /// Moves the values that outlive the block to their homes, where those are free and `next` spares them.
+    fn settle(&mut self, next: Instruction) {
+        if next.clobbers != 0 {
+            return;
+        }
+        for unit in self.occupied.iter() {
+            let value = self.holders[usize::from(unit.0 & 127)];
+            let Some(home) = self.vacant_home(value) else { continue };
+            if self.state(value).until > self.exit && self.occupied.contains(unit) {
+                let held = self.held_in(unit);
                 let bytes = self.function.virtuals[held.value.index()].bytes;
                 self.steps.all.push(Step::Move { to: home, from: held.register, bytes });
                 self.release(held);

@@ -46,7 +46,7 @@ impl Walk<'_> {
             _ if is_folded => self.steps.all.push(Step::Folded(index)),
             _ => self.steps.all.push(Step::Original(index)),
         }
-        self.define_results(instruction, footprint.written);
+        self.define_results(instruction);
         Ok(())
     }
 
@@ -192,7 +192,7 @@ impl Walk<'_> {
             }
             return self.meet_anywhere(request, value, footprint);
         };
-        let free_home = self.home(result).filter(|&home| !self.units(home).overlaps(self.occupied));
+        let free_home = self.vacant_home(result);
         let vacated = self.source(value).filter(|_| self.dies(value));
         if free_home.is_some_and(|home| request.count == 1 && self.try_meet(request, home, footprint))
             || vacated.is_some_and(|register| self.try_stay(request, register, footprint))
@@ -205,7 +205,7 @@ impl Walk<'_> {
     fn meet_anywhere(&mut self, request: &mut Request, value: Virtual, footprint: &mut Footprint) -> Option<()> {
         let forbidden = request.forbidden(footprint);
         let register = if request.count == 1 {
-            self.choose(value, request.allowed, forbidden, self.occupied)?
+            self.choose(value, request.allowed, forbidden)?
         } else {
             self.cheapest_tuple(request, forbidden)?
         };

@@ -32,7 +32,7 @@ impl Walk<'_> {
         let best = self.usable(result).iter().filter(is_free).max_by_key(in_place).filter(|whole| in_place(whole) > 0);
         let whole = match self.home(result).filter(is_free).or(best) {
             Some(whole) => whole,
-            None => self.choose(result, self.usable(result), RegisterSet::EMPTY, self.occupied)?,
+            None => self.choose(result, self.usable(result), RegisterSet::EMPTY)?,
         };
         self.memory.reads.clear();
         for (index, place) in instruction.operands.range().skip(1).enumerate() {

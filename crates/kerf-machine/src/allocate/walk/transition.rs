@@ -162,16 +162,13 @@ impl Walk<'_> {
         }
     }
 
-    /// Notes the results of the instruction that was just emitted, which are in the units `written`.
-    pub(super) fn define_results(&mut self, instruction: Instruction, written: RegisterSet) {
+    /// Notes the results of the instruction that was just emitted.
+    pub(super) fn define_results(&mut self, instruction: Instruction) {
         for index in instruction.operands.range() {
             let operand = self.function.operands[index];
             if operand.is_def() {
                 self.define(operand.value(), operand.register);
             }
-        }
-        if self.is_settling && self.point + 2 != self.exit {
-            self.settle(written);
         }
     }
 }
