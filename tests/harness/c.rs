@@ -1,0 +1,30 @@
+//! `c/*.c` and `c/*.cpp`: programs that check the platform with `assert`. Clang makes their IR.
+
+use libtest_mimic::{Failed, Trial};
+use xshell::{Shell, cmd};
+
+use crate::File;
+use crate::machine::{BUILDS, Build, Image, MACHINES, Machine};
+
+pub fn trials(file: &File) -> Vec<Trial> {
+    let trial = |machine: &'static Machine, build: &'static Build| {
+        file.trial(&format!("{} {}", machine.name, build.name), |file| {
+            match machine.execute(&ir(file, machine, build)?, build)? {
+                0 => Ok(()),
+                status => Err(format!("exit status {status}").into()),
+            }
+        })
+    };
+    MACHINES.iter().flat_map(|machine| BUILDS.iter().map(move |build| trial(machine, build))).collect()
+}
+
+fn ir(file: &File, machine: &Machine, build: &Build) -> Result<Vec<u8>, Failed> {
+    let (shell, path, triple) = (Shell::new()?, &file.path, machine.triple);
+    let level = if build.optimize { "-O2" } else { "-O0" };
+    let model = match build.image {
+        Image::FixedExecutable => "-fno-pic",
+        Image::MovableExecutable => "-fPIE",
+        Image::SharedLibrary => "-fPIC",
+    };
+    Ok(cmd!(shell, "clang-22 --target={triple} {level} {model} -g -S -emit-llvm {path} -o -").read()?.into_bytes())
+}

@@ -1,0 +1,64 @@
+//! Every module of the other tests, saved in other ways and damaged at random. Another spelling changes nothing, and
+//! damage ends in an object or an error but never in a panic.
+
+use kerf_codegen::Format;
+use kerf_codegen::ir::Stage;
+use libtest_mimic::Trial;
+
+use crate::machine::MACHINES;
+use crate::{File, Outcome, compile};
+
+const ROUNDS: u64 = 150;
+
+pub fn trials(file: &File) -> Vec<Trial> {
+    vec![file.trial("respelled", respelled), file.trial("damaged", damaged)]
+}
+
+fn respelled(file: &File) -> Outcome {
+    let (text, options) = (&file.text, MACHINES[0].options(Format::Object));
+    let code: Vec<_> = text.lines().filter(|line| !line.starts_with(';')).collect();
+    let spellings = [
+        ("CRLF", text.replace('\n', "\r\n").into_bytes()),
+        ("a byte-order mark", format!("\u{feff}{text}").into_bytes()),
+        ("tabs", text.replace("\n  ", "\n\t").into_bytes()),
+        ("one line", code.join(" ").into_bytes()),
+        (
+            "odd comments",
+            code.iter().flat_map(|line| [line.as_bytes(), b" /* } \" */ ; \xff } \" (\n"].concat()).collect(),
+        ),
+    ];
+    let clean = compile(text.as_bytes(), &options)?;
+    for (name, spelling) in spellings {
+        assert!(compile(&spelling, &options)? == clean, "with {name} the object differs");
+    }
+    Ok(())
+}
+
+fn damaged(file: &File) -> Outcome {
+    let own_text = compile(file.text.as_bytes(), &MACHINES[0].options(Format::Ir(Stage::Input)))?;
+    for source in [file.text.as_bytes(), &own_text] {
+        let is_refused = |seed| {
+            let damaged = damage(source, &mut fastrand::Rng::with_seed(seed));
+            let outcome = std::panic::catch_unwind(|| compile(&damaged, &MACHINES[0].options(Format::Object)));
+            outcome.unwrap_or_else(|_| panic!("this panics:\n{}", String::from_utf8_lossy(&damaged))).is_err()
+        };
+        assert!((0..ROUNDS).filter(|&seed| is_refused(seed)).count() > 0, "no damage is noticed");
+    }
+    Ok(())
+}
+
+/// Cuts the source short, or drops, replaces or alters one of its words.
+fn damage(source: &[u8], random: &mut fastrand::Rng) -> Vec<u8> {
+    let mut words: Vec<_> = source.split_inclusive(u8::is_ascii_whitespace).map(<[u8]>::to_vec).collect();
+    let (place, other) = (random.usize(..words.len()), random.usize(..words.len()));
+    match random.u8(..8) {
+        0 => words.truncate(place),
+        1 => words[place].clear(),
+        2..5 => words[place] = words[other].clone(),
+        _ => {
+            let index = random.usize(..words[place].len());
+            words[place][index] = if random.bool() { random.u8(b'0'..=b'9') } else { random.u8(..) };
+        }
+    }
+    words.concat()
+}

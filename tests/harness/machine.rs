@@ -1,0 +1,89 @@
+//! The machines that tests run on, and the ways to build a program for them.
+
+use kerf_codegen::ir::RelocationModel;
+use kerf_codegen::{Format, Options};
+use libtest_mimic::Failed;
+use xshell::{Shell, cmd};
+
+pub struct Machine {
+    pub name: &'static str,
+    pub triple: &'static str,
+    /// The C++ compiler that assembles and links.
+    linker: &'static str,
+}
+
+pub const MACHINES: &[Machine] = &[Machine { name: "x86_64", triple: "x86_64-unknown-linux-gnu", linker: "c++" }];
+
+/// What a module is linked into.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Image {
+    FixedExecutable,
+    MovableExecutable,
+    SharedLibrary,
+}
+
+/// One way to build a program.
+pub struct Build {
+    pub name: &'static str,
+    pub optimize: bool,
+    pub image: Image,
+    format: Format,
+    /// Whether each function and variable has its own section, and lld drops those that are not used.
+    collects_sections: bool,
+}
+
+const PLAIN: Build = Build {
+    name: "O2",
+    optimize: true,
+    image: Image::MovableExecutable,
+    format: Format::Object,
+    collects_sections: false,
+};
+
+pub const BUILDS: &[Build] = &[
+    PLAIN,
+    Build { name: "O0", optimize: false, ..PLAIN },
+    Build { name: "static", image: Image::FixedExecutable, format: Format::Assembly, ..PLAIN },
+    Build { name: "shared", image: Image::SharedLibrary, collects_sections: true, ..PLAIN },
+];
+
+impl Machine {
+    pub fn options(&self, format: Format) -> Options {
+        Options { triple: Some(self.triple.into()), format, verify: true, ..Options::default() }
+    }
+
+    /// Compiles, links and runs a module, and gives its exit status.
+    pub fn execute(&self, module: &[u8], build: &Build) -> Result<i32, Failed> {
+        let options = Options {
+            optimize: build.optimize,
+            relocation_model: if build.image == Image::FixedExecutable {
+                RelocationModel::Static
+            } else {
+                RelocationModel::Pic
+            },
+            function_sections: build.collects_sections,
+            data_sections: build.collects_sections,
+            ..self.options(build.format)
+        };
+        let (shell, directory) = (Shell::new()?, tempfile::tempdir()?);
+        shell.change_dir(directory.path());
+        let (linker, file) = (self.linker, if build.format == Format::Object { "test.o" } else { "test.s" });
+        shell.write_file(file, crate::compile(module, &options)?)?;
+        let collect = if build.collects_sections {
+            &["-B/usr/lib/llvm-22/bin", "-fuse-ld=lld", "-Wl,--gc-sections"][..]
+        } else {
+            &[]
+        };
+        let link = |arguments: &[&str]| {
+            cmd!(shell, "{linker} {collect...} {arguments...} -pthread -Wl,--fatal-warnings").quiet().run()
+        };
+        match build.image {
+            Image::FixedExecutable => link(&["-no-pie", file])?,
+            Image::MovableExecutable => link(&["-pie", file])?,
+            Image::SharedLibrary => link(&["-shared", file, "-o", "test.so"]).and_then(|()| link(&["./test.so"]))?,
+        }
+        let output = cmd!(shell, "timeout 20 ./a.out").ignore_status().output()?;
+        eprint!("{}", String::from_utf8_lossy(&output.stderr));
+        output.status.code().ok_or_else(|| format!("the program ended with {}", output.status).into())
+    }
+}

@@ -1,0 +1,77 @@
+//! The file tests. The folder that a file is in says what is done with it; each module here is named after one.
+
+mod c;
+mod damage;
+mod machine;
+mod refuse;
+mod run;
+mod snapshot;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use kerf_codegen::{Error, Excerpt, Options};
+use libtest_mimic::{Arguments, Failed, Trial};
+
+type Outcome = Result<(), Failed>;
+
+/// One file of tests.
+#[derive(Clone)]
+struct File {
+    path: PathBuf,
+    /// Its folder and its name without the ending.
+    name: String,
+    text: String,
+}
+
+impl File {
+    /// The files of a folder, but for those that hold expected output.
+    fn all_in(folder: &str) -> Vec<Self> {
+        let entries = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).expect("the folder exists");
+        let mut paths: Vec<_> = entries.map(|entry| entry.expect("the folder can be read").path()).collect();
+        paths.retain(|path| path.extension().is_some_and(|extension| extension != "out"));
+        paths.sort();
+        let read = |path: PathBuf| Self {
+            name: format!("{folder}/{}", path.file_stem().unwrap_or_default().display()),
+            text: fs::read_to_string(&path).expect("a test is text"),
+            path,
+        };
+        paths.into_iter().map(read).collect()
+    }
+
+    /// What follows `; key:` or `// key:` on each line that starts so, with the line's number.
+    fn directives(&self, key: &str) -> impl Iterator<Item = (usize, &str)> {
+        (1..).zip(self.text.lines()).filter_map(move |(number, line)| {
+            let comment = line.strip_prefix("; ").or(line.strip_prefix("// "))?;
+            Some((number, comment.strip_prefix(key)?.strip_prefix(':')?.trim()))
+        })
+    }
+
+    fn trial(&self, variant: &str, test: impl FnOnce(&Self) -> Outcome + Send + 'static) -> Trial {
+        let file = self.clone();
+        Trial::test(format!("{} {variant}", self.name).trim_end(), move || test(&file))
+    }
+
+    /// Compares `actual` with the file beside this one that ends in `.out`.
+    fn expect(&self, actual: &str) {
+        expect_test::expect_file![self.path.with_extension("out")].assert_eq(actual);
+    }
+}
+
+/// The output for `source`, or the message that the command would give.
+fn compile(source: &[u8], options: &Options) -> Result<Vec<u8>, String> {
+    kerf_codegen::compile(source, options).and_then(|mut compiled| compiled.to_bytes()).map_err(|error| match error {
+        Error::Input(error) => format!("error: {error}\n{}", Excerpt::new(source, error.position)),
+        other => other.to_string(),
+    })
+}
+
+fn main() {
+    let mut trials = Vec::new();
+    trials.extend(File::all_in("run").iter().flat_map(run::trials));
+    trials.extend(File::all_in("c").iter().flat_map(c::trials));
+    trials.extend(File::all_in("snapshot").iter().map(|file| file.trial("", snapshot::check)));
+    trials.extend(File::all_in("refuse").iter().map(|file| file.trial("", refuse::check)));
+    trials.extend(["run", "snapshot"].into_iter().flat_map(File::all_in).flat_map(|file| damage::trials(&file)));
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+}

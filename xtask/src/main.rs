@@ -1,0 +1,36 @@
+//! The project's chores, run as `cargo xtask`.
+
+mod bench;
+mod tools;
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use xshell::{Shell, cmd};
+
+const USAGE: &str = "\
+usage: cargo xtask test [FILTER]     run the tests, after installing the Debian packages that they need
+       cargo xtask bless [FILTER]    write the file tests' expected output anew, to be reviewed as a diff
+       cargo xtask bench [FILE...]   measure against llc, on .c, .ll or .bc files or else on SQLite";
+
+fn main() -> Result<()> {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let shell = Shell::new()?;
+    shell.change_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
+    match arguments.split_first().map(|(task, rest)| (task.as_str(), rest)) {
+        Some(("test", rest)) => {
+            tools::install(&shell, tools::FOR_TESTS)?;
+            Ok(cmd!(shell, "cargo test --workspace --profile quick --no-fail-fast {rest...}").run()?)
+        }
+        Some(("bless", rest)) => {
+            tools::install(&shell, tools::FOR_TESTS)?;
+            let test = cmd!(shell, "cargo test --package kerf-tests --profile quick --test files {rest...}");
+            Ok(test.env("UPDATE_EXPECT", "1").run()?)
+        }
+        Some(("bench", files)) => {
+            tools::install(&shell, tools::FOR_BENCHMARKS)?;
+            bench::run(&shell, files)
+        }
+        _ => bail!(USAGE),
+    }
+}

@@ -1,0 +1,27 @@
+//! The programs that the chores run, and the Debian packages that have them.
+
+use anyhow::{Context, Result};
+use xshell::{Shell, cmd};
+
+/// A program and its package.
+type Tool = (&'static str, &'static str);
+
+pub const FOR_TESTS: &[Tool] =
+    &[("c++", "g++"), ("llvm-mc-22", "llvm-22"), ("clang-22", "clang-22"), ("ld.lld-22", "lld-22")];
+pub const FOR_BENCHMARKS: &[Tool] = &[("llc-22", "llvm-22"), ("clang-22", "clang-22"), ("time", "time")];
+
+/// Installs those that are missing.
+pub fn install(shell: &Shell, tools: &[Tool]) -> Result<()> {
+    let is_missing = |program: &str| cmd!(shell, "{program} --version").quiet().output().is_err();
+    let packages: Vec<_> =
+        tools.iter().filter(|(program, _)| is_missing(program)).map(|&(_, package)| package).collect();
+    if packages.is_empty() {
+        return Ok(());
+    }
+    let runner = if cmd!(shell, "id -u").read()? == "0" { "env" } else { "sudo" };
+    let (packages, apt) = (&packages, ["DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]);
+    cmd!(shell, "{runner} {apt...} update")
+        .run()
+        .and_then(|()| cmd!(shell, "{runner} {apt...} install --yes --no-install-recommends {packages...}").run())
+        .with_context(|| format!("could not install these Debian packages: {}", packages.join(" ")))
+}
