@@ -16,6 +16,11 @@ const FILES: &[&str] = &[
     "control.kerf",
     "system.kerf",
     "vector.kerf",
+    "vector_lane.kerf",
+    "vector_shuffle.kerf",
+    "vector_integer.kerf",
+    "vector_float.kerf",
+    "vector_intrinsic.kerf",
 ];
 
 fn main() -> ExitCode {

@@ -155,7 +155,7 @@ impl Backend {
         };
         self.linearizer.run(&input, listing).map_err(|_| job.error("has an address too far from its stack frame"))?;
         if job.settings.optimize {
-            target.hooks.polish(&mut listing.lines);
+            target.hooks.polish(&mut listing.lines, &self.frame.needs);
         }
         self.relaxer.relax(listing).map_err(|_| job.error("is too large for its branches to reach"))?;
         if !job.settings.text {

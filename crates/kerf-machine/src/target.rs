@@ -50,7 +50,7 @@ pub trait Hooks: Sync {
     }
 
     /// Improves a function's final lines.
-    fn polish(&self, _lines: &mut Vec<Line>) {}
+    fn polish(&self, _lines: &mut Vec<Line>, _needs: &Needs) {}
 
     /// Appends instructions that do nothing and fill `bytes`.
     fn pad(&self, code: &mut Vec<u8>, bytes: usize);

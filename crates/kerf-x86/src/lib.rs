@@ -4,6 +4,7 @@
 mod external;
 mod frame;
 mod polish;
+mod upper_halves;
 
 #[allow(
     unused,
@@ -88,8 +89,9 @@ impl Hooks for X86 {
         frame::Shape::of(frame).epilogue(listing);
     }
 
-    fn polish(&self, lines: &mut Vec<Line>) {
+    fn polish(&self, lines: &mut Vec<Line>, needs: &Needs) {
         polish::polish(lines);
+        upper_halves::clear_before_leaving(lines, needs);
     }
 
     fn pad(&self, code: &mut Vec<u8>, mut bytes: usize) {

@@ -28,8 +28,8 @@ use crate::parts::{List, Padding, Parts};
 use crate::split;
 
 /// The recipes for cells on vectors. The last resort comes last.
-pub(crate) const RECIPES: [Recipe; 5] =
-    [across_lanes, convert::convert, compare::equal_by_halves, compare::by_subtraction, lane_by_lane];
+pub(crate) const RECIPES: [Recipe; 6] =
+    [across_lanes, convert::convert, compare::equal_by_halves, compare::by_subtraction, by_halves, lane_by_lane];
 
 /// An operation that mentions a vector, and a type that no register holds.
 pub(crate) fn split(b: &Builder<'_>, operation: &Operation) -> Outcome {
@@ -114,16 +114,33 @@ fn must_skip_padding(b: &Builder<'_>, operation: &Operation) -> bool {
             && b.contract.cell_of(operation).is_some_and(is_lane_by_lane)
 }
 
+/// Whether each lane of the result follows from the same lane of the operands alone.
+fn is_lanewise(operation: &Operation) -> bool {
+    use Op::*;
+    let (ty, first) = (operation.ty, operation.args[0].ty);
+    !matches!(operation.op, Bitcast | Select | InsertElement | SpliceLeft | SpliceRight | PartialReduceAdd)
+        && matches!(operation.op.info().effect, Effect::Pure | Effect::Commutative | Effect::Traps)
+        && ty.is_vector() && first.is_vector() && first.lanes() == ty.lanes()
+}
+
+/// The same cell on each half, where narrower registers hold those.
+fn by_halves(b: &Builder<'_>, operation: &Operation) -> Outcome {
+    let half = |ty| shuffle::narrower_register(b, ty);
+    if !is_lanewise(operation) || operation.second != Type::VOID || !operation.types().all(|ty| half(ty).is_some()) {
+        return None;
+    }
+    let on_half = |number| {
+        let operands = operation.operands().iter().map(|&x| Some(shuffle::piece(b, x, half(x.ty)?, number)));
+        Some(b.emit(&operation.on(half(operation.ty)?, &operands.collect::<Option<List>>()?)).0)
+    };
+    one(shuffle::join_halves(b, operation.ty, [on_half(0)?, on_half(1)?]))
+}
+
 /// The scalar operation on each lane.
 fn lane_by_lane(b: &Builder<'_>, operation: &Operation) -> Outcome {
     use Op::*;
-    let (ty, info) = (operation.ty, operation.op.info());
-    let is_independent =
-        !matches!(operation.op, Bitcast | Select | Blend | Splat | InsertElement | SpliceLeft | SpliceRight)
-            && matches!(info.effect, Effect::Pure | Effect::Commutative | Effect::Traps)
-            && operation.args[0].ty.is_vector()
-            && operation.args[0].ty.lanes() == ty.lanes();
-    if !ty.is_vector() || !is_independent || operation.op == PartialReduceAdd {
+    let ty = operation.ty;
+    if !is_lanewise(operation) || operation.op == Blend {
         return None;
     }
     let (op, result) = match operation.op {

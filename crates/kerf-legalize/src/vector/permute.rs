@@ -72,7 +72,9 @@ enum Route {
     After(Box<[Route; 2]>, Step),
     /// A shuffle of each operand, and then a choice between them by this mask.
     Blend(Box<[Route; 2]>, Mask),
-    LookUp(Mask),
+    /// A shift of wider lanes of this type, by this many bits.
+Shift(Op, Type, u32),
+LookUp(Mask),
     /// A look-up in each operand, with zeros for the other's bytes.
     LookUpBoth(Mask),
     Permute(Type, Mask),
@@ -85,6 +87,7 @@ impl Route {
         let both = |routes: &[Route; 2]| routes[0].cost() + routes[1].cost();
         match self {
             Route::Unchanged => 0,
+Route::Shift(..) => 1,
             Route::Direct(step) => step.form.cost.into(),
             Route::Then(step, rest) | Route::Across(step, rest) => u32::from(step.form.cost) + rest.cost(),
             Route::After(routes, step) => both(routes) + u32::from(step.form.cost),
@@ -193,7 +196,21 @@ impl Solver<'_, '_> {
             types.find_map(|ty| Some(Route::Permute(ty, coarsen(mask, ty.element().bytes())?)))
         };
         let look_up = || self.has_look_up(mask).then(|| Route::LookUp(mask.into()));
-        self.direct(mask).map(Route::Direct).or_else(look_up).or_else(permutation)
+        let direct = self.direct(mask).map(Route::Direct);
+        [direct, self.shift(mask), look_up(), permutation()].into_iter().flatten().min_by_key(Route::cost)
+    }
+
+    /// Every byte moves the same distance, and none leaves some wider lane.
+    fn shift(&self, mask: &[u32]) -> Option<Route> {
+        let moves = mask.iter().zip(0u32..).filter(|&(&byte, _)| byte != ANY_LANE);
+        let (&source, place) = moves.clone().next().filter(|_| !self.b.contract.is_big_endian())?;
+        let op = if source > place { Op::LShrAll } else { Op::ShlAll };
+        let suits = |&ty: &Type| {
+            let size = ty.element().bytes();
+            ty.bits() == self.ty.bits() && self.b.contract.has(op, ty)
+                && moves.clone().all(|(&byte, own)| byte + place == own + source && byte / size == own / size)
+        };
+        Some(Route::Shift(op, self.b.contract.vectors().find(suits)?, source.abs_diff(place) * 8))
     }
 
     fn unary(&self, mask: &[u32]) -> Option<Route> {
@@ -330,7 +347,8 @@ impl Solver<'_, '_> {
                 let picks = choice.iter().map(|&byte| -i64::from(byte < self.bytes.lanes()));
                 b.op(Op::Blend, self.bytes, &[constant_register(b, self.bytes, picks), x, y])
             }
-            Route::LookUp(mask) => self.look_up(operands[0], mask),
+            Route::Shift(op, ty, bits) => b.op(*op, *ty, &[b.bitcast(operands[0], *ty), b.constant(Type::I32, (*bits).into())]),
+Route::LookUp(mask) => self.look_up(operands[0], mask),
             Route::LookUpBoth(mask) => {
                 b.or(self.look_up(operands[0], &share(mask, 0)), self.look_up(operands[1], &share(mask, 1)))
             }

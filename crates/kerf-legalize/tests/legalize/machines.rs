@@ -107,12 +107,21 @@ pub fn plain() -> Contract {
     machine(Addressing::default(), &names.map(|name| (name, SINGLES)), legal)
 }
 
+/// x86-64 as it is described, with a named processor's features.
+pub fn x86(processor: &str) -> Contract {
+    let description = kerf_x86::TARGET.description;
+    let convention = Convention::parse(description.conventions[0].settings, &description.registers).unwrap();
+    Contract::new(description, description.processor(processor).unwrap(), convention)
+}
+
 /// Declares a test for each machine, in a module named after the function that takes its contract.
 #[macro_export]
 macro_rules! on_every_machine {
     ($test:ident) => {
         $crate::on_every_machine!($test:
-            bare machines::bare(false), big_endian machines::bare(true), narrow machines::narrow(), plain machines::plain());
+            bare machines::bare(false), big_endian machines::bare(true), narrow machines::narrow(), plain machines::plain(),
+            sse2 machines::x86("x86-64"), sse4 machines::x86("x86-64-v2"), avx machines::x86("sandybridge"),
+            avx2 machines::x86("x86-64-v3"));
     };
     ($test:ident: $($name:ident $contract:expr),*) => {
         mod $test {

@@ -38,6 +38,10 @@ pub struct Needs {
     pub below_incoming: u64,
     /// The bytes of its own slots, without spills and padding.
     pub slot_bytes: u64,
+    /// The bytes of its widest value.
+    pub widest_value: u16,
+    /// The bytes of the widest value that it passes to a callee or returns in a register.
+    pub widest_passed: u16,
 }
 
 impl Needs {
