@@ -28,5 +28,6 @@ pub fn clear_before_leaving(lines: &mut Vec<Line>, needs: &Needs) {
 }
 
 fn is_wide(line: &Line) -> bool {
-    line.opcode.0 >= Opcode::SHARED && INSTRUCTION_SET.form(line.opcode).operands.iter().any(|operand| operand.info.bytes > LOWER_HALF_BYTES)
+    line.opcode.0 >= Opcode::SHARED
+        && INSTRUCTION_SET.form(line.opcode).operands.iter().any(|operand| operand.info.bytes > LOWER_HALF_BYTES)
 }

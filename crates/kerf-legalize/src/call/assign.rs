@@ -77,8 +77,8 @@ impl Assignment {
         if has_result_pointer {
             assignment.add(b, b.contract.pointer, Passing::ResultPointer, true);
         }
-        for ((ty, passing), index) in arguments.zip(0..) {
-            assignment.add(b, ty, passing, variadic_after.is_none_or(|named| index < named));
+        for (ty, passing) in arguments {
+            assignment.add(b, ty, passing, variadic_after.is_none());
         }
         assignment
     }
@@ -90,7 +90,7 @@ impl Assignment {
         (assignment.stack_size == 0).then_some(assignment)
     }
 
-    fn add(&mut self, b: &Builder<'_>, ty: Type, passing: Passing, is_named: bool) {
+    fn add(&mut self, b: &Builder<'_>, ty: Type, passing: Passing, has_fixed_arity: bool) {
         let (convention, banks) = (&b.contract.convention, self.banks(b));
         let Shape { piece, count, bank } = pieces::shape(b, ty, passing, banks);
         if let Passing::ByValue { size, align } = passing {
@@ -105,7 +105,7 @@ impl Assignment {
         if spills_whole {
             self.reserve(b, 0, Align::of(ty.bytes().into()));
         }
-        let skips_registers = spills_whole || !is_named && piece.bytes() > SAVED_VECTOR_BYTES;
+        let skips_registers = spills_whole || !has_fixed_arity && piece.bytes() > SAVED_VECTOR_BYTES;
         for _ in 0..count {
             let in_register = if skips_registers { None } else { self.next_register(banks, bank, piece) };
             let place = in_register.unwrap_or_else(|| {

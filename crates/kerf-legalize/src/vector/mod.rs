@@ -120,7 +120,9 @@ fn is_lanewise(operation: &Operation) -> bool {
     let (ty, first) = (operation.ty, operation.args[0].ty);
     !matches!(operation.op, Bitcast | Select | InsertElement | SpliceLeft | SpliceRight | PartialReduceAdd)
         && matches!(operation.op.info().effect, Effect::Pure | Effect::Commutative | Effect::Traps)
-        && ty.is_vector() && first.is_vector() && first.lanes() == ty.lanes()
+        && ty.is_vector()
+        && first.is_vector()
+        && first.lanes() == ty.lanes()
 }
 
 /// The same cell on each half, where narrower registers hold those.

@@ -73,8 +73,8 @@ enum Route {
     /// A shuffle of each operand, and then a choice between them by this mask.
     Blend(Box<[Route; 2]>, Mask),
     /// A shift of wider lanes of this type, by this many bits.
-Shift(Op, Type, u32),
-LookUp(Mask),
+    Shift(Op, Type, u32),
+    LookUp(Mask),
     /// A look-up in each operand, with zeros for the other's bytes.
     LookUpBoth(Mask),
     Permute(Type, Mask),
@@ -87,7 +87,7 @@ impl Route {
         let both = |routes: &[Route; 2]| routes[0].cost() + routes[1].cost();
         match self {
             Route::Unchanged => 0,
-Route::Shift(..) => 1,
+            Route::Shift(..) => 1,
             Route::Direct(step) => step.form.cost.into(),
             Route::Then(step, rest) | Route::Across(step, rest) => u32::from(step.form.cost) + rest.cost(),
             Route::After(routes, step) => both(routes) + u32::from(step.form.cost),
@@ -207,7 +207,8 @@ impl Solver<'_, '_> {
         let op = if source > place { Op::LShrAll } else { Op::ShlAll };
         let suits = |&ty: &Type| {
             let size = ty.element().bytes();
-            ty.bits() == self.ty.bits() && self.b.contract.has(op, ty)
+            ty.bits() == self.ty.bits()
+                && self.b.contract.has(op, ty)
                 && moves.clone().all(|(&byte, own)| byte + place == own + source && byte / size == own / size)
         };
         Some(Route::Shift(op, self.b.contract.vectors().find(suits)?, source.abs_diff(place) * 8))
@@ -347,8 +348,10 @@ impl Solver<'_, '_> {
                 let picks = choice.iter().map(|&byte| -i64::from(byte < self.bytes.lanes()));
                 b.op(Op::Blend, self.bytes, &[constant_register(b, self.bytes, picks), x, y])
             }
-            Route::Shift(op, ty, bits) => b.op(*op, *ty, &[b.bitcast(operands[0], *ty), b.constant(Type::I32, (*bits).into())]),
-Route::LookUp(mask) => self.look_up(operands[0], mask),
+            Route::Shift(op, ty, bits) => {
+                b.op(*op, *ty, &[b.bitcast(operands[0], *ty), b.constant(Type::I32, (*bits).into())])
+            }
+            Route::LookUp(mask) => self.look_up(operands[0], mask),
             Route::LookUpBoth(mask) => {
                 b.or(self.look_up(operands[0], &share(mask, 0)), self.look_up(operands[1], &share(mask, 1)))
             }

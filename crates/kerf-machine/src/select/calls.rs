@@ -33,7 +33,7 @@ impl<'a> Selector<'a> {
 
     fn pass(&mut self, arg: Value, constraint: Constraint) {
         self.needs.widest_passed = self.needs.widest_passed.max(self.ir.ty(arg).bytes() as u16);
-let id = self.input(arg, false);
+        let id = self.input(arg, false);
         self.state.passed.push(Operand::new(Virtual(id), Role::Use, constraint));
     }
 

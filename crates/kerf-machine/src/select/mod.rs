@@ -122,7 +122,7 @@ impl Selection {
         }
         selector.place_edge_blocks();
         selector.finish();
-needs.widest_value = out.virtuals.iter().map(|info| info.bytes).max().unwrap_or(0);
+        needs.widest_value = out.virtuals.iter().map(|info| info.bytes).max().unwrap_or(0);
         Ok(())
     }
 
