@@ -11,12 +11,43 @@ use crate::parts::{List, Parts};
 const MAX_MOVES: u64 = 8;
 /// The same where code should be small.
 const MAX_MOVES_IF_SMALL: u64 = 4;
+/// The most words that are compared without a call.
+const MAX_COMPARED_WORDS: u64 = 4;
 
 pub(super) fn in_library(b: &Builder<'_>, operation: &Operation) -> Outcome {
     let [target, source, size] = operation.args;
     let source = if operation.op == Op::MemSet { b.zext(source, b.c_int()) } else { source };
     b.call_library(operation.op.name(), &[target, source, size], Type::VOID);
     DONE
+}
+
+/// Whether two blocks of a small known size differ, as `bcmp` says it.
+pub(crate) fn differ(b: &Builder<'_>, [x, y, size]: [Parts; 3]) -> Option<Parts> {
+    let word = b.contract.word;
+    let is_small = |size: &u64| (1..=MAX_COMPARED_WORDS * u64::from(word.bytes())).contains(size);
+    let size =
+        u64::try_from(b.known(size)?).ok().filter(|size| is_small(size) && b.contract.platform().unaligned_access)?;
+    let difference = |(offset, bytes): (u64, u64)| {
+        let [x, y] = [x, y]
+            .map(|pointer| b.load(Type::int(bytes as u32 * 8), b.at(Address::new(pointer, Align::default()), offset)));
+        b.xor(x, y)
+    };
+    let differences: List = cover(size, word.bytes().into(), true).into_iter().map(difference).collect();
+    let widened: List = differences.iter().map(|&difference| b.zext(difference, differences[0].ty)).collect();
+    Some(b.ne(b.tree(Op::Or, &widened), 0))
+}
+
+/// The offsets and sizes of accesses that cover `size` bytes, the widest first.
+fn cover(size: u64, widest: u64, may_overlap: bool) -> SmallVec<[(u64, u64); 16]> {
+    let (mut accesses, mut offset) = (SmallVec::new(), 0);
+    while offset < size {
+        let left = size - offset;
+        let covering = left.next_power_of_two();
+        let bytes = if may_overlap && covering <= widest.min(size) { covering } else { widest.min(1 << left.ilog2()) };
+        accesses.push((offset.min(size - bytes), bytes));
+        offset += bytes;
+    }
+    accesses
 }
 
 struct Transfer<'a, 'b> {
@@ -99,23 +130,10 @@ impl<'a, 'b> Transfer<'a, 'b> {
         }
     }
 
-    /// The offsets and sizes of moves that cover `size` bytes. The last may overlap the one before it.
-    fn moves(&self, size: u64) -> SmallVec<[(u64, u64); 16]> {
-        let may_overlap = self.b.contract.platform().unaligned_access && !self.target.flags.contains(Flags::VOLATILE);
-        let (mut moves, mut offset) = (SmallVec::new(), 0);
-        while offset < size {
-            let left = size - offset;
-            let covering = left.next_power_of_two();
-            let overlaps = may_overlap && covering <= self.widest.min(size);
-            let bytes = if overlaps { covering } else { self.widest.min(1 << left.ilog2()) };
-            moves.push((offset.min(size - bytes), bytes));
-            offset += bytes;
-        }
-        moves
-    }
-
     fn straight(&self, size: u64, reads_first: bool) {
-        let (b, moves) = (self.b, self.moves(size));
+        let b = self.b;
+        let may_overlap = b.contract.platform().unaligned_access && !self.target.flags.contains(Flags::VOLATILE);
+        let moves = cover(size, self.widest, may_overlap);
         let early: List =
             moves.iter().filter(|_| reads_first).map(|&(offset, bytes)| self.read(offset, bytes)).collect();
         let mut last_fill: Option<Parts> = None;

@@ -3,7 +3,7 @@
 
 use kerf_ir::{Flags, Op, Type};
 
-use super::{atomic, block, divide};
+use super::{atomic, block, boolean, divide};
 use crate::builder::Builder;
 use crate::operation::{Operation, Outcome, one};
 use crate::parts::Parts;
@@ -16,8 +16,14 @@ pub(crate) fn shortcut(b: &Builder<'_>, operation: &Operation) -> Outcome {
         Load | Store if !b.contract.platform().unaligned_access => misaligned(b, operation),
         AtomicLoad | AtomicStore | AtomicUpdate | CompareExchange => atomic::misaligned(b, operation),
         MemCopy | MemMove | MemSet => block::inline(b, operation),
+        ICmp => boolean::test_of_extension(b, operation),
+        Select | SelectLanes if operation.ty.element() == Type::I1 => boolean::short_circuit(b, operation),
+        And | Or | Xor => None,
+        _ if (Add..=BitReverse).contains(&operation.op) && operation.ty.element() == Type::I1 => {
+            boolean::arithmetic(b, operation)
+        }
         UDiv | SDiv | URem | SRem => divide::by_constant(b, operation),
-        Select if operation.ty == Type::I1 => short_circuit(b, operation),
+
         UiToFp if operation.flags.contains(Flags::NNEG) => one(b.op(SiToFp, operation.ty, operation.operands())),
         Mul => multiply_by_shift(b, operation),
         _ if operation.args[0].ty.is_vector() => vector::shortcut(b, operation),
@@ -33,18 +39,6 @@ fn misaligned(b: &Builder<'_>, operation: &Operation) -> Outcome {
         return None;
     }
     if is_load { split::memory::load(b, operation) } else { split::memory::store(b, operation) }
-}
-
-/// `c ? y : false` is `c & y`, and so on: legal code has no poison to hold back.
-fn short_circuit(b: &Builder<'_>, operation: &Operation) -> Outcome {
-    let [condition, x, y] = operation.args;
-    one(match (b.known(x), b.known(y)) {
-        (_, Some(0)) => b.and(condition, x),
-        (Some(-1), _) => b.or(condition, y),
-        (_, Some(_)) => b.or(b.not(condition), x),
-        (Some(_), _) => b.and(b.not(condition), y),
-        (None, None) => return None,
-    })
 }
 
 fn multiply_by_shift(b: &Builder<'_>, operation: &Operation) -> Outcome {

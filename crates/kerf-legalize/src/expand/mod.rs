@@ -4,7 +4,8 @@
 //! recording builder stands for every instance.
 
 pub(crate) mod atomic;
-mod block;
+pub(crate) mod block;
+mod boolean;
 mod carry;
 mod cast;
 mod compare;
@@ -68,8 +69,7 @@ pub(crate) fn identity(op: Op) -> Option<Recipe> {
 fn alternatives(op: Op) -> &'static [Recipe] {
     use Op::*;
     match op {
-        Add | Sub => &[select::boolean],
-        Mul => &[select::boolean, multiply::by_half_products, multiply::in_routine],
+        Mul => &[multiply::by_half_products, multiply::in_routine],
         UDiv => &[library::divide, divide::in_routine],
         URem => &[divide::remainder, library::divide, divide::in_routine],
         SDiv => &[library::divide],

@@ -35,6 +35,8 @@ pub(crate) fn can_occur(contract: &Contract, cell: Cell) -> bool {
         StepVector | SpliceLeft | SpliceRight => ty.is_vector(),
         Reduce => ty.is_vector() && other == ty.element() && ty.is_float() == (form >= Reduction::FAdd as u8),
         ExtractElement | InsertElement | Splat => ty.is_vector() && other == contract.layout(ty.element()).part,
+        // A shortcut takes every instance of these.
+        Add | Sub | Mul | UDiv | SDiv | URem | SRem | Shl | LShr | AShr if ty == Type::I1 => false,
         ICmpMask | FCmpMask | Blend => ty.is_vector(),
         VScale | CycleCounter => !ty.is_vector(),
         Trunc | FpTrunc => same_shape && ty.element_bits() < other.element_bits(),

@@ -9,15 +9,9 @@ use crate::parts::Parts;
 /// What moving a value between register files adds to a plan's cost.
 const TRANSFER_COST: u32 = 2;
 
-/// Arithmetic on `i1` is logic.
 pub(super) fn boolean(b: &Builder<'_>, operation: &Operation) -> Outcome {
-    let [x, y, z] = operation.args;
-    one(match operation.op {
-        _ if operation.ty != Type::I1 => return None,
-        Op::Mul => b.and(x, y),
-        Op::Select => merge(b, x, y, z),
-        _ => b.xor(x, y),
-    })
+    let [condition, x, y] = operation.args;
+    (x.ty == Type::I1).then(|| (merge(b, condition, x, y), Parts::NONE))
 }
 
 /// `y ^ ((x ^ y) & mask)`.

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::Walk;
 use crate::call::{self, Arguments, Site};
+use crate::expand::block;
 use crate::parts::Parts;
 
 type ResultTypes = SmallVec<[(Type, Passing); 2]>;
@@ -53,11 +54,28 @@ impl<'a> Walk<'a, '_> {
         if let Some(name) = self.intrinsic_name(value) {
             return self.intrinsic(value, name);
         }
+        if let Some(result) = self.short_comparison(value) {
+            return self.define(value, result);
+        }
         if self.details(value).flags.contains(CallFlags::MUST_TAIL) {
             self.b.refuse_at(self.details(value).position, "this `musttail` call cannot reuse the caller's frame");
         }
         let results = self.with_site(value, |walk, site| call::call(walk.b, site));
         self.define_results(value, results);
+    }
+
+    /// The result of a call to the C library's `bcmp`, if a few loads give it.
+    fn short_comparison(&mut self, value: Value) -> Option<Parts> {
+        let (b, ty) = (self.b, self.input.ty(value));
+        self.named_callee(value).filter(|callee| *callee.name == *b"bcmp" && !callee.is_defined())?;
+        let &[_, x, y, size] = self.input.args(value) else { return None };
+        let is_plain =
+            b.options.optimize && !self.details(value).flags.intersects(CallFlags::NO_BUILTIN | CallFlags::MUST_TAIL);
+        let has_types = ty == b.c_int()
+            && self.input.results(value).len() == 1
+            && [x, y, size].iter().all(|&operand| self.input.ty(operand) == b.contract.pointer);
+        (is_plain && has_types)
+            .then(|| Some(b.zext(block::differ(b, [x, y, size].map(|operand| self.parts(operand)))?, ty)))?
     }
 
     /// Ends a block with its last call, if that may reuse the frame.

@@ -7,7 +7,9 @@ mod blocks;
 mod branch;
 mod calls;
 mod constant;
+mod idiom;
 mod stack;
+mod sums;
 mod switch;
 
 use kerf_ir::{Block, Function, Inst, Module, Op, Type, Value, refill};
@@ -37,6 +39,8 @@ struct Walk<'a, 'b> {
     frame: Frame,
     /// How far the walk has come in the order of the blocks.
     cursor: Block,
+    /// Which vectors have lanes that matter one by one, once an idiom has asked.
+    lanes_matter: Option<Vec<bool>>,
 }
 
 pub(crate) fn legalize(b: &Builder<'_>, module: &Module, input: &Function, tables: &mut Tables) {
@@ -46,7 +50,7 @@ pub(crate) fn legalize(b: &Builder<'_>, module: &Module, input: &Function, table
     refill(&mut tables.values, input.insts.len(), Parts::NONE);
     blocks::prepare(b, input, tables);
     let (frame, arguments) = call::enter(b, input);
-    let mut walk = Walk { b, module, input, tables, frame, cursor: Block::ENTRY };
+    let mut walk = Walk { b, module, input, tables, frame, cursor: Block::ENTRY, lanes_matter: None };
     input.params(Block::ENTRY).zip(arguments).for_each(|(param, parts)| walk.define(param, parts));
     let mut next = Some(Block::ENTRY);
     while let Some(block) = next {
@@ -100,6 +104,12 @@ impl Walk<'_, '_> {
             ThreadLocal => self.define(value, self.thread_local(inst)),
             Alloca | FrameAddress | ReturnAddress | VaStart | VaCopy | VaArg => self.on_stack(value),
             Shuffle | ExtractVector | InsertVector | Reverse | Interleave | Deinterleave => self.rearrange(value),
+            _ if inst.ty.is_vector()
+                && b.options.optimize
+                && let Some(result) = self.idiom(value) =>
+            {
+                self.define(value, result)
+            }
             _ => self.operation(value, inst),
         }
     }

@@ -18,7 +18,7 @@ pub(super) fn convert(b: &Builder<'_>, operation: &Operation) -> Outcome {
     match operation.op {
         _ if !ty.is_vector() => None,
         Trunc | ZExt | SExt | AnyExt if is_constant(b, x) => super::lane_by_lane(b, operation),
-        Trunc | ZExt | SExt | AnyExt => one(resize(b, x, ty, operation.extension())),
+        Trunc | ZExt | SExt | AnyExt => one(resize(b, operation)),
         SiToFp | UiToFp if x.bits() < 32 => one(b.op(SiToFp, ty, &[b.resize(x, words, padding)])),
         FpToSi | FpToUi if ty.element_bits() < 32 => one(b.trunc(b.op(FpToSi, words, &[x]), ty)),
         SiToFp | UiToFp | FpToSi | FpToUi | FpExt | FpTrunc => crate::split::promote_to_fit(b, operation)

@@ -13,11 +13,13 @@ mod reduce;
 mod resize;
 mod shift;
 mod shuffle;
+pub(crate) mod widening;
 
 use kerf_ir::{Effect, Flags, Op, Type};
 use kerf_target::Cell;
 
 pub(crate) use lanes::{build, lanes};
+pub(crate) use resize::saturate_to;
 pub(crate) use shuffle::{shuffle, window};
 
 use crate::builder::Builder;

@@ -1,11 +1,12 @@
 //! Truncation and extension of integer lanes, which moves them to narrower or wider lanes of other registers.
 
-use kerf_ir::{Op, Type};
+use kerf_ir::{Flags, Op, Type};
 use kerf_target::Cell;
 
 use super::convert::by_low_lanes;
 use super::shuffle::{Lane, gather, shuffle};
 use crate::builder::Builder;
+use crate::operation::Operation;
 use crate::parts::{List, Padding, Parts};
 
 /// Whole lanes, of which only the low `bits` bits count.
@@ -17,10 +18,11 @@ struct Lanes {
     padding: Padding,
 }
 
-pub(super) fn resize(b: &Builder<'_>, x: Parts, ty: Type, padding: Padding) -> Parts {
+pub(super) fn resize(b: &Builder<'_>, operation: &Operation) -> Parts {
+    let (x, ty, padding) = (operation.args[0], operation.ty, operation.extension());
     let bits = x.bits().min(ty.element_bits());
     let known = match x.bits() {
-        own if own > bits => Padding::Any,
+        own if own > bits => promised(b, operation),
         own if own == b.held_bits(x) => padding,
         _ => x.padding,
     };
@@ -36,6 +38,18 @@ pub(super) fn resize(b: &Builder<'_>, x: Parts, ty: Type, padding: Padding) -> P
             .relabel(ty, if bits == ty.element_bits() || padding != Padding::Any { lanes.padding } else { padding });
     }
     b.extend_in_register(lanes.whole, bits, padding).relabel(ty, padding)
+}
+
+/// What a truncation says of the bits that it drops. That need not hold for poison, so it counts only where the result
+/// has no padding.
+fn promised(b: &Builder<'_>, operation: &Operation) -> Padding {
+    let (x, ty) = (operation.args[0], operation.ty);
+    match operation.flags {
+        _ if b.held_bits(x) != x.bits() || b.contract.full(ty) != ty => Padding::Any,
+        flags if flags.contains(Flags::NSW) => Padding::Sign,
+        flags if flags.contains(Flags::NUW) => Padding::Zero,
+        _ => Padding::Any,
+    }
 }
 
 /// By an instruction, or one doubling at a time by interleaving each lane with its upper half.
@@ -90,8 +104,16 @@ fn saturating_cell(b: &Builder<'_>, op: Op, wide: Type) -> Option<Cell> {
     Some(Cell { op, ty, other: wide.with_lanes(ty.lanes() / 2), form: 0 }).filter(|&cell| b.contract.is_legal(cell))
 }
 
+/// Clamps signed lanes to signed or unsigned ones of `bits` bits, if there is an instruction for each halving.
+pub(crate) fn saturate_to(b: &Builder<'_>, mut x: Parts, bits: u32, is_signed: bool) -> Option<Parts> {
+    while x.bits() > bits && b.contract.is_packed(x.ty) && b.held_bits(x) == x.bits() {
+        x = saturate(b, if is_signed || x.bits() > 2 * bits { Op::NarrowSigned } else { Op::NarrowUnsigned }, x)?;
+    }
+    (x.bits() == bits).then_some(x)
+}
+
 /// Clamps whole lanes to half their width, if `op` is legal for them.
-pub(super) fn saturate(b: &Builder<'_>, op: Op, x: Parts) -> Option<Parts> {
+fn saturate(b: &Builder<'_>, op: Op, x: Parts) -> Option<Parts> {
     let cell = saturating_cell(b, op, x.ty)?;
     let sources: List = b.parts(x).collect();
     let operands = gather(b, cell.other, &sources, (0..x.ty.lanes()).map(|lane| Lane::of(lane, sources[0].ty.lanes())));
