@@ -10,7 +10,7 @@ use crate::code::{Function, JumpTable, Opcode};
 use crate::finish::linearize::{self, Linearizer};
 use crate::finish::relax::Relaxer;
 use crate::frame::{Frame, MAX_FRAME_BYTES, Needs, Wrapper};
-use crate::layout::Layout;
+use crate::layout::{Layout, Style};
 use crate::select::{self, Selection};
 use crate::{Listing, Printer, Subtarget, reference};
 
@@ -135,9 +135,10 @@ impl Backend {
 
     fn lay_out(&mut self, job: &Job<'_>, environment: &Environment<'_>) {
         let is_small = job.info().flags.intersects(FunctionFlags::SMALL | FunctionFlags::COLD);
-        let loop_align = if is_small { 0 } else { job.subtarget.target.preferred_align.log2 };
+        let loop_align_log2 = if is_small { 0 } else { job.subtarget.target.preferred_align.log2 };
+        let style = Style { loop_align_log2, has_short_returns: self.frame.is_empty() };
         self.order.clear();
-        self.order.extend(self.layout.run(&mut self.function, environment, loop_align));
+        self.order.extend(self.layout.run(&mut self.function, environment, style));
     }
 
     fn write(&mut self, job: &Job<'_>, source: &ir::Function) -> Result<Code, Error> {

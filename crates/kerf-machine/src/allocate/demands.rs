@@ -9,7 +9,7 @@ use super::timeline::Timeline;
 use crate::code::{Constraint, Function, Instruction, Properties, Role, Virtual};
 use crate::frequency::Flow;
 
-/// For how many points before a fixed use other values should keep out of its register.
+/// For how many points before a call other values should keep out of an argument's register.
 const LEAD: u32 = 24;
 
 /// A value that saves a move if it is in a certain register.
@@ -158,7 +158,9 @@ impl Demands {
                     self.hints.push(Hint { value, register, frequency: self.frequency(point) });
                     let start = liveness.life(value).start;
                     let claim = match operand.role {
-                        Role::Use if start + LEAD >= point => Span { start, end: point + 1 },
+                        Role::Use if start + LEAD >= point && instruction.clobbers != 0 => {
+                            Span { start, end: point + 1 }
+                        }
                         Role::Use => Span { start: point, end: point + 1 },
                         _ => Span { start: point + 1, end: point + 2 },
                     };

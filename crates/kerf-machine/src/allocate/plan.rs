@@ -12,7 +12,7 @@ use super::timeline::Timeline;
 use crate::code::{Function, Virtual};
 
 /// What it costs to save and restore a register in the prologue and epilogue, in reloads.
-const SAVE_COST: f32 = 1.4;
+const SAVE_COST: f32 = 0.9;
 /// What a move costs, in reloads.
 const MOVE_COST: f32 = 0.4;
 
@@ -278,7 +278,7 @@ impl Plan {
         allowed &= self.narrow.get(leader.index()).copied().unwrap_or(allowed);
         let (is_free, is_unclaimed) = (self.taken.window(range), demands.claimed.window(range));
         match web.hint {
-            Some(hint) => Some(hint).filter(|&hint| allowed.contains(hint) && is_free(hint)),
+            Some(hint) => Some(hint).filter(|&hint| range.len() <= 8 && allowed.contains(hint) && is_free(hint)),
             None => members
                 .order
                 .iter()
@@ -333,9 +333,10 @@ impl Plan {
             if cost >= lowest || !self.taken.is_clear(units, ranges) {
                 continue;
             }
-            if Some(register) != web.hint {
-                cost += demands.claimed.cost(units, ranges, lowest - cost, |at| demands.frequency(at) * MOVE_COST);
-            }
+            let own = if Some(register) == web.hint { web.hint_margin * MOVE_COST } else { 0.0 };
+            let claims =
+                demands.claimed.cost(units, ranges, lowest - cost + own, |at| demands.frequency(at) * MOVE_COST);
+            cost += (claims - own).max(0.0);
             if cost < lowest {
                 (best, lowest) = (Some(register), cost);
             }

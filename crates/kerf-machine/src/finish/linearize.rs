@@ -5,7 +5,7 @@ use kerf_emit::{CallSite, FrameStep};
 use kerf_ir::{self as ir, Block, Op, Register, refill};
 
 use super::{Line, Listing};
-use crate::code::{Function, Instruction, Opcode, Operand, Properties, Role};
+use crate::code::{Edge, Function, Instruction, Opcode, Operand, Properties, Role};
 use crate::frame::{Bases, Frame};
 use crate::{Subtarget, reference};
 
@@ -140,7 +140,7 @@ impl Walk<'_> {
         match last.opcode {
             Opcode::JUMP | Opcode::ASSEMBLY => self.jump(edges[0].target, next),
             Opcode::UNREACHABLE => {}
-            _ if properties.contains(Properties::BRANCH) => self.branch(last, [edges[0].target, edges[1].target], next),
+            _ if properties.contains(Properties::BRANCH) => self.branch(last, edges, next),
             _ if properties.contains(Properties::EXIT) => {
                 self.epilogue();
                 self.instruction(last, None)?;
@@ -184,12 +184,12 @@ impl Walk<'_> {
         }
     }
 
-    fn branch(&mut self, branch: &Instruction, [taken, other]: [Block; 2], next: Option<Block>) {
+    fn branch(&mut self, branch: &Instruction, edges: &[Edge], next: Option<Block>) {
+        let (taken, other) = (edges[0].target, edges[1].target);
         let (mut line, form) = (self.line(branch).0, self.listing.isa.form(branch.opcode));
         let (label, inverse) = form.label.zip(form.inverse).expect("a branch has a label and an inverse");
-        let frequency = |block: Block| self.function.blocks[block.index()].frequency;
         // Where neither target follows, the likelier one gets the branch, and so needs no second jump.
-        if Some(taken) == next || Some(other) != next && frequency(other) > frequency(taken) {
+        if Some(taken) == next || Some(other) != next && edges[1].probability > edges[0].probability {
             line.fields[usize::from(label)] = reference::label(other.0);
             (inverse.run)(self.listing, &line, inverse.constants);
             self.jump(taken, next);

@@ -109,15 +109,16 @@ pub struct Frame {
     offsets: Vec<u64>,
     /// The locals that some instruction reaches.
     used: Vec<u32>,
+    /// How many operands name each slot.
+    mentions: Vec<u64>,
 }
-
-const UNUSED: u64 = u64::MAX;
 
 impl Frame {
     /// Finds the registers to save, and places the slots that are used.
     pub(crate) fn plan(&mut self, function: &Function, needs: Needs, subtarget: &Subtarget) {
         (self.needs, self.written) = (needs, RegisterSet::EMPTY);
-        refill(&mut self.offsets, function.slots.len(), UNUSED);
+        refill(&mut self.offsets, function.slots.len(), 0);
+        refill(&mut self.mentions, function.slots.len(), 0);
         self.used.clear();
         for block in function.block_ids() {
             function.body(block).iter().for_each(|instruction| self.note(function, instruction, subtarget));
@@ -136,9 +137,10 @@ impl Frame {
                 Role::Def | Role::EarlyDef => {
                     self.written |= subtarget.target.description.registers.register(operand.register).units;
                 }
-                Role::Slot | Role::Spilled if self.offsets[operand.id as usize] == UNUSED => {
-                    self.offsets[operand.id as usize] = 0;
-                    self.used.push(operand.id);
+                Role::Slot | Role::Spilled => {
+                    let mentions = &mut self.mentions[operand.id as usize];
+                    self.used.extend((*mentions == 0).then_some(operand.id));
+                    *mentions += 1;
                 }
                 _ => {}
             }
@@ -150,11 +152,15 @@ impl Frame {
         }
     }
 
-    /// The smallest slots come first, where offsets are short. Only a spill slot can ask for more than `limit`, and
-    /// the instructions that reach those take any address.
+    /// The slots that are named most often for their size come first, where offsets are short. Only a spill slot can
+    /// ask for more than `limit`, and the instructions that reach those take any address.
     fn place_locals(&mut self, function: &Function, limit: Align) {
         self.used.retain(|&slot| function.slots[slot as usize].kind == SlotKind::Local);
-        self.used.sort_unstable_by_key(|&slot| (function.slots[slot as usize].size, slot));
+        self.used.sort_unstable_by_key(|&slot| {
+            let size = function.slots[slot as usize].size;
+            // Coarse steps keep slots of one size together, so that little is lost to alignment.
+            ((size.saturating_mul(64) / self.mentions[slot as usize]).checked_ilog(4), size, slot)
+        });
         self.size = self.needs.outgoing;
         for &index in &self.used {
             let slot = &function.slots[index as usize];

@@ -12,6 +12,15 @@ use crate::code::{Function, Opcode, Properties};
 /// A block is aligned if it is jumped back to this many times as often as it is fallen into, or the function called.
 const ALIGNMENT_RATIO: f32 = 4.0;
 
+/// What layout may spend bytes on.
+#[derive(Clone, Copy, Debug)]
+pub struct Style {
+    /// The logarithm of the alignment of the tops of loops.
+    pub loop_align_log2: u8,
+    /// Whether a return is one instruction, with no epilogue before it.
+    pub has_short_returns: bool,
+}
+
 /// How a block ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Ending {
@@ -51,10 +60,10 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// Returns the blocks that are still needed, the entry first. The tops of loops get `loop_align_log2`.
+    /// Returns the blocks that are still needed, the entry first.
     ///
     /// A copy of a block's tail shares that block's edges, so a jump table still finds them there.
-    pub fn run(&mut self, function: &mut Function, environment: &Environment<'_>, loop_align_log2: u8) -> &[Block] {
+    pub fn run(&mut self, function: &mut Function, environment: &Environment<'_>, style: Style) -> &[Block] {
         self.order.clear();
         if !environment.optimize || function.blocks.len() == 1 {
             self.order.extend(function.block_ids());
@@ -63,9 +72,9 @@ impl Layout {
         self.threader.run(function);
         self.count_arrivals(function);
         self.chains.arrange(function, environment, &self.arrivals, &mut self.order);
-        tails::duplicate(function, environment, &self.order, &mut self.arrivals);
+        tails::duplicate(function, environment, style, &self.order, &mut self.arrivals);
         self.order.retain(|block| self.arrivals[block.index()] != 0);
-        self.align_loops(function, loop_align_log2);
+        self.align_loops(function, style.loop_align_log2);
         &self.order
     }
 

@@ -4,7 +4,7 @@
 
 use kerf_ir::{Block, Span};
 
-use super::Ending;
+use super::{Ending, Style};
 use crate::allocate::Environment;
 use crate::code::{Function, Instruction, Opcode, Properties};
 
@@ -14,7 +14,13 @@ const DISPATCH_LIMIT: usize = 20;
 const SHORT_LIMIT: usize = 3;
 
 /// Copies tails into the blocks of `order`, and takes the jumps that go from `arrivals`.
-pub fn duplicate(function: &mut Function, environment: &Environment<'_>, order: &[Block], arrivals: &mut [u32]) {
+pub fn duplicate(
+    function: &mut Function,
+    environment: &Environment<'_>,
+    style: Style,
+    order: &[Block],
+    arrivals: &mut [u32],
+) {
     for (place, &block) in order.iter().enumerate() {
         if arrivals[block.index()] == 0 || Ending::of(block, function, environment) != Ending::Jump {
             continue;
@@ -27,7 +33,7 @@ pub fn duplicate(function: &mut Function, environment: &Environment<'_>, order: 
             Ending::Branch if function.edges(target).iter().any(|edge| Some(edge.target) == next) => SHORT_LIMIT + 1,
             // The copy needs a jump after it, which pays only in a loop.
             Ending::Branch if own.frequency > 2.0 => SHORT_LIMIT,
-            Ending::Final => SHORT_LIMIT,
+            Ending::Final if style.has_short_returns => SHORT_LIMIT,
             _ => continue,
         };
         if tail.code.len() > limit || !function.body(target).iter().all(|one| may_copy(one, environment)) {

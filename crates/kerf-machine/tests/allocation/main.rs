@@ -8,7 +8,7 @@ use kerf_ir::Block;
 use kerf_machine::allocate::{Allocator, Environment};
 use kerf_machine::check::check;
 use kerf_machine::code::{Function, Instruction, Opcode, Operand};
-use kerf_machine::layout::Layout;
+use kerf_machine::layout::{Layout, Style};
 use machines::Machine;
 
 fn seeds() -> std::ops::Range<u64> {
@@ -122,7 +122,9 @@ fn layout_keeps_every_path() {
     for seed in seeds() {
         let before = allocate(&program::generate(&machine, seed), &machine.environment);
         let mut after = before.clone();
-        let mut order = layout.run(&mut after, &machine.environment, 4).to_vec();
+        let mut order = layout
+            .run(&mut after, &machine.environment, Style { loop_align_log2: 4, has_short_returns: true })
+            .to_vec();
         assert_eq!(order[0], Block::ENTRY);
         let all: Vec<_> = before.block_ids().collect();
         for way in 0..8 {

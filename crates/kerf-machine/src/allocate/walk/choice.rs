@@ -4,6 +4,7 @@ use kerf_ir::Register;
 use kerf_target::RegisterSet;
 
 use super::Walk;
+use crate::allocate::Context;
 use crate::allocate::liveness::repeat_cost;
 use crate::code::Virtual;
 
@@ -30,7 +31,11 @@ impl Walk<'_> {
             if !allowed.contains(register) || units.overlaps(busy) {
                 continue;
             }
-            let run = if units.overlaps(!self.plan.paid) { 1 } else { 2 + self.unplanned_run(units) };
+            let run = match units.overlaps(!self.plan.paid) {
+                true => 1,
+                false if Some(register) == hint => 2 + self.unplanned_run(units),
+                false => 2 + self.unplanned_run(units).min(self.unclaimed_run(units)),
+            };
             if run >= 2 + enough {
                 return Some(register);
             }
@@ -52,6 +57,13 @@ impl Walk<'_> {
     #[inline]
     pub(super) fn unplanned_run(&self, units: RegisterSet) -> u32 {
         if self.context.environment.optimize { self.plan.taken.clear_run(units, self.point + 2) } else { 64 }
+    }
+
+    /// The same for the claims of fixed operands.
+    #[inline]
+    fn unclaimed_run(&self, units: RegisterSet) -> u32 {
+        let Context { environment, demands, .. } = self.context;
+        if environment.optimize { demands.claimed.clear_run(units, self.point + 2) } else { 64 }
     }
 
     fn cheapest_to_empty(&mut self, allowed: RegisterSet, forbidden: RegisterSet) -> Option<Register> {
