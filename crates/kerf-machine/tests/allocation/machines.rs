@@ -42,8 +42,9 @@ fn set(numbers: Range<u8>) -> RegisterSet {
 
 fn opcodes() -> &'static [OpcodeInfo] {
     let info = |name, properties| OpcodeInfo { name, properties, field_count: 1, commutes: None, memory_forms: &[] };
-    let shared = "entry undefined pack part assembly jump unreachable move spill reload frame_step label";
+    let shared = "entry undefined pack part assembly jump unreachable move spill reload ";
     let mut all: Vec<_> = shared.split(' ').map(|name| info(name, Properties::empty())).collect();
+    all.resize(usize::from(Opcode::SHARED), info("shared", Properties::empty()));
     all.extend([
         info("plain", Properties::empty()),
         OpcodeInfo {
