@@ -15,7 +15,7 @@ pub fn trials(file: &File) -> Vec<Trial> {
 }
 
 fn respelled(file: &File) -> Outcome {
-    let (text, options) = (&file.text, MACHINES[0].options(Format::Object));
+    let (text, options) = (format!("source_filename = \"test\"\n{}", file.text), MACHINES[0].options(Format::Object));
     let code: Vec<_> = text.lines().filter(|line| !line.starts_with(';')).collect();
     let spellings = [
         ("CRLF", text.replace('\n', "\r\n").into_bytes()),
@@ -26,6 +26,7 @@ fn respelled(file: &File) -> Outcome {
             "odd comments",
             code.iter().flat_map(|line| [line.as_bytes(), b" /* } \" */ ; \xff } \" (\n"].concat()).collect(),
         ),
+        ("bitcode", crate::bitcode(text.as_bytes())?),
     ];
     let clean = compile(text.as_bytes(), &options)?;
     for (name, spelling) in spellings {
@@ -36,7 +37,7 @@ fn respelled(file: &File) -> Outcome {
 
 fn damaged(file: &File) -> Outcome {
     let own_text = compile(file.text.as_bytes(), &MACHINES[0].options(Format::Ir(Stage::Input)))?;
-    for source in [file.text.as_bytes(), &own_text] {
+    for source in [file.text.as_bytes(), &own_text, &crate::bitcode(file.text.as_bytes())?] {
         let is_refused = |seed| {
             let damaged = damage(source, &mut fastrand::Rng::with_seed(seed));
             let outcome = std::panic::catch_unwind(|| compile(&damaged, &MACHINES[0].options(Format::Object)));
@@ -47,8 +48,13 @@ fn damaged(file: &File) -> Outcome {
     Ok(())
 }
 
-/// Cuts the source short, or drops, replaces or alters one of its words.
+/// Flips a bit of bitcode. Cuts text short, or drops, replaces or alters one of its words.
 fn damage(source: &[u8], random: &mut fastrand::Rng) -> Vec<u8> {
+    if source.starts_with(b"BC") {
+        let mut damaged = source.to_vec();
+        damaged[random.usize(4..source.len())] ^= 1 << random.u8(..8);
+        return damaged;
+    }
     let mut words: Vec<_> = source.split_inclusive(u8::is_ascii_whitespace).map(<[u8]>::to_vec).collect();
     let (place, other) = (random.usize(..words.len()), random.usize(..words.len()));
     match random.u8(..8) {

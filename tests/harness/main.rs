@@ -10,7 +10,7 @@ mod snapshot;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use kerf_codegen::{Error, Excerpt, Options};
+use kerf_codegen::Options;
 use libtest_mimic::{Arguments, Failed, Trial};
 
 type Outcome = Result<(), Failed>;
@@ -60,10 +60,14 @@ impl File {
 
 /// The output for `source`, or the message that the command would give.
 fn compile(source: &[u8], options: &Options) -> Result<Vec<u8>, String> {
-    kerf_codegen::compile(source, options).and_then(|mut compiled| compiled.to_bytes()).map_err(|error| match error {
-        Error::Input(error) => format!("error: {error}\n{}", Excerpt::new(source, error.position)),
-        other => other.to_string(),
-    })
+    let output = kerf_codegen::compile(source, options).and_then(|mut compiled| compiled.to_bytes());
+    output.map_err(|error| error.describe("test", source))
+}
+
+/// A module as bitcode, written by LLVM.
+fn bitcode(text: &[u8]) -> Result<Vec<u8>, Failed> {
+    let shell = xshell::Shell::new()?;
+    Ok(xshell::cmd!(shell, "llvm-as-22").stdin(text).output()?.stdout)
 }
 
 fn main() {

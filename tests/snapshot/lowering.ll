@@ -27,7 +27,8 @@ define <4 x i32> @idioms(i32 %a) {
   %last = getelementptr i32, ptr %slot, i64 2
   store volatile i32 %rotated, ptr %last
   %is_small = icmp ugt i32 9, %a
-  call void @llvm.assume(i1 %is_small) [ "nonnull"(ptr %slot) ]
+  call void @llvm.assume(i1 %is_small)
+  call void @llvm.assume(i1 true) [ "nonnull"(ptr %slot) ]
   %one = insertelement <4 x i32> poison, i32 %a, i64 0
   %all = shufflevector <4 x i32> %one, <4 x i32> poison, <4 x i32> zeroinitializer
   ret <4 x i32> %all
@@ -36,10 +37,10 @@ define <4 x i32> @idioms(i32 %a) {
 @type = external constant ptr
 
 declare i32 @personality(...)
-declare fastcc signext i8 @callee(i16 zeroext, ptr sret(i64), [2 x float]) cold
+declare fastcc signext i8 @callee(i16 zeroext, ptr nest, [2 x float]) cold
 
 define i32 @exceptions() personality ptr @personality {
-  %result = invoke fastcc signext i8 @callee(i16 zeroext 1, ptr sret(i64) null, [2 x float] [float 1.5, float undef]) to label %fine unwind label %pad
+  %result = invoke fastcc signext i8 @callee(i16 zeroext 1, ptr nest null, [2 x float] [float 1.5, float undef]) to label %fine unwind label %pad
 fine:
   %same = call i32 asm sideeffect "", "=r,0"(i32 5)
   ret i32 %same

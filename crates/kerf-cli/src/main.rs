@@ -8,7 +8,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
-use kerf_codegen::{Error, Excerpt, architectures, compile_observed};
+use kerf_codegen::{Error, architectures, compile_observed};
 
 use flags::{FileType, Flags, STREAM};
 use terminal::{Terminal, report};
@@ -33,12 +33,8 @@ fn compile(flags: &Flags) -> Result<(), String> {
     let (input, output) = (name(&flags.input, "<stdin>"), flags.output());
     let source = files::read(&flags.input).map_err(|error| format!("error: cannot read {input}: {error}"))?;
     let describe = |error| match error {
-        Error::Input(error) => {
-            let excerpt = Excerpt::new(&source, error.position);
-            format!("{input}:{}:{}: error: {error}\n{excerpt}", excerpt.line, excerpt.column)
-        }
-        Error::Options(message) => format!("error: {message}"),
         Error::Io(error) => format!("error: cannot write {}: {error}", name(&output, "<stdout>")),
+        other => other.describe(&input, &source),
     };
     let mut compiled =
         compile_observed(&source, &flags.options(), &Terminal::new(flags.print_after_all)).map_err(describe)?;

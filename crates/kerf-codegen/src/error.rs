@@ -11,7 +11,7 @@ const CONTEXT_BYTES: usize = 100;
 /// Why a compilation failed.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// The module is malformed, ill-typed or unsupported. An [`Excerpt`] shows where.
+    /// The module is malformed, ill-typed or unsupported. [`Error::describe`] shows where.
     #[error(transparent)]
     Input(#[from] kerf_ir::Error),
     /// The options name something that Kerf does not have.
@@ -31,31 +31,43 @@ impl From<WriteError> for Error {
     }
 }
 
+impl Error {
+    /// The message that the command gives, for a module `source` that was read from `file`.
+    ///
+    /// ```
+    /// use kerf_codegen::{Options, compile};
+    ///
+    /// let source = b"define i8 @f() {\n  ret i8 %x\n}";
+    /// let options = Options { triple: Some("x86_64".into()), ..Options::default() };
+    /// let message = compile(source, &options).err().unwrap().describe("f.ll", source);
+    /// assert_eq!(message, "f.ll:2:10: error: this value is never defined\n  ret i8 %x\n         ^");
+    /// ```
+    pub fn describe(&self, file: &str, source: &[u8]) -> String {
+        match self {
+            Self::Input(error) if kerf_read::is_bitcode(source) => {
+                format!("{file}: offset {}: error: {error}", error.position.0)
+            }
+            Self::Input(error) => {
+                let excerpt = Excerpt::new(source, error.position);
+                format!("{file}:{}:{}: error: {error}\n{excerpt}", excerpt.line, excerpt.column)
+            }
+            _ => format!("error: {self}"),
+        }
+    }
+}
+
 /// A place in a text. It prints as the line, with a caret below it.
-///
-/// ```
-/// use kerf_codegen::{Error, Excerpt, Options, compile};
-///
-/// let source = b"define i8 @f() {\n  ret i8 %x\n}";
-/// let options = Options { triple: Some("x86_64".into()), ..Options::default() };
-/// let Err(Error::Input(error)) = compile(source, &options) else { panic!() };
-/// let excerpt = Excerpt::new(source, error.position);
-/// assert_eq!((excerpt.line, excerpt.column), (2, 10));
-/// assert_eq!(excerpt.to_string(), "  ret i8 %x\n         ^");
-/// ```
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Excerpt {
+struct Excerpt {
     /// The line, from 1.
-    pub line: usize,
+    line: usize,
     /// The byte in that line, from 1.
-    pub column: usize,
+    column: usize,
     before: String,
     after: String,
 }
 
 impl Excerpt {
-    /// The place `position` in `source`.
-    pub fn new(source: &[u8], position: Position) -> Self {
+    fn new(source: &[u8], position: Position) -> Self {
         let (before, after) = source.split_at(source.len().min(position.0 as usize));
         let before = before.strip_prefix(b"\xef\xbb\xbf").unwrap_or(before);
         let line = 1 + before.iter().filter(|&&byte| byte == b'\n').count();

@@ -46,14 +46,14 @@ mod workers;
 pub use kerf_ir as ir;
 
 pub use compiled::Compiled;
-pub use error::{Error, Excerpt};
+pub use error::Error;
 pub use options::{Format, Options};
 pub use stage::{Observer, Stage, Times};
 pub use targets::{Architecture, architectures};
 
 use source::Source;
 
-/// Compiles a module in LLVM's text form or in Kerf's own.
+/// Compiles a module in LLVM's text or bitcode, or in Kerf's own text. Its contents tell which.
 pub fn compile(source: &[u8], options: &Options) -> Result<Compiled, Error> {
     compile_observed(source, options, &())
 }

@@ -8,9 +8,6 @@ use kerf_read::{BodyReader, Outline, Reader};
 use crate::machine::Machine;
 use crate::{Error, Options};
 
-/// About how many bytes of text an instruction takes.
-const BYTES_PER_INSTRUCTION: usize = 50;
-
 pub(crate) enum Source<'a> {
     Llvm(Box<Reader<'a>>),
     Built(Box<Cow<'a, Program>>),
@@ -70,7 +67,7 @@ impl<'a> Source<'a> {
     /// About how many instructions a function has.
     pub fn size(&self, function: GlobalId) -> usize {
         match self {
-            Self::Llvm(reader) => reader.size(function).div_ceil(BYTES_PER_INSTRUCTION),
+            Self::Llvm(reader) => reader.size(function),
             Self::Built(program) => program.bodies[&function].order.len(),
         }
     }

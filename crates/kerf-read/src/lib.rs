@@ -1,4 +1,4 @@
-//! Reads LLVM IR and lowers it to Kerf's.
+//! Reads LLVM IR, as text or as bitcode, and lowers it to Kerf's.
 //!
 //! Reading has three steps. An [`Outline`] finds the top-level entities and the triple. Given that target's
 //! [`DataLayout`], a [`Reader`] reads everything but the function bodies. Each worker then reads bodies through a
@@ -16,14 +16,17 @@
 //! ```
 //!
 //! `llvm` holds LLVM's types, constants and attributes, and `lower` turns its instructions into Kerf's. Neither knows
-//! any syntax: that is in `text`.
+//! any syntax: that is in `text` and `bitcode`.
 
+mod bitcode;
 mod llvm;
 mod lower;
+mod reader;
 mod text;
 
+pub use bitcode::is_bitcode;
 pub use llvm::{DataLayout, MAX_LEAVES, MAX_NESTING};
-pub use text::{BodyReader, Outline, Reader};
+pub use reader::{BodyReader, Outline, Reader};
 
 use kerf_ir::{Error, Position};
 

@@ -1,6 +1,6 @@
 //! LLVM's constants. A constant does not know its type: whoever holds it does, and has checked that the two agree.
 
-use kerf_ir::{Clause, Float, GlobalId, Op, Position, Symbol, Type};
+use kerf_ir::{Clause, Float, GlobalId, IntPredicate, Op, Position, Symbol, Type};
 use num_bigint::{BigInt, BigUint};
 
 use super::{MAX_LEAVES, Shape, Ty, Types};
@@ -32,6 +32,8 @@ pub(crate) enum Operator {
     /// `add`, `sub`, `mul`, `shl` or `xor`.
     Binary(Op),
     Cast(Cast),
+    /// Only in bitcode from before LLVM 19.
+    Compare(IntPredicate),
     /// `getelementptr` into the given type.
     ElementPointer(Ty),
     ExtractElement,
@@ -44,8 +46,11 @@ impl Operator {
     pub fn accepts(self, operands: &[(Ty, Constant)], result: Ty) -> bool {
         match (self, operands) {
             (Self::Binary(_), &[(left, _), (right, _)]) => result.is_int() && left == result && right == result,
+            (Self::Compare(_), &[(left, _), (right, _)]) => left == right && result.element() == Ty::I1,
             (Self::Cast(cast), &[(from, _)]) => match cast {
-                Cast::Convert(_) => from.is_int() && result.is_int() && from.leaf.bits() > result.leaf.bits(),
+                Cast::Convert(op) => {
+                    from.is_int() && result.is_int() && (op == Op::Trunc) == (from.leaf.bits() > result.leaf.bits())
+                }
                 Cast::Bitcast => from.is_leaf() && from.leaf.bits() == result.leaf.bits(),
                 Cast::PointerToInt => from.is_pointer() && result.is_int(),
                 Cast::IntToPointer => from.is_int() && result.is_pointer(),
@@ -185,6 +190,7 @@ fn evaluate(operator: Operator, operands: &[(Ty, Constant)], ty: Ty, types: &Typ
         Operator::Binary(Op::Shl) => Some(Linear::number(number(0)?.wrapping_shl(number(1)? as u32))),
         Operator::Binary(Op::Xor) => Some(Linear::number(number(0)? ^ number(1)?)),
         Operator::Cast(_) if ty.leaf.bits() <= first_ty.leaf.bits() => operand(0),
+        Operator::Cast(Cast::Convert(Op::SExt)) => number(0).map(Linear::number),
         Operator::Cast(_) => {
             let unsigned = number(0)? & (u64::MAX >> 64u32.saturating_sub(first_ty.leaf.bits())) as i64;
             (unsigned >= 0).then(|| Linear::number(unsigned))

@@ -188,3 +188,18 @@ pub(crate) fn add_module_flag(module: &mut Module, key: &[u8], value: FlagValue)
         _ => {}
     }
 }
+
+pub(crate) fn symbol_name(name: &[u8], position: Position) -> Result<Box<[u8]>> {
+    if name.is_empty() || name.contains(&0) {
+        return fail(position, "a symbol's name is not empty and has no zero byte");
+    }
+    Ok(name.into())
+}
+
+/// A name for a global that has none: `name`, made longer until it is not taken.
+pub(crate) fn unused_name(mut name: String, is_taken: impl Fn(&[u8]) -> bool) -> Box<[u8]> {
+    while is_taken(name.as_bytes()) {
+        name.push('_');
+    }
+    name.into_bytes().into()
+}

@@ -99,15 +99,6 @@ impl Lowering<'_> {
         self.build(operand.ty, |this, leaf, index| this.op(Op::Freeze, leaf, &[this.values[index]]))
     }
 
-    /// Marks the `select` or branch that was lowered last as hard to predict.
-    pub fn mark_unpredictable(&mut self) {
-        if let Some(&last) = self.function.order.last()
-            && matches!(self.function[last].op, Op::Select | Op::Branch)
-        {
-            self.function[last].flags |= Flags::UNPREDICTABLE;
-        }
-    }
-
     #[inline]
     pub fn cast(&mut self, cast: Cast, flags: Flags, source: Operand, ty: Ty) -> Result<Operand> {
         let from = source.ty;

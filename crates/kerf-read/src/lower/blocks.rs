@@ -1,7 +1,7 @@
 //! Blocks, phis and terminators. Blocks are numbered in the order of their definitions, so until the function is
 //! complete an edge holds a [`Label`] for its target and no arguments.
 
-use kerf_ir::{Block, Case, Edge, GlobalId, Inst, LandingPad, Op, Position, Span, Type, Value, id};
+use kerf_ir::{Block, Case, Edge, Flags, GlobalId, Inst, LandingPad, Op, Position, Span, Type, Value, id};
 
 use super::{Lowering, Operand};
 use crate::llvm::Ty;
@@ -41,6 +41,13 @@ struct Entry {
     position: Position,
 }
 
+/// A `select` or a terminator, for the hints that a reader may meet only later.
+#[derive(Clone, Copy)]
+pub(crate) struct Choice {
+    value: Value,
+    successors: Span,
+}
+
 /// The control flow of one function.
 #[derive(Default)]
 pub(super) struct Flow {
@@ -50,8 +57,9 @@ pub(super) struct Flow {
     /// The label whose phis are being read, and their leaves so far.
     opening: Option<Label>,
     parameters: Vec<Type>,
-    /// For each successor of the last terminator as LLVM counts them, its edge.
+    /// For each successor as LLVM counts them, its edge. Those of the last terminator start at `last_successors`.
     successors: Vec<u32>,
+    last_successors: usize,
     /// For each block, its edge into the block whose arguments are being filled.
     edge_from: Vec<u32>,
     address_taken: Vec<(GlobalId, Label)>,
@@ -145,7 +153,7 @@ impl Lowering<'_> {
 
     /// Adds an edge for each target, in order.
     pub(super) fn add_edges(&mut self, targets: &[Label]) {
-        self.flow.successors.clear();
+        self.flow.last_successors = self.flow.successors.len();
         for &target in targets {
             let edge = self.add_edge(target);
             self.flow.successors.push(edge);
@@ -155,7 +163,7 @@ impl Lowering<'_> {
     /// Adds one edge for each distinct target.
     fn add_distinct_edges(&mut self, targets: impl Iterator<Item = Label>) {
         let first = self.function.edges.len() as u32;
-        self.flow.successors.clear();
+        self.flow.last_successors = self.flow.successors.len();
         for target in targets {
             let last = self.flow.labels[target.index()].last_edge;
             let edge = if last != NO_EDGE && last >= first { last } else { self.add_edge(target) };
@@ -163,13 +171,33 @@ impl Lowering<'_> {
         }
     }
 
-    /// Gives the last terminator its `!prof` weights, if there is one for each successor.
-    pub fn weigh_successors(&mut self, weights: &[u32]) {
-        if !self.is_in_block() && weights.len() == self.flow.successors.len() {
-            for (&edge, &weight) in self.flow.successors.iter().zip(weights) {
+    /// What was lowered last, if that chooses among values or successors.
+    #[inline]
+    pub fn last_choice(&self) -> Option<Choice> {
+        let value = *self.function.order.last()?;
+        let successors = match self.function[value].op {
+            Op::Select => Span::default(),
+            Op::Branch | Op::Switch | Op::IndirectJump | Op::Invoke | Op::AssemblyJump if !self.is_in_block() => {
+                Span::new(self.flow.last_successors, self.flow.successors.len())
+            }
+            _ => return None,
+        };
+        Some(Choice { value, successors })
+    }
+
+    /// Applies `!prof` weights, if there is one for each successor.
+    pub fn weigh_successors(&mut self, choice: Choice, weights: &[u32]) {
+        if weights.len() == choice.successors.len() {
+            for (&edge, &weight) in self.flow.successors[choice.successors.range()].iter().zip(weights) {
                 let edge = &mut self.function.edges[edge as usize];
                 edge.weight = edge.weight.saturating_add(weight.max(1));
             }
+        }
+    }
+
+    pub fn mark_unpredictable(&mut self, choice: Choice) {
+        if matches!(self.function[choice.value].op, Op::Select | Op::Branch) {
+            self.function[choice.value].flags |= Flags::UNPREDICTABLE;
         }
     }
 
@@ -197,7 +225,8 @@ impl Lowering<'_> {
         }
         self.check_cases(scrutinee.ty, cases)?;
         self.add_distinct_edges(std::iter::once(default).chain(cases.iter().map(|&(_, target)| target)));
-        let (first, edges) = (self.flow.successors[0], &self.flow.successors[1..]);
+        let (first, edges) =
+            self.flow.successors[self.flow.last_successors..].split_first().expect("a switch has a default");
         let cases = cases.iter().zip(edges).map(|((case, _), edge)| Case { value: case.value, edge: edge - first });
         self.function.switches.push(Span::push(&mut self.function.cases, cases));
         let index = self.function.switches.len() as u32 - 1;
@@ -279,6 +308,7 @@ impl Lowering<'_> {
         for &(global, label) in &self.flow.address_taken {
             self.function.labels.push((global, self.flow.labels[label.index()].block));
         }
+        self.function.labels.sort_unstable_by_key(|&(_, block)| block);
         kerf_ir::refill(&mut self.flow.edge_from, self.function.blocks.len(), NO_EDGE);
         for index in 0..self.flow.labels.len() {
             let label = self.flow.labels[index];

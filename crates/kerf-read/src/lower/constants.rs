@@ -117,6 +117,7 @@ impl Lowering<'_> {
             constants.iter().map(|(ty, constant)| self.constant(*ty, constant)).collect::<Result<_>>()?;
         let result = match (operator, &operands[..]) {
             (Operator::Binary(op), &[left, right]) => self.binary(op, Flags::empty(), left, right)?,
+            (Operator::Compare(predicate), &[left, right]) => self.compare_ints(predicate, left, right)?,
             (Operator::Cast(cast), &[source]) => self.cast(cast, Flags::empty(), source, ty)?,
             (Operator::ElementPointer(source), [base, indices @ ..]) => {
                 self.element_pointer(source, Flags::empty(), *base, indices)?

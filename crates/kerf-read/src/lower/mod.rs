@@ -16,7 +16,7 @@ use std::fmt::Display;
 
 use kerf_ir::{Block, Function, Inst, Module, Op, Position, Stage, Type, Value, Verifier};
 
-pub(crate) use blocks::Label;
+pub(crate) use blocks::{Choice, Label};
 pub(crate) use calls::{Argument, CallSite, Callee, Continuation};
 pub(crate) use intrinsic_names::Intrinsic;
 pub(crate) use memory::Access;

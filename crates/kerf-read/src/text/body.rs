@@ -1,11 +1,11 @@
 //! The syntax of a function's body: its blocks, their phis, and the operands of instructions.
 
-use kerf_ir::{Error, Function, GlobalId, Position};
+use kerf_ir::{GlobalId, Position};
 
 use super::globals::Parameter;
 use super::lexer::{Kind, Token};
 use super::locals::Locals;
-use super::{Parser, Reader};
+use super::{Parser, Scope};
 use crate::llvm::Ty;
 use crate::lower::{Argument, Label, Lowering, Operand};
 use crate::{Result, fail};
@@ -19,10 +19,9 @@ struct Pending<'r> {
 }
 
 /// Reads one function after another into the same memory.
-pub struct BodyReader<'r> {
-    reader: &'r Reader<'r>,
+pub(crate) struct BodyReader<'r> {
     pub(super) parser: Parser<'r>,
-    pub(super) lowering: Lowering<'r>,
+    pub lowering: Lowering<'r>,
     locals: Locals<'r>,
     parameters: Vec<Parameter<'r>>,
     pending: Vec<Pending<'r>>,
@@ -37,11 +36,10 @@ pub struct BodyReader<'r> {
 }
 
 impl<'r> BodyReader<'r> {
-    pub(super) fn new(reader: &'r Reader<'r>) -> Self {
+    pub fn new(scope: &'r Scope<'r>, lowering: Lowering<'r>) -> Self {
         Self {
-            reader,
-            parser: reader.scope.parser(Position::default()),
-            lowering: Lowering::new(&reader.module, reader.types.clone()),
+            parser: scope.parser(Position::default()),
+            lowering,
             locals: Locals::default(),
             parameters: Vec::new(),
             pending: Vec::new(),
@@ -55,17 +53,11 @@ impl<'r> BodyReader<'r> {
         }
     }
 
-    /// Reads and verifies the body of a function that has one.
-    pub fn read(&mut self, function: GlobalId) -> std::result::Result<&mut Function, Error> {
-        self.function(function).map_err(|error| *error)?;
-        Ok(&mut self.lowering.function)
-    }
-
-    fn function(&mut self, function: GlobalId) -> Result<()> {
-        let scope = &self.reader.scope;
+    pub fn function(&mut self, function: GlobalId) -> Result<()> {
+        let scope = self.parser.scope;
         let entity = &scope.outline.globals[function.index()];
         self.parser = scope.parser(entity.start);
-        self.locals.reset(self.reader.size(function));
+        self.locals.reset(scope.size(function));
         self.lowering.clear();
         self.lowering.locate(entity.name.position);
         self.signature()?;
@@ -199,11 +191,13 @@ impl<'r> BodyReader<'r> {
     fn attachments(&mut self) -> Result<()> {
         while self.parser.tokens.eat(Kind::Comma) || self.parser.tokens.at(Kind::Metadata) {
             match self.parser.tokens.expect(Kind::Metadata)?.text {
-                b"prof" if !self.lowering.is_in_block() => {
+                b"prof" if let Some(choice) = self.lowering.last_choice() => {
                     self.parser.scope.branch_weights(&self.parser.tokens.token, &mut self.weights)?;
-                    self.lowering.weigh_successors(&self.weights);
+                    self.lowering.weigh_successors(choice, &self.weights);
                 }
-                b"unpredictable" => self.lowering.mark_unpredictable(),
+                b"unpredictable" if let Some(choice) = self.lowering.last_choice() => {
+                    self.lowering.mark_unpredictable(choice)
+                }
                 _ => {}
             }
             self.parser.tokens.skip_node()?;

@@ -49,7 +49,7 @@ impl<'a> Scope<'a> {
     }
 
     /// Fills `weights` from a `!prof` node, if that holds branch weights.
-    pub fn branch_weights(&self, node: &Token, weights: &mut Vec<u32>) -> Result<()> {
+    pub(super) fn branch_weights(&self, node: &Token, weights: &mut Vec<u32>) -> Result<()> {
         weights.clear();
         let Some(tokens) = self.tuple_at(node) else { return Ok(()) };
         let mut has_weights = false;

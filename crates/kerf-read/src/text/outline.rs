@@ -1,6 +1,6 @@
 //! The first pass: finds where each top-level entity starts, and skips whatever is in brackets.
 
-use kerf_ir::{Error, Position};
+use kerf_ir::Position;
 use rustc_hash::FxHashMap;
 
 use super::lexer::{Kind, Lexer, Name, Token};
@@ -22,7 +22,7 @@ pub(super) struct Entity<'a> {
 
 /// The top-level entities of a module in text.
 #[derive(Default)]
-pub struct Outline<'a> {
+pub(crate) struct Outline<'a> {
     pub(super) source: &'a [u8],
     pub(super) globals: Vec<Entity<'a>>,
     pub(super) types: Vec<Entity<'a>>,
@@ -34,26 +34,16 @@ pub struct Outline<'a> {
     pub(super) module_flags: Option<Position>,
     pub(super) source_name: Vec<u8>,
     pub(super) assembly: Option<(String, Position)>,
-    triple: Option<(String, Position)>,
+    pub triple: Option<(String, Position)>,
 }
 
 impl<'a> Outline<'a> {
-    /// Scans a module.
-    pub fn new(source: &'a [u8]) -> std::result::Result<Self, Error> {
+    pub fn new(source: &'a [u8]) -> Result<Self> {
         let mut outline = Self { source, ..Self::default() };
-        outline.scan().map_err(|error| *error)?;
-        Ok(outline)
-    }
-
-    /// The module's `target triple`, and where that is written.
-    pub fn triple(&self) -> Option<(&str, Position)> {
-        self.triple.as_ref().map(|(text, position)| (text.as_str(), *position)).filter(|(text, _)| !text.is_empty())
+        outline.scan().map(|()| outline)
     }
 
     fn scan(&mut self) -> Result<()> {
-        if u32::try_from(self.source.len()).is_err() {
-            return fail(Position::default(), "a module is smaller than 4 GiB");
-        }
         let start = if self.source.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
         let mut tokens = Lexer::new(self.source, Position(start as u32));
         loop {

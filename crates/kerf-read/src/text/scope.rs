@@ -9,22 +9,22 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Parser;
 use super::lexer::{Kind, Lexer, Name, Token};
 use super::outline::{Entity, Outline, global_name};
-use crate::llvm::{SpecialVariable, Ty, Types};
+use crate::Result;
+use crate::llvm::{SpecialVariable, Ty, Types, symbol_name, unused_name};
 use crate::lower::Intrinsic;
-use crate::{Result, fail};
 
-pub(super) struct Scope<'a> {
+pub(crate) struct Scope<'a> {
     /// Its globals are those of the module, by id, up to the first label.
-    pub outline: Outline<'a>,
-    pub globals: FxHashMap<Name<'a>, GlobalId>,
-    pub intrinsics: Vec<Option<Intrinsic>>,
-    pub special_variables: Vec<(SpecialVariable, Entity<'a>)>,
-    pub types: FxHashMap<Name<'a>, Ty>,
-    pub comdats: FxHashMap<Name<'a>, u32>,
+    pub(super) outline: Outline<'a>,
+    pub(super) globals: FxHashMap<Name<'a>, GlobalId>,
+    pub(super) intrinsics: Vec<Option<Intrinsic>>,
+    pub(super) special_variables: Vec<(SpecialVariable, Entity<'a>)>,
+    pub(super) types: FxHashMap<Name<'a>, Ty>,
+    pub(super) comdats: FxHashMap<Name<'a>, u32>,
     /// The global that stands for each `blockaddress`.
-    pub labels: FxHashMap<(GlobalId, Name<'a>), GlobalId>,
+    pub(super) labels: FxHashMap<(GlobalId, Name<'a>), GlobalId>,
     /// The same by function, each with the name of its block.
-    pub labels_by_function: FxHashMap<GlobalId, Vec<(GlobalId, Token<'a>)>>,
+    pub(super) labels_by_function: FxHashMap<GlobalId, Vec<(GlobalId, Token<'a>)>>,
 }
 
 impl<'a> Scope<'a> {
@@ -47,12 +47,18 @@ impl<'a> Scope<'a> {
         Ok(scope)
     }
 
-    pub fn parser(&self, start: Position) -> Parser<'_> {
+    /// How many bytes a function takes.
+    pub fn size(&self, function: GlobalId) -> usize {
+        let entity = &self.outline.globals[function.index()];
+        (entity.end.0 - entity.start.0) as usize
+    }
+
+    pub(super) fn parser(&self, start: Position) -> Parser<'_> {
         Parser { tokens: Lexer::new(self.outline.source, start), scope: self }
     }
 
     #[inline]
-    pub fn global(&self, name: &Token) -> Result<GlobalId> {
+    pub(super) fn global(&self, name: &Token) -> Result<GlobalId> {
         match self.globals.get(&global_name(name)) {
             Some(&global) => Ok(global),
             None => name.fail("is not defined or declared"),
@@ -64,7 +70,7 @@ impl<'a> Scope<'a> {
             if self.comdats.insert(token.name(), module.comdats.len() as u32).is_some() {
                 return token.fail("is defined twice");
             }
-            module.comdats.push(Comdat { name: symbol_name(&token, &token.unescaped())?, deduplicate });
+            module.comdats.push(Comdat { name: symbol_name(&token.unescaped(), token.position)?, deduplicate });
         }
         Ok(())
     }
@@ -90,7 +96,7 @@ impl<'a> Scope<'a> {
         }
         for Entity { name: token, .. } in &self.outline.globals {
             let name = match global_name(token) {
-                Name::Text(text) => symbol_name(token, &text)?,
+                Name::Text(text) => symbol_name(&text, token.position)?,
                 Name::Number(number) => self.unused_name(format!("__unnamed_{number}")),
             };
             self.intrinsics.push(Intrinsic::from_name(&name));
@@ -100,11 +106,8 @@ impl<'a> Scope<'a> {
         Ok(())
     }
 
-    fn unused_name(&self, mut name: String) -> Box<[u8]> {
-        while self.globals.contains_key(&Name::Text(name.as_bytes().into())) {
-            name.push('_');
-        }
-        name.into_bytes().into()
+    fn unused_name(&self, name: String) -> Box<[u8]> {
+        unused_name(name, |name| self.globals.contains_key(&Name::Text(name.into())))
     }
 
     /// Finds each `blockaddress`. One that is malformed is left for the parser to refuse.
@@ -162,11 +165,4 @@ impl<'a> Scope<'a> {
         }
         Ok(())
     }
-}
-
-fn symbol_name(token: &Token, name: &[u8]) -> Result<Box<[u8]>> {
-    if name.is_empty() || name.contains(&0) {
-        return fail(token.position, "a symbol's name is not empty and has no zero byte");
-    }
-    Ok(name.into())
 }

@@ -1,0 +1,382 @@
+//! A function's block: its own tables, its basic blocks and phis, and the numbering of its values.
+//!
+//! Values are numbered through the module's globals and constants, the parameters, the function's constants, and the
+//! instructions that have a result. An operand is usually a distance back from the next number.
+
+use kerf_ir::{GlobalId, Position};
+
+use super::codes::{attachment, block, instruction};
+use super::constants::{ConstantTable, Decoder, Raw};
+use super::globals::Fields;
+use super::metadata::{MetadataTable, Node};
+use super::stream::{Block, Entry, Record, signed};
+use super::{Scope, damaged, operators};
+use crate::Result;
+use crate::llvm::{Constant, Ty};
+use crate::lower::{Argument, Choice, Label, Lowering, Operand};
+
+#[derive(Clone, Copy)]
+enum Local {
+    Unseen,
+    Value(Operand),
+    /// A placeholder for a value that has been used and not yet defined.
+    Awaited(Operand),
+}
+
+/// An operand that has been read but not yet lowered. Operands are lowered in the order of the text form.
+#[derive(Clone, Copy)]
+pub(super) struct Use {
+    pub number: u64,
+    pub ty: Ty,
+}
+
+pub(crate) struct BodyReader<'r> {
+    pub(super) scope: &'r Scope<'r>,
+    pub lowering: Lowering<'r>,
+    constants: ConstantTable,
+    metadata: MetadataTable<'r>,
+    /// The values after the module's. The entries for the function's constants stay unseen.
+    locals: Vec<Local>,
+    next_value: usize,
+    /// No value has a number from here on, as each takes a few bits to define.
+    value_limit: usize,
+    awaited: usize,
+    block_count: u64,
+    blocks_opened: u64,
+    /// The phis or parameters of a block whose body has not begun: each one's type and first leaf.
+    pending: Option<Vec<(Ty, usize)>>,
+    spare_pending: Vec<(Ty, usize)>,
+    instruction_count: u64,
+    /// The instructions that metadata may say more about, by ascending index.
+    choices: Vec<(u64, Choice)>,
+    pub(super) has_bundle: bool,
+    pub(super) position: Position,
+    // The lists of the instruction being read.
+    pub(super) operands: Vec<Operand>,
+    pub(super) labels: Vec<Label>,
+    pub(super) cases: Vec<(Operand, Label)>,
+    pub(super) arguments: Vec<Argument>,
+}
+
+impl<'r> BodyReader<'r> {
+    pub fn new(scope: &'r Scope<'r>, lowering: Lowering<'r>) -> Self {
+        Self {
+            scope,
+            lowering,
+            constants: ConstantTable::default(),
+            metadata: MetadataTable::default(),
+            locals: Vec::new(),
+            next_value: 0,
+            value_limit: 0,
+            awaited: 0,
+            block_count: 0,
+            blocks_opened: 0,
+            pending: None,
+            spare_pending: Vec::new(),
+            instruction_count: 0,
+            choices: Vec::new(),
+            has_bundle: false,
+            position: Position::default(),
+            operands: Vec::new(),
+            labels: Vec::new(),
+            cases: Vec::new(),
+            arguments: Vec::new(),
+        }
+    }
+
+    pub fn function(&mut self, function: GlobalId) -> Result<()> {
+        let scope = self.scope;
+        let definition = &scope.definitions[&function];
+        let (mut cursor, mut record) = (definition.body.enter(&scope.outline.info), Record::default());
+        match (cursor.next(&mut record)?, record.code, record.optional()) {
+            (Entry::Record, instruction::BLOCK_COUNT, Some(count @ 1..)) if count <= definition.body.len() as u64 => {
+                self.start(function, count, definition.body)?;
+            }
+            _ => return record.damaged("a function starts with the number of its blocks"),
+        }
+        self.entry_block(&scope.outline.globals[definition.record])?;
+        loop {
+            match cursor.next(&mut record)? {
+                Entry::Record => self.record(&mut record)?,
+                Entry::Block(inner) => self.inner_block(inner)?,
+                Entry::End if self.lowering.is_in_block() || self.pending.is_some() => {
+                    return record.damaged("a block has no terminator");
+                }
+                Entry::End if self.awaited != 0 => return record.damaged("a value is used but never defined"),
+                Entry::End => return self.lowering.finish(),
+            }
+        }
+    }
+
+    fn start(&mut self, function: GlobalId, block_count: u64, body: Block) -> Result<()> {
+        self.position = body.position();
+        self.lowering.clear();
+        self.lowering.locate(self.position);
+        self.metadata.reset(&self.scope.metadata);
+        self.locals.clear();
+        self.choices.clear();
+        (self.next_value, self.value_limit) = (self.scope.values.end(), body.len());
+        (self.awaited, self.instruction_count, self.has_bundle, self.pending) = (0, 0, false, None);
+        (self.block_count, self.blocks_opened) = (block_count, 0);
+        for _ in 0..block_count {
+            self.lowering.new_label(self.position);
+        }
+        for (&(_, block), &global) in self.scope.labels.range((function, 0)..=(function, u64::MAX)) {
+            self.lowering.take_address(global, self.label(block)?);
+        }
+        Ok(())
+    }
+
+    fn entry_block(&mut self, header: &Record) -> Result<()> {
+        let (scope, fields) = (self.scope, Fields::of(header));
+        let (ty, list) = (
+            scope.types.function(fields.ty, header.position)?,
+            scope.attributes.list(fields.attributes, header.position)?,
+        );
+        let convention = operators::convention(fields.convention, header.position)?;
+        let parameters = ty.parameters.iter().enumerate().map(|(index, &ty)| (ty, list.of_parameter(index)));
+        self.lowering.declare(
+            convention,
+            (ty.result, list.of_result()),
+            parameters,
+            ty.is_variadic.then_some(ty.parameters.len()),
+        )?;
+        self.value_limit += self.next_value + ty.parameters.len();
+        self.open_block()?;
+        ty.parameters.iter().try_for_each(|&ty| self.add_parameter(ty))?;
+        self.start_body()?;
+        self.constants.reset(self.next_value);
+        Ok(())
+    }
+
+    fn inner_block(&mut self, inner: Block<'r>) -> Result<()> {
+        let info = &self.scope.outline.info;
+        match inner.id {
+            block::CONSTANTS if self.instruction_count != 0 => {
+                damaged(inner.position(), "constants follow an instruction")
+            }
+            block::CONSTANTS => {
+                self.constants.read(inner, info, &self.scope.types)?;
+                self.next_value = self.constants.end();
+                Ok(())
+            }
+            block::METADATA => self.metadata.add(inner, info),
+            block::ATTACHMENTS if !self.choices.is_empty() => inner.records(info, |record| {
+                self.attach(&record.operands);
+                Ok(())
+            }),
+            _ => Ok(()),
+        }
+    }
+
+    #[inline]
+    fn record(&mut self, record: &mut Record) -> Result<()> {
+        self.position = record.position;
+        match record.code {
+            instruction::LOCATION | instruction::SAME_LOCATION | instruction::ADDRESS_USERS => return Ok(()),
+            instruction::DEBUG_VALUE..=instruction::DEBUG_DECLARE_VALUE => return Ok(()),
+            instruction::OPERAND_BUNDLE => self.has_bundle = true,
+            code => {
+                if !self.lowering.is_in_block() && self.pending.is_none() {
+                    self.open_block()?;
+                }
+                if code == instruction::PHI {
+                    self.phi(record)?
+                } else {
+                    self.ordinary_instruction(record)?
+                }
+                self.instruction_count += 1;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn ordinary_instruction(&mut self, record: &mut Record) -> Result<()> {
+        if self.pending.is_some() {
+            self.start_body()?;
+        }
+        self.lowering.locate(record.position);
+        let result = self.instruction(record)?;
+        if record.code == instruction::SELECT || !self.lowering.is_in_block() {
+            self.choices.extend(self.lowering.last_choice().map(|choice| (self.instruction_count, choice)));
+        }
+        if result.ty == Ty::VOID { Ok(()) } else { self.define(result) }
+    }
+
+    fn open_block(&mut self) -> Result<()> {
+        self.lowering.open_block(self.label(self.blocks_opened)?, self.position)?;
+        self.blocks_opened += 1;
+        self.pending = Some(std::mem::take(&mut self.spare_pending));
+        Ok(())
+    }
+
+    fn add_parameter(&mut self, ty: Ty) -> Result<()> {
+        let Some(pending) = &mut self.pending else {
+            return damaged(self.position, "a phi follows another instruction");
+        };
+        pending.push((ty, self.lowering.add_parameter(ty)?));
+        Ok(())
+    }
+
+    fn start_body(&mut self) -> Result<()> {
+        self.lowering.start_body();
+        let mut pending = self.pending.take().unwrap_or_default();
+        for (ty, first_leaf) in pending.drain(..) {
+            let operand = self.lowering.parameter(ty, first_leaf)?;
+            self.define(operand)?;
+        }
+        self.spare_pending = pending;
+        Ok(())
+    }
+
+    fn phi(&mut self, record: &mut Record) -> Result<()> {
+        self.lowering.locate(record.position);
+        let (ty, own_number) = (self.ty(record)?, self.next_value + self.pending.as_ref().map_or(0, Vec::len));
+        for entry in record.rest().chunks_exact(2) {
+            let operand = self.lower(Use { number: (own_number as u64).wrapping_sub_signed(signed(entry[0])), ty })?;
+            self.lowering.phi_entry(self.label(entry[1])?, operand);
+        }
+        self.add_parameter(ty)
+    }
+
+    /// Applies the record `instruction, kind, node, kind, node...`. One without the first is for the function.
+    fn attach(&mut self, operands: &[u64]) {
+        let Some((index, pairs)) = operands.split_first().filter(|(_, pairs)| pairs.len().is_multiple_of(2)) else {
+            return;
+        };
+        for pair in
+            pairs.chunks_exact(2).filter(|pair| matches!(pair[0], attachment::PROFILE | attachment::UNPREDICTABLE))
+        {
+            let Ok(found) = self.choices.binary_search_by_key(index, |&(index, _)| index) else { return };
+            match pair[0] {
+                attachment::PROFILE => {
+                    self.lowering.weigh_successors(self.choices[found].1, &self.branch_weights(pair[1]))
+                }
+                _ => self.lowering.mark_unpredictable(self.choices[found].1),
+            }
+        }
+    }
+
+    fn branch_weights(&self, node: u64) -> Vec<u32> {
+        let mut members = self
+            .node(node)
+            .map_or(&[][..], Node::members)
+            .iter()
+            .filter_map(|member| self.node(member.checked_sub(1)?));
+        if !matches!(members.next(), Some(Node::String(b"branch_weights"))) {
+            return Vec::new();
+        }
+        members.filter_map(|member| self.raw(member.value()?)?.small_integer()).map(|weight| weight as u32).collect()
+    }
+
+    pub(super) fn node(&self, number: u64) -> Option<Node<'_>> {
+        self.scope.metadata.get(number).or_else(|| self.metadata.get(number))
+    }
+
+    /// The record of a constant or a global.
+    #[inline]
+    pub(super) fn raw(&self, number: u64) -> Option<Raw<'_>> {
+        self.constants.get(number).or_else(|| self.scope.values.get(number))
+    }
+
+    #[inline]
+    fn local(&self, number: u64) -> Local {
+        self.locals.get((number as usize).wrapping_sub(self.scope.values.end())).copied().unwrap_or(Local::Unseen)
+    }
+
+    #[inline]
+    fn replace_local(&mut self, number: usize, local: Local) -> Local {
+        let index = number - self.scope.values.end();
+        if index >= self.locals.len() {
+            self.locals.resize(index + 32, Local::Unseen);
+        }
+        std::mem::replace(&mut self.locals[index], local)
+    }
+
+    #[inline]
+    fn define(&mut self, operand: Operand) -> Result<()> {
+        if let Local::Awaited(placeholder) = self.replace_local(self.next_value, Local::Value(operand)) {
+            self.lowering.types.expect(operand.ty, placeholder.ty, self.position)?;
+            self.lowering.resolve(placeholder, operand);
+            self.awaited -= 1;
+        }
+        self.next_value += 1;
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn ty(&self, record: &mut Record) -> Result<Ty> {
+        self.scope.types.next(record)
+    }
+
+    #[inline]
+    pub(super) fn label(&self, number: u64) -> Result<Label> {
+        if number < self.block_count {
+            Ok(Label(number as u32))
+        } else {
+            damaged(self.position, "there is no such block")
+        }
+    }
+
+    /// The number that the next operand reaches back to.
+    #[inline]
+    pub(super) fn number(&self, record: &mut Record) -> Result<u64> {
+        Ok((self.next_value as u32).wrapping_sub(record.next()? as u32).into())
+    }
+
+    /// An operand that is followed by its type only if it is not yet defined.
+    #[inline]
+    pub(super) fn typed_use(&self, record: &mut Record) -> Result<Use> {
+        let number = self.number(record)?;
+        let ty = match self.local(number) {
+            Local::Value(operand) => operand.ty,
+            _ => self.raw(number).map_or_else(|| self.ty(record), |raw| Ok(raw.ty))?,
+        };
+        Ok(Use { number, ty })
+    }
+
+    #[inline]
+    pub(super) fn typed_value(&mut self, record: &mut Record) -> Result<Operand> {
+        self.lower(self.typed_use(record)?)
+    }
+
+    #[inline]
+    pub(super) fn value(&mut self, record: &mut Record, ty: Ty) -> Result<Operand> {
+        self.lower(Use { number: self.number(record)?, ty })
+    }
+
+    #[inline]
+    pub(super) fn lower(&mut self, used: Use) -> Result<Operand> {
+        match self.local(used.number) {
+            Local::Value(operand) if operand.ty == used.ty => Ok(operand),
+            _ => self.lower_other(used),
+        }
+    }
+
+    fn lower_other(&mut self, Use { number, ty }: Use) -> Result<Operand> {
+        let operand = match (self.raw(number), self.local(number)) {
+            (Some(raw), _) if let Some(bits) = raw.small_integer() => self.lowering.number(raw.ty, bits),
+            (Some(raw), _) if let Some(global) = raw.global() => self.lowering.global_address(raw.ty, global, 0),
+            (Some(_), _) => self.constant(number).and_then(|(ty, constant)| self.lowering.constant(ty, &constant))?,
+            (None, Local::Value(operand)) => operand,
+            (None, Local::Awaited(placeholder)) => {
+                self.lowering.use_placeholder();
+                placeholder
+            }
+            (None, Local::Unseen) if number < self.value_limit as u64 => {
+                self.lowering.use_placeholder();
+                let placeholder = self.lowering.placeholder(ty)?;
+                self.replace_local(number as usize, Local::Awaited(placeholder));
+                self.awaited += 1;
+                placeholder
+            }
+            (None, Local::Unseen) => return damaged(self.position, "there is no such value"),
+        };
+        self.lowering.types.expect(operand.ty, ty, self.position).map(|()| operand)
+    }
+
+    pub(super) fn constant(&self, number: u64) -> Result<(Ty, Constant)> {
+        Decoder::new(self.scope, &self.constants, &self.lowering.types).constant(number, self.position)
+    }
+}

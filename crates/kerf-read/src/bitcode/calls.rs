@@ -1,0 +1,107 @@
+//! The records of `call`, `invoke` and `callbr`.
+
+use kerf_ir::{CallFlags, Flags, FloatPredicate};
+
+use super::attributes::AttributeList;
+use super::body::Use;
+use super::codes::instruction;
+use super::metadata::Node;
+use super::stream::Record;
+use super::types::FunctionType;
+use super::{BodyReader, operators};
+use crate::llvm::Ty;
+use crate::lower::{Argument, CallSite, Callee, Continuation, Intrinsic, Operand};
+use crate::{Result, fail};
+
+// The bits that share an operand with the convention of a `call`.
+const TAIL: u64 = 1;
+const MUST_TAIL: u64 = 1 << 14;
+const HAS_MATH_FLAGS: u64 = 1 << 17;
+const CONVENTION_MASK: u64 = 0x3ff;
+
+impl BodyReader<'_> {
+    pub(super) fn call(&mut self, record: &mut Record) -> Result<Operand> {
+        let (scope, position) = (self.scope, record.position);
+        let (attributes, marker) = (scope.attributes.list(record.next()?, position)?, record.next()?);
+        let (mut flags, mut math_flags) = (attributes.call_flags, Flags::empty());
+        if record.code == instruction::CALL {
+            flags.set(CallFlags::TAIL, marker & (TAIL | MUST_TAIL) != 0);
+            flags.set(CallFlags::MUST_TAIL, marker & MUST_TAIL != 0);
+            if marker & HAS_MATH_FLAGS != 0 {
+                math_flags = operators::math_flags(record.next()?);
+            }
+        }
+        let convention = if record.code == instruction::INVOKE { marker } else { marker >> 1 } & CONVENTION_MASK;
+        self.destinations(record)?;
+        let ty = scope.types.function(record.next()?, position)?;
+        let callee = self.callee(self.typed_use(record)?)?;
+        if std::mem::take(&mut self.has_bundle) && !matches!(callee, Callee::Intrinsic(Intrinsic::Ignored)) {
+            return fail(position, "operand bundles are not supported");
+        }
+        let predicate = self.arguments(record, ty, attributes)?;
+        let site = CallSite {
+            convention: operators::convention(convention, position)?,
+            result: (ty.result, attributes.of_result()),
+            arguments: &self.arguments,
+            fixed: ty.is_variadic.then_some(ty.parameters.len()),
+            flags,
+            math_flags,
+            predicate,
+            continuation: match (record.code, &self.labels[..]) {
+                (instruction::INVOKE, &[normal, unwind]) => Continuation::Invoke { normal, unwind },
+                (_, []) => Continuation::Next,
+                (_, targets) => Continuation::Jumps(targets),
+            },
+        };
+        self.lowering.call(callee, &site)
+    }
+
+    /// Fills [`BodyReader::labels`] with the blocks that the call may go on in.
+    fn destinations(&mut self, record: &mut Record) -> Result<()> {
+        self.labels.clear();
+        if record.code != instruction::CALL {
+            self.labels.push(self.label(record.next()?)?);
+            for _ in 0..if record.code == instruction::INVOKE { 1 } else { record.next()? } {
+                self.labels.push(self.label(record.next()?)?);
+            }
+        }
+        Ok(())
+    }
+
+    fn callee(&mut self, callee: Use) -> Result<Callee> {
+        if let Some(raw) = self.raw(callee.number) {
+            if let Some(intrinsic) = raw.global().and_then(|global| self.scope.intrinsics[global.index()]) {
+                return Ok(Callee::Intrinsic(intrinsic));
+            }
+            if let Some(assembly) = raw.assembly(self.position)? {
+                return Ok(Callee::Assembly(Box::new(assembly)));
+            }
+        }
+        self.lower(callee).map(Callee::Address)
+    }
+
+    /// Fills [`BodyReader::arguments`], and gives the predicate that one of them names.
+    fn arguments(
+        &mut self,
+        record: &mut Record,
+        ty: &FunctionType,
+        list: &AttributeList,
+    ) -> Result<Option<FloatPredicate>> {
+        let mut predicate = None;
+        self.arguments.clear();
+        while self.arguments.len() < ty.parameters.len() || ty.is_variadic && !record.rest().is_empty() {
+            let operand = match ty.parameters.get(self.arguments.len()) {
+                Some(&Ty::METADATA) => {
+                    if let Some(Node::String(name)) = self.node(self.number(record)?) {
+                        predicate = predicate.or(str::from_utf8(name).ok().and_then(FloatPredicate::from_name));
+                    }
+                    Operand::without_value(Ty::METADATA)
+                }
+                Some(&ty) => self.value(record, ty)?,
+                None => self.typed_value(record)?,
+            };
+            self.arguments.push(Argument { operand, attributes: list.of_parameter(self.arguments.len()) });
+        }
+        Ok(predicate)
+    }
+}

@@ -1,0 +1,79 @@
+//! LLVM's bitcode, as versions 15 to 22 write it. A position is the offset of the byte where a record starts.
+
+mod attributes;
+mod bits;
+mod body;
+mod calls;
+mod codes;
+mod constants;
+mod globals;
+mod instructions;
+mod metadata;
+mod operators;
+mod outline;
+mod stream;
+mod types;
+
+use kerf_ir::{GlobalId, Module, Position};
+use rustc_hash::FxHashMap;
+
+pub(crate) use body::BodyReader;
+pub(crate) use outline::Outline;
+pub use outline::is_bitcode;
+
+use crate::llvm::{ModuleBuilder, Types};
+use crate::lower::Intrinsic;
+use crate::{Result, fail};
+
+#[cold]
+fn damaged<T>(position: Position, what: impl std::fmt::Display) -> Result<T> {
+    fail(position, format_args!("damaged bitcode: {what}"))
+}
+
+/// The tables that every function of a module refers to.
+pub(crate) struct Scope<'a> {
+    outline: Outline<'a>,
+    types: types::TypeTable,
+    attributes: attributes::AttributeTable,
+    /// The globals and then the constants, by value number.
+    values: constants::ConstantTable,
+    metadata: metadata::MetadataTable<'a>,
+    intrinsics: Vec<Option<Intrinsic>>,
+    definitions: FxHashMap<GlobalId, globals::Definition<'a>>,
+    /// The global that stands for the address of each block, by function and then by the block's number.
+    labels: std::collections::BTreeMap<(GlobalId, u64), GlobalId>,
+}
+
+impl Scope<'_> {
+    /// How many bytes a function takes.
+    pub fn size(&self, function: GlobalId) -> usize {
+        self.definitions[&function].body.len() / 8
+    }
+}
+
+/// Reads all but the bodies of the functions.
+pub(crate) fn read<'a>(mut outline: Outline<'a>, types: &mut Types) -> Result<(Module, Scope<'a>)> {
+    let mut module = Module {
+        source_name: std::mem::take(&mut outline.source_name),
+        addressing: types.layout.addressing,
+        assembly: outline.assembly.take(),
+        ..Module::default()
+    };
+    let type_table = types::TypeTable::read(&outline, types)?;
+    let mut scope = Scope {
+        attributes: attributes::AttributeTable::read(&outline, &type_table)?,
+        metadata: metadata::MetadataTable::read(&outline)?,
+        types: type_table,
+        outline,
+        values: Default::default(),
+        intrinsics: Vec::new(),
+        definitions: FxHashMap::default(),
+        labels: Default::default(),
+    };
+    let destinations = scope.name_globals(&mut module, types)?;
+    scope.read_constants(&mut module)?;
+    scope.read_module_flags(&mut module);
+    let mut builder = ModuleBuilder::new(module);
+    scope.define_globals(&destinations, &mut builder, types)?;
+    Ok((builder.finish()?, scope))
+}

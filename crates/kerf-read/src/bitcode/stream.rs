@@ -1,0 +1,303 @@
+//! The container format: nested blocks of records, each record spelled out or shaped by an abbreviation.
+
+use std::borrow::Cow;
+
+use kerf_ir::Position;
+use rustc_hash::FxHashMap;
+
+use super::bits::{Bits, MAX_WIDTH};
+use super::damaged;
+use crate::Result;
+
+const SIX_BIT_CHARACTERS: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
+/// Far more fields than any abbreviation has. Literals take no bits, so this bounds what a short record can hold.
+const MAX_FIELDS: u64 = 256;
+
+#[derive(Clone, Copy)]
+enum Scalar {
+    Literal(u64),
+    Fixed(u8),
+    Variable(u8),
+    Character,
+}
+
+#[derive(Clone, Copy)]
+enum Tail {
+    Array(Scalar),
+    Blob,
+}
+
+#[derive(Clone)]
+struct Abbreviation {
+    code: Scalar,
+    fields: Vec<Scalar>,
+    tail: Option<Tail>,
+}
+
+/// The abbreviations that each kind of block starts with.
+#[derive(Default)]
+pub(super) struct BlockInfo(FxHashMap<u64, Vec<Abbreviation>>);
+
+/// A block that has been found but not entered.
+#[derive(Clone, Copy)]
+pub(super) struct Block<'a> {
+    pub id: u64,
+    /// The width of the number that starts each entry.
+    width: u8,
+    bits: Bits<'a>,
+}
+
+/// A record, and how far it has been taken apart. It is read into again and again.
+#[derive(Clone, Default)]
+pub(super) struct Record<'a> {
+    pub code: u64,
+    pub position: Position,
+    pub operands: Vec<u64>,
+    pub blob: &'a [u8],
+    taken: usize,
+}
+
+pub(super) enum Entry<'a> {
+    Record,
+    Block(Block<'a>),
+    End,
+}
+
+/// A place in a block.
+pub(super) struct Cursor<'a, 'i> {
+    bits: Bits<'a>,
+    width: u8,
+    abbreviations: Cow<'i, [Abbreviation]>,
+}
+
+impl<'a> Block<'a> {
+    /// What follows the file's magic number.
+    pub fn outermost(bits: Bits<'a>) -> Self {
+        Self { id: u64::MAX, width: 2, bits }
+    }
+
+    pub fn position(&self) -> Position {
+        self.bits.position()
+    }
+
+    /// Its length in bits.
+    pub fn len(&self) -> usize {
+        self.bits.len()
+    }
+
+    pub fn enter<'i>(self, info: &'i BlockInfo) -> Cursor<'a, 'i> {
+        let abbreviations = info.0.get(&self.id).map_or(&[][..], Vec::as_slice).into();
+        Cursor { bits: self.bits, width: self.width, abbreviations }
+    }
+
+    /// Gives `visit` each of the block's own records.
+    pub fn records(self, info: &BlockInfo, mut visit: impl FnMut(&mut Record<'a>) -> Result<()>) -> Result<()> {
+        let (mut cursor, mut record) = (self.enter(info), Record::default());
+        loop {
+            match cursor.next(&mut record)? {
+                Entry::Record => visit(&mut record)?,
+                Entry::Block(_) => {}
+                Entry::End => return Ok(()),
+            }
+        }
+    }
+}
+
+impl BlockInfo {
+    /// In this block a record names a kind of block, and the abbreviations after it are for that kind.
+    pub fn read(block: Block) -> Result<Self> {
+        let (mut info, mut record, mut subject) = (Self::default(), Record::default(), None);
+        let mut cursor = Cursor { bits: block.bits, width: block.width, abbreviations: Vec::new().into() };
+        loop {
+            let entry = cursor.next(&mut record)?;
+            if let Some(subject) = subject {
+                info.0.entry(subject).or_default().append(cursor.abbreviations.to_mut());
+            }
+            match entry {
+                Entry::Record if record.code == 1 => subject = Some(record.next()?),
+                Entry::End => return Ok(info),
+                _ => {}
+            }
+        }
+    }
+}
+
+impl<'a> Cursor<'a, '_> {
+    /// Moves on, and fills `record` if that is what comes next.
+    #[inline]
+    pub fn next(&mut self, record: &mut Record<'a>) -> Result<Entry<'a>> {
+        loop {
+            (record.position, record.taken) = (self.bits.position(), 0);
+            record.operands.clear();
+            let is_whole = match self.bits.fixed(self.width) {
+                0 => return self.check(record.position).map(|()| Entry::End),
+                1 => return self.block(record.position).map(Entry::Block),
+                2 => {
+                    self.define_abbreviation(record.position)?;
+                    continue;
+                }
+                3 => {
+                    record.code = self.bits.variable(6);
+                    array(&mut self.bits, Scalar::Variable(6), &mut record.operands)
+                }
+                number => match self.abbreviations.get(number as usize - 4) {
+                    Some(abbreviation) => abbreviation.read(&mut self.bits, record),
+                    None => return damaged(record.position, "there is no such abbreviation"),
+                },
+            };
+            if !is_whole {
+                return damaged(record.position, "a record is longer than its block");
+            }
+            return self.check(record.position).map(|()| Entry::Record);
+        }
+    }
+
+    /// Whether too little is left to be a block.
+    pub fn is_exhausted(&self) -> bool {
+        self.bits.len() < 64
+    }
+
+    #[inline]
+    fn check(&self, position: Position) -> Result<()> {
+        if self.bits.is_overrun() { damaged(position, "a block ends too soon") } else { Ok(()) }
+    }
+
+    fn block(&mut self, position: Position) -> Result<Block<'a>> {
+        let (id, width) = (self.bits.variable(8), self.bits.variable(4));
+        self.bits.align_to_word();
+        let words = self.bits.fixed(32);
+        match self.bits.split_off(4 * words) {
+            Some(bits) if (2..=MAX_WIDTH).contains(&width) => Ok(Block { id, width: width as u8, bits }),
+            Some(_) => damaged(position, "a block's header is malformed"),
+            None => damaged(position, "a block is cut short"),
+        }
+    }
+
+    #[cold]
+    fn define_abbreviation(&mut self, position: Position) -> Result<()> {
+        let Some(abbreviation) = Abbreviation::define(&mut self.bits) else {
+            return damaged(position, "an abbreviation is malformed");
+        };
+        self.abbreviations.to_mut().push(abbreviation);
+        self.check(position)
+    }
+}
+
+impl Abbreviation {
+    fn define(bits: &mut Bits) -> Option<Self> {
+        let count = Some(bits.variable(5)).filter(|&count| count <= MAX_FIELDS)?;
+        let (mut fields, mut tail, mut is_array) = (Vec::new(), None, false);
+        for left in (0..count).rev() {
+            let encoding = if bits.fixed(1) == 1 { None } else { Some(bits.fixed(3)) };
+            match encoding {
+                None => fields.push(Scalar::Literal(bits.variable(8))),
+                Some(encoding @ (1 | 2)) => fields.push(match bits.variable(5) {
+                    0 => Scalar::Literal(0),
+                    width @ ..=MAX_WIDTH if encoding == 1 => Scalar::Fixed(width as u8),
+                    width @ 2..=MAX_WIDTH => Scalar::Variable(width as u8),
+                    _ => return None,
+                }),
+                Some(3) if left == 1 => is_array = true,
+                Some(4) => fields.push(Scalar::Character),
+                Some(5) if left == 0 && !is_array => tail = Some(Tail::Blob),
+                Some(_) => return None,
+            }
+        }
+        if is_array {
+            tail = Some(Tail::Array(fields.pop()?));
+        }
+        Some(Self { code: *fields.first()?, fields: fields.split_off(1), tail })
+    }
+
+    /// Says whether the record fits in what is left.
+    #[inline]
+    fn read<'a>(&self, bits: &mut Bits<'a>, record: &mut Record<'a>) -> bool {
+        record.code = self.code.read(bits);
+        record.operands.extend(self.fields.iter().map(|field| field.read(bits)));
+        match self.tail {
+            None => true,
+            Some(Tail::Array(element)) => array(bits, element, &mut record.operands),
+            Some(Tail::Blob) => {
+                let length = bits.variable(6);
+                bits.align_to_word();
+                let blob = bits.split_off(length);
+                bits.align_to_word();
+                blob.inspect(|blob| record.blob = blob.as_bytes()).is_some()
+            }
+        }
+    }
+}
+
+impl Scalar {
+    #[inline(always)]
+    fn read(self, bits: &mut Bits) -> u64 {
+        match self {
+            Self::Literal(number) => number,
+            Self::Fixed(width) => bits.fixed(width),
+            Self::Variable(width) => bits.variable(width),
+            Self::Character => SIX_BIT_CHARACTERS[bits.fixed(6) as usize].into(),
+        }
+    }
+}
+
+/// Appends a length's worth of elements, unless so many cannot be there.
+#[inline(always)]
+fn array(bits: &mut Bits, element: Scalar, operands: &mut Vec<u64>) -> bool {
+    let length = bits.variable(6);
+    let fits = length <= bits.len() as u64;
+    if fits {
+        operands.extend((0..length as usize).map(|_| element.read(bits)));
+    }
+    fits
+}
+
+impl Record<'_> {
+    #[inline]
+    pub fn next(&mut self) -> Result<u64> {
+        self.optional().map_or_else(|| self.damaged("a record lacks an operand"), Ok)
+    }
+
+    /// The next operand, if there is one.
+    #[inline]
+    pub fn optional(&mut self) -> Option<u64> {
+        self.operands.get(self.taken).copied().inspect(|_| self.taken += 1)
+    }
+
+    /// The next operands. Those that a writer leaves out are zero.
+    #[inline]
+    pub fn fields<const N: usize>(&mut self) -> [u64; N] {
+        std::array::from_fn(|_| self.optional().unwrap_or(0))
+    }
+
+    /// The operands that have not been taken.
+    #[inline]
+    pub fn rest(&self) -> &[u64] {
+        &self.operands[self.taken..]
+    }
+
+    /// The rest, as bytes.
+    pub fn bytes(&self) -> Vec<u8> {
+        self.rest().iter().map(|&byte| byte as u8).collect()
+    }
+
+    /// Skips a range of integers of `bits` bits.
+    pub fn skip_range(&mut self, bits: u64) -> Result<()> {
+        let words = if bits > 64 { self.next().map(|counts| (counts >> 32) + (counts & 0xffff_ffff))? } else { 2 };
+        (0..words).try_for_each(|_| self.next().map(drop))
+    }
+
+    #[cold]
+    pub fn damaged<T>(&self, what: &str) -> Result<T> {
+        damaged(self.position, what)
+    }
+}
+
+/// A signed number, which is written with its sign in the lowest bit.
+#[inline]
+pub(super) fn signed(number: u64) -> i64 {
+    match (number >> 1, number & 1) {
+        (0, 1) => i64::MIN,
+        (magnitude, 1) => -(magnitude as i64),
+        (magnitude, _) => magnitude as i64,
+    }
+}
