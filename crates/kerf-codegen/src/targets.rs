@@ -21,6 +21,13 @@ static ARCHITECTURES: &[Architecture] = &[
         code_models: &[CodeModel::Small, CodeModel::Medium, CodeModel::Large],
         host_features: std::cfg_select! { target_arch = "x86_64" => Some(x86_host_features), _ => None },
     },
+    #[cfg(feature = "aarch64")]
+    Architecture {
+        names: &["aarch64", "arm64"],
+        target: &kerf_aarch64::TARGET,
+        code_models: &[CodeModel::Small],
+        host_features: std::cfg_select! { target_arch = "aarch64" => Some(Vec::new), _ => None },
+    },
 ];
 
 /// The architectures in this build.

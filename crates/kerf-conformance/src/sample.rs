@@ -96,6 +96,7 @@ fn distance(target: &Target, opcode: Opcode, form: &Form, rng: &mut Rng) -> i64 
 
 fn write(target: &Target, features: Features, mut line: Line, number: u32) -> Sample {
     let (isa, mut encoder) = (target.instructions, Encoder::default());
+    encoder.features = features;
     encoder.line(isa, &line);
     let (module, platform) = (Module::default(), (target.platform)(features, ""));
     let relocation_model = RelocationModel::Static;

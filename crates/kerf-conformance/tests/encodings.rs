@@ -20,3 +20,9 @@ fn x86_64() {
         check(&kerf_x86::TARGET, features, &llvm);
     }
 }
+
+#[test]
+fn aarch64() {
+    let llvm = Llvm { triple: "aarch64", features: "+v8.2a", separator: (&[0x5f, 0x20, 0x03, 0xd5], "wfe") };
+    check(&kerf_aarch64::TARGET, "+v8.2a", &llvm);
+}

@@ -33,6 +33,11 @@ pub enum BuildError {
 
 /// For a target's build script: writes the Rust for the named files of `description/` to `$OUT_DIR/description.rs`.
 pub fn build(names: &[&str]) -> Result<(), BuildError> {
+    build_as("description.rs", names)
+}
+
+/// The same, to another file of `$OUT_DIR`: for a crate that has several machines.
+pub fn build_as(file: &str, names: &[&str]) -> Result<(), BuildError> {
     println!("cargo::rerun-if-changed=description");
     let read = |name: &&str| {
         let path = Path::new("description").join(name);
@@ -40,6 +45,6 @@ pub fn build(names: &[&str]) -> Result<(), BuildError> {
         Ok(Source { name: path.display().to_string(), text })
     };
     let sources = names.iter().map(read).collect::<Result<Vec<_>, BuildError>>()?;
-    let output = Path::new(&env::var_os("OUT_DIR").unwrap_or_default()).join("description.rs");
+    let output = Path::new(&env::var_os("OUT_DIR").unwrap_or_default()).join(file);
     fs::write(&output, generate(&load(&sources)?)).map_err(|error| BuildError::File(output, error))
 }

@@ -158,7 +158,9 @@ impl Backend {
         if job.settings.optimize {
             target.hooks.polish(&mut listing.lines, &self.frame.needs);
         }
-        self.relaxer.relax(listing).map_err(|_| job.error("is too large for its branches to reach"))?;
+        self.relaxer
+            .relax(listing, subtarget.features)
+            .map_err(|_| job.error("is too large for its branches to reach"))?;
         if !job.settings.text {
             return Ok(Code::Machine(self.relaxer.assemble(listing, target.hooks)));
         }

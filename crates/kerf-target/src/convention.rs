@@ -45,6 +45,20 @@ pub struct Convention {
     /// `unsplit_integer`: the width of an argument that travels all in registers, or all on the stack and aligned to
     /// its size.
     pub unsplit_integer: Option<u32>,
+    /// `even_pairs`: which integers of several words start in an even register. On the stack, all are then aligned to
+    /// two words.
+    pub even_pairs: Option<Scope>,
+    /// `whole_arrays`: an array travels all in registers, or all on the stack.
+    pub whole_arrays: bool,
+    /// `by_reference_above`: how many words an argument may have before a pointer to a copy travels in its place, as
+    /// one then does for a `byval` object.
+    pub by_reference_above: Option<u32>,
+    /// `widest_float`: a float that is wider, or unnamed, or finds no float register, travels as an integer.
+    pub widest_float: Option<u32>,
+    /// `most_results`: how many registers the results may take in all.
+    pub most_results: Option<usize>,
+    /// `result_pointer`: the register of the address for results, if it is not the first argument's.
+    pub result_pointer: Option<Register>,
     /// `nest`: the register of a nested function's chain.
     pub nest: Option<Register>,
     /// `returns_result_pointer`: a function that returns through memory gives the address back.
@@ -57,6 +71,15 @@ pub struct Convention {
     pub frame_record: Option<(i32, i32)>,
     /// What else generated code may count on.
     pub platform: Platform,
+}
+
+/// The arguments that a setting is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    /// `all`.
+    All,
+    /// `unnamed`: the further arguments of a variadic call.
+    Unnamed,
 }
 
 /// The registers that values take in turn, on their way into or out of a function.
@@ -83,6 +106,12 @@ pub enum Variadic {
     /// `save_area`: the callee saves the argument registers, and a `va_list` holds the offsets of the next integer and
     /// the next float among them, a pointer to the stack arguments, and a pointer to the saved registers.
     SaveArea,
+    /// `two_areas`: the callee saves the argument registers, and a `va_list` holds a pointer to the stack arguments,
+    /// pointers to the ends of the saved integers and floats, and the negative offsets of the next of each.
+    TwoAreas,
+    /// `below_stack`: the callee saves the integer registers just below the stack arguments, and a `va_list` is a
+    /// pointer.
+    BelowStack,
 }
 
 /// What the processor and the system's libraries offer.
@@ -126,6 +155,15 @@ impl Convention {
             ("extended_results", _) => self.results.extended = registers(words, file)?,
             ("extend_results", [bits]) => self.results.extend_to = number(bits)?,
             ("unsplit_integer", [bits]) => self.unsplit_integer = Some(number(bits)?),
+            ("even_pairs", ["all"]) => self.even_pairs = Some(Scope::All),
+            ("even_pairs", ["unnamed"]) => self.even_pairs = Some(Scope::Unnamed),
+            ("whole_arrays", []) => self.whole_arrays = true,
+            ("by_reference_above", [count]) => self.by_reference_above = Some(number(count)?),
+            ("widest_float", [bits]) => self.widest_float = Some(number(bits)?),
+            ("most_results", [count]) => self.most_results = Some(number(count)?),
+            ("result_pointer", [name]) => self.result_pointer = Some(register(name, file)?),
+            ("variadic", ["two_areas"]) => self.variadic = Variadic::TwoAreas,
+            ("variadic", ["below_stack"]) => self.variadic = Variadic::BelowStack,
             ("nest", [name]) => self.nest = Some(register(name, file)?),
             ("returns_result_pointer", []) => self.returns_result_pointer = true,
             ("variadic", ["stack"]) => self.variadic = Variadic::Stack,

@@ -19,16 +19,12 @@ const STACK_ALIGN: Align = Align::of(16);
 /// The condition code `ne`.
 const UNEQUAL: i64 = 5;
 
-fn has_base_pointer(needs: &Needs) -> bool {
-    needs.realign.is_some() && needs.has_dynamic_stack
-}
-
 fn dwarf(register: Register) -> u16 {
     DESCRIPTION.registers.register(register).dwarf
 }
 
 pub fn reserved(needs: &Needs) -> RegisterSet {
-    [needs.has_frame_pointer().then_some(RBP), has_base_pointer(needs).then_some(RBX)].into_iter().flatten().collect()
+    [needs.has_frame_pointer().then_some(RBP), needs.has_base_pointer().then_some(RBX)].into_iter().flatten().collect()
 }
 
 pub struct Shape<'a> {
@@ -48,7 +44,7 @@ impl<'a> Shape<'a> {
     pub fn of(frame: &'a Frame) -> Self {
         let (needs, has_frame_pointer) = (&frame.needs, frame.needs.has_frame_pointer());
         let saved = frame.saved.iter().copied().filter(|&register| register != RBP || !has_frame_pointer);
-        let pushed: RegisterSet = saved.chain(has_base_pointer(needs).then_some(RBX)).collect();
+        let pushed: RegisterSet = saved.chain(needs.has_base_pointer().then_some(RBX)).collect();
         let head = WORD * (1 + i64::from(has_frame_pointer) + i64::from(pushed.len()));
         let is_leaf = !needs.has_calls && !needs.has_dynamic_stack && needs.realign.is_none();
         let body =
@@ -61,7 +57,7 @@ impl<'a> Shape<'a> {
         let top = (RSP, self.lowered - self.body);
         let locals = match self.needs.has_dynamic_stack {
             false => top,
-            true if has_base_pointer(self.needs) => (RBX, 0),
+            true if self.needs.has_base_pointer() => (RBX, 0),
             true => (RBP, 2 * WORD - self.head - self.body),
         };
         let incoming = if self.has_frame_pointer { (RBP, 2 * WORD) } else { (RSP, self.head + self.lowered) };
@@ -89,7 +85,7 @@ impl<'a> Shape<'a> {
         if let Some(align) = self.needs.realign {
             realign(listing, align);
         }
-        if has_base_pointer(self.needs) {
+        if self.needs.has_base_pointer() {
             listing.add(opcode::MOVE_I64, &[RBX, RSP], &[]);
         }
     }

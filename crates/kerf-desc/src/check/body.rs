@@ -16,6 +16,8 @@ pub struct BodyChecker<'a> {
     pub requires: Requirement,
     /// What they cost.
     pub cost: u8,
+    /// The `if` of the current statement.
+    condition: Option<Term>,
 }
 
 /// An argument, and where it is written.
@@ -23,13 +25,19 @@ pub type Given = (Binding, Place);
 
 impl<'a> BodyChecker<'a> {
     pub fn new(checker: &'a Checker, scope: Scope) -> Self {
-        Self { checker, scope, steps: Vec::new(), requires: Requirement::NONE, cost: 0 }
+        Self { checker, scope, steps: Vec::new(), requires: Requirement::NONE, cost: 0, condition: None }
     }
 
     /// Gives the results of the last statement.
     pub fn body(&mut self, statements: &[Statement]) -> Result<Vec<Binding>> {
         let mut results = Vec::new();
-        for Statement { names, value } in statements {
+        for Statement { names, value, condition } in statements {
+            self.condition = match condition {
+                Some(own) if self.scope.stage != Stage::Expand => {
+                    return own.place.fail("only an expansion's statements have an `if`");
+                }
+                _ => condition.as_ref().map(|own| self.checker.term(own, &self.scope)).transpose()?,
+            };
             results = self.values(value)?;
             if names.len() > results.len() {
                 return value.place.fail(format!("this has {} results, not {}", results.len(), names.len()));
@@ -101,7 +109,13 @@ impl<'a> BodyChecker<'a> {
             outputs.iter().rev().for_each(|&(output, _)| drop(registers.remove(output)));
         }
         let results = self.scope.new_variables(outputs.len());
-        self.steps.push(Step::Emit { instruction: index, registers, fields, results });
+        self.steps.push(Step::Emit {
+            instruction: index,
+            registers,
+            fields,
+            results,
+            condition: self.condition.clone(),
+        });
         self.account(instruction.requires, instruction.cost);
         Ok(outputs
             .iter()

@@ -37,7 +37,12 @@ impl Checker {
                 self.machine.processors.extend(names.iter().map(|name| (name.text.clone(), features)));
             }
             Item::Register { name, encoding, dwarf, units, views } => {
-                self.declare_register(name, (encoding.number()?, dwarf.number()?), units, views)?;
+                self.declare_register(
+                    name,
+                    (self.small_constant(encoding)?, self.small_constant(dwarf)?),
+                    units,
+                    views,
+                )?;
             }
             Item::Class { name, bytes, members } => self.declare_class(name, bytes.as_ref(), members)?,
             Item::Type { types, class, view, requires } => self.declare_types(types, class, view.as_ref(), requires)?,

@@ -94,7 +94,9 @@ impl Checker {
                 Clause::Syntax { template, condition } => {
                     own.syntax.push(self.syntax(template, condition.as_ref(), layout)?)
                 }
-                Clause::Encode(groups) => own.encoding = self.encoding(groups, layout)?,
+                Clause::Encode { groups, condition } => {
+                    own.encodings.push(self.encoding(groups, condition.as_ref(), layout)?)
+                }
                 Clause::Where(condition) => {
                     own.conditions.push(self.term(condition, &self.own_scope(layout, Stage::Inspect))?)
                 }
@@ -102,8 +104,10 @@ impl Checker {
                 Clause::Cost(cost) => own.cost = cost.number()?,
                 Clause::Expands(body) => own.expansion = Some(self.expansion(body, layout)?),
                 Clause::Inverse(value) => {
-                    own.inverse =
-                        Some(self.expansion(&[Statement { names: Vec::new(), value: value.clone() }], layout)?);
+                    own.inverse = Some(self.expansion(
+                        &[Statement { names: Vec::new(), value: value.clone(), condition: None }],
+                        layout,
+                    )?);
                 }
                 Clause::Reaches { low, high, longer } => {
                     let longer = longer.as_ref().map(|longer| self.longer_branch(longer, index)).transpose()?;
@@ -142,8 +146,10 @@ fn check_complete(instruction: &Instruction, name: &Name) -> Result<()> {
     let has_syntax = instruction.syntax.last().is_some_and(|syntax| syntax.condition.is_none());
     let has_label = instruction.layout.fields.contains(&FieldKind::Label);
     let outputs = instruction.layout.registers.iter().filter(|register| register.direction != Direction::In).count();
-    let mistake = if instruction.expansion.is_none() && (!has_syntax || instruction.encoding.is_empty()) {
-        "needs `expands`, or else `encode` and a last `syntax` without a condition"
+    let mistake = if instruction.expansion.is_none()
+        && (!has_syntax || instruction.encodings.last().is_none_or(|last| last.condition.is_some()))
+    {
+        "needs `expands`, or else a last `encode` and a last `syntax` without a condition"
     } else if has(Property::Branch) && (instruction.inverse.is_none() || !has_label) {
         "is a conditional branch, and so needs a label and an `inverse`"
     } else if instruction.reach.is_some() && !has_label {

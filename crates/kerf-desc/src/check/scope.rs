@@ -92,6 +92,10 @@ impl Checker {
             .ok_or_else(|| expr.place.error("this is not a constant"))
     }
 
+    pub fn small_constant<T: TryFrom<i64>>(&self, expr: &Expr) -> Result<T> {
+        T::try_from(self.constant(expr)?).map_err(|_| expr.place.error("this number is out of range"))
+    }
+
     pub fn term(&self, expr: &Expr, scope: &Scope) -> Result<Term> {
         match self.binding(expr, scope)? {
             Binding::Register(term, _) | Binding::Number(term) => Ok(term),
@@ -138,6 +142,11 @@ impl Checker {
 
     fn function(&self, call: &Call, scope: &Scope) -> Result<Term> {
         let name = call.path.joined();
+        if let ("uses", [Expr { kind: ExprKind::Name(feature), .. }], Stage::Encode) =
+            (&*name.text, &call.args[..], scope.stage)
+        {
+            return self.feature(feature).map(Term::Feature);
+        }
         let mut args = call.args.iter().map(|arg| self.term(arg, scope)).collect::<Result<Vec<_>>>()?;
         match (self.meaning(&name), Builtin::from_name(&name.text)) {
             (Some(Meaning::Extern), _) => Ok(Term::Extern(name.text, args)),

@@ -2,7 +2,7 @@
 
 use super::scope::{Scope, expect_count};
 use super::{Checker, Meaning};
-use crate::model::{Argument, FieldKind, Group, Layout, Param, Piece, Stage, Syntax, Term};
+use crate::model::{Argument, Encoding, FieldKind, Group, Layout, Param, Piece, Stage, Syntax, Term};
 use crate::parse::embedded_expression;
 use crate::parse::syntax::{Call, Expr, ExprKind, Name};
 use crate::source::Result;
@@ -56,9 +56,12 @@ impl Checker {
         })
     }
 
-    pub fn encoding(&self, groups: &[Vec<Expr>], layout: &Layout) -> Result<Vec<Group>> {
+    pub fn encoding(&self, groups: &[Vec<Expr>], condition: Option<&Expr>, layout: &Layout) -> Result<Encoding> {
         let scope = self.own_scope(layout, Stage::Encode);
-        groups.iter().map(|pieces| self.group(pieces, layout, &scope)).collect()
+        Ok(Encoding {
+            condition: condition.map(|condition| self.term(condition, &scope)).transpose()?,
+            groups: groups.iter().map(|pieces| self.group(pieces, layout, &scope)).collect::<Result<_>>()?,
+        })
     }
 
     fn group(&self, pieces: &[Expr], layout: &Layout, scope: &Scope) -> Result<Group> {

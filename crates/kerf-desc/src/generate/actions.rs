@@ -9,7 +9,7 @@ use crate::model::{Builtin, Direction, Outcome, Rule, Step, Term};
 pub fn selecting(context: &Context, steps: &[Step], may_fold: &dyn Fn(usize) -> bool) -> String {
     let variables = |first: usize, count: usize| super::list(first..first + count, |variable| format!("x{variable}"));
     let step = |step: &Step| match step {
-        Step::Emit { instruction, registers, fields, results } => {
+        Step::Emit { instruction, registers, fields, results, .. } => {
             let layout = &context.machine.instructions[*instruction].layout;
             let inputs =
                 layout.registers.iter().enumerate().filter(|(_, register)| register.direction == Direction::In);
@@ -50,9 +50,15 @@ pub fn uses(rule: &Rule, variable: usize) -> usize {
 /// The statements that add an expansion's instructions to the listing.
 pub fn expanding(context: &Context, steps: &[Step]) -> String {
     let step = |step: &Step| match step {
-        Step::Emit { instruction, registers, fields, .. } => {
+        Step::Emit { instruction, registers, fields, condition, .. } => {
             let opcode = varying(opcode(*instruction));
-            format!("x.push_numbers({opcode}, &[{}], &[{}]);\n", context.terms(registers), context.terms(fields))
+            let test =
+                condition.as_ref().map_or(String::new(), |condition| format!("if {} ", context.condition(condition)));
+            format!(
+                "{test}{{ x.push_numbers({opcode}, &[{}], &[{}]); }}\n",
+                context.terms(registers),
+                context.terms(fields)
+            )
         }
         Step::Convert { .. } | Step::Run { .. } => unreachable!("only a rule converts values or runs sequences"),
     };

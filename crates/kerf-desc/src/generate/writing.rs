@@ -5,7 +5,9 @@ use std::collections::HashMap;
 use super::expression::Context;
 use super::list;
 use super::share::varying;
-use crate::model::{Argument, Compound, Group, Instruction, Layout, Machine, Param, Piece, Stage, Syntax, Term};
+use crate::model::{
+    Argument, Compound, Encoding, Group, Instruction, Layout, Machine, Param, Piece, Stage, Syntax, Term,
+};
 
 pub fn encoder(machine: &Machine, instruction: &Instruction) -> String {
     let context = Context::new(machine, Stage::Encode);
@@ -25,7 +27,12 @@ pub fn encoder(machine: &Machine, instruction: &Instruction) -> String {
             format!("external::{name}(e, {});\n", list(args, argument))
         }
     };
-    instruction.encoding.iter().map(group).collect()
+    let encoding = |own: &Encoding| {
+        let test =
+            own.condition.as_ref().map_or(String::new(), |condition| format!("if {} ", context.condition(condition)));
+        format!("{test}{{\n{}return;\n}}\n", own.groups.iter().map(group).collect::<String>())
+    };
+    instruction.encodings.iter().map(encoding).collect()
 }
 
 /// Joins bit fields. The constant ones become one number.

@@ -150,6 +150,15 @@ pub enum Argument {
     Compound(Compound),
 }
 
+/// One way to encode an instruction.
+#[derive(Clone, Debug)]
+pub struct Encoding {
+    /// When it is used.
+    pub condition: Option<Term>,
+    /// Its pieces.
+    pub groups: Vec<Group>,
+}
+
 /// A piece of an encoding.
 #[derive(Clone, Debug)]
 pub enum Group {
@@ -231,8 +240,8 @@ pub struct Instruction {
     pub cost: u8,
     /// The ways to write it.
     pub syntax: Vec<Syntax>,
-    /// Its encoding.
-    pub encoding: Vec<Group>,
+    /// Its encodings. The first whose condition holds is used.
+    pub encodings: Vec<Encoding>,
     /// What its fields must satisfy.
     pub conditions: Vec<Term>,
     /// The instructions that it stands for, in the place of a syntax and an encoding.

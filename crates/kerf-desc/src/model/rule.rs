@@ -103,6 +103,8 @@ pub enum Step {
         fields: Vec<Term>,
         /// In a rule, the first of the consecutive variables that get the registers that it writes.
         results: usize,
+        /// In an expansion, what must hold for it to be emitted.
+        condition: Option<Term>,
     },
     /// Makes an operand from a value, into consecutive variables.
     Convert {

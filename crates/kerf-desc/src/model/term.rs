@@ -23,6 +23,8 @@ pub enum Term {
     Builtin(Builtin, Vec<Term>),
     /// A Rust function of the target's crate.
     Extern(String, Vec<Term>),
+    /// Whether the feature with this bit is present.
+    Feature(usize),
     /// A reference to the runtime routine of that name.
     Routine(String),
     /// A reference with the relocation specifier of that number.
@@ -123,6 +125,8 @@ named_enum! {
         IsSingleThread = "is_single_thread",
         /// When selecting: whether a value has one use.
         IsUsedOnce = "is_used_once",
+        /// When selecting: whether the access being selected is volatile or atomic.
+        IsVolatile = "is_volatile",
         /// When selecting: whether nothing uses a value.
         IsUnused = "is_unused",
         /// When selecting: whether a value is a constant.
@@ -160,7 +164,7 @@ impl Builtin {
             Start | End => (0, Some(Stage::Expand)),
             Distance => (1, Some(Stage::Encode)),
             Unit => (2, Some(Stage::Expand)),
-            Temporary | Outgoing | Incoming => (0, Some(Stage::Select)),
+            Temporary | Outgoing | Incoming | IsVolatile => (0, Some(Stage::Select)),
             _ => (1, Some(Stage::Select)),
         }
     }
@@ -208,7 +212,12 @@ impl Term {
             Term::Unary(_, inner) | Term::Specified(_, inner) => inner.reads(variable),
             Term::Binary(_, left, right) => left.reads(variable) + right.reads(variable),
             Term::Builtin(_, args) | Term::Extern(_, args) => args.iter().map(|arg| arg.reads(variable)).sum(),
-            Term::Number(_) | Term::OwnRegister(_) | Term::OwnField(_) | Term::Register(_) | Term::Routine(_) => 0,
+            Term::Number(_)
+            | Term::OwnRegister(_)
+            | Term::OwnField(_)
+            | Term::Register(_)
+            | Term::Routine(_)
+            | Term::Feature(_) => 0,
         }
     }
 

@@ -171,18 +171,35 @@ impl Expander {
     }
 }
 
+/// Replaces `{name}` with its value, and a name inside other braces likewise.
 fn interpolate(token: &Token, names: &[Name], values: &[Vec<Token>]) -> Result<Token> {
-    let mut text = token.text.to_string();
-    for (name, value) in names.iter().zip(values) {
-        let placeholder = format!("{{{}}}", name.text);
-        if text.contains(&placeholder) {
-            text = text.replace(&placeholder, &value.iter().map(|token| &*token.text).collect::<String>());
+    let value = |word: &str| {
+        let index = names.iter().position(|name| name.text == word)?;
+        Some(values[index].iter().map(|token| &*token.text).collect::<String>())
+    };
+    let is_in_word = |letter: char| letter.is_ascii_alphanumeric() || matches!(letter, '_' | '.' | ':');
+    let (mut text, mut rest) = (String::new(), &*token.text);
+    while let Some((head, after)) = rest.split_once('}') {
+        let (before, inside) = head.rsplit_once('{').map_or((head, None), |(before, inside)| (before, Some(inside)));
+        text += before;
+        match (inside, inside.and_then(value)) {
+            (_, Some(whole)) => text += &whole,
+            (Some(inside), None) => {
+                text.push('{');
+                for piece in inside.split_inclusive(|letter| !is_in_word(letter)) {
+                    let word = piece.trim_end_matches(|letter| !is_in_word(letter));
+                    text += &(value(word).unwrap_or(word.to_owned()) + &piece[word.len()..]);
+                }
+                text.push('}');
+            }
+            (None, None) => text.push('}'),
         }
         if text.len() > MAX_TEXT {
             return token.place.fail(format!("this string grows past {MAX_TEXT} bytes"));
         }
+        rest = after;
     }
-    Ok(Token { text: text.into(), ..token.clone() })
+    Ok(Token { text: (text + rest).into(), ..token.clone() })
 }
 
 /// The body of a `for`: a block, or a further `for` with its own body.

@@ -47,6 +47,11 @@ impl Cursor<'_> {
         self.word()
     }
 
+    fn computed(&mut self, key: &str) -> Result<Expr> {
+        self.expect(key)?;
+        self.expression()
+    }
+
     fn optional(&mut self, key: &str) -> Result<Option<Name>> {
         self.eat(key).then(|| self.word()).transpose()
     }
@@ -86,7 +91,7 @@ impl Cursor<'_> {
     }
 
     fn register(&mut self) -> Result<Item> {
-        let (name, encoding, dwarf) = (self.word()?, self.keyed("encoding")?, self.keyed("dwarf")?);
+        let (name, encoding, dwarf) = (self.word()?, self.computed("encoding")?, self.computed("dwarf")?);
         let units = self.words_after("units")?;
         let views = if self.is_at("{") { self.braced(|this| Ok((this.name()?, this.text()?)))? } else { Vec::new() };
         Ok(Item::Register { name, encoding, dwarf, units, views })
@@ -171,7 +176,7 @@ impl Cursor<'_> {
                 Clause::Does { results: self.assigned()?, pattern: self.expression()?, condition: self.condition()? }
             }
             "syntax" => Clause::Syntax { template: self.text()?, condition: self.condition()? },
-            "encode" => Clause::Encode(self.encoding()?),
+            "encode" => Clause::Encode { groups: self.encoding()?, condition: self.condition()? },
             "where" => Clause::Where(self.expression()?),
             "has" => Clause::Has(self.words_before("")?),
             "cost" => Clause::Cost(self.word()?),
@@ -206,7 +211,7 @@ impl Cursor<'_> {
         let mut groups = Vec::new();
         loop {
             let mut pieces = vec![self.operand()?];
-            while self.list_goes_on() && !self.is_at(",") {
+            while self.list_goes_on() && !self.is_at(",") && !self.is_at("if") {
                 pieces.push(self.operand()?);
             }
             groups.push(pieces);
@@ -232,6 +237,6 @@ impl Cursor<'_> {
 
     fn statement(&mut self) -> Result<Statement> {
         let names = if self.eat("let") { self.list("=", Self::name)? } else { Vec::new() };
-        Ok(Statement { names, value: self.expression()? })
+        Ok(Statement { names, value: self.expression()?, condition: self.condition()? })
     }
 }

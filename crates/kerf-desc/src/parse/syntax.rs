@@ -92,7 +92,7 @@ pub enum Item {
     Machine { name: Name, pointer: Name, order: Name },
     Feature { name: Name, spelling: Name, implies: Vec<Name> },
     Processor { names: Vec<Name>, features: Vec<Name> },
-    Register { name: Name, encoding: Name, dwarf: Name, units: Vec<Name>, views: Vec<(Name, Name)> },
+    Register { name: Name, encoding: Expr, dwarf: Expr, units: Vec<Name>, views: Vec<(Name, Name)> },
     Class { name: Name, bytes: Option<Name>, members: Vec<(Name, Name)> },
     Type { types: Vec<Name>, class: Name, view: Option<Name>, requires: Requires },
     Convention { name: Name, requires: Requires, settings: Vec<(Name, Vec<Name>)> },
@@ -147,7 +147,7 @@ pub enum Clause {
     Requires(Requires),
     Does { results: Vec<Name>, pattern: Expr, condition: Option<Expr> },
     Syntax { template: Name, condition: Option<Expr> },
-    Encode(Vec<Vec<Expr>>),
+    Encode { groups: Vec<Vec<Expr>>, condition: Option<Expr> },
     Where(Expr),
     Has(Vec<Name>),
     Cost(Name),
@@ -174,4 +174,5 @@ pub type Body = Vec<Statement>;
 pub struct Statement {
     pub names: Vec<Name>,
     pub value: Expr,
+    pub condition: Option<Expr>,
 }

@@ -1,10 +1,11 @@
 //! Gives each piece of a list of arguments or results a register or a place on the stack.
 
 use kerf_ir::{Align, Passing, Register, Type};
-use kerf_target::{Banks, Variadic};
+use kerf_target::{Banks, Scope, Variadic};
 use smallvec::SmallVec;
 
 use super::pieces::{self, Bank, Shape};
+use super::route::Route;
 use crate::builder::{Address, Builder};
 use crate::parts::{List, Parts};
 
@@ -41,7 +42,12 @@ enum Direction {
 #[derive(Clone, Debug)]
 pub(crate) struct Assignment {
     direction: Direction,
+    is_variadic: bool,
     pub(super) places: SmallVec<[Place; 8]>,
+    /// The route of each value.
+    pub(super) routes: SmallVec<[Route; 8]>,
+    /// How many more leaves of the current array are packed on the stack.
+    packed_leaves: u32,
     /// How many registers of each kind are used up.
     pub(super) integers: usize,
     pub(super) floats: usize,
@@ -53,7 +59,18 @@ pub(crate) struct Assignment {
 impl Assignment {
     fn new(b: &Builder<'_>, direction: Direction) -> Self {
         let stack_align = Align::of(b.contract.convention.stack_alignment.max(1).into());
-        Self { direction, places: SmallVec::new(), integers: 0, floats: 0, extended: 0, stack_size: 0, stack_align }
+        Self {
+            direction,
+            places: SmallVec::new(),
+            routes: SmallVec::new(),
+            packed_leaves: 0,
+            is_variadic: false,
+            integers: 0,
+            floats: 0,
+            extended: 0,
+            stack_size: 0,
+            stack_align,
+        }
     }
 
     pub(super) fn banks<'a>(&self, b: &Builder<'a>) -> &'a Banks {
@@ -77,8 +94,9 @@ impl Assignment {
         if has_result_pointer {
             assignment.add(b, b.contract.pointer, Passing::ResultPointer, true);
         }
-        for (ty, passing) in arguments {
-            assignment.add(b, ty, passing, variadic_after.is_none());
+        assignment.is_variadic = variadic_after.is_some();
+        for ((ty, passing), index) in arguments.zip(0..) {
+            assignment.add(b, ty, passing, variadic_after.is_none_or(|named| index < named));
         }
         assignment
     }
@@ -87,25 +105,40 @@ impl Assignment {
     pub(super) fn of_results(b: &Builder<'_>, results: impl Iterator<Item = (Type, Passing)>) -> Option<Self> {
         let mut assignment = Self::new(b, Direction::Results);
         results.for_each(|(ty, passing)| assignment.add(b, ty, passing, true));
-        (assignment.stack_size == 0).then_some(assignment)
+        let are_few = b.contract.convention.most_results.is_none_or(|most| assignment.places.len() <= most);
+        (assignment.stack_size == 0 && are_few).then_some(assignment)
     }
 
-    fn add(&mut self, b: &Builder<'_>, ty: Type, passing: Passing, has_fixed_arity: bool) {
+    fn add(&mut self, b: &Builder<'_>, ty: Type, passing: Passing, is_named: bool) {
+        let route = self.route(b, ty, passing, is_named);
+        self.routes.push(route);
+        let (ty, passing) = route.travels_as(b, ty, passing);
         let (convention, banks) = (&b.contract.convention, self.banks(b));
         let Shape { piece, count, bank } = pieces::shape(b, ty, passing, banks);
         if let Passing::ByValue { size, align } = passing {
             let offset = self.reserve(b, size.into(), align);
             return self.places.push(Place { location: Location::Object { offset, size, align }, ty });
         }
-        if let (Passing::Nest, Some(register)) = (passing, convention.nest) {
+        if let (Passing::Nest, Some(register), _) | (Passing::ResultPointer, _, Some(register)) =
+            (passing, convention.nest, convention.result_pointer)
+        {
             return self.places.push(Place { location: Location::Register(register), ty });
+        }
+        if self.direction == Direction::Arguments {
+            self.start_array(b, ty, passing, Shape { piece, count, bank });
+            if self.packed_leaves > 0 {
+                return self.add_packed(b, piece);
+            }
+            if count > 1 && bank == Bank::Integer && !ty.is_vector() {
+                self.start_pair(b, is_named);
+            }
         }
         let is_unsplit = convention.unsplit_integer.is_some_and(|bits| ty == Type::int(bits));
         let spills_whole = is_unsplit && self.integers + count as usize > banks.integers.len();
         if spills_whole {
             self.reserve(b, 0, Align::of(ty.bytes().into()));
         }
-        let skips_registers = spills_whole || !has_fixed_arity && piece.bytes() > SAVED_VECTOR_BYTES;
+        let skips_registers = spills_whole || self.is_variadic && piece.bytes() > SAVED_VECTOR_BYTES;
         for _ in 0..count {
             let in_register = if skips_registers { None } else { self.next_register(banks, bank, piece) };
             let place = in_register.unwrap_or_else(|| {
@@ -114,6 +147,69 @@ impl Assignment {
             });
             self.places.push(place);
         }
+    }
+
+    fn route(&self, b: &Builder<'_>, ty: Type, passing: Passing, is_named: bool) -> Route {
+        let (convention, banks) = (&b.contract.convention, self.banks(b));
+        if convention.widest_float.is_none() && convention.by_reference_above.is_none() {
+            return Route::Direct;
+        }
+        let Shape { count, bank, .. } = pieces::shape(b, ty, passing, banks);
+        let is_long = convention.by_reference_above.is_some_and(|most| count > most);
+        let lacks_register =
+            |widest| !is_named || ty.element_bits() > widest || self.floats + count as usize > banks.floats.len();
+        match (passing, bank) {
+            (Passing::ByValue { size, align }, _) if convention.by_reference_above.is_some() => {
+                Route::Copy { size, align }
+            }
+            (_, Bank::Integer) if is_long && self.direction == Direction::Arguments => Route::Reference,
+            (_, Bank::Float) if convention.widest_float.is_some_and(lacks_register) => Route::Bits,
+            _ => Route::Direct,
+        }
+    }
+
+    /// Sends an array that does not fit the registers that are left to the stack, and uses those registers up.
+    fn start_array(&mut self, b: &Builder<'_>, ty: Type, passing: Passing, Shape { piece, count, bank }: Shape) {
+        let Passing::Array { leaves, align } = passing else { return };
+        let is_narrow = bank == Bank::Integer && piece != b.contract.word;
+        if !b.contract.convention.whole_arrays || count > 1 || is_narrow {
+            return;
+        }
+        let banks = self.banks(b);
+        let (used, all) = match bank {
+            Bank::Integer => (&mut self.integers, banks.integers.len()),
+            _ => (&mut self.floats, banks.vectors.len()),
+        };
+        if *used + leaves as usize > all {
+            (*used, self.packed_leaves) = (all, leaves);
+            let natural = Align::of(ty.bytes().next_power_of_two().into());
+            self.reserve(b, 0, align.max(natural).min(self.stack_align));
+        }
+    }
+
+    fn add_packed(&mut self, b: &Builder<'_>, piece: Type) {
+        self.places.push(Place { location: Location::Stack(self.stack_size), ty: piece });
+        self.stack_size += u64::from(piece.bytes());
+        self.packed_leaves -= 1;
+        if self.packed_leaves == 0 {
+            self.stack_size = self.stack_size.next_multiple_of(b.contract.word.bytes().into());
+        }
+    }
+
+    /// Skips a register or a word of the stack, if the convention aligns values of several words.
+    fn start_pair(&mut self, b: &Builder<'_>, is_named: bool) {
+        let Some(scope) = b.contract.convention.even_pairs else { return };
+        if scope == Scope::All || !is_named {
+            self.integers = self.integers.next_multiple_of(2);
+        }
+        if self.integers >= self.banks(b).integers.len() {
+            self.reserve(b, 0, Align::of(u64::from(2 * b.contract.word.bytes())));
+        }
+    }
+
+    /// Whether an argument points into the caller's frame.
+    pub(super) fn has_copies(&self) -> bool {
+        self.routes.iter().any(|route| matches!(route, Route::Reference | Route::Copy { .. }))
     }
 
     fn next_register(&mut self, banks: &Banks, bank: Bank, ty: Type) -> Option<Place> {
@@ -164,11 +260,12 @@ impl Assignment {
             Location::Stack(offset) => b.load(place.ty, on_stack(offset)),
             Location::Object { offset, .. } => on_stack(offset).pointer,
         });
-        let value = |(ty, passing)| {
+        let value = |((own, passing), route): (_, &Route)| {
+            let (ty, passing) = route.travels_as(b, own, passing);
             let pieces: List = arrivals.by_ref().take(pieces::shape(b, ty, passing, banks).count as usize).collect();
-            pieces::join(b, ty, passing, banks, &pieces)
+            route.arrive(b, pieces::join(b, ty, passing, banks, &pieces), own)
         };
-        types.map(value).collect()
+        types.zip(&self.routes).map(value).collect()
     }
 }
 

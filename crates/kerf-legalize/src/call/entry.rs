@@ -56,8 +56,7 @@ pub(crate) fn enter(b: &Builder<'_>, input: &Function) -> (Frame, List) {
 
     let further = &values[values.len() - unnamed.len()..];
     let unnamed: Registers = unnamed.iter().map(|&(register, _)| register).zip(further.iter().copied()).collect();
-    let saves = starts_list && b.contract.convention.variadic == Variadic::SaveArea;
-    let save_area = saves.then(|| variadic::save_registers(b, &unnamed));
+    let save_area = if starts_list { variadic::save_registers(b, &unnamed) } else { None };
     let frame = Frame { parameters, results, result_pointer, incoming, unnamed, save_area };
     declare_results(b, &frame);
     (frame, arguments)
@@ -67,6 +66,7 @@ pub(crate) fn enter(b: &Builder<'_>, input: &Function) -> (Frame, List) {
 fn unnamed_registers(b: &Builder<'_>, parameters: &Assignment, forwards: bool) -> Vec<(Register, Type)> {
     let (convention, banks) = (&b.contract.convention, parameters.banks(b));
     let saved = b.contract.types().rfind(|ty| (ty.is_vector() || ty.is_float()) && ty.bytes() <= SAVED_VECTOR_BYTES);
+    let saved = saved.filter(|_| forwards || convention.variadic != Variadic::BelowStack);
     let integers = banks.integers[parameters.integers..].iter().map(|&register| (register, b.contract.word));
     let floats = banks.vectors[parameters.floats..].iter().filter_map(|&register| Some((register, saved?)));
     let count = convention.float_count.filter(|_| forwards).map(|register| (register, b.c_int()));

@@ -4,6 +4,7 @@
 mod assign;
 mod entry;
 mod pieces;
+mod route;
 mod variadic;
 
 use kerf_ir::{
@@ -93,7 +94,7 @@ pub(crate) fn tail_call(b: &Builder<'_>, site: &Site<'_>, frame: &Frame) -> bool
         true => arguments.stack_size <= frame.parameters.stack_size,
         false => arguments.stack_size == 0 && !in_memory && frame.result_pointer.is_none(),
     };
-    if !fits {
+    if !fits || arguments.has_copies() {
         return false;
     }
     // An object may come from the very bytes that other arguments are about to overwrite.
@@ -154,8 +155,14 @@ fn send(
     stack: Option<Address>,
 ) -> Registers {
     let mut pieces = List::new();
-    for (value, passing) in values {
-        pieces::split(b, value, passing, assignment.banks(b), &mut pieces);
+    for ((value, passing), route) in values.zip(&assignment.routes) {
+        pieces::split(
+            b,
+            route.depart(b, value),
+            route.travels_as(b, value.ty, passing).1,
+            assignment.banks(b),
+            &mut pieces,
+        );
     }
     let mut registers = Registers::new();
     let on_stack = |offset: u64| b.at(stack.expect("stack arguments have a slot"), offset);

@@ -1,28 +1,47 @@
 //! `va_start`, `va_copy` and `va_arg`, for each kind of `va_list`.
 
-use kerf_ir::{Align, Passing, Register, Type};
+use kerf_ir::{Align, Passing, Register, SlotKind, Type};
 use kerf_target::Variadic;
 
 use super::Frame;
 use super::assign::SAVED_VECTOR_BYTES;
 use super::pieces::{self, Bank, Shape};
+use super::route::Route;
 use crate::builder::{Address, Builder};
 use crate::parts::{List, Parts};
 
-/// The offsets of the fields of a `va_list` with a save area. A plain one is only the stack pointer.
+/// The offsets of the fields of a `va_list`. A plain one is only the pointer to the stack. Arrays have an entry for
+/// integers and one for floats.
+#[derive(Default)]
 struct Fields {
-    next_integer: u32,
-    next_float: u32,
     stack: u32,
-    save_area: u32,
+    /// Where the next saved register is, from its anchor.
+    next: [u32; 2],
+    anchor: [u32; 2],
+    /// Where those anchors are in the save area.
+    anchor_offsets: [u32; 2],
     size: u32,
 }
 
 fn fields(b: &Builder<'_>) -> Fields {
     let pointer = b.contract.pointer.bytes();
-    let stack = if b.contract.convention.variadic == Variadic::Stack { 0 } else { 8 };
-    let size = if stack == 0 { pointer } else { stack + 2 * pointer };
-    Fields { next_integer: 0, next_float: 4, stack, save_area: stack + pointer, size }
+    match b.contract.convention.variadic {
+        Variadic::Stack | Variadic::BelowStack => Fields { size: pointer, ..Fields::default() },
+        Variadic::SaveArea => {
+            Fields { stack: 8, next: [0, 4], anchor: [8 + pointer; 2], anchor_offsets: [0; 2], size: 8 + 2 * pointer }
+        }
+        Variadic::TwoAreas => Fields {
+            stack: 0,
+            next: [3 * pointer, 3 * pointer + 4],
+            anchor: [pointer, 2 * pointer],
+            anchor_offsets: area_ends(b),
+            size: 3 * pointer + 8,
+        },
+    }
+}
+
+fn has_save_area(b: &Builder<'_>) -> bool {
+    matches!(b.contract.convention.variadic, Variadic::SaveArea | Variadic::TwoAreas)
 }
 
 fn list_address(b: &Builder<'_>, list: Parts) -> Address {
@@ -39,9 +58,24 @@ fn float_offset(b: &Builder<'_>, index: usize) -> u32 {
     integer_offset(b, b.contract.convention.arguments.integers.len()) + index as u32 * SAVED_VECTOR_BYTES
 }
 
-pub(super) fn save_registers(b: &Builder<'_>, unnamed: &[(Register, Parts)]) -> Address {
+/// Where the integers and the floats end in the save area.
+fn area_ends(b: &Builder<'_>) -> [u32; 2] {
+    [float_offset(b, 0), float_offset(b, b.contract.convention.arguments.vectors.len())]
+}
+
+pub(super) fn save_registers(b: &Builder<'_>, unnamed: &[(Register, Parts)]) -> Option<Address> {
     let banks = &b.contract.convention.arguments;
-    let area = b.temporary(float_offset(b, banks.vectors.len()));
+    if !has_save_area(b) {
+        let integers: List =
+            unnamed.iter().filter(|(own, _)| banks.integers.contains(own)).map(|&(_, value)| value).collect();
+        return (!integers.is_empty()).then(|| {
+            let (size, align) = (integer_offset(b, integers.len()), Align::of(b.contract.word.bytes().into()));
+            let area = b.slot_address(b.new_slot(SlotKind::BelowIncoming, size.into(), align));
+            b.store_words(integers.into_iter(), area);
+            area
+        });
+    }
+    let area = b.temporary(area_ends(b)[1]);
     for &(register, value) in unnamed {
         let index = |bank: &[Register]| bank.iter().position(|&other| other == register);
         let integer = index(&banks.integers).map(|index| integer_offset(b, index));
@@ -49,17 +83,21 @@ pub(super) fn save_registers(b: &Builder<'_>, unnamed: &[(Register, Parts)]) -> 
             b.store(value, b.at(area, offset));
         }
     }
-    area
+    Some(area)
 }
 
 pub(crate) fn start_list(b: &Builder<'_>, frame: &Frame, list: Parts) {
     let Some(incoming) = frame.incoming else { return b.refuse("`va_start` is in a function that is not variadic") };
     let (list, fields, named) = (list_address(b, list), fields(b), &frame.parameters);
-    b.store(b.at(incoming, named.stack_size).pointer, b.at(list, fields.stack));
-    if let Some(area) = frame.save_area {
-        b.store(b.constant(Type::I32, integer_offset(b, named.integers).into()), b.at(list, fields.next_integer));
-        b.store(b.constant(Type::I32, float_offset(b, named.floats).into()), b.at(list, fields.next_float));
-        b.store(area.pointer, b.at(list, fields.save_area));
+    let below = frame.save_area.filter(|_| !has_save_area(b));
+    b.store(below.unwrap_or_else(|| b.at(incoming, named.stack_size)).pointer, b.at(list, fields.stack));
+    let Some(area) = frame.save_area.filter(|_| has_save_area(b)) else { return };
+    for (kind, next) in [integer_offset(b, named.integers), float_offset(b, named.floats)].into_iter().enumerate() {
+        let anchor = fields.anchor_offsets[kind];
+        b.store(b.constant(Type::I32, i64::from(next) - i64::from(anchor)), b.at(list, fields.next[kind]));
+        if kind == 0 || fields.anchor[0] != fields.anchor[1] {
+            b.store(b.at(area, anchor).pointer, b.at(list, fields.anchor[kind]));
+        }
     }
 }
 
@@ -68,11 +106,21 @@ pub(crate) fn copy_list(b: &Builder<'_>, target: Parts, source: Parts) {
     super::copy_object(b, target, source, fields(b).size, target.memory.align);
 }
 
-pub(crate) fn next_argument(b: &Builder<'_>, list: Parts, ty: Type) -> Parts {
-    let (convention, list) = (&b.contract.convention, list_address(b, list));
+pub(crate) fn next_argument(b: &Builder<'_>, pointer: Parts, ty: Type) -> Parts {
+    let (convention, list) = (&b.contract.convention, list_address(b, pointer));
     let Shape { piece, count, bank } = pieces::shape(b, ty, Passing::Plain, &convention.arguments);
+    let route = match bank {
+        Bank::Integer if convention.by_reference_above.is_some_and(|most| count > most) => Route::Reference,
+        Bank::Float if convention.widest_float.is_some() => Route::Bits,
+        _ => Route::Direct,
+    };
+    if route != Route::Direct {
+        return route.arrive(b, next_argument(b, pointer, route.travels_as(b, ty, Passing::Plain).0), ty);
+    }
     // The pieces that stay together, in registers or on the stack.
-    let together = if convention.unsplit_integer.is_some_and(|bits| ty == Type::int(bits)) { count } else { 1 };
+    let is_pair = convention.even_pairs.is_some() && count == 2 && !ty.is_vector();
+    let together =
+        if is_pair || convention.unsplit_integer.is_some_and(|bits| ty == Type::int(bits)) { count } else { 1 };
     let mut pieces = List::new();
     for _ in 0..count / together {
         let address = next_address(b, list, bank, piece.bytes().next_power_of_two() * together);
@@ -84,27 +132,30 @@ pub(crate) fn next_argument(b: &Builder<'_>, list: Parts, ty: Type) -> Parts {
 /// The address of the next `size` bytes, which the list is moved past.
 fn next_address(b: &Builder<'_>, list: Address, bank: Bank, size: u32) -> Address {
     let (convention, fields, word) = (&b.contract.convention, fields(b), b.contract.word.bytes());
+    let round_up = |x: Parts| if size > word { b.and(b.add(x, size - 1), -i64::from(size)) } else { x };
     let on_stack = || {
         let cursor = b.at(list, fields.stack);
-        let next = b.load(b.contract.pointer, cursor);
-        let aligned = if size > word { b.and(b.add(next, size - 1), -i64::from(size)) } else { next };
+        let aligned = round_up(b.load(b.contract.pointer, cursor));
         b.store(b.add(aligned, size.next_multiple_of(word)), cursor);
         [aligned]
     };
-    let (field, step, end) = match bank {
-        Bank::Integer => (fields.next_integer, size.next_multiple_of(word), float_offset(b, 0)),
-        _ => (fields.next_float, SAVED_VECTOR_BYTES, float_offset(b, convention.arguments.vectors.len())),
-    };
-    let align = Align::of(size.min(word).into());
-    if convention.variadic == Variadic::Stack || bank == Bank::Extended || size > SAVED_VECTOR_BYTES {
+    let align = b.natural_align(size.min(word).into());
+    if !has_save_area(b) || bank == Bank::Extended || size > SAVED_VECTOR_BYTES {
         return Address::new(on_stack()[0], align);
     }
-    let offset = b.load(Type::I32, b.at(list, field));
+    let (kind, step) = if bank == Bank::Integer { (0, size.next_multiple_of(word)) } else { (1, SAVED_VECTOR_BYTES) };
+    let (cursor, skips) = (b.at(list, fields.next[kind]), convention.even_pairs.is_some());
+    let offset = b.load(Type::I32, cursor);
+    let offset = if skips { round_up(offset) } else { offset };
     let next = b.add(offset, step);
+    // A register that a pair skips is lost even if the pair goes on the stack.
+    if skips {
+        b.store(offset, cursor);
+    }
     let in_registers = || {
-        b.store(next, b.at(list, field));
-        let area = b.load(b.contract.pointer, b.at(list, fields.save_area));
-        [b.add(area, b.unsigned(offset, area.bits()))]
+        b.store(next, cursor);
+        [b.add(b.load(b.contract.pointer, b.at(list, fields.anchor[kind])), b.sext(offset, b.contract.pointer))]
     };
-    Address::new(b.choose(b.ugt(next, end), on_stack, in_registers)[0], align)
+    let end = b.constant(Type::I32, (area_ends(b)[kind] - fields.anchor_offsets[kind]).into());
+    Address::new(b.choose(b.slt(end, next), on_stack, in_registers)[0], align)
 }

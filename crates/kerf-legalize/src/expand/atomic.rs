@@ -1,6 +1,6 @@
 //! Atomic operations: as integers, as loops around a compare-and-exchange, and last through libatomic.
 
-use kerf_ir::{Memory, Op, Ordering, Type, Update};
+use kerf_ir::{Flags, Memory, Op, Ordering, Type, Update};
 
 use crate::builder::{Address, Builder};
 use crate::operation::{DONE, Operation, Outcome, one};
@@ -27,7 +27,9 @@ pub(super) fn is_float(update: Update) -> bool {
 
 /// An atomic operation on a type that no register holds.
 pub(crate) fn split(b: &Builder<'_>, operation: &Operation) -> Outcome {
-    [as_integer, update_in_loop, exchange_within_word, in_library].iter().find_map(|recipe| recipe(b, operation))
+    [as_integer, between_fences, update_in_loop, exchange_within_word, in_library]
+        .iter()
+        .find_map(|recipe| recipe(b, operation))
 }
 
 fn is_aligned(operation: &Operation) -> bool {
@@ -50,6 +52,31 @@ pub(super) fn as_integer(b: &Builder<'_>, operation: &Operation) -> Outcome {
     let operands: List = operation.operands().iter().map(convert).collect();
     let result = b.emit(&operation.on(if operation.ty == ty { integer } else { Type::VOID }, &operands)).0;
     one(b.bitcast(result, operation.ty))
+}
+
+/// An aligned load or store that is narrower than one that the machine does atomically is an ordinary one, with
+/// fences for its ordering.
+fn between_fences(b: &Builder<'_>, operation: &Operation) -> Outcome {
+    let ((ty, address), ordering) = (target(operation), operation.memory().ordering);
+    let is_access = matches!(operation.op, Op::AtomicLoad | Op::AtomicStore) && is_aligned(operation);
+    if !is_access || ty.bits() >= b.contract.word.bits() || !b.contract.has(operation.op, b.contract.word) {
+        return None;
+    }
+    let fence = |is_needed: bool, kind: Ordering| {
+        is_needed.then(|| b.emit(&Operation::new(Op::Fence, Type::VOID, &[]).form(kind as u8)));
+    };
+    let plain = Address { memory: Memory { ordering: Ordering::NotAtomic, ..address.memory }, ..address };
+    let (is_ordered, is_sequential) = (ordering > Ordering::Monotonic, ordering == Ordering::Sequential);
+    if operation.op == Op::AtomicStore {
+        fence(is_ordered, Ordering::Release);
+        b.emit(&plain.access(Op::Store, Type::VOID, operation.operands()).flags(Flags::VOLATILE));
+        fence(is_sequential, ordering);
+        return DONE;
+    }
+    fence(is_sequential, ordering);
+    let loaded = b.emit(&plain.access(Op::Load, ty, operation.operands()).flags(Flags::VOLATILE));
+    fence(is_ordered, Ordering::Acquire);
+    Some(loaded)
 }
 
 pub(super) fn store_by_exchange(b: &Builder<'_>, operation: &Operation) -> Outcome {

@@ -1,6 +1,7 @@
 //! What generated encoders write through.
 
 use kerf_emit::Relocation;
+use kerf_target::Features;
 
 use crate::isa::{InstructionSet, Writing};
 use crate::{Line, reference};
@@ -8,6 +9,8 @@ use crate::{Line, reference};
 /// Bytes with their relocations.
 #[derive(Debug, Default)]
 pub struct Encoder {
+    /// The features that encodings may use.
+    pub features: Features,
     pub(crate) bytes: Vec<u8>,
     pub(crate) relocations: Vec<Relocation>,
     /// Where each label is, as far as that is known.

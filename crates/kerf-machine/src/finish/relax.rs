@@ -5,6 +5,7 @@
 
 use kerf_emit::{MachineCode, Relocation};
 use kerf_ir::refill;
+use kerf_target::Features;
 
 use super::{Encoder, Line, Listing};
 use crate::code::Opcode;
@@ -39,7 +40,8 @@ pub struct Relaxer {
 
 impl Relaxer {
     /// Gives each branch of the listing a form that reaches.
-    pub fn relax(&mut self, listing: &mut Listing) -> Result<(), TooFar> {
+    pub fn relax(&mut self, listing: &mut Listing, features: Features) -> Result<(), TooFar> {
+        self.fixed.features = features;
         self.encode_fixed(listing);
         for round in 0.. {
             self.measure(listing);
@@ -124,6 +126,7 @@ impl Relaxer {
     /// The code of the listing that was relaxed last.
     pub fn assemble(&self, listing: &Listing, hooks: &dyn Hooks) -> MachineCode {
         let mut code = Encoder::default();
+        code.features = self.fixed.features;
         code.bytes.reserve_exact(self.size + size_of::<i64>());
         code.relocations.reserve_exact(self.fixed.relocations.len());
         code.label_offsets.clone_from(&self.fixed.label_offsets);

@@ -68,9 +68,14 @@ impl Needs {
     pub(crate) fn note(&mut self, op: Op) {
         match op {
             Op::Alloca | Op::StackSave | Op::StackRestore | Op::SetJump => self.has_dynamic_stack = true,
-            Op::FrameAddress => self.wants_frame_pointer = true,
+            Op::FrameAddress | Op::ReturnAddress => self.wants_frame_pointer = true,
             _ => {}
         }
+    }
+
+    /// Whether the locals are at a known distance from neither the stack pointer nor the frame pointer.
+    pub fn has_base_pointer(&self) -> bool {
+        self.realign.is_some() && self.has_dynamic_stack
     }
 
     /// Whether the frame cannot do without a frame pointer.

@@ -231,6 +231,13 @@ impl Selector<'_> {
         self.facts(value(own)).uses == 1
     }
 
+    /// The builtin `is_volatile`.
+    #[inline]
+    pub fn is_volatile(&self) -> bool {
+        let inst = &self.ir[self.root];
+        inst.op.info().data == DataKind::Memory && !inst.is_plain_access()
+    }
+
     /// The builtin `is_unused`.
     pub fn is_unused(&self, own: i64) -> bool {
         self.facts(value(own)).uses == 0

@@ -1,0 +1,21 @@
+//! Turns the description into Rust.
+
+use std::process::ExitCode;
+
+/// An operand or a sequence is defined before its first use.
+const FILES: &[&str] = &[
+    "machine.kerf",
+    "convention.kerf",
+    "memory.kerf",
+    "move.kerf",
+    "arithmetic.kerf",
+    "bits.kerf",
+    "float.kerf",
+    "condition.kerf",
+    "control.kerf",
+    "system.kerf",
+];
+
+fn main() -> ExitCode {
+    kerf_desc::build(FILES).inspect_err(|error| eprintln!("{error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}

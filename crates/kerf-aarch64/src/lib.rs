@@ -1,0 +1,91 @@
+//! The AArch64 target. Its instructions and rules are in `description/`; this crate adds the encodings of immediates,
+//! frames, and the merging of loads and stores.
+
+mod external;
+mod frame;
+mod polish;
+
+#[allow(
+    unused,
+    unused_comparisons,
+    unreachable_code,
+    irrefutable_let_patterns,
+    missing_docs,
+    clippy::all,
+    reason = "generated code"
+)]
+mod description {
+    use crate::external;
+
+    include!(concat!(env!("OUT_DIR"), "/description.rs"));
+}
+
+use kerf_emit::{FrameStep, Platform, Unwinding};
+use kerf_ir::Align;
+use kerf_machine::frame::{Bases, Frame, Needs};
+use kerf_machine::{Hooks, Line, Listing, Target};
+use kerf_target::RegisterSet;
+
+/// AArch64 on Linux.
+pub static TARGET: Target = Target {
+    description: &description::DESCRIPTION,
+    instructions: &description::INSTRUCTION_SET,
+    platform: |_, _| PLATFORM,
+    data_layout: "e-m:e-p270:32:32-p271:32:32-p272:64:64-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128-Fn32",
+    default_processor: "generic",
+    instruction_align: Align::of(4),
+    preferred_align: Align::of(4),
+    hooks: &AArch64,
+};
+
+const PLATFORM: Platform = Platform {
+    machine: 183,
+    flags: 0,
+    pointer_size: 8,
+    absolute_relocations: &[(8, 257), (4, 258), (2, 259)],
+    relative_relocations: &[(8, 260), (4, 261), (2, 262)],
+    code_padding: 0,
+    unwinding: Some(Unwinding {
+        section_type: 1,
+        code_factor: 4,
+        data_factor: -8,
+        return_address: 30,
+        on_entry: &[FrameStep::Cfa(31, 0)],
+    }),
+    preamble: "\t.arch_extension lse\n",
+};
+
+const NO_OP: u32 = 0xd503_201f;
+
+struct AArch64;
+
+impl Hooks for AArch64 {
+    fn reserved(&self, needs: &Needs) -> RegisterSet {
+        frame::reserved(needs)
+    }
+
+    fn bases(&self, frame: &Frame) -> Bases {
+        frame::Shape::of(frame).bases()
+    }
+
+    fn prologue(&self, frame: &Frame, listing: &mut Listing) {
+        frame::Shape::of(frame).prologue(listing);
+    }
+
+    fn epilogue(&self, frame: &Frame, listing: &mut Listing) {
+        frame::Shape::of(frame).epilogue(listing);
+    }
+
+    fn reach_far(&self, line: &Line, listing: &mut Listing) -> bool {
+        frame::reach_far(line, listing);
+        true
+    }
+
+    fn polish(&self, lines: &mut Vec<Line>, _needs: &Needs) {
+        polish::polish(lines);
+    }
+
+    fn pad(&self, code: &mut Vec<u8>, bytes: usize) {
+        code.extend(NO_OP.to_le_bytes().iter().cycle().take(bytes));
+    }
+}

@@ -1,0 +1,68 @@
+//! What travels in the place of a value, where a convention does not pass the value itself.
+
+use kerf_ir::{Align, Passing, SlotKind, Type};
+
+use super::pieces;
+use crate::builder::{Address, Builder};
+use crate::parts::{List, Parts};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Route {
+    Direct,
+    /// A float's bits, as an integer.
+    Bits,
+    /// The address of the value's pieces, a word each.
+    Reference,
+    /// The address of a copy of the object that the value points to.
+    Copy {
+        size: u32,
+        align: Align,
+    },
+}
+
+impl Route {
+    #[inline]
+    pub fn travels_as(self, b: &Builder<'_>, ty: Type, passing: Passing) -> (Type, Passing) {
+        match self {
+            Route::Direct => (ty, passing),
+            Route::Bits => (ty.as_int(), Passing::Plain),
+            Route::Reference | Route::Copy { .. } => (b.contract.pointer, Passing::Plain),
+        }
+    }
+
+    #[inline]
+    pub fn depart(self, b: &Builder<'_>, value: Parts) -> Parts {
+        match self {
+            Route::Direct => value,
+            Route::Bits => b.to_bits(value),
+            Route::Reference => {
+                let mut words = List::new();
+                pieces::split(b, value, Passing::Plain, &b.contract.convention.arguments, &mut words);
+                let copy = b.temporary(words.len().next_power_of_two() as u32 * b.contract.word.bytes());
+                b.store_words(words.into_iter(), copy);
+                copy.pointer
+            }
+            Route::Copy { size, align } => {
+                let copy = b.slot_address(b.new_slot(SlotKind::Local, size.max(1).into(), align));
+                super::copy_object(b, copy, value, size, align);
+                copy.pointer
+            }
+        }
+    }
+
+    /// The value of type `ty` for which `travelled` stands.
+    #[inline]
+    pub fn arrive(self, b: &Builder<'_>, travelled: Parts, ty: Type) -> Parts {
+        match self {
+            Route::Direct | Route::Copy { .. } => travelled,
+            Route::Bits => b.bitcast(travelled, ty),
+            Route::Reference => {
+                let (banks, align) =
+                    (&b.contract.convention.arguments, b.natural_align(b.contract.word.bytes().into()));
+                let words =
+                    b.load_words(pieces::shape(b, ty, Passing::Plain, banks).count, Address::new(travelled, align));
+                pieces::join(b, ty, Passing::Plain, banks, &words)
+            }
+        }
+    }
+}
