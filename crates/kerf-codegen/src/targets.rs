@@ -28,6 +28,20 @@ static ARCHITECTURES: &[Architecture] = &[
         code_models: &[CodeModel::Small],
         host_features: std::cfg_select! { target_arch = "aarch64" => Some(Vec::new), _ => None },
     },
+    #[cfg(feature = "riscv")]
+    Architecture {
+        names: &["riscv32"],
+        target: &kerf_riscv::RV32,
+        code_models: &[CodeModel::Small, CodeModel::Medium],
+        host_features: None,
+    },
+    #[cfg(feature = "riscv")]
+    Architecture {
+        names: &["riscv64"],
+        target: &kerf_riscv::RV64,
+        code_models: &[CodeModel::Small, CodeModel::Medium],
+        host_features: None,
+    },
 ];
 
 /// The architectures in this build.

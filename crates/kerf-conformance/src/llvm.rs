@@ -12,6 +12,8 @@ pub struct Llvm {
     pub triple: &'static str,
     /// Its `-mattr`.
     pub features: &'static str,
+    /// Text that comes before all samples.
+    pub preamble: &'static str,
     /// The bytes of an instruction that no sample is, and its mnemonic. It separates the pieces of a disassembly.
     pub separator: (&'static [u8], &'static str),
 }
@@ -38,7 +40,7 @@ impl Llvm {
     /// Assembles each text in a section of its own.
     pub(crate) fn assemble<'a>(&self, texts: impl Iterator<Item = &'a str>) -> Vec<Assembled> {
         let sections = texts.enumerate().map(|(index, text)| format!(".section .text.{index},\"ax\"\n{text}"));
-        let bytes = self.run("-filetype=obj", &sections.collect::<String>());
+        let bytes = self.run("-filetype=obj", &(self.preamble.to_owned() + &sections.collect::<String>()));
         let file = object::File::parse(&bytes[..]).expect("llvm-mc writes an object");
         let relocation = |(offset, relocation): (u64, object::Relocation)| match relocation.flags() {
             RelocationFlags::Elf { r_type } => (offset as u32, r_type.0, relocation.addend()),

@@ -48,6 +48,8 @@ pub struct Convention {
     /// `even_pairs`: which integers of several words start in an even register. On the stack, all are then aligned to
     /// two words.
     pub even_pairs: Option<Scope>,
+    /// `word_pieces`: an integer travels as a whole register, even if a narrower register type holds it.
+    pub word_pieces: bool,
     /// `whole_arrays`: an array travels all in registers, or all on the stack.
     pub whole_arrays: bool,
     /// `by_reference_above`: how many words an argument may have before a pointer to a copy travels in its place, as
@@ -157,6 +159,7 @@ impl Convention {
             ("unsplit_integer", [bits]) => self.unsplit_integer = Some(number(bits)?),
             ("even_pairs", ["all"]) => self.even_pairs = Some(Scope::All),
             ("even_pairs", ["unnamed"]) => self.even_pairs = Some(Scope::Unnamed),
+            ("word_pieces", []) => self.word_pieces = true,
             ("whole_arrays", []) => self.whole_arrays = true,
             ("by_reference_above", [count]) => self.by_reference_above = Some(number(count)?),
             ("widest_float", [bits]) => self.widest_float = Some(number(bits)?),

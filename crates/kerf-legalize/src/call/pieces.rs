@@ -50,6 +50,7 @@ pub(super) fn shape(b: &Builder<'_>, ty: Type, passing: Passing, banks: &Banks) 
         _ if ty.bits() > word.bits() => {
             Shape { piece: word, count: ty.bits().div_ceil(word.bits()), bank: Bank::Integer }
         }
+        _ if b.contract.convention.word_pieces => single(word, Bank::Integer),
         _ => {
             let least = if extension(passing) == Padding::Any { 8 } else { banks.extend_to.clamp(8, word.bits()) };
             single(b.contract.layout(Type::int(ty.bits().max(least))).part, Bank::Integer)

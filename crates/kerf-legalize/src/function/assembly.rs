@@ -84,6 +84,10 @@ fn carrier(b: &Builder<'_>, ty: Type, kind: PlaceKind) -> Option<(Type, u32)> {
     };
     let holds = |&ty: &Type| b.contract.class(ty).is_some_and(|class| file.class(class).units.overlaps(units));
     let layout = b.contract.layout(if ty == Type::I1 { Type::I8 } else { ty });
+    let word = b.contract.word;
+    if b.contract.convention.word_pieces && !ty.is_vector() && ty.bits() <= word.bits() && holds(&word) {
+        return Some((word, 1));
+    }
     if holds(&layout.part) && (layout.count == 1 || matches!(kind, PlaceKind::Class(_)) && !ty.is_vector()) {
         return Some((layout.part, layout.count));
     }

@@ -6,7 +6,7 @@
 mod wrap;
 
 use kerf_ir::{self as ir, Align, CallingConvention, FunctionFlags, Op, Register, SlotKind, refill};
-use kerf_target::RegisterSet;
+use kerf_target::{Features, RegisterSet};
 
 pub(crate) use self::wrap::Wrapper;
 use crate::Subtarget;
@@ -104,6 +104,8 @@ pub struct Bases {
 pub struct Frame {
     /// What it was asked for.
     pub needs: Needs,
+    /// The features that its code may use.
+    pub features: Features,
     /// The units that the function writes, its calls aside.
     pub written: RegisterSet,
     /// The registers among them that the convention makes it keep, in the convention's order.
@@ -121,7 +123,7 @@ pub struct Frame {
 impl Frame {
     /// Finds the registers to save, and places the slots that are used.
     pub(crate) fn plan(&mut self, function: &Function, needs: Needs, subtarget: &Subtarget) {
-        (self.needs, self.written) = (needs, RegisterSet::EMPTY);
+        (self.needs, self.features, self.written) = (needs, subtarget.features, RegisterSet::EMPTY);
         refill(&mut self.offsets, function.slots.len(), 0);
         refill(&mut self.mentions, function.slots.len(), 0);
         self.used.clear();

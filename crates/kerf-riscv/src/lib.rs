@@ -1,0 +1,79 @@
+//! The RISC-V targets, RV32 and RV64, from one description in `description/`. This crate adds only their frames.
+
+mod frame;
+
+use kerf_emit::{FrameStep, Platform, Unwinding};
+use kerf_ir::Align;
+use kerf_machine::Target;
+use kerf_target::Features;
+
+/// The bit of the C extension, which the description declares first.
+const COMPRESSED: u64 = 1;
+
+macro_rules! target {
+    ($(#[$doc:meta])* $name:ident, $module:ident, $word:literal, $layout:literal, $load:ident, $store:ident, $add:ident, $add_immediate:ident, $shift:ident, $shift_back:ident) => {
+        #[allow(unused, unused_comparisons, unreachable_code, irrefutable_let_patterns, missing_docs, clippy::all, reason = "generated code")]
+        mod $module {
+            include!(concat!(env!("OUT_DIR"), "/", stringify!($module), ".rs"));
+        }
+
+        $(#[$doc])*
+        pub static $name: Target = Target {
+            description: &$module::DESCRIPTION,
+            instructions: &$module::INSTRUCTION_SET,
+            platform: |features, abi| platform($word, features, abi),
+            data_layout: $layout,
+            default_processor: "generic",
+            instruction_align: Align::of(2),
+            preferred_align: Align::of(2),
+            hooks: &frame::Frames {
+                word: $word,
+                instructions: &$module::INSTRUCTION_SET,
+                integer_access: [$module::opcode::$load, $module::opcode::$store],
+                single_access: [$module::opcode::LOAD_F32, $module::opcode::STORE_F32],
+                double_access: [$module::opcode::LOAD_F64, $module::opcode::STORE_F64],
+                add: $module::opcode::$add,
+                add_immediate: $module::opcode::$add_immediate,
+                shifts: [$module::opcode::$shift, $module::opcode::$shift_back],
+                constant: $module::opcode::CONSTANT,
+            },
+        };
+    };
+}
+
+target! {
+    /// RV32.
+    RV32, rv32, 4, "e-m:e-p:32:32-i64:64-n32-S128",
+    LOAD_I32, STORE_I32, ADD_I32, ADD_IMMEDIATE_I32, SHIFT_RIGHT_IMMEDIATE_I32, SHIFT_LEFT_IMMEDIATE_I32
+}
+
+target! {
+    /// RV64.
+    RV64, rv64, 8, "e-m:e-p:64:64-i64:64-i128:128-n32:64-S128",
+    LOAD_I64, STORE_I64, ADD_I64, ADD_IMMEDIATE_I64, SHIFT_RIGHT_IMMEDIATE_I64, SHIFT_LEFT_IMMEDIATE_I64
+}
+
+/// Objects hold no relocation that lets the linker shorten code, so distances within a function are final.
+fn platform(pointer_size: u8, features: Features, abi: &str) -> Platform {
+    let float_abi = match abi.as_bytes().last() {
+        Some(b'f') => 2,
+        Some(b'd') => 4,
+        _ => 0,
+    };
+    Platform {
+        machine: 243,
+        flags: u32::from(features.0 & COMPRESSED != 0) | float_abi,
+        pointer_size,
+        absolute_relocations: &[(8, 2), (4, 1)],
+        relative_relocations: &[(4, 57)],
+        code_padding: 0,
+        unwinding: Some(Unwinding {
+            section_type: 1,
+            code_factor: 1,
+            data_factor: -4,
+            return_address: 1,
+            on_entry: &[FrameStep::Cfa(2, 0)],
+        }),
+        preamble: "\t.option norelax\n",
+    }
+}
