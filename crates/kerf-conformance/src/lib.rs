@@ -28,7 +28,9 @@ pub fn disagreements(target: &Target, features: &str, llvm: &Llvm) -> Vec<String
     let mut faults = Vec::new();
     for (((sample, other), ours), theirs) in different.into_iter().zip(ours).zip(theirs) {
         let is_misplaced = sample.bytes == other.bytes || kinds(&sample.relocations) != kinds(&other.relocations);
-        if ours.is_empty() || ours != theirs || is_misplaced {
+        // LLVM may swap operands to get a shorter encoding.
+        let is_as_printed = ours == sample.text.split_whitespace().collect::<String>();
+        if ours.is_empty() || ours != theirs && !is_as_printed || is_misplaced {
             faults.push(format!(
                 "{}: {}\n    kerf {:02x?} {:?} {ours}\n    llvm {:02x?} {:?} {theirs}",
                 sample.name,
