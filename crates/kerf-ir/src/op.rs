@@ -435,6 +435,10 @@ operations! {
     MulAddPairs "mul_add_pairs" <Int, Int> (U, U) -> (T) Commutative;
     /// Each lane is the sum of the absolute differences of the narrower, unsigned lanes in its place.
     SumDifferences "sum_differences" <Int, Int> (U, U) -> (T) Commutative;
+    /// `fpext` of the `half` whose bits are the low 16 of the operand.
+    FromHalf "from_half" <Float, Int> (U) -> (T) Pure;
+    /// `fptrunc` to a `half`, whose bits are zero-extended.
+    ToHalf "to_half" <Int, Float> (U) -> (T) Pure;
     /// Joins registers, the lowest first, into a pair or tuple.
     Pack "pack" <Any> (List) -> (T) Pure;
     /// The member of a pair or tuple with the given number.

@@ -205,21 +205,22 @@ impl<'a> PatternChecker<'a> {
         Ok(Pattern::Node(Box::new(Node { op, types, form, args: typed_args, data })))
     }
 
-    /// `intrinsic<"name", result type>(operands)`
+    /// `intrinsic<"name", up to two result types>(operands)`
     fn intrinsic(&mut self, call: &Call, result: Option<Type>) -> Result<Pattern> {
         let Some((name, rest)) = call.path.arguments.split_first() else {
             return call.path.name.place.fail("write the intrinsic's name: `intrinsic<\"llvm...\">`");
         };
         let result = rest.first().map(parse_type).transpose()?.or(result).unwrap_or(Type::VOID);
-        let mut args = Vec::new();
-        for arg in &call.args {
+        let second = rest.get(1).map(parse_type).transpose()?.unwrap_or(Type::VOID);
+let mut args = Vec::new();
+ for arg in &call.args {
             let ty = self.guess(arg).unwrap_or(Type::I32);
             args.push((ty, self.pattern(arg, Some(ty))?));
         }
         let data = Data::Intrinsic(name.text.clone());
         Ok(Pattern::Node(Box::new(Node {
             op: Op::Intrinsic,
-            types: [result, Type::VOID],
+            types: [result, second],
             form: Form::Any,
             args,
             data,

@@ -82,6 +82,8 @@ fn in_format<F: Format>(scalar: &Scalar) -> Run<Vec<Lane>> {
             let format = source.format().expect("the operand is a float");
             F::narrowed(with_format!(format, S => S::of(&first.bits).widened())).lane()
         }
+        Op::FromHalf => F::narrowed(Half::from_bits((first.low() as u16).into()).widened()).lane(),
+        Op::ToHalf => Half::narrowed(F::of(&first.bits).widened()).lane(),
         Op::Frexp | Op::Modf => return Ok(decompose(scalar, F::of(&first.bits))),
         _ if inst.ty.is_float() => arithmetic::<F>(scalar)?.lane(),
         _ => to_integer::<F>(scalar)?.map_or(Lane::poison(width), |number| Lane::new(number, width)),

@@ -2,10 +2,12 @@
 //! operation on the sign leaves every other bit alone.
 
 use kerf_ir::{Domain, Flags, Float, FloatPredicate, Op, Type};
+use kerf_target::Cell;
 
 use crate::builder::Builder;
 use crate::operation::{Operation, Outcome, one};
-use crate::parts::{List, Parts};
+use crate::parts::{List, Padding, Parts};
+use crate::vector;
 
 pub(super) fn sign(b: &Builder<'_>, operation: &Operation) -> Outcome {
     let [x, y, _] = operation.args;
@@ -94,7 +96,8 @@ pub(crate) fn through_single(b: &Builder<'_>, operation: &Operation) -> Outcome 
         FpExt if ty.element() == Type::F32 && x.ty.format() == Some(Float::BFloat) => {
             return one(b.bitcast(b.shl(b.anyext(b.to_bits(x), ty.as_int()), 16), ty));
         }
-        FpExt if ty.element() == Type::F32 => return None,
+        FpExt if ty.element() == Type::F32 => return one(convert_half(b, FromHalf, b.to_bits(x), ty)?),
+        FpTrunc if ty.format() == Some(Float::Half) => return one(b.bitcast(convert_half(b, ToHalf, x, ty.as_int())?, ty)),
         // Every integer that `half` can hold is exact in `float`.
         SiToFp | UiToFp if ty.format() == Some(Float::BFloat) && x.bits() > Float::Single.precision() => return None,
         Fma => return one(fused(b, operation)),
@@ -106,6 +109,16 @@ pub(crate) fn through_single(b: &Builder<'_>, operation: &Operation) -> Outcome 
     let wide = Operation { second: single(operation.second), ..operation.on(single(ty), &operands) };
     let (first, second) = b.emit(&wide);
     Some((b.fptrunc(first, ty), b.fptrunc(second, operation.second)))
+}
+
+/// A conversion to or from the bits of a `half`, if there is an instruction for it.
+fn convert_half(b: &Builder<'_>, op: Op, x: Parts, ty: Type) -> Option<Parts> {
+    if ty.is_vector() {
+        return b.contract.is_packed(ty).then(|| vector::by_low_lanes(b, op, x, ty))?;
+    }
+    let [from, to] = [x.ty, ty].map(|ty| b.contract.layout(ty).part);
+    let is_legal = x.count == 1 && b.contract.is_legal(Cell { op, ty: to, other: from, form: 0 });
+    is_legal.then(|| b.op(op, to, &[b.part(x, 0)]).relabel(ty, Padding::Zero))
 }
 
 /// The product is exact in `double`. An inexact sum is made odd, so that narrowing it rounds as the exact one would.

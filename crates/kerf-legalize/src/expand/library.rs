@@ -28,7 +28,8 @@ fn libm_suffix<'a>(b: &Builder<'a>, ty: Type) -> Option<&'a str> {
     formats.iter().find(|(format, _)| Type::float(*format) == ty).map(|(_, suffix)| suffix.as_str())
 }
 
-fn is_emulated(b: &Builder<'_>, ty: Type) -> bool {
+/// Whether libgcc has the arithmetic of a format.
+pub(crate) fn is_emulated(b: &Builder<'_>, ty: Type) -> bool {
     b.contract.platform().libgcc_floats.iter().any(|&format| Type::float(format) == ty)
 }
 

@@ -1,7 +1,7 @@
 //! Which block comes next, and the edges between blocks. A block of the input starts at the output's block of the same
 //! number, until the unreached ones are dropped at the end.
 
-use kerf_ir::{Block, BlockData, Edge, Function, Op, Type, refill};
+use kerf_ir::{Block, BlockData, Edge, Function, Op, Span, Type, Value, refill};
 
 use super::{Tables, Walk};
 use crate::builder::Builder;
@@ -70,8 +70,18 @@ impl Walk<'_, '_> {
         if edge.args.is_empty() && further.is_empty() {
             return b.bare_edge(edge.target, edge.weight);
         }
-        let args = self.input.edge_args(edge).iter().map(|&arg| self.parts(arg));
-        b.edge(edge.target, args.chain(further.iter().copied()), edge.weight)
+        let args = self.input.edge_args(edge);
+        if further.is_empty() && args.iter().all(|&arg| self.is_held_in_scalar(arg)) {
+            let args = Span::push(&mut b.function_mut().lists, args.iter().map(|&arg| self.tables.values[arg.index()].value()));
+            return Edge { args, ..*edge };
+        }
+        b.edge(edge.target, args.iter().map(|&arg| self.parts(arg)).chain(further.iter().copied()), edge.weight)
+    }
+
+    /// Whether the table has one scalar register for a value.
+    #[inline]
+    fn is_held_in_scalar(&mut self, value: Value) -> bool {
+        !self.parts(value).ty.is_vector() && self.tables.values[value.index()].count == 1
     }
 
     /// A parameterless block with no other predecessor, through which an edge can pass. Unless that is the edge's own
@@ -116,7 +126,7 @@ impl Walk<'_, '_> {
     }
 
     /// The results of a landing pad, from a copy of its instruction.
-    pub(super) fn land(&self, pad: kerf_ir::Value) -> List {
+    pub(super) fn land(&self, pad: Value) -> List {
         if !self.b.contract.is_register(Type::I32) {
             self.b.refuse(format!("{} has no exceptions", self.b.contract.description.name));
         }

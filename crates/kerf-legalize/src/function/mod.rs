@@ -14,6 +14,8 @@ mod switch;
 
 use kerf_ir::{Block, Function, Inst, Module, Op, Type, Value, refill};
 
+use kerf_target::Cell;
+
 use crate::builder::Builder;
 use crate::call::{self, Frame};
 use crate::operation::Operation;
@@ -110,11 +112,35 @@ impl Walk<'_, '_> {
             {
                 self.define(value, result)
             }
+            _ if let Some(result) = self.unchanged(inst) => self.tables.values[value.index()] = result,
             _ => self.operation(value, inst),
         }
     }
 
+    /// Appends an instruction of the commonest kinds if it is legal, and no fold or shortcut could apply to it.
     #[inline]
+    fn unchanged(&mut self, inst: &Inst) -> Option<Parts> {
+        use Op::*;
+        let (b, [x, y, _]) = (self.b, inst.args);
+        let is_access = matches!(inst.op, Load | Store) && b.contract.platform().unaligned_access;
+        if !is_access && !matches!(inst.op, Add | Sub | And | Or | Xor | Shl | LShr | AShr | ICmp | Trunc | ZExt | SExt) {
+            return None;
+        }
+        let x = self.parts(x);
+        let (ty, other) = match inst.op {
+            Load => (inst.ty, Type::VOID),
+            Trunc | ZExt | SExt => (inst.ty, x.ty),
+            _ => (x.ty, Type::VOID),
+        };
+        let may_fold = |source: Op| source.is_constant() || matches!(source, Trunc | ZExt | SExt) || x.ty.is_vector();
+        if !b.contract.is_legal(Cell { op: inst.op, ty, other, form: inst.form }) || !is_access && may_fold(b.function()[x.value()].op) {
+            return None;
+        }
+        let args = [x.value(), if y == Value::NONE { y } else { self.parts(y).value() }, Value::NONE];
+        Some(Parts::single(inst.ty, self.b.push_inst(Inst { args, ..*inst })))
+    }
+
+    #[inline(never)]
     fn operation(&mut self, value: Value, inst: &Inst) {
         let Inst { op, form, flags, ty, data, .. } = *inst;
         let args = inst.args.map(|arg| if arg == Value::NONE { Parts::NONE } else { self.parts(arg) });

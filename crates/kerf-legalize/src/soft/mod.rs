@@ -7,6 +7,7 @@ mod number;
 use kerf_ir::{FloatPredicate, Op, Type};
 
 use crate::builder::Builder;
+use crate::expand::library;
 use crate::operation::{Operation, Outcome, Recipe, one};
 use crate::parts::Parts;
 use number::Number;
@@ -14,7 +15,7 @@ use number::Number;
 pub(crate) fn in_routine(b: &Builder<'_>, operation: &Operation) -> Outcome {
     let body: Recipe = match operation.op {
         _ if operation.ty.is_vector() => return None,
-        Op::FCmp => return one(compare(b, operation)),
+        Op::FCmp if !library::is_emulated(b, operation.args[0].ty) => return one(compare(b, operation)),
         Op::FpExt | Op::FpTrunc => change_format,
         Op::FpToSi | Op::FpToUi => to_integer,
         Op::SiToFp | Op::UiToFp => from_integer,

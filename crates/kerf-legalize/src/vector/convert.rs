@@ -29,7 +29,7 @@ pub(super) fn convert(b: &Builder<'_>, operation: &Operation) -> Outcome {
 }
 
 /// Converts with an instruction that takes the low lanes of a register, if there is one.
-pub(super) fn by_low_lanes(b: &Builder<'_>, op: Op, x: Parts, ty: Type) -> Option<Parts> {
+pub(crate) fn by_low_lanes(b: &Builder<'_>, op: Op, x: Parts, ty: Type) -> Option<Parts> {
     let registers = |of: Type| b.contract.vectors().filter(move |register| register.element() == of.element());
     let cells = registers(ty).flat_map(|ty| registers(x.ty).map(move |other| Cell { op, ty, other, form: 0 }));
     let step = |cell: &Cell| cell.ty.lanes().min(cell.other.lanes());

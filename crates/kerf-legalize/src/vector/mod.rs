@@ -2,6 +2,7 @@
 //! lanes as needed; otherwise each lane is a scalar. A padding lane never traps, and never reaches memory or a result.
 
 mod bitcast;
+mod bytes;
 mod compare;
 mod convert;
 mod element;
@@ -18,6 +19,7 @@ pub(crate) mod widening;
 use kerf_ir::{Effect, Flags, Op, Type};
 use kerf_target::Cell;
 
+pub(crate) use convert::by_low_lanes;
 pub(crate) use lanes::{build, lanes};
 pub(crate) use resize::saturate_to;
 pub(crate) use shuffle::{shuffle, window};
@@ -30,8 +32,8 @@ use crate::parts::{List, Padding, Parts};
 use crate::split;
 
 /// The recipes for cells on vectors. The last resort comes last.
-pub(crate) const RECIPES: [Recipe; 6] =
-    [across_lanes, convert::convert, compare::equal_by_halves, compare::by_subtraction, by_halves, lane_by_lane];
+pub(crate) const RECIPES: [Recipe; 8] =
+    [across_lanes, convert::convert, compare::equal_by_halves, compare::by_subtraction, bytes::swap, bytes::by_nibbles, by_halves, lane_by_lane];
 
 /// An operation that mentions a vector, and a type that no register holds.
 pub(crate) fn split(b: &Builder<'_>, operation: &Operation) -> Outcome {

@@ -74,7 +74,9 @@ enum Route {
     Blend(Box<[Route; 2]>, Mask),
     /// A shift of wider lanes of this type, by this many bits.
     Shift(Op, Type, u32),
-    LookUp(Mask),
+    /// A shuffle, and then a rotation by a byte of the lanes of this type.
+SwapPairs(Type, Box<Route>),
+LookUp(Mask),
     /// A look-up in each operand, with zeros for the other's bytes.
     LookUpBoth(Mask),
     Permute(Type, Mask),
@@ -88,6 +90,7 @@ impl Route {
         match self {
             Route::Unchanged => 0,
             Route::Shift(..) => 1,
+Route::SwapPairs(_, first) => first.cost() + 4,
             Route::Direct(step) => step.form.cost.into(),
             Route::Then(step, rest) | Route::Across(step, rest) => u32::from(step.form.cost) + rest.cost(),
             Route::After(routes, step) => both(routes) + u32::from(step.form.cost),
@@ -218,7 +221,7 @@ impl Solver<'_, '_> {
         self.single(mask)
             .or_else(|| self.by_halves(mask))
             .or_else(|| self.then_single(mask, [0, 0]))
-            .or_else(|| self.across(mask))
+            .or_else(|| self.across(mask)).or_else(|| self.swapping_pairs(mask)).or_else(|| self.by_doubling(mask))
     }
 
     /// One shuffle within the lower half and one within the upper, after one that brings each half its quarters.
@@ -260,6 +263,25 @@ impl Solver<'_, '_> {
             Some(Route::Then(step, Box::new(self.single(&mask.iter().map(find).collect::<Option<Mask>>()?)?)))
         };
         self.simple_steps(operands).filter_map(attempt).min_by_key(Route::cost)
+    }
+
+    /// A shuffle of pairs of bytes, and then each pair is swapped.
+    fn swapping_pairs(&self, mask: &[u32]) -> Option<Route> {
+        let pairs = Type::I16.vector(self.bytes.lanes() / 2);
+        let unswapped: Mask = (0..mask.len()).map(|place| mask[place ^ 1]).collect();
+        coarsen(&unswapped, 2).filter(|_| self.b.contract.has(Op::ShlAll, pairs))?;
+        Some(Route::SwapPairs(pairs, Box::new(self.single(&unswapped).or_else(|| self.by_halves(&unswapped))?)))
+    }
+
+    /// Where each pair of the result is one byte twice, the bytes are doubled first, and then move as pairs.
+    fn by_doubling(&self, mask: &[u32]) -> Option<Route> {
+        let half = self.bytes.lanes() / 2;
+        let start = mask.iter().find(|&&byte| byte != ANY_LANE)? / half * half;
+        let doubling = self.direct(&(0..2 * half).map(|place| start + place / 2).collect::<Mask>())?;
+        mask.iter().all(|&byte| byte == ANY_LANE || byte / half == start / half).then_some(())?;
+        let rest = remap(mask, |byte, place| byte % half * 2 + place % 2);
+        coarsen(&rest, 2)?;
+        Some(Route::Then(doubling, Box::new(self.single(&rest).or_else(|| self.by_halves(&rest))?)))
     }
 
     /// Where a look-up cannot leave its half of the register, it reads a copy with the halves swapped as well.
@@ -351,7 +373,11 @@ impl Solver<'_, '_> {
             Route::Shift(op, ty, bits) => {
                 b.op(*op, *ty, &[b.bitcast(operands[0], *ty), b.constant(Type::I32, (*bits).into())])
             }
-            Route::LookUp(mask) => self.look_up(operands[0], mask),
+            Route::SwapPairs(ty, first) => {
+let pairs = b.bitcast(self.follow(first, operands), *ty);
+b.or(b.shl(pairs, 8), b.lshr(pairs, 8))
+}
+Route::LookUp(mask) => self.look_up(operands[0], mask),
             Route::LookUpBoth(mask) => {
                 b.or(self.look_up(operands[0], &share(mask, 0)), self.look_up(operands[1], &share(mask, 1)))
             }

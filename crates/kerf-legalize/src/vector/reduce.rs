@@ -67,6 +67,10 @@ fn fold(b: &Builder<'_>, operation: &Operation, x: Parts) -> Parts {
 
 /// Any, all, or an odd number.
 fn of_mask(b: &Builder<'_>, op: Op, mask: Parts) -> Parts {
+    let half = mask.ty.lanes() / 2;
+    if mask.count > 1 && mask.ty.lanes().is_power_of_two() {
+        return of_mask(b, op, b.binary(op, window(b, mask, 0, half), window(b, mask, half, half)));
+    }
     let bits = b.bitcast(mask, Type::int(mask.ty.lanes()));
     match op {
         Op::Or | Op::UMax | Op::SMin => b.ne(bits, 0),

@@ -1,15 +1,15 @@
-//! Control flow, calls and memory, in LLVM's text. Each program's `@main` takes an `i32`.
+//! Control flow, calls and memory, in LLVM's text. A program's `@main` takes an `i32`.
 
 use std::fmt::Write;
 
 use fastrand::Rng;
 use kerf_ir::interpret::Datum;
-use kerf_ir::{Program, Type};
+use kerf_ir::{Block, Program, Type};
 use kerf_legalize::{Contract, Options};
 use kerf_read::{DataLayout, Outline, Reader};
 
 use crate::run::Legalized;
-use crate::{machines, on_every_machine};
+use crate::{machines, on_every_machine, values};
 
 fn read(contract: &Contract, text: &str) -> Program {
     let addressing = contract.description().addressing;
@@ -86,9 +86,49 @@ fn samples(contract: &Contract) {
     }
 }
 
+/// Each function of the file is checked by itself, on random vectors.
+fn idioms(contract: &Contract) {
+    let program = read(contract, include_str!("programs/idioms.ll"));
+    let mut rng = Rng::with_seed(0);
+    for (&id, body) in &program.bodies {
+        let legalized = Legalized::new(contract, &program, id, &Options::default()).unwrap();
+        for _ in 0..8 {
+            let arguments: Vec<_> = body.params(Block::ENTRY).map(|param| values::datum(&mut rng, body.ty(param))).collect();
+            assert!(legalized.agrees(&arguments));
+        }
+    }
+}
+
+on_every_machine!(idioms);
 on_every_machine!(switches);
 on_every_machine!(copies_and_fills);
 on_every_machine!(samples);
+
+#[test]
+fn short_blocks_are_compared_without_a_call() {
+    let contract = machines::x86("x86-64");
+    for size in [1, 3, 8, 13, 32] {
+        let text = format!(
+            "declare i32 @bcmp(ptr, ptr, i64)
+             define i1 @main(i32 %x) {{
+               %a = alloca [33 x i8]
+               %b = alloca [33 x i8]
+               store i264 0, ptr %a, align 1
+               store i264 0, ptr %b, align 1
+               %changed = getelementptr i8, ptr %b, i32 %x
+               store i8 128, ptr %changed
+               %order = call i32 @bcmp(ptr %a, ptr %b, i64 {size})
+               %same = icmp eq i32 %order, 0
+               ret i1 %same
+             }}"
+        );
+        let program = read(&contract, &text);
+        let legalized = Legalized::new(&contract, &program, program.find("main").unwrap(), &Options::default()).unwrap();
+        for changed in 0..33 {
+            assert_eq!(legalized.run(&[Datum::scalar(Type::I32, changed)]).unwrap()[0].low(), u64::from(changed >= size));
+        }
+    }
+}
 
 #[test]
 fn what_the_machine_lacks_is_refused_by_name() {

@@ -100,7 +100,7 @@ impl<'a> Legalized<'a> {
         Ok(Self { original: program, bodies, tested })
     }
 
-    fn run(&self, arguments: &[Datum]) -> Result<Vec<Datum>, Stop> {
+    pub fn run(&self, arguments: &[Datum]) -> Result<Vec<Datum>, Stop> {
         let (module, types) = (&self.original.module, &self.original.bodies[&self.tested].result_types);
         let mut interpreter = Interpreter::new(module)?;
         self.bodies.iter().for_each(|(name, body)| interpreter.define(name, body));
