@@ -16,7 +16,7 @@ fn check(target: &Target, features: &str, llvm: &Llvm) {
 #[test]
 fn x86_64() {
     let llvm = Llvm { triple: "x86_64", features: "", preamble: "", separator: (&[0xf4], "hlt") };
-    for features in ["+sse4.2", "+avx2,+fma,+f16c,+popcnt,+lzcnt,+bmi,+bmi2"] {
+    for features in ["+sse4.2,+pclmul", "+avx2,+pclmul,+fma,+f16c,+popcnt,+lzcnt,+bmi,+bmi2"] {
         check(&kerf_x86::TARGET, features, &llvm);
     }
 }

@@ -212,19 +212,13 @@ impl<'a> PatternChecker<'a> {
         };
         let result = rest.first().map(parse_type).transpose()?.or(result).unwrap_or(Type::VOID);
         let second = rest.get(1).map(parse_type).transpose()?.unwrap_or(Type::VOID);
-let mut args = Vec::new();
- for arg in &call.args {
+        let mut args = Vec::new();
+        for arg in &call.args {
             let ty = self.guess(arg).unwrap_or(Type::I32);
             args.push((ty, self.pattern(arg, Some(ty))?));
         }
         let data = Data::Intrinsic(name.text.clone());
-        Ok(Pattern::Node(Box::new(Node {
-            op: Op::Intrinsic,
-            types: [result, second],
-            form: Form::Any,
-            args,
-            data,
-        })))
+        Ok(Pattern::Node(Box::new(Node { op: Op::Intrinsic, types: [result, second], form: Form::Any, args, data })))
     }
 
     fn form(&mut self, op: Op, form: Option<&Expr>) -> Result<Form> {

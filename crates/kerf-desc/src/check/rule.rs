@@ -259,9 +259,9 @@ impl Checker {
     fn result_types(&self, draft: &Draft) -> Vec<Type> {
         let Some(node) = draft.pattern.node() else { return vec![draft.ty] };
         if node.op == Op::Intrinsic {
-return node.types.into_iter().filter(|&ty| ty != Type::VOID).collect();
-}
-let resolve = |term: &ir::Term| term.resolve(node.types[0], node.types[1], self.machine.addressing.pointer);
+            return node.types.into_iter().filter(|&ty| ty != Type::VOID).collect();
+        }
+        let resolve = |term: &ir::Term| term.resolve(node.types[0], node.types[1], self.machine.addressing.pointer);
         node.op.info().results.iter().map(resolve).filter(|&ty| ty != Type::VOID).collect()
     }
 }

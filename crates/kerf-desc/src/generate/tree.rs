@@ -177,7 +177,9 @@ impl<'a> Matcher<'a> {
             let number = self.context.machine.intrinsics.iter().position(|intrinsic| intrinsic.name == *name);
             self.test_equal(&format!("s.data({path})"), number.map_or(-1, |number| number as i64));
         }
-        self.types(node, path, is_root);
+        if node.op != Op::Intrinsic {
+            self.types(node, path, is_root);
+        }
         self.form(&node.form, path);
         for (index, (_, arg)) in node.args.iter().enumerate() {
             if node.op.takes_list() {

@@ -97,7 +97,9 @@ pub(crate) fn through_single(b: &Builder<'_>, operation: &Operation) -> Outcome 
             return one(b.bitcast(b.shl(b.anyext(b.to_bits(x), ty.as_int()), 16), ty));
         }
         FpExt if ty.element() == Type::F32 => return one(convert_half(b, FromHalf, b.to_bits(x), ty)?),
-        FpTrunc if ty.format() == Some(Float::Half) => return one(b.bitcast(convert_half(b, ToHalf, x, ty.as_int())?, ty)),
+        FpTrunc if ty.format() == Some(Float::Half) => {
+            return one(b.bitcast(convert_half(b, ToHalf, x, ty.as_int())?, ty));
+        }
         // Every integer that `half` can hold is exact in `float`.
         SiToFp | UiToFp if ty.format() == Some(Float::BFloat) && x.bits() > Float::Single.precision() => return None,
         Fma => return one(fused(b, operation)),

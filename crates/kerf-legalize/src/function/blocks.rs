@@ -72,7 +72,10 @@ impl Walk<'_, '_> {
         }
         let args = self.input.edge_args(edge);
         if further.is_empty() && args.iter().all(|&arg| self.is_held_in_scalar(arg)) {
-            let args = Span::push(&mut b.function_mut().lists, args.iter().map(|&arg| self.tables.values[arg.index()].value()));
+            let args = Span::push(
+                &mut b.function_mut().lists,
+                args.iter().map(|&arg| self.tables.values[arg.index()].value()),
+            );
             return Edge { args, ..*edge };
         }
         b.edge(edge.target, args.iter().map(|&arg| self.parts(arg)).chain(further.iter().copied()), edge.weight)

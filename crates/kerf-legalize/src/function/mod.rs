@@ -123,7 +123,8 @@ impl Walk<'_, '_> {
         use Op::*;
         let (b, [x, y, _]) = (self.b, inst.args);
         let is_access = matches!(inst.op, Load | Store) && b.contract.platform().unaligned_access;
-        if !is_access && !matches!(inst.op, Add | Sub | And | Or | Xor | Shl | LShr | AShr | ICmp | Trunc | ZExt | SExt) {
+        if !is_access && !matches!(inst.op, Add | Sub | And | Or | Xor | Shl | LShr | AShr | ICmp | Trunc | ZExt | SExt)
+        {
             return None;
         }
         let x = self.parts(x);
@@ -133,7 +134,9 @@ impl Walk<'_, '_> {
             _ => (x.ty, Type::VOID),
         };
         let may_fold = |source: Op| source.is_constant() || matches!(source, Trunc | ZExt | SExt) || x.ty.is_vector();
-        if !b.contract.is_legal(Cell { op: inst.op, ty, other, form: inst.form }) || !is_access && may_fold(b.function()[x.value()].op) {
+        if !b.contract.is_legal(Cell { op: inst.op, ty, other, form: inst.form })
+            || !is_access && may_fold(b.function()[x.value()].op)
+        {
             return None;
         }
         let args = [x.value(), if y == Value::NONE { y } else { self.parts(y).value() }, Value::NONE];

@@ -19,7 +19,8 @@ pub(super) fn swap(b: &Builder<'_>, operation: &Operation) -> Outcome {
 /// A byte's count of ones, or its reverse, is the sum of what its two nibbles give.
 pub(super) fn by_nibbles(b: &Builder<'_>, operation: &Operation) -> Outcome {
     let x = operation.args[0];
-    let bytes = Some(Type::I8.vector(x.ty.bytes())).filter(|&bytes| x.ty.is_vector() && b.contract.has(Op::LookUpBytes, bytes))?;
+    let bytes = Some(Type::I8.vector(x.ty.bytes()))
+        .filter(|&bytes| x.ty.is_vector() && b.contract.has(Op::LookUpBytes, bytes))?;
     let (source, meaning): (_, fn(u8) -> u8) = match operation.op {
         Op::PopCount if x.ty == bytes => (x, |byte| byte.count_ones() as u8),
         Op::BitReverse => (if x.ty == bytes { x } else { b.unary(Op::ByteSwap, x) }, u8::reverse_bits),

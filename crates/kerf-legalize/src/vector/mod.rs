@@ -32,8 +32,16 @@ use crate::parts::{List, Padding, Parts};
 use crate::split;
 
 /// The recipes for cells on vectors. The last resort comes last.
-pub(crate) const RECIPES: [Recipe; 8] =
-    [across_lanes, convert::convert, compare::equal_by_halves, compare::by_subtraction, bytes::swap, bytes::by_nibbles, by_halves, lane_by_lane];
+pub(crate) const RECIPES: [Recipe; 8] = [
+    across_lanes,
+    convert::convert,
+    compare::equal_by_halves,
+    compare::by_subtraction,
+    bytes::swap,
+    bytes::by_nibbles,
+    by_halves,
+    lane_by_lane,
+];
 
 /// An operation that mentions a vector, and a type that no register holds.
 pub(crate) fn split(b: &Builder<'_>, operation: &Operation) -> Outcome {

@@ -75,8 +75,8 @@ enum Route {
     /// A shift of wider lanes of this type, by this many bits.
     Shift(Op, Type, u32),
     /// A shuffle, and then a rotation by a byte of the lanes of this type.
-SwapPairs(Type, Box<Route>),
-LookUp(Mask),
+    SwapPairs(Type, Box<Route>),
+    LookUp(Mask),
     /// A look-up in each operand, with zeros for the other's bytes.
     LookUpBoth(Mask),
     Permute(Type, Mask),
@@ -90,7 +90,7 @@ impl Route {
         match self {
             Route::Unchanged => 0,
             Route::Shift(..) => 1,
-Route::SwapPairs(_, first) => first.cost() + 4,
+            Route::SwapPairs(_, first) => first.cost() + 4,
             Route::Direct(step) => step.form.cost.into(),
             Route::Then(step, rest) | Route::Across(step, rest) => u32::from(step.form.cost) + rest.cost(),
             Route::After(routes, step) => both(routes) + u32::from(step.form.cost),
@@ -221,7 +221,9 @@ impl Solver<'_, '_> {
         self.single(mask)
             .or_else(|| self.by_halves(mask))
             .or_else(|| self.then_single(mask, [0, 0]))
-            .or_else(|| self.across(mask)).or_else(|| self.swapping_pairs(mask)).or_else(|| self.by_doubling(mask))
+            .or_else(|| self.across(mask))
+            .or_else(|| self.swapping_pairs(mask))
+            .or_else(|| self.by_doubling(mask))
     }
 
     /// One shuffle within the lower half and one within the upper, after one that brings each half its quarters.
@@ -374,10 +376,10 @@ impl Solver<'_, '_> {
                 b.op(*op, *ty, &[b.bitcast(operands[0], *ty), b.constant(Type::I32, (*bits).into())])
             }
             Route::SwapPairs(ty, first) => {
-let pairs = b.bitcast(self.follow(first, operands), *ty);
-b.or(b.shl(pairs, 8), b.lshr(pairs, 8))
-}
-Route::LookUp(mask) => self.look_up(operands[0], mask),
+                let pairs = b.bitcast(self.follow(first, operands), *ty);
+                b.or(b.shl(pairs, 8), b.lshr(pairs, 8))
+            }
+            Route::LookUp(mask) => self.look_up(operands[0], mask),
             Route::LookUpBoth(mask) => {
                 b.or(self.look_up(operands[0], &share(mask, 0)), self.look_up(operands[1], &share(mask, 1)))
             }

@@ -93,7 +93,8 @@ fn idioms(contract: &Contract) {
     for (&id, body) in &program.bodies {
         let legalized = Legalized::new(contract, &program, id, &Options::default()).unwrap();
         for _ in 0..8 {
-            let arguments: Vec<_> = body.params(Block::ENTRY).map(|param| values::datum(&mut rng, body.ty(param))).collect();
+            let arguments: Vec<_> =
+                body.params(Block::ENTRY).map(|param| values::datum(&mut rng, body.ty(param))).collect();
             assert!(legalized.agrees(&arguments));
         }
     }
@@ -123,9 +124,13 @@ fn short_blocks_are_compared_without_a_call() {
              }}"
         );
         let program = read(&contract, &text);
-        let legalized = Legalized::new(&contract, &program, program.find("main").unwrap(), &Options::default()).unwrap();
+        let legalized =
+            Legalized::new(&contract, &program, program.find("main").unwrap(), &Options::default()).unwrap();
         for changed in 0..33 {
-            assert_eq!(legalized.run(&[Datum::scalar(Type::I32, changed)]).unwrap()[0].low(), u64::from(changed >= size));
+            assert_eq!(
+                legalized.run(&[Datum::scalar(Type::I32, changed)]).unwrap()[0].low(),
+                u64::from(changed >= size)
+            );
         }
     }
 }
