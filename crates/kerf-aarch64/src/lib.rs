@@ -53,6 +53,7 @@ const PLATFORM: Platform = Platform {
         on_entry: &[FrameStep::Cfa(31, 0)],
     }),
     preamble: "\t.arch_extension lse\n",
+    flash: None,
 };
 
 const NO_OP: u32 = 0xd503_201f;
@@ -76,7 +77,7 @@ impl Hooks for AArch64 {
         frame::Shape::of(frame).epilogue(listing);
     }
 
-    fn reach_far(&self, line: &Line, listing: &mut Listing) -> bool {
+    fn reach_far(&self, line: &Line, _frame: &Frame, listing: &mut Listing) -> bool {
         frame::reach_far(line, listing);
         true
     }

@@ -42,6 +42,8 @@ static ARCHITECTURES: &[Architecture] = &[
         code_models: &[CodeModel::Small, CodeModel::Medium],
         host_features: None,
     },
+    #[cfg(feature = "avr")]
+    Architecture { names: &["avr"], target: &kerf_avr::TARGET, code_models: &[CodeModel::Small], host_features: None },
 ];
 
 /// The architectures in this build.

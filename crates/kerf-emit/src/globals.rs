@@ -9,7 +9,8 @@ use kerf_ir::{
 };
 use rustc_hash::FxHashMap;
 
-use crate::{CompiledFunction, TypeTable};
+use crate::sink::{Field, Name};
+use crate::{CompiledFunction, Flash, Output, TypeTable};
 
 pub(crate) struct Globals<'a> {
     module: &'a Module,
@@ -17,18 +18,25 @@ pub(crate) struct Globals<'a> {
     added_comdats: Vec<Comdat>,
     routines: FxHashMap<&'a [u8], GlobalId>,
     pointers: FxHashMap<GlobalId, GlobalId>,
+    /// The start-up routines that the module must name to have them linked.
+    pub start_up: Vec<GlobalId>,
 }
 
 impl<'a> Globals<'a> {
-    pub fn new(module: &'a Module, functions: &'a [CompiledFunction]) -> Self {
+    pub fn new(output: &Output<'a>, functions: &'a [CompiledFunction]) -> Self {
+        let module = output.module;
         let mut globals = Self {
             module,
             added: Vec::new(),
             added_comdats: Vec::new(),
             routines: FxHashMap::default(),
             pointers: FxHashMap::default(),
+            start_up: Vec::new(),
         };
         globals.add_routines(functions);
+        if let Some(flash) = output.platform.flash {
+            globals.add_start_up(flash, functions);
+        }
         for function in functions {
             let Some(personality) = globals.personality(function) else { continue };
             globals.add_pointer(personality);
@@ -54,6 +62,37 @@ impl<'a> Globals<'a> {
                 self.routines.insert(name, id);
             }
         }
+    }
+
+    fn add_start_up(&mut self, flash: Flash, functions: &[CompiledFunction]) {
+        let module = self.module;
+        let is_in_data = |global: &Global| {
+            global.is_defined() && global.space != flash.space && matches!(global.kind, GlobalKind::Variable(_))
+        };
+        let has_data = module.globals.iter().any(is_in_data) || functions.iter().any(|own| !own.constants.is_empty());
+        let routines = [
+            ("__do_copy_data", has_data),
+            ("__do_clear_bss", has_data),
+            ("__do_global_ctors", !module.constructors.is_empty()),
+            ("__do_global_dtors", !module.destructors.is_empty()),
+        ];
+        for (name, _) in routines.into_iter().filter(|&(_, is_needed)| is_needed) {
+            let own = module.globals().find(|(_, global)| *global.name == *name.as_bytes()).map(|(id, _)| id);
+            if !own.is_some_and(|id| module[id].is_defined()) {
+                let declaration = Global::new(name.as_bytes(), GlobalKind::Function(FunctionInfo::default()));
+                let id = own.unwrap_or_else(|| self.add(declaration));
+                self.start_up.push(id);
+            }
+        }
+    }
+
+    /// The platform's flash, if a field holds the address of code in it.
+    pub fn flash_of(&self, field: Field, output: &Output) -> Option<Flash> {
+        let is_code = |id: GlobalId| id.index() < self.module.globals.len() && self.module.is_code(id);
+        output
+            .platform
+            .flash
+            .filter(|_| field.minus.is_none() && matches!(field.target, Name::Global(id) if is_code(id)))
     }
 
     /// Adds a variable that holds the address of `target`. Objects share one copy unless the target is local.

@@ -56,7 +56,7 @@ impl Output<'_> {
     ///
     /// Nothing is written before the input is known to be good.
     pub fn write_object(&self, functions: &[CompiledFunction], destination: impl Write) -> Result<(), WriteError> {
-        let globals = Globals::new(self.module, functions);
+        let globals = Globals::new(self, functions);
         let mut object = elf::Object::new(self, &globals);
         let sections = walk::walk(self, &globals, functions, &mut object)?;
         object.write(&sections, destination)
@@ -66,7 +66,7 @@ impl Output<'_> {
     ///
     /// Nothing is written before the input is known to be good.
     pub fn write_text(&self, functions: &[CompiledFunction], destination: impl Write) -> Result<(), WriteError> {
-        let globals = Globals::new(self.module, functions);
+        let globals = Globals::new(self, functions);
         let mut text = text::Text::new(self, &globals);
         walk::walk(self, &globals, functions, &mut text)?;
         Ok(text.write(destination)?)

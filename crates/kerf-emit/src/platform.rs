@@ -19,6 +19,20 @@ pub struct Platform {
     pub unwinding: Option<Unwinding>,
     /// The lines that open an assembly file, such as a choice of architecture.
     pub preamble: &'static str,
+    /// Set if code has a memory of its own.
+    pub flash: Option<Flash>,
+}
+
+/// A memory for code, apart from that for data. The start-up routines that fill the latter and run constructors are
+/// linked only if an object names them.
+#[derive(Clone, Copy, Debug)]
+pub struct Flash {
+    /// The address space of the variables that stay in it.
+    pub space: u8,
+    /// The relocation that stores the address of code.
+    pub code_relocation: u32,
+    /// The same in assembly text.
+    pub code_operator: &'static str,
 }
 
 /// The state that every function's unwind information starts from. Registers have their DWARF numbers.

@@ -45,6 +45,9 @@ impl Kind {
     pub const EXCEPTIONS: Self = Self(".gcc_except_table", elf::SHT_PROGBITS, READABLE);
     pub const CONSTRUCTORS: Self = Self(".init_array", elf::SHT_INIT_ARRAY, WRITABLE);
     pub const DESTRUCTORS: Self = Self(".fini_array", elf::SHT_FINI_ARRAY, WRITABLE);
+    const FLASH: Self = Self(".progmem.data", elf::SHT_PROGBITS, READABLE);
+    pub const FLASH_CONSTRUCTORS: Self = Self(".ctors", elf::SHT_PROGBITS, READABLE);
+    pub const FLASH_DESTRUCTORS: Self = Self(".dtors", elf::SHT_PROGBITS, READABLE);
     pub const STACK_NOTE: Self = Self(".note.GNU-stack", elf::SHT_PROGBITS, SectionFlags(0));
 
     /// The kinds that a name implies, whatever a module puts in the section.
@@ -110,6 +113,7 @@ impl Section {
     pub fn of_variable(output: &Output, global: &Global, variable: &Variable, contents: &Initializer) -> Self {
         let is_relocated = contents.addresses.iter().any(|field| field.minus.is_none());
         let kind = match (global.thread_local, variable.is_constant) {
+            _ if output.platform.flash.is_some_and(|flash| flash.space == global.space) => Kind::FLASH,
             (Some(_), _) if is_zero(contents) => Kind::THREAD_ZERO,
             (Some(_), _) => Kind::THREAD_DATA,
             (None, false) if is_zero(contents) => Kind::ZERO,

@@ -60,6 +60,9 @@ pub(crate) trait Sink<'a> {
     /// Defines a global as a place in one that is already defined.
     fn alias(&mut self, id: GlobalId, target: GlobalId, offset: i64);
 
+    /// Makes the linker find a global that nothing refers to.
+    fn require(&mut self, id: GlobalId);
+
     /// Defines a global that the linker allocates.
     fn common(&mut self, id: GlobalId, size: u64);
 }

@@ -48,8 +48,13 @@ pub(crate) fn walk<'a>(
             _ => {}
         }
     }
-    walk.structors(Kind::CONSTRUCTORS, &output.module.constructors)?;
-    walk.structors(Kind::DESTRUCTORS, &output.module.destructors)?;
+    let [constructors, destructors] = match output.platform.flash {
+        Some(_) => [Kind::FLASH_CONSTRUCTORS, Kind::FLASH_DESTRUCTORS],
+        None => [Kind::CONSTRUCTORS, Kind::DESTRUCTORS],
+    };
+    walk.structors(constructors, &output.module.constructors)?;
+    walk.structors(destructors, &output.module.destructors)?;
+    globals.start_up.iter().for_each(|&routine| walk.sink.require(routine));
     walk.enter(Kind::STACK_NOTE.shared(), Align::default());
     Ok(walk.sections.all)
 }
@@ -156,12 +161,20 @@ impl<'a, S: Sink<'a>> Walk<'_, S> {
 
     fn structors(&mut self, kind: Kind, structors: &[Structor]) -> Result<(), Error> {
         let size = self.output.platform.pointer_size;
+        let mut structors: Vec<_> = structors.iter().collect();
+        // The linker does not sort the table in flash, which is run from its end.
+        let is_in_flash = self.output.platform.flash.is_some();
+        if is_in_flash {
+            structors.sort_by_key(|structor| structor.priority);
+            structors.reverse();
+        }
         for structor in structors {
             let key = structor.key.map(|key| &self.globals[key]);
             if key.is_some_and(|key| !key.is_defined()) {
                 continue;
             }
             let section = match structor.priority {
+                _ if is_in_flash => kind.shared(),
                 DEFAULT_PRIORITY => kind.shared(),
                 priority => kind.suffixed(format!("{priority:05}").as_bytes()),
             };

@@ -22,6 +22,7 @@ const X86_64: Platform = Platform {
         on_entry: &[FrameStep::Cfa(7, 8), FrameStep::Saved(16, -8)],
     }),
     preamble: "",
+    flash: None,
 };
 const PC32: u32 = 2;
 

@@ -23,6 +23,13 @@ named_enum! {
     }
 }
 
+impl CallingConvention {
+    /// Whether the function interrupts others, and so must keep every register.
+    pub fn is_handler(self) -> bool {
+        matches!(self, Self::Interrupt | Self::Signal)
+    }
+}
+
 /// How one leaf of an argument or result travels.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Passing {
@@ -50,6 +57,11 @@ pub enum Passing {
         leaves: u32,
         /// Its `alignstack`, or one byte.
         align: Align,
+    },
+    /// The first leaf of any other aggregate. The rest follow as `Plain`.
+    Record {
+        /// The number of leaves, this one included.
+        leaves: u32,
     },
     /// In this register. After legalization every argument and result is one of these.
     Register(Register),

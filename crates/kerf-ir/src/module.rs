@@ -44,6 +44,12 @@ impl Index<GlobalId> for Module {
 }
 
 impl Module {
+    /// Whether a global stands for a place in a function.
+    pub fn is_code(&self, id: GlobalId) -> bool {
+        let own = if let GlobalKind::Alias { target, .. } = self[id].kind { target } else { id };
+        !matches!(self[own].kind, GlobalKind::Variable(_))
+    }
+
     /// Every global with its id.
     pub fn globals(&self) -> impl Iterator<Item = (GlobalId, &Global)> {
         self.globals.iter().enumerate().map(|(index, global)| (GlobalId::new(index), global))
@@ -202,7 +208,7 @@ named_enum! {
 bitflags::bitflags! {
     /// The attributes of a function that bear on its code or on calls to it.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct FunctionFlags: u16 {
+    pub struct FunctionFlags: u32 {
         /// `nounwind`.
         const NO_UNWIND = 1;
         /// `uwtable`.
@@ -233,6 +239,10 @@ bitflags::bitflags! {
         const REALIGN_STACK = 1 << 13;
         /// `ssp`, `sspstrong` or `sspreq`.
         const PROTECT_STACK = 1 << 14;
+        /// `interrupt` without a value: a handler that lets other interrupts in.
+        const INTERRUPT = 1 << 16;
+        /// `signal`: a handler that keeps other interrupts out.
+        const SIGNAL = 1 << 17;
     }
 }
 

@@ -281,6 +281,8 @@ operations! {
     SSubBorrow "ssub_borrow" <Int> (T, T, Mask) -> (T, Mask) Pure;
     /// Whether `a - b - borrow` is negative, with `a` and `b` signed: the last word of a wide comparison.
     SLessBorrow "sless_borrow" <Int> (T, T, Mask) -> (Mask) Pure;
+    /// Shifts right by one. The bit comes in at the top, and the one that falls out is the second result.
+    RotateCarry "rotate_carry" <Int> (T, Mask) -> (T, Mask) Pure;
     /// The most negative number is its own absolute value.
     Abs "abs" <Int> (T) -> (T) Pure;
     PopCount "ctpop" <Int> (T) -> (T) Pure;

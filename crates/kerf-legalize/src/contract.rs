@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use kerf_ir::{Domain, Op, Term, Type};
+use kerf_ir::{Domain, Op, Register, Term, Type};
 use kerf_target::{Cell, Class, Convention, Description, Features, Instances, Legal, Platform, ShuffleForm};
 
 use crate::operation::Operation;
@@ -166,6 +166,12 @@ impl Contract {
         &self.convention.platform
     }
 
+    /// Whether a callee keeps some unit of a register.
+    pub(crate) fn is_saved(&self, register: Register) -> bool {
+        let units = self.description.registers.register(register).units;
+        self.convention.saved.iter().any(|&saved| units.contains(saved))
+    }
+
     pub(crate) fn is_big_endian(&self) -> bool {
         self.description.addressing.big_endian
     }
@@ -256,6 +262,12 @@ impl Contract {
     #[inline]
     pub(crate) fn has(&self, op: Op, ty: Type) -> bool {
         self.is_legal(Cell { op, ty, other: Type::VOID, form: 0 })
+    }
+
+    /// Whether a select costs more than one instruction, so that several on one condition should share a branch.
+    pub(crate) fn selects_by_branch(&self, ty: Type) -> bool {
+        let index = self.index(Cell { op: Op::Select, ty, other: Type::VOID, form: 0 });
+        index.is_none_or(|index| !matches!(self.action(index), Action::Legal { cost: ..=INSTRUCTION_COST }))
     }
 
     /// The cost of the instance of a cell with this constant last operand and this data, if a rule selects it.

@@ -45,7 +45,7 @@ pub trait Hooks: Sync {
 
     /// Adds a line whose offset into the frame is out of its field's range, in a way that keeps the flags. Says
     /// whether it could.
-    fn reach_far(&self, _line: &Line, _listing: &mut Listing) -> bool {
+    fn reach_far(&self, _line: &Line, _frame: &Frame, _listing: &mut Listing) -> bool {
         false
     }
 

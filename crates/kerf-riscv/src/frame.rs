@@ -149,7 +149,7 @@ impl Hooks for Frames {
         self.step(listing, first_step, 0, true);
     }
 
-    fn reach_far(&self, line: &Line, listing: &mut Listing) -> bool {
+    fn reach_far(&self, line: &Line, _frame: &Frame, listing: &mut Listing) -> bool {
         let Some([base, field]) = self.instructions.form(line.opcode).frame.map(|frame| frame.map(usize::from)) else {
             return false;
         };

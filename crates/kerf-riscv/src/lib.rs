@@ -75,5 +75,6 @@ fn platform(pointer_size: u8, features: Features, abi: &str) -> Platform {
             on_entry: &[FrameStep::Cfa(2, 0)],
         }),
         preamble: "\t.option norelax\n",
+        flash: None,
     }
 }

@@ -61,6 +61,9 @@ pub struct Convention {
     pub most_results: Option<usize>,
     /// `result_pointer`: the register of the address for results, if it is not the first argument's.
     pub result_pointer: Option<Register>,
+    /// `downward_blocks`: each argument takes an even number of registers from the end of those that are left, or
+    /// else it and all later ones go on the stack. The results together take 2, 4 or 8 from the end.
+    pub downward_blocks: bool,
     /// `nest`: the register of a nested function's chain.
     pub nest: Option<Register>,
     /// `returns_result_pointer`: a function that returns through memory gives the address back.
@@ -127,6 +130,12 @@ pub struct Platform {
     pub libgcc_floats: Vec<Float>,
     /// `libgcc_integers`: the widths that libgcc divides, and converts to and from every format of `libm`.
     pub libgcc_integers: Vec<u32>,
+    /// `libgcc_divmod`: the widths for which libgcc gives a quotient and a remainder at once, the quotient first.
+    pub libgcc_divmod: Vec<u32>,
+    /// `libgcc_products`: the widths that libgcc multiplies in less room than their words' products would take.
+    pub libgcc_products: Vec<u32>,
+    /// `flash_space`: the one address space beside 0 that exists. It can only be read.
+    pub flash_space: Option<u8>,
 }
 
 impl Convention {
@@ -176,6 +185,10 @@ impl Convention {
             ("unaligned_access", []) => self.platform.unaligned_access = true,
             ("libm", _) if words.len().is_multiple_of(2) => self.platform.libm = suffixes(words)?,
             ("libgcc_floats", _) => self.platform.libgcc_floats = each(words, format)?,
+            ("libgcc_divmod", _) => self.platform.libgcc_divmod = each(words, number)?,
+            ("libgcc_products", _) => self.platform.libgcc_products = each(words, number)?,
+            ("flash_space", [space]) => self.platform.flash_space = Some(number(space)?),
+            ("downward_blocks", []) => self.downward_blocks = true,
             ("libgcc_integers", _) => self.platform.libgcc_integers = each(words, number)?,
             _ => return Err(format!("`{key}` with {} values is not a setting of a convention", words.len())),
         }

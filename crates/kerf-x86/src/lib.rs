@@ -54,6 +54,7 @@ const PLATFORM: Platform = Platform {
         on_entry: &[FrameStep::Cfa(7, 8), FrameStep::Saved(16, -8)],
     }),
     preamble: "",
+    flash: None,
 };
 
 /// The recommended no-op of each length.

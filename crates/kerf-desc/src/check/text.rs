@@ -8,7 +8,8 @@ use crate::parse::syntax::{Call, Expr, ExprKind, Name};
 use crate::source::Result;
 
 impl Checker {
-    /// A template holds `{expression}` and `{expression:format}`; doubled braces stand for themselves.
+    /// A template holds `{expression}` and `{expression:format}`; doubled braces stand for themselves, and `\n` starts
+    /// another line.
     pub fn syntax(&self, template: &Name, condition: Option<&Expr>, layout: &Layout) -> Result<Syntax> {
         let scope = self.own_scope(layout, Stage::Inspect);
         let (mut pieces, mut text, mut rest) = (Vec::new(), String::new(), template.text.as_str());
@@ -16,6 +17,9 @@ impl Checker {
             if rest.starts_with("{{") || rest.starts_with("}}") {
                 text.push(first);
                 rest = &rest[2..];
+            } else if let Some(after) = rest.strip_prefix("\\n") {
+                text.push_str("\n\t");
+                rest = after;
             } else if first == '{' {
                 let Some((inside, after)) = rest[1..].split_once('}') else {
                     return template.place.fail("a `{` in this string is never closed");

@@ -131,6 +131,10 @@ named_enum! {
         IsUnused = "is_unused",
         /// When selecting: whether a value is a constant.
         IsConstant = "is_constant",
+        /// When selecting: whether a symbol names code.
+        IsCode = "is_code",
+        /// When selecting: whether the function handles an interrupt.
+        IsHandler = "is_handler",
         /// When selecting: an access's ordering, from 0 for plain to 6 for `seq_cst`.
         Ordering = "ordering",
         /// When selecting: an access's alignment in bytes, or that of a symbol plus its offset.
@@ -164,7 +168,7 @@ impl Builtin {
             Start | End => (0, Some(Stage::Expand)),
             Distance => (1, Some(Stage::Encode)),
             Unit => (2, Some(Stage::Expand)),
-            Temporary | Outgoing | Incoming | IsVolatile => (0, Some(Stage::Select)),
+            IsHandler | Temporary | Outgoing | Incoming | IsVolatile => (0, Some(Stage::Select)),
             _ => (1, Some(Stage::Select)),
         }
     }

@@ -263,7 +263,8 @@ impl<'a> Sink<'a> for Object<'a> {
         contents.size += count;
     }
 
-    fn field(&mut self, Field { size, target, minus, mut addend }: Field) -> Result<(), Inexpressible> {
+    fn field(&mut self, field: Field) -> Result<(), Inexpressible> {
+        let Field { size, target, minus, mut addend } = field;
         let here = self.here();
         let mut kinds = self.output.platform.absolute_relocations;
         if let Some(minus) = minus {
@@ -283,7 +284,11 @@ impl<'a> Sink<'a> for Object<'a> {
             }
             _ => (self.symbol(target), 0),
         };
-        let kind = relocation_of_size(kinds, size)?;
+        let kind = match self.globals.flash_of(field, self.output) {
+            Some(flash) if size == self.output.platform.pointer_size => flash.code_relocation,
+            Some(_) => return Err(Inexpressible),
+            None => relocation_of_size(kinds, size)?,
+        };
         self.relocate(Relocation { offset: here.offset, kind, symbol, addend: addend.wrapping_add(offset) });
         self.zeros(size.into());
         Ok(())
@@ -319,6 +324,10 @@ impl<'a> Sink<'a> for Object<'a> {
             self.symbols[id.index()].definition = Definition::At(place.plus(offset));
             self.symbols[id.index()].size = stated_size(&self.globals[id]);
         }
+    }
+
+    fn require(&mut self, id: GlobalId) {
+        self.symbols[id.index()].is_referenced = true;
     }
 
     fn common(&mut self, id: GlobalId, size: u64) {

@@ -246,6 +246,18 @@ impl<'a> Sink<'a> for Text<'a> {
             }
             target => target,
         };
+        if let Some(flash) = self.globals.flash_of(field, self.output) {
+            let operator = flash.code_operator;
+            self.line(&[
+                Plain(directive),
+                Plain(operator),
+                Plain("("),
+                self.shortest(target),
+                Addend(field.addend),
+                Plain(")"),
+            ]);
+            return Ok(());
+        }
         self.words(&[Plain(directive), self.shortest(target)]);
         if let Some(minus) = field.minus {
             self.words(&[Plain("-"), self.shortest(minus)]);
@@ -279,6 +291,10 @@ impl<'a> Sink<'a> for Text<'a> {
         for name in self.names(id) {
             self.line(&[Plain("\t.set\t"), Word::Name(name), Plain(", "), target, Addend(offset)]);
         }
+    }
+
+    fn require(&mut self, id: GlobalId) {
+        self.directive(".globl", id);
     }
 
     fn common(&mut self, id: GlobalId, size: u64) {

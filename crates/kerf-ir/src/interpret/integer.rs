@@ -56,6 +56,7 @@ fn with_two_results(scalar: &Scalar, range: Range) -> Option<[BigInt; 2]> {
     let (a, b) = (range.read(scalar.operands[0]), range.read(scalar.operands.get(1)?));
     let carry = u8::from(scalar.operands.get(2).is_some_and(|carry| carry.is_true()));
     let exact = match scalar.inst.op {
+        Op::RotateCarry => return Some([&a >> 1 | (b & BigInt::from(1)) << (range.width - 1), a]),
         Op::UMulWide | Op::SMulWide => return Some([&a * &b, (a * b) >> range.width]),
         Op::UAddOverflow | Op::SAddOverflow | Op::AddCarry | Op::SAddCarry => a + b + carry,
         Op::USubOverflow | Op::SSubOverflow | Op::SubBorrow | Op::SSubBorrow => a - b - carry,

@@ -109,6 +109,7 @@ fn passing(line: &mut Line) -> Parsed<Passing> {
         "sret" => Passing::ResultPointer,
         "nest" => Passing::Nest,
         "byval" => Passing::ByValue { size: line.number()?, align: line.align()? },
+        "record" => Passing::Record { leaves: line.number()? },
         "array" => Passing::Array { leaves: line.number()?, align: line.align()? },
         _ => return start.expected("how a value travels"),
     })

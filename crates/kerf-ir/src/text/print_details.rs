@@ -57,6 +57,7 @@ impl FunctionText<'_> {
             Passing::ByValue { size, align } => write!(f, "byval {size} align {}", align.bytes()),
             Passing::ResultPointer => f.write_str("sret"),
             Passing::Nest => f.write_str("nest"),
+            Passing::Record { leaves } => write!(f, "record {leaves}"),
             Passing::Array { leaves, align } => write!(f, "array {leaves} align {}", align.bytes()),
             Passing::Register(register) => write!(f, "r{}", register.0),
         })?;

@@ -4,6 +4,7 @@ use kerf_ir::{Align, Passing, Register, Type};
 use kerf_target::{Banks, Scope, Variadic};
 use smallvec::SmallVec;
 
+use super::blocks::Leaves;
 use super::pieces::{self, Bank, Shape};
 use super::route::Route;
 use crate::builder::{Address, Builder};
@@ -91,6 +92,11 @@ impl Assignment {
             let banks = assignment.banks(b);
             (assignment.integers, assignment.floats) = (banks.integers.len(), banks.vectors.len());
         }
+        if b.contract.convention.downward_blocks {
+            let hidden = has_result_pointer.then_some((b.contract.pointer, Passing::ResultPointer));
+            assignment.add_argument_blocks(b, &hidden.into_iter().chain(arguments).collect::<Leaves>());
+            return assignment;
+        }
         if has_result_pointer {
             assignment.add(b, b.contract.pointer, Passing::ResultPointer, true);
         }
@@ -104,12 +110,16 @@ impl Assignment {
     /// The registers of some results, unless they need more than there are.
     pub(super) fn of_results(b: &Builder<'_>, results: impl Iterator<Item = (Type, Passing)>) -> Option<Self> {
         let mut assignment = Self::new(b, Direction::Results);
-        results.for_each(|(ty, passing)| assignment.add(b, ty, passing, true));
+        if b.contract.convention.downward_blocks {
+            assignment.add_result_block(b, &results.collect::<Leaves>());
+        } else {
+            results.for_each(|(ty, passing)| assignment.add(b, ty, passing, true));
+        }
         let are_few = b.contract.convention.most_results.is_none_or(|most| assignment.places.len() <= most);
         (assignment.stack_size == 0 && are_few).then_some(assignment)
     }
 
-    fn add(&mut self, b: &Builder<'_>, ty: Type, passing: Passing, is_named: bool) {
+    pub(super) fn add(&mut self, b: &Builder<'_>, ty: Type, passing: Passing, is_named: bool) {
         let route = self.route(b, ty, passing, is_named);
         self.routes.push(route);
         let (ty, passing) = route.travels_as(b, ty, passing);
@@ -140,10 +150,11 @@ impl Assignment {
         }
         let skips_registers = spills_whole || self.is_variadic && piece.bytes() > SAVED_VECTOR_BYTES;
         for _ in 0..count {
-            let in_register = if skips_registers { None } else { self.next_register(banks, bank, piece) };
+            let in_register = if skips_registers { None } else { self.next_register(b, bank, piece) };
             let place = in_register.unwrap_or_else(|| {
                 let size = u64::from(piece.bytes().next_power_of_two());
-                Place { location: Location::Stack(self.reserve(b, size, Align::of(size))), ty: piece }
+                let align = if convention.stack_alignment > 1 { Align::of(size) } else { Align::default() };
+                Place { location: Location::Stack(self.reserve(b, size, align)), ty: piece }
             });
             self.places.push(place);
         }
@@ -151,6 +162,10 @@ impl Assignment {
 
     fn route(&self, b: &Builder<'_>, ty: Type, passing: Passing, is_named: bool) -> Route {
         let (convention, banks) = (&b.contract.convention, self.banks(b));
+        if convention.downward_blocks {
+            let is_pair = pieces::shape(b, ty, passing, banks).piece.bits() > b.contract.word.bits();
+            return if is_pair && self.integers % 2 == 1 { Route::Words } else { Route::Direct };
+        }
         if convention.widest_float.is_none() && convention.by_reference_above.is_none() {
             return Route::Direct;
         }
@@ -212,7 +227,11 @@ impl Assignment {
         self.routes.iter().any(|route| matches!(route, Route::Reference | Route::Copy { .. }))
     }
 
-    fn next_register(&mut self, banks: &Banks, bank: Bank, ty: Type) -> Option<Place> {
+    fn next_register(&mut self, b: &Builder<'_>, bank: Bank, ty: Type) -> Option<Place> {
+        let banks = self.banks(b);
+        if bank == Bank::Integer && ty.bits() > b.contract.word.bits() {
+            return self.next_pair(b, ty);
+        }
         let (registers, used) = match bank {
             Bank::Integer => (&banks.integers, &mut self.integers),
             Bank::Float if ty != Type::F128 => (&banks.floats, &mut self.floats),
@@ -224,7 +243,7 @@ impl Assignment {
                 *used += 1;
                 Some(Place { location: Location::Register(register), ty })
             }
-            None if bank == Bank::Float && ty != Type::F128 => self.next_register(banks, Bank::Extended, Type::F80),
+            None if bank == Bank::Float && ty != Type::F128 => self.next_register(b, Bank::Extended, Type::F80),
             None => None,
         }
     }

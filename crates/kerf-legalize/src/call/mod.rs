@@ -2,6 +2,7 @@
 //! legalizer's own runtime calls take the same way.
 
 mod assign;
+mod blocks;
 mod entry;
 mod pieces;
 mod route;
@@ -94,7 +95,9 @@ pub(crate) fn tail_call(b: &Builder<'_>, site: &Site<'_>, frame: &Frame) -> bool
         true => arguments.stack_size <= frame.parameters.stack_size,
         false => arguments.stack_size == 0 && !in_memory && frame.result_pointer.is_none(),
     };
-    if !fits || arguments.has_copies() {
+    // The epilogue would put back what a saved register held before.
+    let is_undone = arguments.registers().any(|(register, _)| b.contract.is_saved(register));
+    if !fits || is_undone || arguments.has_copies() {
         return false;
     }
     // An object may come from the very bytes that other arguments are about to overwrite.

@@ -11,6 +11,8 @@ pub(super) enum Route {
     Direct,
     /// A float's bits, as an integer.
     Bits,
+    /// Its words one by one, where they fall in no register pair.
+    Words,
     /// The address of the value's pieces, a word each.
     Reference,
     /// The address of a copy of the object that the value points to.
@@ -20,12 +22,17 @@ pub(super) enum Route {
     },
 }
 
+fn as_words(b: &Builder<'_>, ty: Type) -> Type {
+    b.contract.word.vector(ty.bits() / b.contract.word.bits())
+}
+
 impl Route {
     #[inline]
     pub fn travels_as(self, b: &Builder<'_>, ty: Type, passing: Passing) -> (Type, Passing) {
         match self {
             Route::Direct => (ty, passing),
             Route::Bits => (ty.as_int(), Passing::Plain),
+            Route::Words => (as_words(b, ty), Passing::Plain),
             Route::Reference | Route::Copy { .. } => (b.contract.pointer, Passing::Plain),
         }
     }
@@ -35,6 +42,7 @@ impl Route {
         match self {
             Route::Direct => value,
             Route::Bits => b.to_bits(value),
+            Route::Words => b.bitcast(value, as_words(b, value.ty)),
             Route::Reference => {
                 let mut words = List::new();
                 pieces::split(b, value, Passing::Plain, &b.contract.convention.arguments, &mut words);
@@ -55,7 +63,7 @@ impl Route {
     pub fn arrive(self, b: &Builder<'_>, travelled: Parts, ty: Type) -> Parts {
         match self {
             Route::Direct | Route::Copy { .. } => travelled,
-            Route::Bits => b.bitcast(travelled, ty),
+            Route::Bits | Route::Words => b.bitcast(travelled, ty),
             Route::Reference => {
                 let (banks, align) =
                     (&b.contract.convention.arguments, b.natural_align(b.contract.word.bytes().into()));

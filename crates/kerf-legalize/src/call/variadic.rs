@@ -132,7 +132,9 @@ pub(crate) fn next_argument(b: &Builder<'_>, pointer: Parts, ty: Type) -> Parts 
 /// The address of the next `size` bytes, which the list is moved past.
 fn next_address(b: &Builder<'_>, list: Address, bank: Bank, size: u32) -> Address {
     let (convention, fields, word) = (&b.contract.convention, fields(b), b.contract.word.bytes());
-    let round_up = |x: Parts| if size > word { b.and(b.add(x, size - 1), -i64::from(size)) } else { x };
+    let round_up = |x: Parts| {
+        if size > word && convention.stack_alignment > 1 { b.and(b.add(x, size - 1), -i64::from(size)) } else { x }
+    };
     let on_stack = || {
         let cursor = b.at(list, fields.stack);
         let aligned = round_up(b.load(b.contract.pointer, cursor));

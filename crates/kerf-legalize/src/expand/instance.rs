@@ -1,7 +1,7 @@
 //! Shortcuts for single instances, most often those with a constant operand. They are tried before the contract, and
 //! emit only operations of lower rank, or instances that are legal as they stand.
 
-use kerf_ir::{Flags, Op, Type};
+use kerf_ir::{DataKind, Flags, Op, Type};
 
 use super::{atomic, block, boolean, divide};
 use crate::builder::Builder;
@@ -13,6 +13,10 @@ use crate::{split, vector};
 pub(crate) fn shortcut(b: &Builder<'_>, operation: &Operation) -> Outcome {
     use Op::*;
     match operation.op {
+        _ if b.contract.platform().flash_space.is_some_and(|flash| is_out_of_reach(operation, flash)) => {
+            b.refuse(format!("`{}` does not work in address space {}", operation.op.name(), operation.memory().space));
+            None
+        }
         Load | Store if !b.contract.platform().unaligned_access => misaligned(b, operation),
         AtomicLoad | AtomicStore | AtomicUpdate | CompareExchange => atomic::misaligned(b, operation),
         MemCopy | MemMove | MemSet => block::inline(b, operation),
@@ -29,6 +33,13 @@ pub(crate) fn shortcut(b: &Builder<'_>, operation: &Operation) -> Outcome {
         _ if operation.args[0].ty.is_vector() => vector::shortcut(b, operation),
         _ => None,
     }
+}
+
+/// Whether an operation writes to flash, or reaches a space that does not exist.
+fn is_out_of_reach(operation: &Operation, flash: u8) -> bool {
+    let is_read = matches!(operation.op, Op::Load | Op::ZLoad | Op::SLoad);
+    let space = if operation.op.info().data == DataKind::Memory { operation.memory().space } else { 0 };
+    space != 0 && !(is_read && space == flash)
 }
 
 /// An access that is aligned to less than the machine needs is done in pieces.

@@ -33,9 +33,32 @@ pub(crate) fn is_emulated(b: &Builder<'_>, ty: Type) -> bool {
     b.contract.platform().libgcc_floats.iter().any(|&format| Type::float(format) == ty)
 }
 
+/// The narrowest of some widths that holds a scalar.
+fn fitting(widths: &[u32], ty: Type) -> Option<Type> {
+    widths.iter().filter(|&&bits| !ty.is_vector() && bits >= ty.bits()).min().map(|&bits| Type::int(bits))
+}
+
+pub(crate) fn multiply(b: &Builder<'_>, operation: &Operation) -> Outcome {
+    let wide = fitting(&b.contract.platform().libgcc_products, operation.ty)?;
+    let operands = [0, 1].map(|index| b.resize(operation.args[index], wide, Padding::Any));
+    one(b.trunc(b.call_library(format!("__mul{}3", mode(wide)), &operands, wide), operation.ty))
+}
+
+fn divide_with_remainder(b: &Builder<'_>, operation: &Operation, wide: Type) -> Parts {
+    let operands = [0, 1].map(|index| b.resize(operation.args[index], wide, Padding::of(operation.is_signed())));
+    let name = format!("__{}divmod{}4", if operation.is_signed() { "" } else { "u" }, mode(wide));
+    let both = b.words(b.call_library(name, &operands, Type::int(2 * wide.bits())));
+    let (quotient, remainder) = both.split_at(both.len() / 2);
+    let words = if matches!(operation.op, Op::UDiv | Op::SDiv) { quotient } else { remainder };
+    b.trunc(b.join_words(wide, words, Padding::Any), operation.ty)
+}
+
 pub(crate) fn divide(b: &Builder<'_>, operation: &Operation) -> Outcome {
-    let ty = Some(operation.ty).filter(|ty| !ty.is_vector())?;
-    let wide = Type::int(*b.contract.platform().libgcc_integers.iter().filter(|&&bits| bits >= ty.bits()).min()?);
+    let (ty, platform) = (operation.ty, b.contract.platform());
+    if let Some(wide) = fitting(&platform.libgcc_divmod, ty) {
+        return one(divide_with_remainder(b, operation, wide));
+    }
+    let wide = fitting(&platform.libgcc_integers, ty)?;
     let name = match operation.op {
         Op::UDiv => "udiv",
         Op::SDiv => "div",

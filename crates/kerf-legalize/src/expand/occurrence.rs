@@ -19,7 +19,7 @@ pub(crate) fn can_occur(contract: &Contract, cell: Cell) -> bool {
         | ExtractVector | InsertVector | Reverse | Interleave | Deinterleave => false,
         // These are used only where they are legal.
         ShlAll | LShrAll | AShrAll | NarrowSigned | NarrowUnsigned | SignBits | LookUpBytes | Permute | UMulHalves
-        | SMulHalves | MulAddPairs | SumDifferences | FromHalf | ToHalf => false,
+        | RotateCarry | SMulHalves | MulAddPairs | SumDifferences | FromHalf | ToHalf => false,
         // These are services of the platform, which is free to lack them.
         GetRounding | SetRounding | SetJump | LongJump | ThreadLocal | ThreadPointer => false,
         // Their masks are no register types.

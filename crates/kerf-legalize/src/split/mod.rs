@@ -8,6 +8,7 @@ pub(crate) mod memory;
 mod multiply;
 mod promote;
 mod shift;
+mod steps;
 mod words;
 
 use kerf_ir::{Op, Type};
@@ -71,6 +72,9 @@ pub(crate) fn by_identity(b: &Builder<'_>, operation: &Operation) -> Outcome {
 /// Picks each part by the same condition.
 pub(crate) fn select(b: &Builder<'_>, operation: &Operation) -> Outcome {
     let [condition, x, y] = operation.args;
+    if x.count > 2 && !x.ty.is_vector() && b.contract.selects_by_branch(b.part(x, 0).ty) {
+        return one(b.choose(condition, || [x], || [y])[0].relabel(x.ty, b.shared_padding(x, y)));
+    }
     let pick = |(x, y): (Parts, Parts)| b.emit(&operation.on(x.ty, &[condition, x, y]).flags(operation.flags)).0;
     one(b.assemble(x.ty, b.parts(x).zip(b.parts(y)).map(pick), b.shared_padding(x, y)))
 }

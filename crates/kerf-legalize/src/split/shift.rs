@@ -7,6 +7,9 @@ use crate::parts::{List, Parts};
 
 pub(super) fn shift(b: &Builder<'_>, op: Op, words: &[Parts], amount: Parts) -> List {
     let word = b.contract.word;
+    if b.contract.has(Op::RotateCarry, word) {
+        return super::steps::shift(b, op, words, amount);
+    }
     let fill = if op == Op::AShr { b.sign_fill(words[words.len() - 1]) } else { b.zero(word) };
     // Words move towards the front of this list.
     let in_order = |mut words: List| {
@@ -46,7 +49,7 @@ fn within_words(b: &Builder<'_>, op: Op, words: &[Parts], amount: Parts) -> List
 }
 
 /// Reads a window of the words, followed by `fill`, from memory. Too large an amount stays in bounds.
-fn move_words(b: &Builder<'_>, words: &[Parts], fill: Parts, amount: Parts) -> List {
+pub(super) fn move_words(b: &Builder<'_>, words: &[Parts], fill: Parts, amount: Parts) -> List {
     let (count, size) = (words.len() as u32, fill.ty.bytes());
     let mask = count.next_power_of_two() - 1;
     let buffer = b.temporary((count + mask) * size);

@@ -24,6 +24,13 @@ pub(crate) fn by_words(b: &Builder<'_>, operation: &Operation) -> Outcome {
         And | Or | Xor => {
             join(b.words(x).into_iter().zip(b.words(y)).map(|(x, y)| b.binary(operation.op, x, y)).collect())
         }
+        // Where only a subtraction takes a constant beside its borrow, that saves a register for each word.
+        Add if b.contract.has(Op::RotateCarry, b.contract.word)
+            && b.known(y).is_some_and(|number| number != i64::MIN) =>
+        {
+            let negated = b.constant(x.ty, -b.known(y)?);
+            join(chain(b, SUBTRACTION, &b.words(x), &b.words(negated), None).0)
+        }
         Add => chained(ADDITION, None).0,
         Sub => chained(SUBTRACTION, None).0,
         UAddOverflow => return Some(chained(ADDITION, None)),
@@ -34,7 +41,10 @@ pub(crate) fn by_words(b: &Builder<'_>, operation: &Operation) -> Outcome {
         SSubOverflow => return Some(chained(Chain { last: SSubBorrow, ..SUBTRACTION }, None)),
         ICmp => compare(b, operation.int_predicate(), x, y),
         Shl | LShr | AShr => join(shift::shift(b, operation.op, &b.words(x), y)),
-        Mul => join(multiply::multiply(b, &b.words(x), &b.words(y))),
+        Mul => {
+            return library::multiply(b, operation)
+                .or_else(|| one(join(multiply::multiply(b, &b.words(x), &b.words(y)))));
+        }
         UDiv | URem => return library::divide(b, operation).or_else(|| divide::in_routine(b, operation)),
         SDiv | SRem => return library::divide(b, operation),
         ByteSwap | BitReverse => join(b.words(x).iter().rev().map(|&word| reverse(b, operation.op, word)).collect()),

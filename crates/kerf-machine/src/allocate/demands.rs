@@ -149,10 +149,15 @@ impl Demands {
         let operands = function.operands(instruction);
         for operand in operands.iter().filter(|operand| operand.is_use() || operand.is_def()) {
             let value = operand.value();
-            match operand.constraint {
-                Constraint::Class(class) if class != function.virtuals[value.index()].class => {
-                    self.narrowed.push((value, class));
-                }
+            let mut constraint = operand.constraint;
+            if let Constraint::Class(class) = constraint
+                && class != function.virtuals[value.index()].class
+            {
+                self.narrowed.push((value, class));
+                let only = self.usable(class).iter().next().filter(|_| self.usable(class).len() == 1);
+                constraint = only.map_or(constraint, Constraint::Fixed);
+            }
+            match constraint {
                 Constraint::Class(_) | Constraint::Next => {}
                 Constraint::Fixed(register) => {
                     self.hints.push(Hint { value, register, frequency: self.frequency(point) });

@@ -305,9 +305,8 @@ fn origin(function: &Function, environment: &Environment<'_>, instruction: &Inst
     if instruction.opcode == Opcode::UNDEFINED {
         return Origin::Undefined;
     }
-    // A value is made again wherever it is wanted, so its instruction must be able to write any register of its class.
-    let is_any_register =
-        |operand: &Operand| operand.constraint == Constraint::Class(function.virtuals[operand.value().index()].class);
+    // A value is made again wherever it is wanted, so its instruction must have a choice of registers.
+    let is_any_register = |operand: &Operand| matches!(operand.constraint, Constraint::Class(_));
     let is_repeatable = environment.opcode(instruction.opcode).properties.contains(Properties::REMATERIALIZABLE)
         && instruction.clobbers == 0
         && function.operands(instruction).iter().all(|operand| match operand.role {

@@ -7,7 +7,7 @@ use super::Context;
 use super::liveness::Origin;
 use super::rewrite::new_slot;
 use super::steps::{Step, Steps, Storage};
-use crate::code::{Function, Virtual, VirtualInfo};
+use crate::code::{Constraint, Function, Virtual, VirtualInfo};
 
 /// After this many passes over the copies, all sources are set aside, so that a long chain takes linear time.
 const MOST_PASSES: usize = 48;
@@ -190,7 +190,13 @@ impl Sequencer<'_> {
         let step = match (to, from) {
             (Place::Register(to), Place::Register(from)) => Step::Move { to, from, bytes },
             (Place::Register(to), Place::Memory(from)) => Step::Load { to, from, bytes },
-            (Place::Register(to), Place::Repeat(instruction)) => Step::Repeat { to, instruction },
+            (Place::Register(register), Place::Repeat(instruction)) => {
+                let class = self.source_class(from, info);
+                if !self.context.environment.registers.class(class).members.contains(register) {
+                    return self.copy_through_register(to, from, info);
+                }
+                Step::Repeat { to: register, instruction }
+            }
             (Place::Memory(to), Place::Register(from)) => Step::Store { to, from, bytes },
             (Place::Memory(_), _) => return self.copy_through_register(to, from, info),
             (Place::Repeat(_), _) => unreachable!("an instruction is no target of a copy"),
@@ -198,10 +204,19 @@ impl Sequencer<'_> {
         self.steps.all.push(step);
     }
 
+    /// The registers into which a value can be fetched.
+    fn source_class(&self, from: Place, info: VirtualInfo) -> Class {
+        let Place::Repeat(index) = from else { return info.class };
+        let result =
+            self.function.operands(&self.function.code[index as usize]).iter().find(|operand| operand.is_def());
+        if let Some(Constraint::Class(class)) = result.map(|result| result.constraint) { class } else { info.class }
+    }
+
     /// If no register is free, it borrows one and puts its contents back.
     fn copy_through_register(&mut self, to: Place, from: Place, info: VirtualInfo) {
-        let free = self.scratch(info.class, RegisterSet::EMPTY);
-        let any = || self.context.demands.usable(info.class).iter().next();
+        let class = self.source_class(from, info);
+        let free = self.scratch(class, RegisterSet::EMPTY);
+        let any = || self.context.demands.usable(class).iter().next();
         let through = Place::Register(free.or_else(any).expect("a value's class has an available register"));
         let borrowed = self.units(through) & (self.settled | self.unread);
         let (bytes, first) = (if free.is_some() { 0 } else { self.bytes_per_unit(info.class) }, self.temporaries);

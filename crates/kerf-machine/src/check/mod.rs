@@ -11,7 +11,7 @@ use std::collections::{BTreeSet, HashMap};
 use kerf_ir::{Block, Cfg, Register, Slot};
 
 use crate::allocate::Environment;
-use crate::code::{Edge, Function, Instruction, Opcode, Operand, Properties, Role, Virtual};
+use crate::code::{Constraint, Edge, Function, Instruction, Opcode, Operand, Properties, Role, Virtual};
 use contents::{Contents, Location, Piece};
 
 /// Checks that `after` does what `before` did, and tells the first fault if not.
@@ -183,6 +183,11 @@ impl<'a> Checker<'a> {
             Some((result, original))
                 if (original.opcode, original.fields) == (instruction.opcode, instruction.fields) =>
             {
+                if let Constraint::Class(class) = result.constraint
+                    && !self.environment.registers.class(class).members.contains(result.register)
+                {
+                    return Err("it cannot write that register".into());
+                }
                 self.define(result.value(), result.register, contents);
                 Ok(())
             }

@@ -289,7 +289,14 @@ impl Walk<'_> {
         let is_plain =
             || form.frame.is_some_and(|[_, offset]| !reference::is_symbolic(line.fields[usize::from(offset)]));
         if has_slot && !(is_plain() && form.accepts(&line)) {
-            return self.input.subtarget.target.hooks.reach_far(&line, self.listing).then_some(()).ok_or(OutOfReach);
+            return self
+                .input
+                .subtarget
+                .target
+                .hooks
+                .reach_far(&line, self.input.frame, self.listing)
+                .then_some(())
+                .ok_or(OutOfReach);
         }
         self.listing.push(line);
         Ok(())

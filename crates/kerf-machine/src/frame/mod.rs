@@ -10,7 +10,7 @@ use kerf_target::{Features, RegisterSet};
 
 pub(crate) use self::wrap::Wrapper;
 use crate::Subtarget;
-use crate::code::{Function, Instruction, Properties, Role};
+use crate::code::{Function, Instruction, Opcode, Properties, Role};
 
 /// The largest frame, in bytes.
 pub const MAX_FRAME_BYTES: u64 = (1 << 31) - (1 << 20);
@@ -47,7 +47,12 @@ pub struct Needs {
 impl Needs {
     /// What follows from a function's slots.
     pub(crate) fn of(function: &ir::Function, flags: FunctionFlags, stack_align: Align) -> Self {
-        let mut needs = Self { flags, convention: function.signature.convention, ..Self::default() };
+        let convention = match function.signature.convention {
+            _ if flags.contains(FunctionFlags::INTERRUPT) => CallingConvention::Interrupt,
+            _ if flags.contains(FunctionFlags::SIGNAL) => CallingConvention::Signal,
+            convention => convention,
+        };
+        let mut needs = Self { flags, convention, ..Self::default() };
         let mut align = stack_align;
         for slot in &function.slots {
             match slot.kind {
@@ -112,6 +117,8 @@ pub struct Frame {
     pub saved: Vec<Register>,
     /// The bytes of the outgoing arguments and the locals together.
     pub size: u64,
+    /// Whether an instruction reaches the incoming arguments.
+    pub reads_incoming: bool,
     /// Where each slot is in its area.
     offsets: Vec<u64>,
     /// The locals that some instruction reaches.
@@ -141,7 +148,7 @@ impl Frame {
     fn note(&mut self, function: &Function, instruction: &Instruction, subtarget: &Subtarget) {
         for operand in function.operands(instruction) {
             match operand.role {
-                Role::Def | Role::EarlyDef => {
+                Role::Def | Role::EarlyDef if instruction.opcode != Opcode::ENTRY => {
                     self.written |= subtarget.target.description.registers.register(operand.register).units;
                 }
                 Role::Slot | Role::Spilled => {
@@ -162,6 +169,7 @@ impl Frame {
     /// The slots that are named most often for their size come first, where offsets are short. Only a spill slot can
     /// ask for more than `limit`, and the instructions that reach those take any address.
     fn place_locals(&mut self, function: &Function, limit: Align) {
+        self.reads_incoming = self.used.iter().any(|&slot| function.slots[slot as usize].kind == SlotKind::Incoming);
         self.used.retain(|&slot| function.slots[slot as usize].kind == SlotKind::Local);
         self.used.sort_unstable_by_key(|&slot| {
             let size = function.slots[slot as usize].size;
@@ -192,6 +200,10 @@ impl Frame {
 
     /// Whether the prologue has anything to do.
     pub(crate) fn is_empty(&self) -> bool {
-        self.size == 0 && self.saved.is_empty() && !self.needs.has_calls && !self.needs.has_frame_pointer()
+        self.size == 0
+            && self.saved.is_empty()
+            && !self.needs.convention.is_handler()
+            && !self.needs.has_calls
+            && !self.needs.has_frame_pointer()
     }
 }

@@ -53,6 +53,7 @@ impl Wrapper {
         let is_ordinary = !frame.needs.has_frame_pointer()
             && frame.needs.below_incoming == 0
             && frame.size <= MAX_WRAPPED_BYTES
+            && !frame.needs.convention.is_handler()
             && !function.calls_returns_twice;
         if frame.is_empty() || !is_ordinary || !function.labels.is_empty() || needs_frame(Block::ENTRY) {
             return Block::ENTRY;

@@ -262,6 +262,19 @@ impl Selector<'_> {
         align.bytes() as i64
     }
 
+    /// The builtin `is_code`.
+    pub fn is_code(&self, own: i64) -> bool {
+        match self.ir[value(own)].symbol() {
+            Symbol::Global(id) => self.module.is_code(id),
+            Symbol::Runtime(_) => true,
+        }
+    }
+
+    /// The builtin `is_handler`.
+    pub fn is_handler(&self) -> bool {
+        self.needs.convention.is_handler()
+    }
+
     /// The builtin `space`.
     pub fn space(&self, own: i64) -> i64 {
         self.ir[value(own)].memory().space.into()

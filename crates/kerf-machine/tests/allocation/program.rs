@@ -124,7 +124,7 @@ impl Generator<'_> {
         match self.random.u8(..16) {
             0 => self.call(),
             1..=2 => {
-                let operands = [self.wide_operand(kind, Role::Def)];
+                let operands = [self.operand(kind, Role::Def)];
                 let opcode = if self.random.u8(..5) == 0 { Opcode::UNDEFINED } else { CONSTANT };
                 self.emit(opcode, &operands, 0);
             }

@@ -38,6 +38,8 @@ impl<'a> FunctionAttributes<'a> {
             (b"no-jump-tables", "true") => self.flags |= FunctionFlags::NO_JUMP_TABLES,
             (b"disable-tail-calls", "true") => self.flags |= FunctionFlags::NO_TAIL_CALLS,
             (b"stackrealign", _) => self.flags |= FunctionFlags::REALIGN_STACK,
+            (b"interrupt", "") => self.flags |= FunctionFlags::INTERRUPT | FunctionFlags::NO_TAIL_CALLS,
+            (b"signal", _) => self.flags |= FunctionFlags::SIGNAL | FunctionFlags::NO_TAIL_CALLS,
             (b"no-builtins", _) => self.no_builtin = true,
             _ => {}
         }

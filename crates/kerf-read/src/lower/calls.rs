@@ -116,6 +116,8 @@ impl Lowering<'_> {
             {
                 let align = attributes.stack_align.unwrap_or_default();
                 self.function.passings[first] = Passing::Array { leaves: self.leaves.len() as u32, align };
+            } else if self.leaves.len() > 1 {
+                self.function.passings[first] = Passing::Record { leaves: self.leaves.len() as u32 };
             }
         }
         Ok(())

@@ -1,0 +1,87 @@
+//! The AVR target, for the avr5 and avr51 cores. Its instructions and rules are in `description/`; this crate adds
+//! frames, and a last pass over the finished instructions.
+
+mod frame;
+mod polish;
+
+#[allow(
+    unused,
+    unused_comparisons,
+    unreachable_code,
+    irrefutable_let_patterns,
+    missing_docs,
+    clippy::all,
+    reason = "generated code"
+)]
+mod description {
+    include!(concat!(env!("OUT_DIR"), "/description.rs"));
+}
+
+use kerf_emit::{Flash, Platform};
+use kerf_ir::Align;
+use kerf_machine::frame::{Bases, Frame, Needs};
+use kerf_machine::{Hooks, Line, Listing, Target};
+use kerf_target::{Features, RegisterSet};
+
+use crate::description::register::{R28, R29};
+
+/// AVR with avr-gcc's convention and avr-libc.
+pub static TARGET: Target = Target {
+    description: &description::DESCRIPTION,
+    instructions: &description::INSTRUCTION_SET,
+    platform,
+    data_layout: "e-P1-p:16:8-i8:8-i16:8-i32:8-i64:8-f32:8-f64:8-n8:16-a:8",
+    default_processor: "avr5",
+    instruction_align: Align::of(2),
+    preferred_align: Align::of(2),
+    hooks: &Avr,
+};
+
+fn platform(features: Features, _convention: &str) -> Platform {
+    let has_large_flash = description::DESCRIPTION.adjust(features, "+elpm") == features;
+    Platform {
+        machine: 83,
+        flags: if has_large_flash { 51 } else { 5 },
+        pointer_size: 2,
+        absolute_relocations: &[(2, 4), (4, 1), (1, 26)],
+        relative_relocations: &[],
+        code_padding: 0,
+        unwinding: None,
+        preamble: "",
+        flash: Some(Flash { space: 1, code_relocation: 5, code_operator: "pm" }),
+    }
+}
+
+struct Avr;
+
+impl Hooks for Avr {
+    /// Only Y and Z take a displacement, and whether a function spills is not yet known.
+    fn reserved(&self, _needs: &Needs) -> RegisterSet {
+        [R28, R29].into_iter().collect()
+    }
+
+    fn bases(&self, frame: &Frame) -> Bases {
+        frame::Shape::of(frame).bases()
+    }
+
+    fn prologue(&self, frame: &Frame, listing: &mut Listing) {
+        frame::Shape::of(frame).prologue(listing);
+    }
+
+    fn epilogue(&self, frame: &Frame, listing: &mut Listing) {
+        frame::Shape::of(frame).epilogue(listing);
+    }
+
+    fn reach_far(&self, line: &Line, frame: &Frame, listing: &mut Listing) -> bool {
+        frame::Shape::of(frame).reach(*line, listing)
+    }
+
+    fn polish(&self, lines: &mut Vec<Line>, _needs: &Needs) {
+        polish::polish(lines);
+    }
+
+    /// A `nop` is two zero bytes.
+    fn pad(&self, code: &mut Vec<u8>, bytes: usize) {
+        code.resize(code.len() + bytes, 0);
+    }
+}
