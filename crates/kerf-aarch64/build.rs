@@ -14,6 +14,9 @@ const FILES: &[&str] = &[
     "condition.kerf",
     "control.kerf",
     "system.kerf",
+    "vector.kerf",
+    "vector_integer.kerf",
+    "vector_float.kerf",
 ];
 
 fn main() -> ExitCode {

@@ -52,6 +52,9 @@ pub struct Convention {
     pub word_pieces: bool,
     /// `whole_arrays`: an array travels all in registers, or all on the stack.
     pub whole_arrays: bool,
+    /// `promotes_vectors`: a short vector of integers fills a register with wider lanes rather than with more, and a
+    /// vector of one lane travels in a float register.
+    pub promotes_vectors: bool,
     /// `by_reference_above`: how many words an argument may have before a pointer to a copy travels in its place, as
     /// one then does for a `byval` object.
     pub by_reference_above: Option<u32>,
@@ -169,6 +172,7 @@ impl Convention {
             ("even_pairs", ["all"]) => self.even_pairs = Some(Scope::All),
             ("even_pairs", ["unnamed"]) => self.even_pairs = Some(Scope::Unnamed),
             ("word_pieces", []) => self.word_pieces = true,
+            ("promotes_vectors", []) => self.promotes_vectors = true,
             ("whole_arrays", []) => self.whole_arrays = true,
             ("by_reference_above", [count]) => self.by_reference_above = Some(number(count)?),
             ("widest_float", [bits]) => self.widest_float = Some(number(bits)?),

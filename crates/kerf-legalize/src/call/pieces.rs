@@ -64,8 +64,12 @@ pub(super) fn shape(b: &Builder<'_>, ty: Type, passing: Passing, banks: &Banks) 
 fn vector_shape(b: &Builder<'_>, ty: Type, banks: &Banks) -> Shape {
     let layout = b.contract.layout(ty);
     let in_vectors = |piece, count| Shape { piece, count, bank: Bank::Vector };
+    if travels_as_float(b, ty) {
+        return Shape { piece: if ty.bits() > 32 { Type::F64 } else { Type::F32 }, count: 1, bank: Bank::Float };
+    }
     if layout.part.is_vector() && !banks.vectors.is_empty() {
-        if layout.part.element_bits() != ty.element_bits() {
+        let is_short = ty.is_int() && ty.lanes().next_power_of_two() < layout.part.lanes();
+        if layout.part.element_bits() != ty.element_bits() || is_short && b.contract.convention.promotes_vectors {
             let is_widened = |wide: &Type| wide.is_int() && wide.lanes() == ty.lanes() && wide.bits() > ty.bits();
             if let Some(widened) = b.contract.vectors().find(is_widened) {
                 return in_vectors(widened, 1);
@@ -78,6 +82,10 @@ fn vector_shape(b: &Builder<'_>, ty: Type, banks: &Banks) -> Shape {
     Shape { count: lane.count * ty.lanes(), ..lane }
 }
 
+fn travels_as_float(b: &Builder<'_>, ty: Type) -> bool {
+    b.contract.convention.promotes_vectors && ty.is_vector() && ty.lanes() == 1 && [8, 16, 32, 64].contains(&ty.bits())
+}
+
 /// Appends the pieces of a value.
 #[inline]
 pub(super) fn split(b: &Builder<'_>, x: Parts, passing: Passing, banks: &Banks, pieces: &mut List) {
@@ -86,6 +94,9 @@ pub(super) fn split(b: &Builder<'_>, x: Parts, passing: Passing, banks: &Banks, 
         _ if piece == x.ty => pieces.push(x),
         Bank::Vector if piece.element_bits() == x.bits() => pieces.extend(b.parts(x)),
         Bank::Vector => pieces.push(b.anyext(x, piece)),
+        _ if travels_as_float(b, x.ty) => {
+            pieces.push(b.bitcast(b.anyext(b.bitcast(x, Type::int(x.bits())), piece.as_int()), piece))
+        }
         _ if x.ty.is_vector() => {
             vector::lanes(b, x).into_iter().for_each(|lane| split(b, lane, Passing::Plain, banks, pieces))
         }
@@ -113,6 +124,7 @@ pub(super) fn join(b: &Builder<'_>, ty: Type, passing: Passing, banks: &Banks, p
             b.assemble(ty, pieces.iter().copied(), Padding::Any)
         }
         _ if first.ty.is_vector() => b.trunc(first, ty),
+        _ if travels_as_float(b, ty) => b.bitcast(b.trunc(b.to_bits(first), Type::int(ty.bits())), ty),
         _ if ty.is_vector() => {
             let lanes = pieces.chunks(pieces.len() / ty.lanes() as usize);
             vector::build(

@@ -1,9 +1,9 @@
 //! Bitcasts to and from vectors: register by register where the bits lie alike, and otherwise through scalars.
 
-use kerf_ir::{Op, Type};
+use kerf_ir::{Op, Reduction, Type};
 
 use super::lanes::{build, extract, fill, is_constant, lanes, tabulate};
-use super::shuffle::shuffle;
+use super::shuffle::{shuffle, window};
 use crate::builder::Builder;
 use crate::operation::Operation;
 use crate::parts::{List, Padding, Parts};
@@ -45,7 +45,8 @@ fn viewed_as(b: &Builder<'_>, register: Type, element: Type) -> Option<Type> {
 /// The view in which the first `bits` bits of a register move to and from the integer registers.
 fn word_view(b: &Builder<'_>, register: Type, bits: u32) -> Option<Type> {
     let word = b.contract.word.bits();
-    viewed_as(b, register, Type::int(if bits <= 32 { word.min(32) } else { word }))
+    let narrow = viewed_as(b, register, Type::int(word.min(32)));
+    if bits <= 32 { narrow } else { viewed_as(b, register, b.contract.word).or(narrow) }
 }
 
 /// The first `bits` bits of a register, as integers.
@@ -120,10 +121,24 @@ fn mask_bits(b: &Builder<'_>, mask: Parts) -> Option<List> {
     let lanes = mask.ty.with_element(Type::int(if is_direct { b.held_bits(mask) } else { 8 }));
     let layout = b.contract.layout(lanes);
     if !b.takes(&gather(b.undef(layout.part))) {
-        return None;
+        return weighted_sums(b, mask);
     }
     let bits = |register| b.narrow(b.emit(&gather(register)).0, Type::int(layout.part.lanes()), Padding::Zero);
     Some(b.parts(b.sext(mask, lanes)).map(bits).collect())
+}
+
+/// Each lane keeps the bit of its own place, and as many lanes as one has bits are summed.
+fn weighted_sums(b: &Builder<'_>, mask: Parts) -> Option<List> {
+    let lanes = b.filled(mask, Padding::Sign);
+    b.contract.has(Op::Add, b.part(lanes, 0).ty).then_some(())?;
+    let (count, each) = (lanes.ty.lanes(), lanes.bits());
+    let weighted = b.and(lanes, tabulate(b, lanes.ty, |lane| 1 << (lane % each)));
+    let sum = |start: u32| {
+        let group = window(b, weighted, start, each.min(count - start));
+        let sum = b.emit(&Operation::new(Op::Reduce, group.ty.element(), &[group]).form(Reduction::Add as u8)).0;
+        b.narrow(sum, Type::int(group.ty.lanes()), Padding::Zero)
+    };
+    Some((0..count).step_by(each as usize).map(sum).collect())
 }
 
 /// Each lane gets the integer that holds its bit, and tests that bit.

@@ -32,12 +32,13 @@ use crate::parts::{List, Padding, Parts};
 use crate::split;
 
 /// The recipes for cells on vectors. The last resort comes last.
-pub(crate) const RECIPES: [Recipe; 8] = [
+pub(crate) const RECIPES: [Recipe; 9] = [
     across_lanes,
     convert::convert,
     compare::equal_by_halves,
     compare::by_subtraction,
     bytes::swap,
+    bytes::reverse_each,
     bytes::by_nibbles,
     by_halves,
     lane_by_lane,

@@ -56,7 +56,8 @@ fn promised(b: &Builder<'_>, operation: &Operation) -> Padding {
 fn widen(b: &Builder<'_>, lanes: Lanes, width: u32) -> Lanes {
     let x = lanes.whole;
     let op = if lanes.padding == Padding::Sign { Op::SExt } else { Op::ZExt };
-    if let Some(whole) = by_low_lanes(b, op, x, x.ty.with_element(Type::int(width))) {
+    let to = |width| by_low_lanes(b, op, x, x.ty.with_element(Type::int(width)));
+    if let Some(whole) = to(width).or_else(|| to(x.bits() * 2)) {
         return Lanes { whole, ..lanes };
     }
     let upper = match lanes.padding {
@@ -72,10 +73,15 @@ fn widen(b: &Builder<'_>, lanes: Lanes, width: u32) -> Lanes {
 /// By an instruction, by a saturating one that cannot saturate, or by picking the low piece of each lane.
 fn narrow(b: &Builder<'_>, lanes: Lanes, width: u32) -> Lanes {
     let x = lanes.whole;
-    if let Some(whole) = by_low_lanes(b, Op::Trunc, x, x.ty.with_element(Type::int(width))) {
+    let half = x.ty.with_element(Type::int(x.bits() / 2));
+    if x.count == 1
+        && let Some(whole) = by_low_lanes(b, Op::Trunc, x, half)
+    {
         return Lanes { whole, ..lanes };
     }
-    let half = x.ty.with_element(Type::int(x.bits() / 2));
+    if picks_even_lanes(b, b.contract.layout(half).part) {
+        return low_pieces(b, lanes, half.element_bits());
+    }
     let can = |op| saturating_cell(b, op, x.ty).is_some();
     let op = match lanes.padding {
         Padding::Zero if lanes.bits == half.element_bits() => Some(Op::NarrowUnsigned),
@@ -91,7 +97,18 @@ fn narrow(b: &Builder<'_>, lanes: Lanes, width: u32) -> Lanes {
         let padding = if has_zeros && lanes.bits > 1 { Padding::Zero } else { Padding::Sign };
         return Lanes { whole: b.extend_in_register(x, lanes.bits, padding), padding, ..lanes };
     }
-    let piece = if has_look_up { width } else { half.element_bits() };
+    low_pieces(b, lanes, if has_look_up { width } else { half.element_bits() })
+}
+
+/// Whether one shuffle takes the even lanes of two registers.
+fn picks_even_lanes(b: &Builder<'_>, ty: Type) -> bool {
+    let evens: Vec<_> = (0..ty.lanes()).map(|lane| 2 * lane).collect();
+    b.contract.shuffles().any(|form| form.ty == ty && form.find(&evens).is_some())
+}
+
+/// The low `piece` bits of each lane, by a shuffle.
+fn low_pieces(b: &Builder<'_>, lanes: Lanes, piece: u32) -> Lanes {
+    let x = lanes.whole;
     let each = x.bits() / piece;
     let low = if b.contract.is_big_endian() { each - 1 } else { 0 };
     let pieces = b.bitcast(x, Type::int(piece).vector(x.ty.lanes() * each));

@@ -107,9 +107,16 @@ pub fn plain() -> Contract {
     machine(Addressing::default(), &names.map(|name| (name, SINGLES)), legal)
 }
 
-/// x86-64 as it is described, with a named processor's features.
 pub fn x86(processor: &str) -> Contract {
-    let description = kerf_x86::TARGET.description;
+    described(kerf_x86::TARGET.description, processor)
+}
+
+pub fn aarch64() -> Contract {
+    described(kerf_aarch64::TARGET.description, "generic")
+}
+
+/// A real machine, with a named processor's features.
+fn described(description: &'static Description, processor: &str) -> Contract {
     let convention = Convention::parse(description.conventions[0].settings, &description.registers).unwrap();
     Contract::new(description, description.processor(processor).unwrap(), convention)
 }
@@ -121,7 +128,7 @@ macro_rules! on_every_machine {
         $crate::on_every_machine!($test:
             bare machines::bare(false), big_endian machines::bare(true), narrow machines::narrow(), plain machines::plain(),
             sse2 machines::x86("x86-64"), sse4 machines::x86("x86-64-v2"), avx machines::x86("sandybridge"),
-            avx2 machines::x86("x86-64-v3"));
+            avx2 machines::x86("x86-64-v3"), neon machines::aarch64());
     };
     ($test:ident: $($name:ident $contract:expr),*) => {
         mod $test {

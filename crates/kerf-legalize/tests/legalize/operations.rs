@@ -3,7 +3,7 @@
 use std::panic::catch_unwind;
 
 use fastrand::Rng;
-use kerf_ir::{Block, Op, Program};
+use kerf_ir::{Block, Float, Op, Program, Type};
 use kerf_legalize::{Contract, Options};
 
 use crate::run::Legalized;
@@ -20,14 +20,20 @@ fn check(contract: &Contract, op: Op, seed: u64) -> usize {
     let tested = program.declare("tested");
     program.define(tested, generate::function(&mut rng, op, program.module.addressing.pointer));
     let options = Options { optimize: rng.u8(..4) != 0, ..Options::default() };
-    let legalized =
-        Legalized::new(contract, &program, tested, &options).unwrap_or_else(|error| panic!("{error}\n{program}"));
+    let body = &program.bodies[&tested];
+    let lacks_extended = contract.convention().platform.libm.iter().all(|&(format, _)| format != Float::Extended);
+    let may_refuse =
+        lacks_extended && generate::needs_libm(op) && body.insts.iter().any(|inst| inst.ty.element() == Type::F80);
+    let legalized = match Legalized::new(contract, &program, tested, &options) {
+        Ok(legalized) => legalized,
+        Err(_) if may_refuse => return 0,
+        Err(error) => panic!("{error}\n{program}"),
+    };
     let mut called = legalized.bodies.values().flat_map(|body| &body.runtime_names);
     if called.any(|name| !legalized.bodies.contains_key(name.as_bytes())) {
         // The interpreter has no system libraries, so that this is legal is all that can be shown.
         return 0;
     }
-    let body = &program.bodies[&tested];
     let mut sample = || {
         let mut arguments: Vec<_> =
             body.params(Block::ENTRY).map(|param| values::datum(&mut rng, body.ty(param))).collect();
