@@ -11,11 +11,11 @@ use crate::{File, Outcome, compile};
 const ROUNDS: u64 = 150;
 
 pub fn trials(file: &File) -> Vec<Trial> {
-    vec![file.trial("respelled", respelled), file.trial("damaged", damaged)]
+    vec![file.trial("respelled", respelled), file.trial("bitcode", as_bitcode), file.trial("damaged", damaged)]
 }
 
 fn respelled(file: &File) -> Outcome {
-    let (text, options) = (format!("source_filename = \"test\"\n{}", file.text), MACHINES[0].options(Format::Object));
+    let (text, options) = (&file.text, MACHINES[0].options(Format::Object));
     let code: Vec<_> = text.lines().filter(|line| !line.starts_with(';')).collect();
     let spellings = [
         ("CRLF", text.replace('\n', "\r\n").into_bytes()),
@@ -26,12 +26,20 @@ fn respelled(file: &File) -> Outcome {
             "odd comments",
             code.iter().flat_map(|line| [line.as_bytes(), b" /* } \" */ ; \xff } \" (\n"].concat()).collect(),
         ),
-        ("bitcode", crate::bitcode(text.as_bytes())?),
     ];
     let clean = compile(text.as_bytes(), &options)?;
     for (name, spelling) in spellings {
         assert!(compile(&spelling, &options)? == clean, "with {name} the object differs");
     }
+    Ok(())
+}
+
+/// LLVM's own text is compared, which has the globals in the order of the bitcode.
+fn as_bitcode(file: &File) -> Outcome {
+    let (bitcode, options) = (crate::bitcode(file.text.as_bytes())?, MACHINES[0].options(Format::Object));
+    let shell = xshell::Shell::new()?;
+    let text = xshell::cmd!(shell, "llvm-dis-22").stdin(&bitcode).read()?;
+    assert!(compile(&bitcode, &options)? == compile(text.as_bytes(), &options)?, "text and bitcode give other objects");
     Ok(())
 }
 

@@ -8,11 +8,30 @@ use xshell::{Shell, cmd};
 pub struct Machine {
     pub name: &'static str,
     pub triple: &'static str,
+    features: &'static str,
     /// The C++ compiler that assembles and links.
     linker: &'static str,
+    /// The words of the command that runs a program.
+    emulator: &'static [&'static str],
 }
 
-pub const MACHINES: &[Machine] = &[Machine { name: "x86_64", triple: "x86_64-unknown-linux-gnu", linker: "c++" }];
+pub const MACHINES: &[Machine] = &[
+    Machine { name: "x86_64", triple: "x86_64-unknown-linux-gnu", features: "", linker: "c++", emulator: &[] },
+    Machine {
+        name: "aarch64",
+        triple: "aarch64-unknown-linux-gnu",
+        features: "",
+        linker: "aarch64-linux-gnu-g++",
+        emulator: &["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"],
+    },
+    Machine {
+        name: "riscv64",
+        triple: "riscv64-unknown-linux-gnu",
+        features: "+m,+a,+f,+d,+c",
+        linker: "riscv64-linux-gnu-g++",
+        emulator: &["qemu-riscv64", "-L", "/usr/riscv64-linux-gnu"],
+    },
+];
 
 /// What a module is linked into.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,7 +68,13 @@ pub const BUILDS: &[Build] = &[
 
 impl Machine {
     pub fn options(&self, format: Format) -> Options {
-        Options { triple: Some(self.triple.into()), format, verify: true, ..Options::default() }
+        Options {
+            triple: Some(self.triple.into()),
+            features: self.features.into(),
+            format,
+            verify: true,
+            ..Options::default()
+        }
     }
 
     /// Compiles, links and runs a module, and gives its exit status.
@@ -69,20 +94,21 @@ impl Machine {
         shell.change_dir(directory.path());
         let (linker, file) = (self.linker, if build.format == Format::Object { "test.o" } else { "test.s" });
         shell.write_file(file, crate::compile(module, &options)?)?;
-        let collect = if build.collects_sections {
-            &["-B/usr/lib/llvm-22/bin", "-fuse-ld=lld", "-Wl,--gc-sections"][..]
-        } else {
-            &[]
-        };
+        if build.collects_sections {
+            // A compiler takes the `ld` in a directory that `-B` names, whichever target it is for.
+            cmd!(shell, "sh -c 'ln -s \"$(command -v ld.lld-22)\" ld'").quiet().run()?;
+        }
+        let collect = if build.collects_sections { &["-B.", "-Wl,--gc-sections"][..] } else { &[] };
         let link = |arguments: &[&str]| {
-            cmd!(shell, "{linker} {collect...} {arguments...} -pthread -Wl,--fatal-warnings").quiet().run()
+            cmd!(shell, "{linker} {collect...} {arguments...} -pthread -latomic -Wl,--fatal-warnings").quiet().run()
         };
         match build.image {
             Image::FixedExecutable => link(&["-no-pie", file])?,
             Image::MovableExecutable => link(&["-pie", file])?,
             Image::SharedLibrary => link(&["-shared", file, "-o", "test.so"]).and_then(|()| link(&["./test.so"]))?,
         }
-        let output = cmd!(shell, "timeout 20 ./a.out").ignore_status().output()?;
+        let emulator = self.emulator;
+        let output = cmd!(shell, "timeout 60 {emulator...} ./a.out").ignore_status().output()?;
         eprint!("{}", String::from_utf8_lossy(&output.stderr));
         output.status.code().ok_or_else(|| format!("the program ended with {}", output.status).into())
     }

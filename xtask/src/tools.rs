@@ -6,8 +6,15 @@ use xshell::{Shell, cmd};
 /// A program and its package.
 type Tool = (&'static str, &'static str);
 
-pub const FOR_TESTS: &[Tool] =
-    &[("c++", "g++"), ("llvm-mc-22", "llvm-22"), ("clang-22", "clang-22"), ("ld.lld-22", "lld-22")];
+pub const FOR_TESTS: &[Tool] = &[
+    ("c++", "g++"),
+    ("llvm-mc-22", "llvm-22"),
+    ("clang-22", "clang-22"),
+    ("ld.lld-22", "lld-22"),
+    ("qemu-aarch64", "qemu-user"),
+    ("aarch64-linux-gnu-g++", "g++-aarch64-linux-gnu"),
+    ("riscv64-linux-gnu-g++", "g++-riscv64-linux-gnu"),
+];
 pub const FOR_BENCHMARKS: &[Tool] = &[("llc-22", "llvm-22"), ("clang-22", "clang-22"), ("time", "time")];
 
 /// Installs those that are missing.

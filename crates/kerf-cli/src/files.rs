@@ -31,3 +31,8 @@ pub fn write(compiled: &mut Compiled, path: &Path) -> Result<(), Error> {
     temporary.persist(path).map_err(|failure| failure.error)?;
     Ok(())
 }
+
+/// What a message calls a file, or the standard stream.
+pub fn name(path: &Path, stream: &str) -> String {
+    if path == Path::new(STREAM) { stream.to_owned() } else { path.display().to_string() }
+}

@@ -9,6 +9,14 @@ use clap::{Arg, ArgAction, CommandFactory, FromArgMatches, Parser, ValueEnum};
 use kerf_codegen::ir::{self, CodeModel, FramePointer, RelocationModel};
 use kerf_codegen::{Format, Options};
 
+use crate::{Failure, Outcome};
+
+const OTHER_COMMANDS: &str = "\
+Other commands:
+  kerf run MODULE [ARGUMENTS]  Compile a module into memory and run it
+  kerf cc, kerf c++            Take a C or C++ compiler's command line, with clang as the front end
+  kerf cargo build|run|test    Build a Cargo project, with rustc as the front end";
+
 /// The name of a standard stream.
 pub const STREAM: &str = "-";
 
@@ -27,7 +35,7 @@ enum StopAfter {
 
 /// Compiles LLVM IR to assembly text or an ELF object. Every flag takes one dash or two.
 #[derive(Parser)]
-#[command(name = "kerf", version, args_override_self = true)]
+#[command(name = "kerf", version, args_override_self = true, after_help = OTHER_COMMANDS)]
 pub struct Flags {
     /// The module, or - for standard input
     #[arg(default_value = STREAM)]
@@ -126,12 +134,21 @@ fn respell(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
     arguments.map(respell).collect()
 }
 
-impl Flags {
-    /// `arguments` starts with the command's name.
-    pub fn read(arguments: impl Iterator<Item = OsString>) -> Result<Self, clap::Error> {
-        Self::from_arg_matches(&Self::command().mut_args(with_optional_value).try_get_matches_from(respell(arguments))?)
-    }
+/// `arguments` starts with the command's name.
+pub fn read(arguments: impl Iterator<Item = OsString>) -> Outcome<Flags> {
+    let matches = Flags::command().mut_args(with_optional_value).try_get_matches_from(respell(arguments));
+    matches.and_then(|matches| Flags::from_arg_matches(&matches)).map_err(failure)
+}
 
+/// Asking for help or for the version ends the command too, but with success.
+pub fn failure(error: clap::Error) -> Failure {
+    if error.use_stderr() {
+        return Failure::Message(error.to_string().trim_end().to_owned());
+    }
+    error.print().map_or_else(Failure::new, |()| Failure::Status(0))
+}
+
+impl Flags {
     pub fn asks_for_processors(&self) -> bool {
         self.mcpu.iter().chain(&self.mattr).any(|name| name == "help")
     }

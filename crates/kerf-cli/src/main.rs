@@ -1,69 +1,58 @@
-//! The `kerf` command, which stands in for `llc`. It exits with 1 and a message for anything that it refuses.
+//! The `kerf` command. It stands in for `llc`, and by its first word for `lli`, a C or C++ compiler, or Cargo. It exits
+//! with 1 and a message for anything that it refuses.
 
+mod compile;
 mod files;
 mod flags;
+mod run;
 mod terminal;
+mod wrap;
 
-use std::io::{self, Write};
+use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
-use kerf_codegen::{Error, architectures, compile_observed};
+use wrap::{Language, cargo, clang, linker};
 
-use flags::{FileType, Flags, STREAM};
-use terminal::{Terminal, report};
+/// Why the command failed.
+enum Failure {
+    /// What to tell the user.
+    Message(String),
+    /// Another program failed with this status, and has said why.
+    Status(u8),
+}
+
+impl Failure {
+    fn new(problem: impl std::fmt::Display) -> Self {
+        Self::Message(format!("error: {problem}"))
+    }
+}
+
+type Outcome<T = ()> = Result<T, Failure>;
 
 fn main() -> ExitCode {
-    let outcome = match Flags::read(std::env::args_os()) {
-        Ok(flags) if flags.asks_for_processors() => list_processors().map_err(|error| format!("error: {error}")),
-        Ok(flags) => compile(&flags),
-        Err(error) if error.use_stderr() => Err(error.to_string().trim_end().to_owned()),
-        Err(help) => help.print().map_err(|error| format!("error: {error}")),
-    };
-    match outcome {
+    match dispatch(&std::env::args_os().collect::<Vec<_>>()) {
         Ok(()) => ExitCode::SUCCESS,
-        Err(message) => {
-            report(format_args!("kerf: {message}"));
+        Err(Failure::Status(status)) => status.into(),
+        Err(Failure::Message(message)) => {
+            terminal::report(format_args!("kerf: {message}"));
             ExitCode::FAILURE
         }
     }
 }
 
-fn compile(flags: &Flags) -> Result<(), String> {
-    let (input, output) = (name(&flags.input, "<stdin>"), flags.output());
-    let source = files::read(&flags.input).map_err(|error| format!("error: cannot read {input}: {error}"))?;
-    let describe = |error| match error {
-        Error::Io(error) => format!("error: cannot write {}: {error}", name(&output, "<stdout>")),
-        other => other.describe(&input, &source),
-    };
-    let mut compiled =
-        compile_observed(&source, &flags.options(), &Terminal::new(flags.print_after_all)).map_err(describe)?;
-    match flags.filetype {
-        FileType::Null => compiled.write(io::sink()),
-        FileType::Asm | FileType::Obj => files::write(&mut compiled, &output),
+/// A link called `kerf-cc` means `kerf cc`, for the tools that take a program but no arguments.
+fn dispatch(arguments: &[OsString]) -> Outcome {
+    let own_name = arguments.first().and_then(|path| Path::new(path).file_name()?.to_str());
+    match (own_name, arguments.get(1).and_then(|word| word.to_str())) {
+        (Some(cargo::COMPILER_NAME), _) => cargo::rustc(arguments),
+        (Some(cargo::LINKER_NAME), _) => linker::run(&arguments[1..]),
+        (Some("kerf-cc"), _) => clang::run(Language::C, &arguments[1..]),
+        (Some("kerf-c++"), _) => clang::run(Language::Cxx, &arguments[1..]),
+        (_, Some("cc")) => clang::run(Language::C, &arguments[2..]),
+        (_, Some("c++")) => clang::run(Language::Cxx, &arguments[2..]),
+        (_, Some("cargo")) => cargo::run(&arguments[2..]),
+        (_, Some("run")) => run::run(&arguments[1..]),
+        _ => compile::run(arguments),
     }
-    .map_err(describe)?;
-    if flags.time_passes {
-        report(compiled.times().to_string().trim_end());
-    }
-    Ok(())
-}
-
-fn name(path: &Path, stream: &str) -> String {
-    if path == Path::new(STREAM) { stream.to_owned() } else { path.display().to_string() }
-}
-
-fn list_processors() -> io::Result<()> {
-    for architecture in architectures() {
-        let (processors, features): (Vec<_>, Vec<_>) =
-            (architecture.processors().collect(), architecture.features().collect());
-        writeln!(
-            io::stdout(),
-            "{}\n  processors: {}\n  features: {}",
-            architecture.names[0],
-            processors.join(" "),
-            features.join(" ")
-        )?;
-    }
-    Ok(())
 }

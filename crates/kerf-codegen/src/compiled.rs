@@ -30,7 +30,7 @@ impl Compiled {
             Contents::Code { module, functions, platform } => {
                 let output = output(module, platform, &self.options);
                 match self.options.format {
-                    Format::Object => Ok(output.write_object(functions, destination)?),
+                    Format::Object | Format::Loadable => Ok(output.write_object(functions, destination)?),
                     _ => Ok(output.write_text(functions, destination)?),
                 }
             }

@@ -32,6 +32,9 @@
 //! assert!(String::from_utf8_lossy(&text).contains("imul"));
 //! # Ok::<(), kerf_codegen::Error>(())
 //! ```
+//!
+//! To run one in this process, compile it with [`Options::for_this_process`] and give the object to `jit::Image`. The
+//! `calculator` example does.
 
 mod compiled;
 mod error;
@@ -44,6 +47,9 @@ mod targets;
 mod workers;
 
 pub use kerf_ir as ir;
+#[cfg(feature = "jit")]
+pub use kerf_load as jit;
+pub use kerf_read::is_bitcode;
 
 pub use compiled::Compiled;
 pub use error::Error;

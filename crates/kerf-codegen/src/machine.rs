@@ -23,7 +23,7 @@ impl Machine {
     /// `written` is the module's own triple.
     pub fn choose(options: &Options, written: Option<(&str, Position)>) -> Result<Self, Error> {
         let written = written.filter(|_| options.triple.is_none());
-        let host = format!("{}-unknown-{}", std::env::consts::ARCH, std::env::consts::OS);
+        let host = crate::options::host_triple();
         let triple = options.triple.as_deref().or(written.map(|(triple, _)| triple)).unwrap_or(&host);
         let refuse = |message: String| match written {
             Some((_, position)) if options.architecture.is_none() => kerf_ir::Error::new(position, message).into(),

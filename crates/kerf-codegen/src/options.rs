@@ -12,6 +12,9 @@ pub enum Format {
     Assembly,
     /// A relocatable ELF object.
     Object,
+    /// An object for this machine that assumes nothing about where it and the symbols that it uses are, so that it can
+    /// be loaded into the running process.
+    Loadable,
     /// Kerf's IR in its text form, as it is read or as it is legalized.
     Ir(kerf_ir::Stage),
 }
@@ -49,6 +52,23 @@ pub struct Options {
     pub time_stages: bool,
     /// The most threads to use, or else one for each core. The output does not depend on it.
     pub threads: Option<NonZeroUsize>,
+}
+
+impl Options {
+    /// The options for code that is to run in this process, with all that this processor has.
+    pub fn for_this_process() -> Self {
+        Self {
+            triple: Some(host_triple()),
+            processor: Some("native".into()),
+            relocation_model: RelocationModel::Pic,
+            format: Format::Loadable,
+            ..Self::default()
+        }
+    }
+}
+
+pub(crate) fn host_triple() -> String {
+    format!("{}-unknown-{}", std::env::consts::ARCH, std::env::consts::OS)
 }
 
 impl Default for Options {

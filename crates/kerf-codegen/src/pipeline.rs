@@ -14,12 +14,15 @@ use crate::source::Source;
 use crate::{Error, Format, Observer, Options, Stage, Times, workers};
 
 pub(crate) fn run(
-    source: Source<'_>,
+    mut source: Source<'_>,
     machine: Machine,
     options: &Options,
     observer: &dyn Observer,
     mut times: Times,
 ) -> Result<Compiled, Error> {
+    if options.format == Format::Loadable {
+        assume_nothing_of_the_image(source.module_mut());
+    }
     let variants = Variants::new(&machine, source.module(), options)?;
     let plan = Plan { variants: &variants, options, observer };
     let contents = match options.format {
@@ -31,12 +34,22 @@ pub(crate) fn run(
             drop_foreign_bodies(&mut module);
             Contents::Ir(Program { triple: Some(machine.triple), stage, module, bodies: bodies.into_iter().collect() })
         }
-        Format::Assembly | Format::Object => {
+        Format::Assembly | Format::Object | Format::Loadable => {
             let (module, functions) = plan.all_functions(source, &mut times)?;
             Contents::Code { module, functions, platform: variants.platform }
         }
     };
     Ok(Compiled { contents, options: options.clone(), times })
+}
+
+/// Withdraws what a front end promised of the executable that it expected the module to be linked into.
+fn assume_nothing_of_the_image(module: &mut Module) {
+    module.is_executable = false;
+    for global in &mut module.globals {
+        global.thread_local = global.thread_local.and(Some(kerf_ir::TlsModel::GeneralDynamic));
+        global.dso_local = global.is_defined();
+        global.visibility = kerf_ir::Visibility::Default;
+    }
 }
 
 /// An `available_externally` function is not compiled, so it is left a declaration.

@@ -50,6 +50,13 @@ impl<'a> Source<'a> {
         }
     }
 
+    pub fn module_mut(&mut self) -> &mut Module {
+        match self {
+            Self::Llvm(reader) => reader.module_mut(),
+            Self::Built(program) => &mut program.to_mut().module,
+        }
+    }
+
     pub fn into_module(self) -> Module {
         match self {
             Self::Llvm(reader) => reader.into_module(),

@@ -70,6 +70,11 @@ impl<'a> Reader<'a> {
         &self.module
     }
 
+    /// The module's globals, for changing their properties.
+    pub fn module_mut(&mut self) -> &mut Module {
+        &mut self.module
+    }
+
     /// The module's globals, once no more bodies are needed.
     pub fn into_module(self) -> Module {
         self.module

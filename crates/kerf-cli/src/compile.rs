@@ -1,0 +1,75 @@
+//! `kerf [flags] module`, which does what `llc` does.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::Path;
+
+use kerf_codegen::{Compiled, Observer, Options, architectures, compile_observed};
+
+use crate::flags::{self, FileType};
+use crate::terminal::{Terminal, report};
+use crate::{Failure, Outcome, files};
+
+pub fn run(arguments: &[OsString]) -> Outcome {
+    let flags = flags::read(arguments.iter().cloned())?;
+    if flags.asks_for_processors() {
+        return list_processors().map_err(Failure::new);
+    }
+    let input = Input::read(&flags.input)?;
+    let mut compiled = input.compile(&flags.options(), &Terminal::new(flags.print_after_all))?;
+    match flags.filetype {
+        FileType::Null => compiled.write(io::sink()).map_err(|error| input.failure(&error))?,
+        FileType::Asm | FileType::Obj => input.write(&mut compiled, &flags.output())?,
+    }
+    if flags.time_passes {
+        report(compiled.times().to_string().trim_end());
+    }
+    Ok(())
+}
+
+/// A module, and what messages call it.
+pub struct Input {
+    pub name: String,
+    pub source: Vec<u8>,
+}
+
+impl Input {
+    pub fn read(path: &Path) -> Outcome<Self> {
+        let name = files::name(path, "<stdin>");
+        let source = files::read(path).map_err(|error| Failure::new(format_args!("cannot read {name}: {error}")))?;
+        Ok(Self { name, source })
+    }
+
+    pub fn failure(&self, error: &kerf_codegen::Error) -> Failure {
+        Failure::Message(error.describe(&self.name, &self.source))
+    }
+
+    pub fn compile(&self, options: &Options, observer: &dyn Observer) -> Outcome<Compiled> {
+        compile_observed(&self.source, options, observer).map_err(|error| self.failure(&error))
+    }
+
+    /// Writes what was compiled from this module.
+    pub fn write(&self, compiled: &mut Compiled, path: &Path) -> Outcome {
+        files::write(compiled, path).map_err(|error| match error {
+            kerf_codegen::Error::Io(error) => {
+                Failure::new(format_args!("cannot write {}: {error}", files::name(path, "<stdout>")))
+            }
+            other => self.failure(&other),
+        })
+    }
+}
+
+fn list_processors() -> io::Result<()> {
+    for architecture in architectures() {
+        let (processors, features): (Vec<_>, Vec<_>) =
+            (architecture.processors().collect(), architecture.features().collect());
+        writeln!(
+            io::stdout(),
+            "{}\n  processors: {}\n  features: {}",
+            architecture.names[0],
+            processors.join(" "),
+            features.join(" ")
+        )?;
+    }
+    Ok(())
+}
