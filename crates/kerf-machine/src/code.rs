@@ -32,7 +32,7 @@ impl Opcode {
     pub const UNDEFINED: Self = Self(1);
     /// Defines a pair or tuple, its first operand, from its other operands, the lowest unit first.
     pub const PACK: Self = Self(2);
-    /// Defines its first operand as the member of its second that its field numbers.
+    /// Defines its other operands as consecutive members of its last one, from the one that its field numbers.
     pub const PART: Self = Self(3);
     /// Inline assembly; the field is its index in the IR function.
     pub const ASSEMBLY: Self = Self(4);

@@ -6,7 +6,7 @@ use kerf_target::{Class, Clobbers, RegisterSet};
 use super::Environment;
 use super::liveness::{Liveness, Point};
 use super::timeline::Timeline;
-use crate::code::{Constraint, Function, Instruction, Properties, Role, Virtual};
+use crate::code::{Constraint, Function, Instruction, Opcode, Operand, Properties, Role, Virtual};
 use crate::frequency::Flow;
 
 /// For how many points before a call other values should keep out of an argument's register.
@@ -18,6 +18,14 @@ pub struct Hint {
     pub value: Virtual,
     pub register: Register,
     pub frequency: f32,
+}
+
+/// A value that saves a move if it is where it would be as a member of another.
+#[derive(Clone, Copy, Debug)]
+pub struct Membership {
+    pub whole: Virtual,
+    pub member: Virtual,
+    pub index: usize,
 }
 
 /// A definition that overwrites a use.
@@ -44,8 +52,13 @@ pub struct Demands {
     pub unit_count: usize,
     /// Where operands and clobbers, other than those of calls, claim a unit.
     pub claimed: Timeline,
+    /// The units of the registers that are alone in a class that some operand asks for.
+    pub scarce: RegisterSet,
+    /// The latest such operand.
+    last_scarce: Option<(Virtual, Point)>,
     pub hints: Vec<Hint>,
     pub ties: Vec<Tie>,
+    pub memberships: Vec<Membership>,
     /// The values that are written before their instruction has read its uses.
     pub early: Vec<Virtual>,
     /// The operands that ask for fewer registers than their value may have.
@@ -66,8 +79,10 @@ pub fn lost_units(clobbers: &Clobbers, bytes: u16) -> RegisterSet {
 impl Demands {
     pub fn collect(&mut self, function: &Function, environment: &Environment<'_>, flow: &Flow, liveness: &Liveness) {
         self.describe_classes(environment);
+        (self.scarce, self.last_scarce) = (RegisterSet::EMPTY, None);
         self.hints.clear();
         self.ties.clear();
+        self.memberships.clear();
         self.early.clear();
         self.narrowed.clear();
         if !environment.optimize {
@@ -85,6 +100,9 @@ impl Demands {
                 let point = 2 * self.moments.len() as Point;
                 self.moments.push(Moment { frequency, calls_before });
                 self.note_operands(function, environment, liveness, instruction, point);
+                if matches!(instruction.opcode, Opcode::PACK | Opcode::PART) {
+                    self.note_members(function, instruction);
+                }
                 if instruction.clobbers != 0 && self.note_clobbers(function, environment, instruction, point) {
                     calls_before += f64::from(frequency);
                     self.may_leave_quietly[rank] = false;
@@ -149,15 +167,13 @@ impl Demands {
         let operands = function.operands(instruction);
         for operand in operands.iter().filter(|operand| operand.is_use() || operand.is_def()) {
             let value = operand.value();
-            let mut constraint = operand.constraint;
-            if let Constraint::Class(class) = constraint
-                && class != function.virtuals[value.index()].class
-            {
-                self.narrowed.push((value, class));
-                let only = self.usable(class).iter().next().filter(|_| self.usable(class).len() == 1);
-                constraint = only.map_or(constraint, Constraint::Fixed);
-            }
-            match constraint {
+            match operand.constraint {
+                Constraint::Class(class) if class != function.virtuals[value.index()].class => {
+                    self.narrowed.push((value, class));
+                    if let Some(only) = self.usable(class).iter().next().filter(|_| self.usable(class).len() == 1) {
+                        self.claim_scarce(value, only, point + u32::from(operand.is_def()), environment);
+                    }
+                }
                 Constraint::Class(_) | Constraint::Next => {}
                 Constraint::Fixed(register) => {
                     self.hints.push(Hint { value, register, frequency: self.frequency(point) });
@@ -184,6 +200,27 @@ impl Demands {
                 self.early.push(value);
             }
         }
+    }
+
+    fn note_members(&mut self, function: &Function, instruction: &Instruction) {
+        let (whole, members, first) = match (instruction.opcode, function.operands(instruction)) {
+            (Opcode::PACK, [whole, members @ ..]) => (whole.value(), members, 0),
+            (_, [members @ .., whole]) => (whole.value(), members, function.fields(instruction)[0] as usize),
+            (_, []) => return,
+        };
+        let membership = |(index, member): (usize, &Operand)| Membership { whole, member: member.value(), index };
+        self.memberships.extend((first..).zip(members).map(membership));
+    }
+
+    /// Claims a register that is alone in its class. Claims by one value that follow closely make one run.
+    fn claim_scarce(&mut self, value: Virtual, register: Register, point: Point, environment: &Environment<'_>) {
+        let previous = self.last_scarce.replace((value, point)).filter(|&(own, at)| own == value && at + LEAD >= point);
+        if previous.is_none() {
+            self.hints.push(Hint { value, register, frequency: self.frequency(point) });
+        }
+        let start = previous.map_or(point, |(_, at)| at.min(point));
+        self.scarce |= environment.units(register);
+        self.claimed.mark(environment.units(register), Span { start, end: point + 1 });
     }
 
     /// Returns whether the instruction is a call.

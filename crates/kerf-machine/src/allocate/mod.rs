@@ -16,7 +16,7 @@ mod walk;
 mod webs;
 
 use kerf_ir::Register;
-use kerf_target::{RegisterFile, RegisterSet};
+use kerf_target::{Class, RegisterFile, RegisterSet};
 
 use crate::code::{Function, Instruction, Opcode, OpcodeInfo};
 use crate::frequency::Flow;
@@ -47,6 +47,14 @@ impl<'a> Environment<'a> {
     #[inline]
     pub fn units(&self, register: Register) -> RegisterSet {
         self.registers.register(register).units
+    }
+
+    /// The register of `class` that is the member of `whole` with this index.
+    fn member(&self, whole: Register, index: usize, class: Class) -> Option<Register> {
+        let width = usize::from(self.registers.class(class).width);
+        let units: RegisterSet = self.units(whole).iter().skip(index * width).take(width).collect();
+        let found = self.registers.registers.iter().position(|register| register.units == units);
+        found.map(|number| Register(number as u8))
     }
 }
 

@@ -63,6 +63,8 @@ struct Sequencer<'a> {
     unread: RegisterSet,
     /// The units that some copy writes.
     targets: RegisterSet,
+    /// The units that have been written.
+    written: RegisterSet,
     /// The units that may serve as scratch.
     paid: RegisterSet,
     /// How many of [`Steps::temporaries`] are in use.
@@ -71,6 +73,7 @@ struct Sequencer<'a> {
 
 impl ParallelCopy {
     /// Turns the copies into steps that leave `kept` alone, and write no unit outside `paid` that is not a target.
+    /// Returns the units that it writes.
     #[inline]
     pub fn emit(
         &mut self,
@@ -79,9 +82,9 @@ impl ParallelCopy {
         function: &mut Function,
         context: Context<'_>,
         steps: &mut Steps,
-    ) {
+    ) -> RegisterSet {
         if self.transfers.is_empty() {
-            return;
+            return RegisterSet::EMPTY;
         }
         if self.slot_readers.len() < function.virtuals.len() {
             self.slot_readers.resize(function.virtuals.len(), 0);
@@ -96,10 +99,12 @@ impl ParallelCopy {
             settled: kept,
             unread: RegisterSet::EMPTY,
             targets: RegisterSet::EMPTY,
+            written: RegisterSet::EMPTY,
             paid,
             temporaries: 0,
         };
         sequencer.run(&mut self.transfers);
+        sequencer.written
     }
 }
 
@@ -187,6 +192,7 @@ impl Sequencer<'_> {
 
     fn copy(&mut self, Transfer { to, from, info }: Transfer) {
         let bytes = info.bytes;
+        self.written |= self.units(to);
         let step = match (to, from) {
             (Place::Register(to), Place::Register(from)) => Step::Move { to, from, bytes },
             (Place::Register(to), Place::Memory(from)) => Step::Load { to, from, bytes },

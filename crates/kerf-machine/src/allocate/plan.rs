@@ -7,6 +7,7 @@ use kerf_ir::{Register, Span, refill};
 use kerf_target::RegisterSet;
 
 use super::Context;
+use super::demands::Membership;
 use super::liveness::{END, Origin, repeat_cost};
 use super::timeline::Timeline;
 use crate::code::{Function, Virtual};
@@ -16,12 +17,17 @@ const SAVE_COST: f32 = 0.9;
 /// What a move costs, in reloads.
 const MOVE_COST: f32 = 0.4;
 
+/// What it costs to stand in the way of a run of operands that only one register can serve.
+const SCARCE_COST: f32 = 2.0;
+
 #[derive(Clone, Copy, Debug)]
 struct Web {
     home: Option<Register>,
     /// The register that its fixed operands ask for most often, and by what margin.
     hint: Option<Register>,
     hint_margin: f32,
+    /// One of its entries in [`Demands::memberships`](super::demands::Demands), or [`END`].
+    membership: u32,
     /// The region for which the fields below hold.
     region: u32,
     /// What it costs to leave the web in memory.
@@ -70,6 +76,7 @@ impl Plan {
             home: None,
             hint: None,
             hint_margin: 0.0,
+            membership: END,
             region: 0,
             weight: 0.0,
             definitions: 0.0,
@@ -101,6 +108,12 @@ impl Plan {
     #[inline]
     pub fn hint(&self, leader: Virtual) -> Option<Register> {
         self.webs[leader.index()].hint
+    }
+
+    /// The registers that all operands of a web accept, or more.
+    #[inline]
+    pub fn narrow(&self, leader: Virtual) -> RegisterSet {
+        self.narrow.get(leader.index()).copied().unwrap_or(!RegisterSet::EMPTY)
     }
 
     /// What it costs to leave a web in memory, in the region that was last weighed.
@@ -178,6 +191,11 @@ impl Plan {
                 (web.hint, web.hint_margin) = (Some(hint.register), hint.frequency);
             }
         }
+        for (index, membership) in (0..).zip(&context.demands.memberships) {
+            for value in [membership.whole, membership.member] {
+                self.webs[context.webs.leader(value).index()].membership = index;
+            }
+        }
         self.narrow.clear();
         if !context.demands.narrowed.is_empty() {
             self.narrow.resize(function.virtuals.len(), !RegisterSet::EMPTY);
@@ -237,6 +255,7 @@ impl Plan {
                 clipped.extend(within(ranges, points).iter().map(clip));
                 ranges = &clipped;
             }
+            self.follow_relative(leader, function, context);
             let home = self.costless_home(leader, ranges, function, context);
             let home = home.or_else(|| self.cheapest_home(leader, ranges, entries, function, context));
             self.webs[leader.index()].home = home;
@@ -251,6 +270,28 @@ impl Plan {
             }
         }
         (self.queue, self.clipped) = (queue, clipped);
+    }
+
+    /// Hints at the register that goes with that of a web's pair, or of one of its members.
+    #[inline]
+    fn follow_relative(&mut self, leader: Virtual, function: &Function, context: Context<'_>) {
+        let Context { environment, demands, webs, .. } = context;
+        let web = self.webs[leader.index()];
+        let Some(&Membership { whole, member, index }) = demands.memberships.get(web.membership as usize) else {
+            return;
+        };
+        let is_whole = webs.leader(whole) == leader;
+        let relative = self.webs[webs.leader(if is_whole { member } else { whole }).index()];
+        let Some(register) = relative.home.or(relative.hint).filter(|_| web.hint.is_none()) else { return };
+        let member_of = |whole| environment.member(whole, index, function.virtuals[member.index()].class);
+        let hint = match is_whole {
+            true => demands
+                .usable(function.virtuals[whole.index()].class)
+                .iter()
+                .find(|&own| member_of(own) == Some(register)),
+            false => member_of(register),
+        };
+        self.webs[leader.index()] = Web { hint, hint_margin: web.weight / 2.0, ..web };
     }
 
     /// The common case, quickly: a short web of single units that finds a register at no cost.
@@ -275,7 +316,7 @@ impl Plan {
             return None;
         }
         let mut allowed = demands.usable(class) & self.paid & !self.spoken_for;
-        allowed &= self.narrow.get(leader.index()).copied().unwrap_or(allowed);
+        allowed &= self.narrow(leader);
         let (is_free, is_unclaimed) = (self.taken.window(range), demands.claimed.window(range));
         match web.hint {
             Some(hint) => Some(hint).filter(|&hint| range.len() <= 8 && allowed.contains(hint) && is_free(hint)),
@@ -303,7 +344,8 @@ impl Plan {
             return None;
         }
         let (usable, lost) = (demands.usable(info.class), demands.lost_in_calls(info.bytes));
-        let narrow = self.narrow.get(leader.index()).copied().unwrap_or(usable);
+        // Where only one register will do, the hint stands for that.
+        let narrow = Some(self.narrow(leader)).filter(|narrow| narrow.len() > 1).unwrap_or(usable);
         let calls = demands.calls_crossed(ranges);
         let call_cost = match context.liveness.life(leader).origin {
             Origin::Computed => calls + calls.min(web.definitions),
@@ -333,9 +375,9 @@ impl Plan {
             if cost >= lowest || !self.taken.is_clear(units, ranges) {
                 continue;
             }
-            let own = if Some(register) == web.hint { web.hint_margin * MOVE_COST } else { 0.0 };
-            let claims =
-                demands.claimed.cost(units, ranges, lowest - cost + own, |at| demands.frequency(at) * MOVE_COST);
+            let each = if units.overlaps(demands.scarce) { SCARCE_COST } else { MOVE_COST };
+            let own = if Some(register) == web.hint { web.hint_margin * each } else { 0.0 };
+            let claims = demands.claimed.cost(units, ranges, lowest - cost + own, |at| demands.frequency(at) * each);
             cost += (claims - own).max(0.0);
             if cost < lowest {
                 (best, lowest) = (Some(register), cost);

@@ -61,11 +61,12 @@ impl<'a> Checker<'a> {
             let is_repeatable =
                 environment.opcode(instruction.opcode).properties.contains(Properties::REMATERIALIZABLE);
             if instruction.opcode == Opcode::PACK || instruction.opcode == Opcode::PART {
-                let member =
-                    if instruction.opcode == Opcode::PART { before.fields(instruction)[0] as usize } else { 0 };
-                let (width, pieces) = (checker.width(result), used.flat_map(|used| checker.pieces(used.value())));
-                let pieces = pieces.skip(member * width).take(width).collect();
-                checker.aliases.insert(result, pieces);
+                let first = if instruction.opcode == Opcode::PART { before.fields(instruction)[0] as usize } else { 0 };
+                let pieces: Vec<_> = used.flat_map(|used| checker.pieces(used.value())).collect();
+                let members = pieces.chunks(checker.width(result)).skip(first).map(<[_]>::to_vec);
+                checker
+                    .aliases
+                    .extend(operands.iter().filter(|operand| operand.is_def()).map(|def| def.value()).zip(members));
             } else if instruction.opcode == Opcode::UNDEFINED || is_repeatable && used.count() == 0 {
                 checker.constants.insert(result, *instruction);
             }

@@ -226,10 +226,23 @@ impl Selector<'_> {
         }
         let result = any(self, value, Role::Def);
         self.state.passed.insert(0, result);
-        match inst.op {
-            Op::Pack => self.emit_passed(Opcode::PACK, &[]),
-            _ => self.emit_passed(Opcode::PART, &[inst.data.into()]),
+        if inst.op == Op::Pack {
+            return self.emit_passed(Opcode::PACK, &[]);
         }
+        // The parts just before this one are taken with it, so that all can stay where they are if the whole dies.
+        let mut first = inst.data;
+        for &earlier in self.ir.order[..self.position].iter().rev() {
+            let other = &self.ir[earlier];
+            let is_sibling = other.op == Op::Part && other.args[0] == inst.args[0] && other.data + 1 == first;
+            if !is_sibling || !self.facts(earlier).marks.contains(Marks::DEMANDED) {
+                break;
+            }
+            let result = any(self, earlier, Role::Def);
+            self.state.passed.insert(0, result);
+            self.facts_mut(earlier).marks -= Marks::DEMANDED;
+            first = other.data;
+        }
+        self.emit_passed(Opcode::PART, &[first.into()]);
     }
 
     /// Moves the pending instructions into the block, in front of those that are there.

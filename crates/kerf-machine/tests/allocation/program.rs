@@ -199,6 +199,10 @@ impl Generator<'_> {
         } else {
             let operands = [self.wide_operand(half, Role::Def), self.wide_operand(pair, Role::Use)];
             self.emit(Opcode::PART, &operands, 0);
+            let operands = [(half, Role::Def), (half, Role::Def), (pair, Role::Use)];
+            let operands = operands.map(|(kind, role)| self.wide_operand(kind, role));
+            self.emit(Opcode::PART, &operands, 0);
+            *self.function.fields.last_mut().unwrap() = 0;
         }
     }
 

@@ -1,6 +1,6 @@
 //! The walk: visits the blocks by rank, knows what every register holds, and gives each operand its register.
 //!
-//! A live value is in at most one register. If it is in none, or is not dirty, it is in its slot or can be made again.
+//! A live value is in at most one register, apart from a spare copy. If it is in none, or is not dirty, it is in its slot or can be made again.
 
 mod boundary;
 mod choice;
@@ -50,6 +50,8 @@ struct Walk<'a> {
     /// By unit: the value in it, if it is occupied.
     holders: [Virtual; 128],
     occupied: RegisterSet,
+    /// The latest copy of a value that was made for one instruction, as long as its register is not written.
+    spare: Option<(Virtual, Register)>,
     /// Where the current instruction reads.
     point: Point,
     /// Where the current block's edges read.
@@ -78,6 +80,7 @@ pub fn run(
         steps,
         holders: [Virtual::NONE; 128],
         occupied: RegisterSet::EMPTY,
+        spare: None,
         point: 0,
         exit: 0,
         frequency: 1.0,
@@ -110,6 +113,8 @@ impl Walk<'_> {
         self.frequency = data.frequency;
         // Values stay out of saved registers while the function may still return without needing its frame.
         self.is_settling = environment.optimize && !demands.may_leave_quietly[rank];
+        // The repair of another edge may come before the branch, and take the spare copy's register.
+        self.spare = None;
         let entry = self.enter(rank, block);
         // The instruction before a branch is most often its comparison, and the two should stay together.
         let settling_index = data.code.end.saturating_sub(2).max(data.code.start) as usize;
@@ -263,6 +268,7 @@ impl Walk<'_> {
         let units = self.units(register);
         debug_assert!(!units.overlaps(self.occupied), "a register holds one value");
         self.occupied |= units;
+        self.overwrite(units);
         if units.contains(register) {
             self.holders[usize::from(register.0 & 127)] = value;
         } else {
@@ -270,6 +276,14 @@ impl Walk<'_> {
         }
         let state = &mut self.memory.values[value.index()];
         (state.register, state.is_dirty) = (Some(register), is_dirty);
+    }
+
+    /// Forgets the spare copy if it is in `units`.
+    #[inline]
+    fn overwrite(&mut self, units: RegisterSet) {
+        if self.spare.is_some_and(|(_, register)| self.units(register).overlaps(units)) {
+            self.spare = None;
+        }
     }
 
     /// The value in an occupied unit.
@@ -301,7 +315,7 @@ impl Walk<'_> {
         let liveness = self.context.liveness;
         self.plan.paid |= self.units(register) & self.context.environment.available;
         if liveness.is_dead(value) {
-            return;
+            return self.overwrite(self.units(register));
         }
         self.memory.values[value.index()].until = liveness.ranges(value)[0].end;
         self.hold(Held { value, register, is_dirty: self.origin(value) == Origin::Computed });

@@ -157,16 +157,17 @@ impl Walk<'_> {
             self.try_meet(request, request.allowed.iter().next()?, &mut footprint).then_some(())?;
         }
         for request in requests.iter_mut().filter(|request| !request.is_met && request.written.is_none()) {
-            if let Some(register) = self.source(self.operand(request.read?).value()) {
-                self.try_stay(request, register, &mut footprint);
-            }
+            let value = self.operand(request.read?).value();
+            let spare = self.spare.filter(|&(own, _)| own == value && request.count == 1).map(|(_, register)| register);
+            let mut copies = self.source(value).into_iter().chain(spare);
+            copies.find(|&register| self.try_stay(request, register, &mut footprint));
         }
         for request in requests.iter_mut().filter(|request| !request.is_met && request.read.is_some()) {
             self.meet_use(request, &mut footprint)?;
         }
         for request in requests.iter_mut().filter(|request| !request.is_met) {
             let result = self.operand(request.written?).value();
-            let member = self.member_in_place(instruction).filter(|_| self.home(result).is_none());
+            let member = self.member_in_place(instruction, request.written?).filter(|_| self.home(result).is_none());
             if !member.is_some_and(|member| self.try_meet(request, member, &mut footprint)) {
                 self.meet_anywhere(request, result, &mut footprint)?;
             }
@@ -188,6 +189,14 @@ impl Walk<'_> {
         let Some(result) = request.written.map(|written| self.operand(written).value()) else {
             let loaded = self.memory.reads.iter().find(|&&(other, _)| other == value).map(|&(_, register)| register);
             if loaded.is_some_and(|register| self.try_meet(request, register, footprint)) {
+                return Some(());
+            }
+            // A register that suits the value's other operands too may serve them as a spare copy.
+            let suitable = request.allowed & self.plan.narrow(self.context.webs.leader(value));
+            let only = suitable.iter().next().filter(|_| suitable.len() == 1 && request.count == 1);
+            if only.is_some_and(|only| {
+                !self.units(only).overlaps(self.occupied) && self.try_meet(request, only, footprint)
+            }) {
                 return Some(());
             }
             return self.meet_anywhere(request, value, footprint);

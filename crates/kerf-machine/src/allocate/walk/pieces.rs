@@ -5,17 +5,14 @@ use kerf_target::RegisterSet;
 
 use super::Walk;
 use super::transition::Footprint;
-use crate::allocate::steps::Step;
+use crate::allocate::parallel::{Place, Transfer};
 use crate::code::{Instruction, Opcode, Virtual};
 
 impl Walk<'_> {
     /// The register of the member of `whole` that has this index, and is as wide as `value`.
     fn member(&self, whole: Register, index: usize, value: Virtual) -> Register {
-        let file = self.context.environment.registers;
-        let width = usize::from(file.class(self.function.virtuals[value.index()].class).width);
-        let units: RegisterSet = self.units(whole).iter().skip(index * width).take(width).collect();
-        let found = file.registers.iter().position(|register| register.units == units);
-        Register(found.expect("each member of a pair is a register") as u8)
+        let class = self.function.virtuals[value.index()].class;
+        self.context.environment.member(whole, index, class).expect("each member of a pair is a register")
     }
 
     /// Copies the members of a `PACK` into a register for its result; `None` if its class has none.
@@ -46,24 +43,32 @@ impl Walk<'_> {
         Some(())
     }
 
-    /// For a `PART` whose operand has its register: where the member is.
-    fn member_of_part(&self, instruction: Instruction) -> Register {
-        let operands = self.function.operands(&instruction);
-        self.member(operands[1].register, self.function.fields(&instruction)[0] as usize, operands[0].value())
+    /// For a `PART` whose use has its register: where the member is that the operand at `place` is to get.
+    fn member_of_part(&self, instruction: Instruction, place: u32) -> Register {
+        let whole = self.function.operands[instruction.operands.end as usize - 1].register;
+        let index = self.function.fields(&instruction)[0] as usize + (place - instruction.operands.start) as usize;
+        self.member(whole, index, self.function.operands[place as usize].value())
     }
 
-    /// The register in which an instruction's result is already, if it is a `PART` of a value that dies.
-    pub(super) fn member_in_place(&self, instruction: Instruction) -> Option<Register> {
-        let member = (instruction.opcode == Opcode::PART).then(|| self.member_of_part(instruction));
+    /// The register in which a result is already, if its instruction is a `PART` of a value that dies.
+    pub(super) fn member_in_place(&self, instruction: Instruction, place: u32) -> Option<Register> {
+        let member = (instruction.opcode == Opcode::PART).then(|| self.member_of_part(instruction, place));
         member.filter(|&member| !self.units(member).overlaps(self.occupied))
     }
 
     /// Emits a `PART` whose operands have their registers.
     pub(super) fn part(&mut self, instruction: Instruction) {
-        let (result, from) = (self.function.operands(&instruction)[0], self.member_of_part(instruction));
-        if result.register != from {
-            let bytes = self.function.virtuals[result.value().index()].bytes;
-            self.steps.all.push(Step::Move { to: result.register, from, bytes });
+        let mut kept = self.occupied;
+        for place in instruction.operands.start..instruction.operands.end - 1 {
+            let (result, from) = (self.function.operands[place as usize], self.member_of_part(instruction, place));
+            if result.register == from {
+                kept |= self.units(from);
+            } else {
+                let (to, info) = (Place::Register(result.register), self.function.virtuals[result.value().index()]);
+                self.memory.copy.transfers.push(Transfer { to, from: Place::Register(from), info });
+            }
         }
+        let written = self.memory.copy.emit(kept, self.plan.paid, self.function, self.context, self.steps);
+        self.overwrite(written);
     }
 }

@@ -67,6 +67,7 @@ impl Walk<'_> {
             let (value, register) = self.memory.reads[index];
             match self.source(value) {
                 Some(source) if source == register => kept |= self.units(register),
+                _ if self.spare == Some((value, register)) => kept |= self.units(register),
                 source => self.transfer(value, source, register),
             }
         }
@@ -84,7 +85,13 @@ impl Walk<'_> {
         kept |= self.occupied;
         // Values with a home go first, lest another take it.
         let mut displaced = std::mem::take(&mut self.memory.displaced);
-        displaced.retain(|&held| !self.relocate(held, footprint, &clobbers, self.home(held.value)));
+        displaced.retain(|&held| {
+            let is_local = self.state(held.value).until <= self.exit;
+            let spare = self.spare.filter(|&(value, _)| value == held.value && is_local).map(|(_, register)| register);
+            let is_read = |&register: &Register| self.memory.reads.contains(&(held.value, register));
+            let targets = [spare.filter(is_read), self.home(held.value)];
+            !targets.into_iter().any(|target| self.relocate(held, footprint, &clobbers, target))
+        });
         for held in displaced.drain(..) {
             let refuge = self.refuge(held, footprint, &clobbers);
             if !self.relocate(held, footprint, &clobbers, refuge) && held.is_dirty {
@@ -92,7 +99,8 @@ impl Walk<'_> {
             }
         }
         self.memory.displaced = displaced;
-        self.memory.copy.emit(kept, self.plan.paid, self.function, self.context, self.steps);
+        let overwritten = self.memory.copy.emit(kept, self.plan.paid, self.function, self.context, self.steps);
+        self.overwrite(overwritten | footprint.written | clobbers.units | clobbers.partly);
         self.keep_reads(footprint, &clobbers);
     }
 
@@ -147,17 +155,20 @@ impl Walk<'_> {
         (self.unplanned_run(self.units(register)) >= needed.min(64)).then_some(register)
     }
 
-    /// A value that was fetched for the instruction, and lives on, stays in its register.
+    /// A value that was fetched for the instruction, and lives on, stays in its register, if only as a spare copy.
     fn keep_reads(&mut self, footprint: Footprint, clobbers: &Clobbers) {
         for index in 0..self.memory.reads.len() {
             let (value, register) = self.memory.reads[index];
-            if self.state(value).register.is_none()
-                && !self.dies(value)
-                && self.origin(value) != Origin::Undefined
-                && self.usable(value).contains(register)
-                && !self.units(register).overlaps(self.occupied | footprint.written | self.lost(value, clobbers))
+            if self.dies(value)
+                || self.origin(value) == Origin::Undefined
+                || self.units(register).overlaps(self.occupied | footprint.written | self.lost(value, clobbers))
             {
+                continue;
+            }
+            if self.state(value).register.is_none() && self.usable(value).contains(register) {
                 self.hold(Held { value, register, is_dirty: false });
+            } else {
+                self.spare = Some((value, register));
             }
         }
     }
