@@ -1,6 +1,7 @@
 //! The project's chores, run as `cargo xtask`.
 
 mod bench;
+mod fuzz;
 mod tools;
 
 use std::path::Path;
@@ -9,9 +10,10 @@ use anyhow::{Result, bail};
 use xshell::{Shell, cmd};
 
 const USAGE: &str = "\
-usage: cargo xtask test [FILTER]     run the tests, after installing the Debian packages that they need
-       cargo xtask bless [FILTER]    write the file tests' expected output anew, to be reviewed as a diff
-       cargo xtask bench [FILE...]   measure against llc, on .c, .ll or .bc files or else on SQLite";
+usage: cargo xtask test [FILTER]         run the tests, after installing the Debian packages that they need
+       cargo xtask bless [FILTER]        write the file tests' expected output anew, to be reviewed as a diff
+       cargo xtask bench [FILE...]       measure against llc, on .c, .ll or .bc files or else on SQLite
+       cargo xtask fuzz TARGET SECONDS   fuzz `text`, `bitcode` or `description`";
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -30,6 +32,10 @@ fn main() -> Result<()> {
         Some(("bench", files)) => {
             tools::install(&shell, tools::FOR_BENCHMARKS)?;
             bench::run(&shell, files)
+        }
+        Some(("fuzz", [target, seconds])) => {
+            tools::install(&shell, tools::FOR_FUZZING)?;
+            fuzz::run(&shell, target, seconds)
         }
         _ => bail!(USAGE),
     }

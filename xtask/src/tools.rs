@@ -16,6 +16,7 @@ pub const FOR_TESTS: &[Tool] = &[
     ("riscv64-linux-gnu-g++", "g++-riscv64-linux-gnu"),
 ];
 pub const FOR_BENCHMARKS: &[Tool] = &[("llc-22", "llvm-22"), ("clang-22", "clang-22"), ("time", "time")];
+pub const FOR_FUZZING: &[Tool] = &[("c++", "g++"), ("clang-22", "clang-22")];
 
 /// Installs those that are missing.
 pub fn install(shell: &Shell, tools: &[Tool]) -> Result<()> {
