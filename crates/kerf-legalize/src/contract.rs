@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use kerf_ir::{Domain, Op, Register, Term, Type};
 use kerf_target::{Cell, Class, Convention, Description, Features, Instances, Legal, Platform, ShuffleForm};
 
+use crate::hook::Hook;
 use crate::operation::Operation;
 
 /// The agreement between the legalizer and the selector for one machine, feature set and convention.
@@ -19,6 +20,7 @@ pub struct Contract {
     /// The widest integer that one register holds.
     pub(crate) word: Type,
     pub(crate) pointer: Type,
+    pub(crate) hooks: &'static [Hook],
     /// The register types, the narrowest first.
     types: Vec<(Type, Class)>,
     /// The index in `types` of each narrow integer, by width.
@@ -111,6 +113,7 @@ impl Contract {
             convention,
             word,
             pointer: description.addressing.pointer,
+            hooks: &[],
             integer_indices: std::array::from_fn(index_of),
             types,
             rows,
@@ -119,6 +122,11 @@ impl Contract {
         };
         contract.mark_legal_cells();
         contract
+    }
+
+    /// The same with a target's hooks. The first that does not decline an operation does it.
+    pub fn with_hooks(self, hooks: &'static [Hook]) -> Self {
+        Self { hooks, ..self }
     }
 
     fn mark_legal_cells(&mut self) {

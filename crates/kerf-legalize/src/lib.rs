@@ -10,6 +10,7 @@ mod check;
 mod contract;
 mod expand;
 mod function;
+pub mod hook;
 mod layout;
 mod operation;
 mod parts;
@@ -17,12 +18,16 @@ mod plan;
 mod runtime;
 mod soft;
 mod split;
+mod survey;
+mod trace;
 mod vector;
 
 use kerf_ir::{CodeModel, Error, Function, Global, Module, RelocationModel};
 
 pub use contract::Contract;
 pub use runtime::routine;
+pub use survey::Handling;
+pub use trace::{Step, Trace, Way};
 
 use builder::Builder;
 
@@ -69,5 +74,21 @@ impl Legalizer {
         builder.enter(global);
         function::legalize(&builder, module, input, &mut self.tables);
         builder.finish()
+    }
+
+    /// The legal form of `input`, and the steps that led to it.
+    pub fn trace(
+        contract: &Contract,
+        module: &Module,
+        global: &Global,
+        options: &Options,
+        input: &Function,
+    ) -> Result<(Function, Trace), Error> {
+        let (mut output, mut own) = (Function::default(), Self::default());
+        let mut builder = Builder::new(contract, *options, &mut output, &mut own.pool).tracing();
+        builder.enter(global);
+        function::legalize(&builder, module, input, &mut own.tables);
+        let trace = builder.take_trace(&own.tables.values);
+        builder.finish().map(|()| (output, trace))
     }
 }

@@ -114,6 +114,27 @@ pub(crate) type Outcome = Option<Results>;
 /// One way to do an operation by means of others.
 pub(crate) type Recipe = fn(&Builder<'_>, &Operation) -> Outcome;
 
+/// A recipe with the name by which explanations know it.
+#[derive(Clone, Copy)]
+pub(crate) struct Named {
+    pub name: &'static str,
+    pub run: Recipe,
+}
+
+/// A recipe or a list of them, each named as it is written; or a `match` whose arms are such lists.
+macro_rules! named {
+    (match $op:ident { $($pattern:pat => &[$($recipe:expr),*],)* }) => {
+        match $op { $($pattern => const { &$crate::operation::named![$($recipe),*] },)* }
+    };
+    (match $op:ident { $($pattern:pat => $recipe:expr,)* } else None) => {
+        match $op { $($pattern => Some($crate::operation::named![$recipe][0]),)* _ => None }
+    };
+    ($($recipe:expr),* $(,)?) => {
+        [$($crate::operation::Named { name: stringify!($recipe), run: $recipe }),*]
+    };
+}
+pub(crate) use named;
+
 /// The outcome of an operation without results.
 pub(crate) const DONE: Outcome = Some((Parts::NONE, Parts::NONE));
 

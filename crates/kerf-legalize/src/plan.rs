@@ -14,9 +14,9 @@ use crate::operation::{Operation, Recipe};
 use crate::{Contract, Options, expand};
 
 /// A recipe that applies to a cell.
-struct Candidate {
+pub(crate) struct Candidate {
     recipe: u8,
-    needs: Recording,
+    pub needs: Recording,
 }
 
 impl Contract {
@@ -40,14 +40,18 @@ impl Contract {
             if found.contains_key(&index) || self.action(index) != Action::Unplanned {
                 continue;
             }
-            let recorded = expand::recipes(cell.op).enumerate().filter_map(|(number, recipe)| {
-                Some(Candidate { recipe: number as u8, needs: self.record(cell, recipe, &mut scratch)? })
-            });
-            let candidates: Vec<_> = recorded.collect();
+            let candidates = self.candidates(cell, &mut scratch);
             pending.extend(candidates.iter().flat_map(|candidate| &candidate.needs.cells));
             found.insert(index, candidates);
         }
         found
+    }
+
+    pub(crate) fn candidates(&self, cell: Cell, scratch: &mut Function) -> Vec<Candidate> {
+        let recorded = expand::recipes(cell.op).enumerate().filter_map(|(number, recipe)| {
+            Some(Candidate { recipe: number as u8, needs: self.record(cell, recipe.run, scratch)? })
+        });
+        recorded.collect()
     }
 
     /// Lowers the costs until none changes. Of two recipes that cost the same, the first wins.
@@ -98,7 +102,7 @@ impl Contract {
     }
 
     /// The cells of an operation that the legalizer may meet.
-    fn cells(&self, op: Op) -> Vec<Cell> {
+    pub fn cells(&self, op: Op) -> Vec<Cell> {
         let info = op.info();
         let members = |domain| match domain {
             Domain::None => vec![Type::VOID],

@@ -7,6 +7,7 @@ mod control;
 mod fold;
 mod memory;
 mod shorthand;
+mod watch;
 mod words;
 
 use std::cell::{Cell as Shared, Ref, RefCell, RefMut};
@@ -50,6 +51,8 @@ pub(crate) struct Builder<'a> {
     recording: Option<RefCell<Recording>>,
     error: RefCell<Option<Error>>,
     depth: Shared<u32>,
+    /// Only if there are hooks to run or steps to note.
+    watch: Option<Box<watch::Watch>>,
 }
 
 impl<'a> Builder<'a> {
@@ -65,6 +68,7 @@ impl<'a> Builder<'a> {
             recording: None,
             error: RefCell::default(),
             depth: Shared::default(),
+            watch: (!contract.hooks.is_empty()).then(Box::default),
         }
     }
 
@@ -82,7 +86,7 @@ impl<'a> Builder<'a> {
 
     /// Makes this a builder that notes cells instead of expanding them.
     pub fn recording(self) -> Self {
-        Self { recording: Some(RefCell::default()), ..self }
+        Self { recording: Some(RefCell::default()), watch: None, ..self }
     }
 
     pub fn is_recording(&self) -> bool {
@@ -134,6 +138,9 @@ impl<'a> Builder<'a> {
 
     /// Legalizes an operation.
     pub fn emit(&self, operation: &Operation) -> Results {
+        if let Some(watch) = &self.watch {
+            return self.emit_watched(watch, operation);
+        }
         let depth = self.depth.replace(self.depth.get() + 1);
         assert!(depth < MAX_DEPTH, "a split or expansion leads back to `{}` on {}", operation.op.name(), operation.ty);
         let shortcut = fold::fold(self, operation).or_else(|| expand::shortcut(self, operation));
@@ -161,7 +168,7 @@ impl<'a> Builder<'a> {
             return self.push(operation);
         }
         if let Action::Expand { recipe, .. } = self.contract.planned(cell, index) {
-            let recipe = expand::recipes(cell.op).nth(recipe.into()).expect("a plan names a recipe");
+            let recipe = expand::recipes(cell.op).nth(recipe.into()).expect("a plan names a recipe").run;
             return recipe(self, operation).unwrap_or_else(|| panic!("the plan for `{cell}` declines an instance"));
         }
         self.refuse(format!("{} has no instruction for `{cell}`", self.contract.description.name));

@@ -28,13 +28,13 @@ use kerf_ir::Op;
 pub(crate) use instance::shortcut;
 pub(crate) use occurrence::can_occur;
 
-use crate::operation::{Recipe, one};
+use crate::operation::{Named, named};
 use crate::{soft, split, vector};
 
 /// An operation in terms of others of lower rank, for any types. It serves as a split and as an expansion.
-pub(crate) fn identity(op: Op) -> Option<Recipe> {
+pub(crate) fn identity(op: Op) -> Option<Named> {
     use Op::*;
-    Some(match op {
+    named!(match op {
         SDiv | SRem => divide::by_magnitudes,
         RotateLeft | RotateRight | FunnelLeft | FunnelRight => shift::funnel,
         UMin | UMax | SMin | SMax => select::extreme,
@@ -54,21 +54,20 @@ pub(crate) fn identity(op: Op) -> Option<Recipe> {
         SLessBorrow => carry::signed_less,
         SignExtendInRegister => cast::extend_by_shifts,
         UCmp | SCmp => compare::three_way,
-        VScale => |b, operation| one(b.constant(operation.ty, 1)),
+        VScale => system::fixed_scale,
         FNeg | FAbs | CopySign => float::sign,
         FMulAdd => float::multiply_add,
         MinNum | MaxNum | Minimum | Maximum | MinimumNum | MaximumNum => float::extreme,
         Canonicalize => float::canonicalize,
         IsFpClass => float::classify,
         FpToUiSat | FpToSiSat => convert::saturate,
-        _ => return None,
-    })
+    } else None)
 }
 
 /// The recipes for one operation that only the planner may pick, since they can lead to each other.
-fn alternatives(op: Op) -> &'static [Recipe] {
+fn alternatives(op: Op) -> &'static [Named] {
     use Op::*;
-    match op {
+    named!(match op {
         Mul => &[multiply::by_half_products, multiply::in_routine],
         UDiv => &[library::divide, divide::in_routine],
         URem => &[divide::remainder, library::divide, divide::in_routine],
@@ -109,11 +108,11 @@ fn alternatives(op: Op) -> &'static [Recipe] {
         MemCopy | MemMove | MemSet => &[block::in_library],
         Fence | Prefetch | Trap | DebugTrap | ClearCache | CycleCounter | ThreadLocal => &[system::substitute],
         _ => &[],
-    }
+    })
 }
 
 /// The recipes that serve whole families of operations.
-const GENERAL: [Recipe; 7] = [
+const GENERAL: [Named; 7] = named![
     cast::widen::<0>,
     cast::widen::<1>,
     cast::widen::<2>,
@@ -124,6 +123,6 @@ const GENERAL: [Recipe; 7] = [
 ];
 
 /// Every recipe for an operation. A plan names one by its place here.
-pub(crate) fn recipes(op: Op) -> impl Iterator<Item = Recipe> {
+pub(crate) fn recipes(op: Op) -> impl Iterator<Item = Named> {
     alternatives(op).iter().copied().chain(identity(op)).chain(GENERAL).chain(vector::RECIPES)
 }

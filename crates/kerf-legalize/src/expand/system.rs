@@ -5,6 +5,11 @@ use kerf_ir::{Op, Ordering, TlsModel, Type};
 use crate::builder::Builder;
 use crate::operation::{DONE, Operation, Outcome, one};
 
+/// Without scalable vectors, `vscale` is 1.
+pub(super) fn fixed_scale(b: &Builder<'_>, operation: &Operation) -> Outcome {
+    one(b.constant(operation.ty, 1))
+}
+
 pub(super) fn substitute(b: &Builder<'_>, operation: &Operation) -> Outcome {
     let strongest = |form: u8| (operation.form != form).then(|| b.emit(&operation.form(form)));
     match operation.op {

@@ -27,7 +27,7 @@ use blocks::BlockState;
 #[derive(Debug, Default)]
 pub(crate) struct Tables {
     /// The parts of each value. A constant gets them at its first use.
-    values: Vec<Parts>,
+    pub values: Vec<Parts>,
     blocks: Vec<BlockState>,
     /// The blocks that were reached after the walk had passed them.
     behind: Vec<Block>,
@@ -85,12 +85,15 @@ impl Walk<'_, '_> {
     /// Legalizes a block that is started. Returns another, if its terminator has started that.
     fn body(&mut self, block: Block) -> Option<Block> {
         let (&terminator, body) = self.input.body(block).split_last().expect("a block has a terminator");
-        let Some((&last, body)) = body.split_last() else { return self.terminator(block, terminator) };
-        body.iter().for_each(|&value| self.instruction(value));
-        if self.input[last].op == Op::Call && self.tail_call(block, last) {
-            return None;
+        if let Some((&last, body)) = body.split_last() {
+            body.iter().for_each(|&value| self.instruction(value));
+            self.b.note_source(last);
+            if self.input[last].op == Op::Call && self.tail_call(block, last) {
+                return None;
+            }
+            self.instruction(last);
         }
-        self.instruction(last);
+        self.b.note_source(terminator);
         self.terminator(block, terminator)
     }
 
@@ -98,6 +101,7 @@ impl Walk<'_, '_> {
     fn instruction(&mut self, value: Value) {
         use Op::*;
         let (b, inst) = (self.b, &self.input[value]);
+        b.note_source(value);
         match inst.op {
             Call => self.call(value),
             Assembly => self.assembly(value, &[]),
@@ -112,7 +116,11 @@ impl Walk<'_, '_> {
             {
                 self.define(value, result)
             }
-            _ if let Some(result) = self.unchanged(inst) => self.tables.values[value.index()] = result,
+            _ if !b.is_watched()
+                && let Some(result) = self.unchanged(inst) =>
+            {
+                self.tables.values[value.index()] = result
+            }
             _ => self.operation(value, inst),
         }
     }

@@ -66,7 +66,7 @@ pub(crate) fn promote_to_fit(b: &Builder<'_>, operation: &Operation) -> Outcome 
 }
 
 pub(crate) fn by_identity(b: &Builder<'_>, operation: &Operation) -> Outcome {
-    expand::identity(operation.op)?(b, operation)
+    (expand::identity(operation.op)?.run)(b, operation)
 }
 
 /// Picks each part by the same condition.

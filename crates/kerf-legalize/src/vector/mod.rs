@@ -27,12 +27,12 @@ pub(crate) use shuffle::{shuffle, window};
 use crate::builder::Builder;
 use crate::contract::Action;
 use crate::expand::{self, atomic, float};
-use crate::operation::{Operation, Outcome, Recipe, one};
+use crate::operation::{Named, Operation, Outcome, Recipe, named, one};
 use crate::parts::{List, Padding, Parts};
 use crate::split;
 
 /// The recipes for cells on vectors. The last resort comes last.
-pub(crate) const RECIPES: [Recipe; 9] = [
+pub(crate) const RECIPES: [Named; 9] = named![
     across_lanes,
     convert::convert,
     compare::equal_by_halves,
