@@ -18,7 +18,8 @@ pub fn trials(file: &File) -> Vec<Trial> {
     MACHINES.iter().flat_map(|machine| BUILDS.iter().map(move |build| trial(machine, build))).collect()
 }
 
-fn ir(file: &File, machine: &Machine, build: &Build) -> Result<Vec<u8>, Failed> {
+/// A program's IR, with debug information.
+pub fn ir(file: &File, machine: &Machine, build: &Build) -> Result<Vec<u8>, Failed> {
     let (shell, path, triple) = (Shell::new()?, &file.path, machine.triple);
     let level = if build.optimize { "-O2" } else { "-O0" };
     let model = match build.image {
@@ -26,5 +27,6 @@ fn ir(file: &File, machine: &Machine, build: &Build) -> Result<Vec<u8>, Failed> 
         Image::MovableExecutable => "-fPIE",
         Image::SharedLibrary => "-fPIC",
     };
-    Ok(cmd!(shell, "clang-22 --target={triple} {level} {model} -g -S -emit-llvm {path} -o -").read()?.into_bytes())
+    let dwarf = if build.image == Image::SharedLibrary { "-gdwarf-4" } else { "-gdwarf-5" };
+    Ok(cmd!(shell, "clang-22 --target={triple} {level} {model} {dwarf} -S -emit-llvm {path} -o -").read()?.into_bytes())
 }

@@ -3,6 +3,7 @@
 use kerf_codegen::ir::RelocationModel;
 use kerf_codegen::{Format, Options};
 use libtest_mimic::Failed;
+use tempfile::TempDir;
 use xshell::{Shell, cmd};
 
 pub struct Machine {
@@ -12,7 +13,7 @@ pub struct Machine {
     /// The C++ compiler that assembles and links.
     linker: &'static str,
     /// The words of the command that runs a program.
-    emulator: &'static [&'static str],
+    pub emulator: &'static [&'static str],
 }
 
 pub const MACHINES: &[Machine] = &[
@@ -46,7 +47,7 @@ pub struct Build {
     pub name: &'static str,
     pub optimize: bool,
     pub image: Image,
-    format: Format,
+    pub format: Format,
     /// Whether each function and variable has its own section, and lld drops those that are not used.
     collects_sections: bool,
 }
@@ -77,9 +78,8 @@ impl Machine {
         }
     }
 
-    /// Compiles, links and runs a module, and gives its exit status.
-    pub fn execute(&self, module: &[u8], build: &Build) -> Result<i32, Failed> {
-        let options = Options {
+    pub fn options_for(&self, build: &Build) -> Options {
+        Options {
             optimize: build.optimize,
             relocation_model: if build.image == Image::FixedExecutable {
                 RelocationModel::Static
@@ -89,11 +89,15 @@ impl Machine {
             function_sections: build.collects_sections,
             data_sections: build.collects_sections,
             ..self.options(build.format)
-        };
+        }
+    }
+
+    /// Compiles and links a module into `a.out`, in the new directory that the shell is in.
+    pub fn link(&self, module: &[u8], build: &Build) -> Result<(Shell, TempDir), Failed> {
         let (shell, directory) = (Shell::new()?, tempfile::tempdir()?);
         shell.change_dir(directory.path());
         let (linker, file) = (self.linker, if build.format == Format::Object { "test.o" } else { "test.s" });
-        shell.write_file(file, crate::compile(module, &options)?)?;
+        shell.write_file(file, crate::compile(module, &self.options_for(build))?)?;
         if build.collects_sections {
             // A compiler takes the `ld` in a directory that `-B` names, whichever target it is for.
             cmd!(shell, "sh -c 'ln -s \"$(command -v ld.lld-22)\" ld'").quiet().run()?;
@@ -107,7 +111,12 @@ impl Machine {
             Image::MovableExecutable => link(&["-pie", file])?,
             Image::SharedLibrary => link(&["-shared", file, "-o", "test.so"]).and_then(|()| link(&["./test.so"]))?,
         }
-        let emulator = self.emulator;
+        Ok((shell, directory))
+    }
+
+    /// Compiles, links and runs a module, and gives its exit status.
+    pub fn execute(&self, module: &[u8], build: &Build) -> Result<i32, Failed> {
+        let ((shell, _directory), emulator) = (self.link(module, build)?, self.emulator);
         let output = cmd!(shell, "timeout 60 {emulator...} ./a.out").ignore_status().output()?;
         eprint!("{}", String::from_utf8_lossy(&output.stderr));
         output.status.code().ok_or_else(|| format!("the program ended with {}", output.status).into())

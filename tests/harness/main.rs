@@ -2,6 +2,7 @@
 
 mod c;
 mod damage;
+mod debug;
 mod machine;
 mod refuse;
 mod run;
@@ -74,6 +75,7 @@ fn main() {
     let mut trials = Vec::new();
     trials.extend(File::all_in("run").iter().flat_map(run::trials));
     trials.extend(File::all_in("c").iter().flat_map(c::trials));
+    trials.extend(File::all_in("debug").iter().flat_map(debug::trials));
     trials.extend(File::all_in("snapshot").iter().map(|file| file.trial("", snapshot::check)));
     trials.extend(File::all_in("refuse").iter().map(|file| file.trial("", refuse::check)));
     trials.extend(["run", "snapshot"].into_iter().flat_map(File::all_in).flat_map(|file| damage::trials(&file)));

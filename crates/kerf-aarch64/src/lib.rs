@@ -44,6 +44,7 @@ const PLATFORM: Platform = Platform {
     pointer_size: 8,
     absolute_relocations: &[(8, 257), (4, 258), (2, 259)],
     relative_relocations: &[(8, 260), (4, 261), (2, 262)],
+    thread_offset: None,
     code_padding: 0,
     unwinding: Some(Unwinding {
         section_type: 1,

@@ -45,6 +45,7 @@ fn platform(features: Features, _convention: &str) -> Platform {
         pointer_size: 2,
         absolute_relocations: &[(2, 4), (4, 1), (1, 26)],
         relative_relocations: &[],
+        thread_offset: None,
         code_padding: 0,
         unwinding: None,
         preamble: "",

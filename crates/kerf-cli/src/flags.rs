@@ -172,6 +172,7 @@ impl Flags {
                 (None, FileType::Asm) => Format::Assembly,
                 (None, FileType::Obj | FileType::Null) => Format::Object,
             },
+            debug_info: true,
             verify: self.verify_machineinstrs,
             time_stages: self.time_passes,
             threads: self.threads,

@@ -44,6 +44,8 @@ pub struct Options {
     pub function_sections: bool,
     /// Whether each variable gets a section of its own.
     pub data_sections: bool,
+    /// Whether to write the module's debug information, if it has any. The code is the same either way.
+    pub debug_info: bool,
     /// What to make.
     pub format: Format,
     /// Whether Kerf checks its own work after each stage. A build with debug assertions always does.
@@ -61,6 +63,7 @@ impl Options {
             triple: Some(host_triple()),
             processor: Some("native".into()),
             relocation_model: RelocationModel::Pic,
+            debug_info: false,
             format: Format::Loadable,
             ..Self::default()
         }
@@ -85,6 +88,7 @@ impl Default for Options {
             frame_pointer: FramePointer::None,
             function_sections: false,
             data_sections: false,
+            debug_info: true,
             format: Format::default(),
             verify: false,
             time_stages: false,

@@ -6,7 +6,7 @@ use kerf_ir::{Function, GlobalId, Module, Position, Program};
 use kerf_read::{BodyReader, Outline, Reader};
 
 use crate::machine::Machine;
-use crate::{Error, Options};
+use crate::{Error, Format, Options};
 
 pub(crate) enum Source<'a> {
     Llvm(Box<Reader<'a>>),
@@ -25,7 +25,10 @@ impl<'a> Source<'a> {
         if Program::is_text(bytes) {
             return Self::built(Cow::Owned(Program::parse(bytes)?), options);
         }
-        let outline = Outline::new(bytes)?;
+        let mut outline = Outline::new(bytes)?;
+        if !options.debug_info || matches!(options.format, Format::Ir(_)) {
+            outline.ignore_debug_info();
+        }
         let machine = Machine::choose(options, outline.triple())?;
         Ok((Self::Llvm(Box::new(Reader::new(outline, machine.data_layout())?)), machine))
     }

@@ -99,7 +99,7 @@ pub struct CompiledFunction {
     pub align: Align,
     /// Its instructions.
     pub code: Code,
-    /// Whether it gets an entry in `.eh_frame`.
+    /// Whether it needs an entry in `.eh_frame`.
     pub has_unwind_info: bool,
     /// The data that it loads.
     pub constants: Vec<Constant>,
@@ -113,4 +113,13 @@ pub struct CompiledFunction {
     pub call_sites: Vec<CallSite>,
     /// What its landing pads stop for.
     pub landing_pads: Vec<kerf_ir::LandingPad>,
+    /// Its debug information.
+    pub debug: Option<Box<crate::Located>>,
+}
+
+impl CompiledFunction {
+    /// Whether its frame is described, for exceptions or for a debugger.
+    pub(crate) fn has_frame_steps(&self, platform: &crate::Platform) -> bool {
+        self.has_unwind_info || self.debug.is_some() && platform.unwinding.is_some()
+    }
 }

@@ -20,6 +20,8 @@ pub(crate) struct Globals<'a> {
     pointers: FxHashMap<GlobalId, GlobalId>,
     /// The start-up routines that the module must name to have them linked.
     pub start_up: Vec<GlobalId>,
+    /// Whether no function needs `.eh_frame`, so that frames are described where only a debugger looks.
+    pub never_unwinds: bool,
 }
 
 impl<'a> Globals<'a> {
@@ -32,6 +34,7 @@ impl<'a> Globals<'a> {
             routines: FxHashMap::default(),
             pointers: FxHashMap::default(),
             start_up: Vec::new(),
+            never_unwinds: !functions.iter().any(|function| function.has_unwind_info),
         };
         globals.add_routines(functions);
         if let Some(flash) = output.platform.flash {

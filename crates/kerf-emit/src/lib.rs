@@ -5,6 +5,7 @@
 //! describe the same thing.
 
 mod compiled;
+mod debug;
 mod elf;
 mod exceptions;
 mod globals;
@@ -19,6 +20,7 @@ use std::io::{self, Write};
 use kerf_ir::{Global, GlobalKind, Linkage, Module, RelocationModel, Visibility};
 
 pub use compiled::*;
+pub use debug::{Located, Place, Point, Residence, Row};
 pub use exceptions::TypeTable;
 pub use platform::*;
 pub use text::{Speller, write_decimal};

@@ -13,6 +13,8 @@ pub struct Platform {
     pub absolute_relocations: &'static [(u8, u32)],
     /// For each size in bytes, the relocation that stores an address less that of the field.
     pub relative_relocations: &'static [(u8, u32)],
+    /// The relocation that stores a variable's offset in its thread's block for a debugger, and its suffix in text.
+    pub thread_offset: Option<(u32, &'static str)>,
     /// The byte that fills the gaps between functions.
     pub code_padding: u8,
     /// How frames are described, if the platform unwinds at all.

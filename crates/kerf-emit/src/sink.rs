@@ -5,13 +5,20 @@ use kerf_ir::{Align, GlobalId};
 use crate::CompiledFunction;
 use crate::section::{Section, SectionId};
 
-/// A place in the output. All but the first two belong to the function being written.
+/// A place in the output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Name {
     /// A global's symbol.
     Global(GlobalId),
     /// This object's definition of a global, whichever definition the linker binds the symbol to.
     Direct(GlobalId),
+    /// The offset of a thread-local variable in its block.
+    ThreadOffset(GlobalId),
+    /// In text: a local label of any function.
+    LabelOf(GlobalId, u32),
+    /// The byte with this offset in a section that has been entered.
+    Within(SectionId, u32),
+    // The rest belong to the function being written.
     Label(u32),
     Constant(u32),
     JumpTable(u32),

@@ -1,9 +1,11 @@
-//! The one walk over a module that both formats share: functions, then variables, aliases and constructors.
+//! The one walk over a module that both formats share: functions, then variables, aliases, constructors and debug
+//! information.
 //!
 //! Functions come first, so that the labels which data subtracts are defined by the time they are needed.
 
-use kerf_ir::{Align, Error, Global, GlobalId, GlobalKind, Initializer, Linkage, Structor, Variable};
+use kerf_ir::{Align, Error, Global, GlobalId, GlobalKind, Initializer, Linkage, Position, Structor, Variable};
 
+use crate::debug::Tables;
 use crate::globals::Globals;
 use crate::section::{Kind, Section, SectionId, Sections, is_zero};
 use crate::sink::{Field, Inexpressible, Name, Sink};
@@ -55,6 +57,12 @@ pub(crate) fn walk<'a>(
     walk.structors(constructors, &output.module.constructors)?;
     walk.structors(destructors, &output.module.destructors)?;
     globals.start_up.iter().for_each(|&routine| walk.sink.require(routine));
+    if let Some(source) = &output.module.source {
+        let unwritable =
+            |reason| Error::new(Position::default(), format!("cannot write the debug information: {reason}"));
+        let tables = Tables::new(output, source, functions).map_err(|error| unwritable(error.to_string()))?;
+        walk.debug_sections(&tables).map_err(|_| unwritable("the target lacks a relocation".into()))?;
+    }
     walk.enter(Kind::STACK_NOTE.shared(), Align::default());
     Ok(walk.sections.all)
 }
@@ -111,6 +119,18 @@ impl<'a, S: Sink<'a>> Walk<'_, S> {
             exceptions::write_table(self.globals, function, self.sink)?;
         }
         Ok(())
+    }
+
+    fn debug_sections(&mut self, tables: &Tables) -> Result<(), Inexpressible> {
+        let mut ids = Vec::new();
+        for section in tables.sections() {
+            self.enter(section, Align::default());
+            ids.push(self.current);
+        }
+        tables.sections().enumerate().try_for_each(|(index, section)| {
+            self.enter(section, Align::default());
+            tables.write(index, &ids, self.sink)
+        })
     }
 
     fn variable(&mut self, id: GlobalId, variable: &Variable, contents: &Initializer) -> Result<(), Error> {

@@ -13,6 +13,7 @@ const X86_64: Platform = Platform {
     pointer_size: 8,
     absolute_relocations: &[(8, 1), (4, 10)],
     relative_relocations: &[(4, PC32), (8, 24)],
+    thread_offset: None,
     code_padding: 0xcc,
     unwinding: Some(Unwinding {
         section_type: 0x7000_0001,
@@ -92,6 +93,7 @@ fn module() -> Module {
 /// `load`, which returns a constant and has a label at each of its two instructions.
 fn compiled(code: Code) -> [CompiledFunction; 1] {
     [CompiledFunction {
+        debug: None,
         global: GlobalId(0),
         align: Align::of(16),
         code,

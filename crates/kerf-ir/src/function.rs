@@ -280,6 +280,9 @@ pub struct Function {
     pub labels: Vec<(GlobalId, Block)>,
     /// The names of the routines that legalized code calls.
     pub runtime_names: Vec<Cow<'static, str>>,
+    /// Its debug information.
+    #[doc(hidden)]
+    pub trace: Option<Box<crate::debug::Trace>>,
     pub(crate) current: Option<Block>,
 }
 

@@ -6,6 +6,8 @@
 mod builder;
 mod call;
 mod cfg;
+#[doc(hidden)]
+pub mod debug;
 mod error;
 mod form;
 mod function;

@@ -32,6 +32,9 @@ pub struct Module {
     pub is_executable: bool,
     /// Its `target-abi` flag.
     pub abi: Option<String>,
+    /// Its debug information.
+    #[doc(hidden)]
+    pub source: Option<Box<crate::debug::Source>>,
 }
 
 impl Index<GlobalId> for Module {

@@ -1,12 +1,13 @@
 //! The way of one function from legal IR to finished code.
 
-use kerf_emit::{Code, CompiledFunction, Output, Speller, TypeTable};
+use kerf_emit::{Code, CompiledFunction, Located, Output, Speller, TypeTable};
 use kerf_ir::{self as ir, Align, Block, Error, FramePointer, FunctionFlags, FunctionInfo, GlobalId, Inst, Op};
 use kerf_target::RegisterSet;
 
 use crate::allocate::{Allocator, Environment, Unsatisfiable};
 use crate::check::check;
 use crate::code::{Function, JumpTable, Opcode};
+use crate::debug::{self, Tracker};
 use crate::finish::linearize::{self, Linearizer};
 use crate::finish::relax::Relaxer;
 use crate::frame::{Frame, MAX_FRAME_BYTES, Needs, Wrapper};
@@ -94,17 +95,29 @@ impl Backend {
         if job.info().personality.is_some() {
             number_types(source);
         }
+        let trace = source.trace.take();
         let needs = self.select(job, source)?;
         let environment = job.environment(&needs);
+        let follow =
+            |trace: Box<_>| Tracker::new(*trace, source, &self.function, |value| self.selection.register_of(value));
+        let mut tracker = trace.map(follow);
         self.allocate(job, source, &environment)?;
-        self.frame.plan(&self.function, needs, job.subtarget);
+        tracker.iter_mut().for_each(|tracker| tracker.allocated(&self.function));
+        // Unoptimized code has room for every variable, whether or not it has debug information.
+        self.frame.plan(
+            &self.function,
+            needs,
+            job.subtarget,
+            if job.settings.optimize { 0 } else { source.slots.len() },
+        );
         if self.frame.size > MAX_FRAME_BYTES {
             return Err(job.error(&format!("needs a stack frame of more than {MAX_FRAME_BYTES} bytes")));
         }
         self.wrapper.run(&mut self.function, &self.frame, job.subtarget, job.settings.optimize);
+        tracker.iter_mut().for_each(|tracker| tracker.analyse(&mut self.function, source, &self.frame, job.subtarget));
         self.lay_out(job, &environment);
-        let code = self.write(job, source)?;
-        Ok(self.package(job, source, code))
+        let (code, debug) = self.write(job, source, tracker)?;
+        Ok(CompiledFunction { debug, ..self.package(job, source, code) })
     }
 
     fn select(&mut self, job: &Job<'_>, source: &ir::Function) -> Result<Needs, Error> {
@@ -141,11 +154,16 @@ impl Backend {
         self.order.extend(self.layout.run(&mut self.function, environment, style));
     }
 
-    fn write(&mut self, job: &Job<'_>, source: &ir::Function) -> Result<Code, Error> {
+    fn write(
+        &mut self,
+        job: &Job<'_>,
+        source: &ir::Function,
+        tracker: Option<Tracker>,
+    ) -> Result<(Code, Option<Box<Located>>), Error> {
         let (target, subtarget) = (job.subtarget.target, job.subtarget);
         let listing = self.listing.get_or_insert_with(|| Listing::new(target.instructions));
         listing.isa = target.instructions;
-        let entry_rules = job.output.platform.unwinding.filter(|_| job.has_unwind_info()).map(|rules| rules.on_entry);
+        let entry_rules = job.output.platform.unwinding.map(|rules| rules.on_entry);
         let input = linearize::Input {
             subtarget,
             source,
@@ -158,17 +176,23 @@ impl Backend {
         if job.settings.optimize {
             target.hooks.polish(&mut listing.lines, &self.frame.needs);
         }
+        // Frame steps go only now, so that the code is the same with them and without.
+        if !job.has_unwind_info() && (tracker.is_none() || entry_rules.is_none()) {
+            listing.lines.retain(|line| line.opcode != Opcode::FRAME_STEP);
+        }
+        let context = debug::Context { subtarget, function: &self.function, frame: &self.frame };
+        let located = tracker.map(|tracker| Box::new(tracker.finish(context, &self.order, listing)));
         self.relaxer
             .relax(listing, subtarget.features)
             .map_err(|_| job.error("is too large for its branches to reach"))?;
         if !job.settings.text {
-            return Ok(Code::Machine(self.relaxer.assemble(listing, target.hooks)));
+            return Ok((Code::Machine(self.relaxer.assemble(listing, target.hooks)), located));
         }
         let speller =
             Speller { output: job.output, function: job.global, runtime_names: &self.selection.runtime_names };
         let mut printer = Printer::new(target.instructions, speller);
         printer.listing(listing);
-        Ok(Code::Text(printer.finish()))
+        Ok((Code::Text(printer.finish()), located))
     }
 
     fn package(&mut self, job: &Job<'_>, source: &ir::Function, code: Code) -> CompiledFunction {
@@ -189,6 +213,7 @@ impl Backend {
             runtime_names: self.selection.runtime_names.clone(),
             call_sites: self.linearizer.call_sites.clone(),
             landing_pads: source.landing_pads.clone(),
+            debug: None,
         }
     }
 }

@@ -214,6 +214,13 @@ pub struct Instruction {
     pub operands: Span,
     /// Where its fields start in [`Function::fields`].
     pub fields: u32,
+    /// For debug information only: the place in the IR's order that it was selected for.
+    pub origin: u32,
+}
+
+impl Instruction {
+    /// The origin of what a later pass has made.
+    pub const NO_ORIGIN: u32 = u32::MAX;
 }
 
 /// A way from one block to another.
@@ -340,6 +347,7 @@ impl Function {
         Instruction {
             opcode,
             clobbers: 0,
+            origin: Instruction::NO_ORIGIN,
             operands,
             fields: Span::push(&mut self.fields, fields.iter().copied()).start,
         }

@@ -5,6 +5,7 @@ pub mod allocate;
 mod backend;
 pub mod check;
 pub mod code;
+mod debug;
 mod finish;
 pub mod frame;
 pub mod frequency;

@@ -49,7 +49,8 @@ pub trait Hooks: Sync {
         false
     }
 
-    /// Improves a function's final lines.
+    /// Improves a function's final lines. One that moves, or does the work of several, must be a new [`Line`], so that
+    /// debug information does not take it for what it was.
     fn polish(&self, _lines: &mut Vec<Line>, _needs: &Needs) {}
 
     /// Appends instructions that do nothing and fill `bytes`.

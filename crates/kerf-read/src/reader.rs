@@ -32,6 +32,14 @@ impl<'a> Outline<'a> {
         syntax.map(Self).map_err(|error| *error)
     }
 
+    /// Skips the module's debug information, as if it had none.
+    pub fn ignore_debug_info(&mut self) {
+        match &mut self.0 {
+            Syntax::Text(outline) => outline.units = None,
+            Syntax::Bitcode(outline) => outline.ignores_debug_info = true,
+        }
+    }
+
     /// The module's triple, and where that is written.
     pub fn triple(&self) -> Option<(&str, Position)> {
         let (triple, position) = match &self.0 {

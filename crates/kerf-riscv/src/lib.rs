@@ -66,6 +66,7 @@ fn platform(pointer_size: u8, features: Features, abi: &str) -> Platform {
         pointer_size,
         absolute_relocations: &[(8, 2), (4, 1)],
         relative_relocations: &[(4, 57)],
+        thread_offset: None,
         code_padding: 0,
         unwinding: Some(Unwinding {
             section_type: 1,

@@ -45,6 +45,7 @@ const PLATFORM: Platform = Platform {
     pointer_size: 8,
     absolute_relocations: &[(8, 1), (4, 10), (2, 12), (1, 14)],
     relative_relocations: &[(8, 24), (4, 2), (2, 13), (1, 15)],
+    thread_offset: Some((17, "@dtpoff")),
     code_padding: 0xcc,
     unwinding: Some(Unwinding {
         section_type: 0x7000_0001,

@@ -93,6 +93,8 @@ fn groups(sections: &[Section], comdat_count: usize) -> Vec<(u32, Vec<SectionId>
         }
     }
     groups.retain(|(_, members)| !members.is_empty());
+    // Text and bitcode list their comdats in different orders.
+    groups.sort_unstable_by_key(|(_, members)| members[0]);
     groups
 }
 

@@ -127,7 +127,9 @@ impl<'a> Object<'a> {
     /// The symbol for `name`, which is made if it has none.
     fn symbol(&mut self, name: Name) -> SymbolId {
         match name {
-            Name::Global(id) => SymbolId(id.0),
+            Name::Global(id) | Name::ThreadOffset(id) => SymbolId(id.0),
+            Name::Within(section, _) => self.contents[section.index()].symbol,
+            Name::LabelOf(..) => unreachable!("an object knows the offsets of labels"),
             Name::Direct(id) => {
                 if self.direct[id.index()] == SymbolId::NONE {
                     self.direct[id.index()] = self.add_symbol(Definition::SameAs(id));
@@ -240,6 +242,9 @@ impl<'a> Sink<'a> for Object<'a> {
     }
 
     fn define(&mut self, name: Name) {
+        if let Name::Within(..) = name {
+            return;
+        }
         let symbol = self.symbol(name);
         self.symbols[symbol.index()].definition = Definition::At(self.here());
         if let Name::Global(id) = name {
@@ -279,6 +284,8 @@ impl<'a> Sink<'a> for Object<'a> {
         }
         let (symbol, offset) = match target {
             Name::Label(label) => self.in_section(self.label(label)),
+            Name::Within(section, offset) => self.in_section(Place { section, offset: offset.into() }),
+            Name::Direct(_) if let Some(place) = self.place(target) => self.in_section(place),
             Name::Global(id) if minus.is_some() && self.output.needs_direct_name(&self.globals[id]) => {
                 (self.symbol(Name::Direct(id)), 0)
             }
@@ -287,6 +294,7 @@ impl<'a> Sink<'a> for Object<'a> {
         let kind = match self.globals.flash_of(field, self.output) {
             Some(flash) if size == self.output.platform.pointer_size => flash.code_relocation,
             Some(_) => return Err(Inexpressible),
+            None if let Name::ThreadOffset(_) = target => self.output.platform.thread_offset.ok_or(Inexpressible)?.0,
             None => relocation_of_size(kinds, size)?,
         };
         self.relocate(Relocation { offset: here.offset, kind, symbol, addend: addend.wrapping_add(offset) });
@@ -310,7 +318,7 @@ impl<'a> Sink<'a> for Object<'a> {
             let symbol = self.symbol(self.name_of(function, referent));
             self.relocate(Relocation { offset: start.offset + u64::from(offset), kind, symbol, addend });
         }
-        if function.has_unwind_info {
+        if function.has_frame_steps(self.output.platform) {
             let handling = self.globals.personality(function).map(|personality| unwind::Handling {
                 personality: SymbolId(self.globals.pointer_to(personality).0),
                 table: self.symbol(Name::ExceptionTable),

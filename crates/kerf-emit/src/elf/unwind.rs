@@ -1,14 +1,15 @@
-//! The `.eh_frame` section of an object.
+//! The `.eh_frame` section of an object, or its `.debug_frame` if only a debugger needs it.
 
 use gimli::write::{
-    Address, CallFrameInstruction, CommonInformationEntry, EhFrame, EndianVec, FrameDescriptionEntry, FrameTable,
-    RelocateWriter, RelocationTarget,
+    Address, CallFrameInstruction, CommonInformationEntry, DebugFrame, EhFrame, FrameDescriptionEntry, FrameTable,
+    RelocationTarget,
 };
-use gimli::{Encoding, Format, Register, RunTimeEndian};
+use gimli::{Encoding, Format, Register};
 use kerf_ir::Align;
 use object::elf;
 
 use super::{Definition, Object, Place, Relocation, SymbolId, relocation_of_size};
+use crate::debug::{self, Writer};
 use crate::exceptions::{INDIRECT, RELATIVE};
 use crate::section::{Section, SectionId};
 use crate::sink::Sink;
@@ -30,53 +31,33 @@ pub(super) struct Handling {
     pub table: SymbolId,
 }
 
-struct Writer {
-    bytes: EndianVec<RunTimeEndian>,
-    relocations: Vec<gimli::write::Relocation>,
-}
-
-impl RelocateWriter for Writer {
-    type Writer = EndianVec<RunTimeEndian>;
-
-    fn writer(&self) -> &Self::Writer {
-        &self.bytes
-    }
-
-    fn writer_mut(&mut self) -> &mut Self::Writer {
-        &mut self.bytes
-    }
-
-    fn relocate(&mut self, relocation: gimli::write::Relocation) {
-        self.relocations.push(relocation);
-    }
-}
-
 impl Object<'_> {
     /// Adds the section after all others, and returns it, unless no function needs it.
     pub(super) fn add_unwind_section(&mut self) -> Option<Section> {
         let platform = self.output.platform;
         let unwinding = platform.unwinding.filter(|_| !self.frames.is_empty())?;
-        let endian = if self.output.module.addressing.big_endian { RunTimeEndian::Big } else { RunTimeEndian::Little };
-        let mut writer = EhFrame(Writer { bytes: EndianVec::new(endian), relocations: Vec::new() });
-        self.frame_table(&unwinding).write_eh_frame(&mut writer).expect("frame steps fit the platform's factors");
-
-        let section = Section {
-            name: b".eh_frame".into(),
-            ty: elf::SectionType(unwinding.section_type),
-            flags: elf::SHF_ALLOC,
-            entry_size: 0,
-            comdat: None,
-            is_unique: false,
+        let (table, writer) = (self.frame_table(&unwinding), Writer::new(self.output.module.addressing));
+        let (section, writer, kinds) = if self.globals.never_unwinds {
+            let mut writer = DebugFrame(writer);
+            table.write_debug_frame(&mut writer).expect("frame steps fit the platform's factors");
+            (debug::section(gimli::SectionId::DebugFrame), writer.0, platform.absolute_relocations)
+        } else {
+            let mut writer = EhFrame(writer);
+            table.write_eh_frame(&mut writer).expect("frame steps fit the platform's factors");
+            let (ty, plain) = (elf::SectionType(unwinding.section_type), debug::section(gimli::SectionId::EhFrame));
+            (Section { ty, flags: elf::SHF_ALLOC, ..plain }, writer.0, platform.relative_relocations)
         };
         self.switch(SectionId::new(self.contents.len()), &section);
         self.align(Align::of(platform.pointer_size.into()));
-        self.bytes(writer.0.bytes.slice());
-        let kind = relocation_of_size(platform.relative_relocations, 4).ok();
-        let kind = kind.expect("a platform that unwinds has a relative relocation of four bytes");
-        for relocation in writer.0.relocations {
-            let RelocationTarget::Symbol(symbol) = relocation.target else { unreachable!("frames name only symbols") };
-            let (offset, addend) = (relocation.offset as u64, relocation.addend);
-            self.relocate(Relocation { offset, kind, symbol: SymbolId::new(symbol), addend });
+        self.bytes(writer.bytes.slice());
+        for gimli::write::Relocation { offset, size, target, addend, .. } in writer.relocations {
+            let kind =
+                relocation_of_size(kinds, size).ok().expect("a platform that unwinds has the relocations for it");
+            let symbol = match target {
+                RelocationTarget::Symbol(symbol) => SymbolId::new(symbol),
+                RelocationTarget::Section(_) => self.contents[self.current.index()].symbol,
+            };
+            self.relocate(Relocation { offset: offset as u64, kind, symbol, addend });
         }
         Some(section)
     }
@@ -108,7 +89,9 @@ impl Object<'_> {
         let return_address = Register(unwinding.return_address);
         let mut entry =
             CommonInformationEntry::new(encoding, unwinding.code_factor, unwinding.data_factor, return_address);
-        entry.fde_address_encoding = RELATIVE;
+        if !self.globals.never_unwinds {
+            entry.fde_address_encoding = RELATIVE;
+        }
         entry.personality = personality.map(|symbol| (INDIRECT, Address::Symbol { symbol: symbol.index(), addend: 0 }));
         entry.lsda_encoding = personality.map(|_| RELATIVE);
         for &step in unwinding.on_entry {

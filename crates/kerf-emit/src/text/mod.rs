@@ -60,6 +60,9 @@ impl<'a> Text<'a> {
         if !output.module.source_name.is_empty() {
             text.line(&[Plain("\t.file\t"), Word::String(&output.module.source_name)]);
         }
+        if output.module.source.is_some() && globals.never_unwinds && output.platform.unwinding.is_some() {
+            text.line(&[Plain("\t.cfi_sections .debug_frame")]);
+        }
         if let Some((assembly, _)) = &output.module.assembly {
             text.line(&[Plain(assembly)]);
         }
@@ -97,6 +100,10 @@ impl<'a> Text<'a> {
                 Number(number) | Addend(number) => write_decimal(text, number),
                 Word::Name(Name::Global(id)) => spell::write_global(text, id, &self.globals[id]),
                 Word::Name(Name::Direct(id)) => spell::write_direct_name(text, id, &self.globals[id]),
+                Word::Name(Name::ThreadOffset(id)) => {
+                    spell::write_global(text, id, &self.globals[id]);
+                    text.extend(self.output.platform.thread_offset.iter().flat_map(|(_, suffix)| suffix.bytes()));
+                }
                 Word::Name(name) => spell::write_local(text, self.function, name),
                 Title(title) => spell::write_name(text, title),
                 Word::String(bytes) => spell::write_string(text, bytes),
@@ -271,11 +278,11 @@ impl<'a> Sink<'a> for Text<'a> {
         let id = function.global;
         self.function = id;
         self.define(Name::Global(id));
-        if function.has_unwind_info {
+        if function.has_frame_steps(self.output.platform) {
             self.start_unwind_info(function);
         }
         self.bodies.push((self.text.len(), body));
-        if function.has_unwind_info {
+        if function.has_frame_steps(self.output.platform) {
             self.line(&[Plain("\t.cfi_endproc")]);
         }
         self.line(&[Plain("\t.size\t"), symbol(id), Plain(", .-"), self.shortest(Name::Direct(id))]);

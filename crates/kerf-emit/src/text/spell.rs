@@ -72,17 +72,19 @@ pub fn write_decimal(text: &mut Vec<u8>, number: i64) {
     text.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
 }
 
-/// Appends one of a function's own names.
+/// Appends a name that is no global's.
 pub(super) fn write_local(text: &mut Vec<u8>, function: GlobalId, name: Name) {
-    let (prefix, index) = match name {
-        Name::Label(label) => (".LBB", label),
-        Name::Constant(index) => (".LCPI", index),
-        Name::JumpTable(index) => (".LJTI", index),
-        Name::ExceptionTable => (".LLSDA", 0),
-        Name::Global(_) | Name::Direct(_) => unreachable!("a global's name is not local"),
+    let (prefix, owner, index) = match name {
+        Name::Label(label) => (".LBB", function.0, label),
+        Name::LabelOf(other, label) => (".LBB", other.0, label),
+        Name::Constant(index) => (".LCPI", function.0, index),
+        Name::JumpTable(index) => (".LJTI", function.0, index),
+        Name::ExceptionTable => (".LLSDA", function.0, 0),
+        Name::Within(section, offset) => (".LDI", section.0, offset),
+        Name::Global(_) | Name::Direct(_) | Name::ThreadOffset(_) => unreachable!("a global's name is not local"),
     };
     text.extend_from_slice(prefix.as_bytes());
-    write_decimal(text, function.0.into());
+    write_decimal(text, owner.into());
     text.push(b'_');
     write_decimal(text, index.into());
 }

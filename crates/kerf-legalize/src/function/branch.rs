@@ -13,6 +13,7 @@ const MAX_CONDITION_DEPTH: u32 = 4;
 impl Walk<'_, '_> {
     /// Ends a block. Returns another block, if that has been started.
     pub(super) fn terminator(&mut self, block: Block, value: Value) -> Option<Block> {
+        self.trace(value);
         let (b, inst, edges) = (self.b, &self.input[value], self.input.edges(block));
         match inst.op {
             Op::Jump => b.jump(self.edge(&edges[0])),

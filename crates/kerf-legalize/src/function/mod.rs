@@ -11,6 +11,7 @@ mod idiom;
 mod stack;
 mod sums;
 mod switch;
+mod trace;
 
 use kerf_ir::{Block, Function, Inst, Module, Op, Type, Value, refill};
 
@@ -43,6 +44,7 @@ struct Walk<'a, 'b> {
     cursor: Block,
     /// Which vectors have lanes that matter one by one, once an idiom has asked.
     lanes_matter: Option<Vec<bool>>,
+    tracer: Option<Box<trace::Tracer<'a>>>,
 }
 
 pub(crate) fn legalize(b: &Builder<'_>, module: &Module, input: &Function, tables: &mut Tables) {
@@ -52,12 +54,17 @@ pub(crate) fn legalize(b: &Builder<'_>, module: &Module, input: &Function, table
     refill(&mut tables.values, input.insts.len(), Parts::NONE);
     blocks::prepare(b, input, tables);
     let (frame, arguments) = call::enter(b, input);
-    let mut walk = Walk { b, module, input, tables, frame, cursor: Block::ENTRY, lanes_matter: None };
+    let tracer = input.trace.as_deref().map(|trace| Box::new(trace::Tracer::new(trace)));
+    let mut walk = Walk { b, module, input, tables, frame, cursor: Block::ENTRY, lanes_matter: None, tracer };
     input.params(Block::ENTRY).zip(arguments).for_each(|(param, parts)| walk.define(param, parts));
+    if !b.options.optimize {
+        walk.keep_parameters();
+    }
     let mut next = Some(Block::ENTRY);
     while let Some(block) = next {
         next = walk.body(block).or_else(|| walk.start_next_block());
     }
+    walk.finish_trace();
     walk.finish();
 }
 
@@ -86,7 +93,11 @@ impl Walk<'_, '_> {
     fn body(&mut self, block: Block) -> Option<Block> {
         let (&terminator, body) = self.input.body(block).split_last().expect("a block has a terminator");
         if let Some((&last, body)) = body.split_last() {
-            body.iter().for_each(|&value| self.instruction(value));
+            for &value in body {
+                self.trace(value);
+                self.instruction(value);
+            }
+            self.trace(last);
             self.b.note_source(last);
             if self.input[last].op == Op::Call && self.tail_call(block, last) {
                 return None;

@@ -19,6 +19,9 @@ impl Walk<'_, '_> {
             op => outer_frame(b, op, inst.data),
         };
         self.define(value, result);
+        if inst.op == Op::Alloca {
+            self.keep(value);
+        }
     }
 }
 

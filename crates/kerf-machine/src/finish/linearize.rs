@@ -32,7 +32,7 @@ pub struct Input<'a> {
     pub function: &'a Function,
     pub order: &'a [Block],
     pub frame: &'a Frame,
-    /// The rules in force on entry, if the function has unwind information.
+    /// The rules in force on entry, if the platform describes frames.
     pub entry_rules: Option<&'static [FrameStep]>,
 }
 
@@ -51,6 +51,7 @@ impl Linearizer {
     pub fn run(&mut self, input: &Input<'_>, listing: &mut Listing) -> Result<(), OutOfReach> {
         listing.lines.clear();
         listing.steps.clear();
+        listing.origin = 0;
         listing.label_count = input.function.blocks.len() as u32;
         self.call_sites.clear();
         self.find_framed_blocks(input.function);
@@ -68,9 +69,6 @@ impl Linearizer {
         };
         for (index, &block) in input.order.iter().enumerate() {
             walk.block(block, input.order.get(index + 1).copied())?;
-        }
-        if input.entry_rules.is_none() {
-            listing.lines.retain(|line| line.opcode != Opcode::FRAME_STEP);
         }
         Ok(())
     }
@@ -135,7 +133,10 @@ impl Walk<'_> {
         }
         self.enter(self.state.is_framed[block.index()].unwrap_or(true));
         let (last, others) = self.function.body(block).split_last().expect("a block ends with a terminator");
-        others.iter().try_for_each(|instruction| self.instruction(instruction, None))?;
+        for instruction in others {
+            self.instruction(instruction, None)?;
+            self.listing.origin += 1;
+        }
         let (edges, properties) = (self.function.edges(block), self.listing.isa.properties(last.opcode));
         match last.opcode {
             Opcode::JUMP | Opcode::ASSEMBLY => self.jump(edges[0].target, next),
@@ -151,6 +152,7 @@ impl Walk<'_> {
             }
             _ => self.instruction(last, None)?,
         }
+        self.listing.origin += 1;
         Ok(())
     }
 

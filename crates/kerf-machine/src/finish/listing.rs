@@ -3,7 +3,7 @@
 use kerf_emit::FrameStep;
 use kerf_ir::Register;
 
-use crate::code::Opcode;
+use crate::code::{Instruction, Opcode};
 use crate::isa::{InstructionSet, Writing};
 use crate::reference;
 
@@ -16,6 +16,8 @@ pub struct Line {
     pub registers: [Register; Line::MAX_REGISTERS],
     /// Its fields, padded with zeros.
     pub fields: [i64; Line::MAX_FIELDS],
+    /// For debug information only: the number of the instruction that it is for. A new line has none.
+    pub origin: u32,
 }
 
 impl Line {
@@ -29,7 +31,7 @@ impl Line {
     /// A line with these registers and fields.
     #[inline]
     pub fn new(opcode: Opcode, registers: &[Register], fields: &[i64]) -> Self {
-        let mut line = Self { opcode, registers: [Self::ABSENT; _], fields: [0; _] };
+        let mut line = Self { opcode, registers: [Self::ABSENT; _], fields: [0; _], origin: Instruction::NO_ORIGIN };
         line.registers.iter_mut().zip(registers).for_each(|(place, &register)| *place = register);
         line.fields.iter_mut().zip(fields).for_each(|(place, &field)| *place = field);
         line
@@ -44,21 +46,28 @@ pub struct Listing {
     /// What the [`Opcode::FRAME_STEP`] lines stand for.
     pub(crate) steps: Vec<FrameStep>,
     pub(crate) label_count: u32,
+    /// The origin that lines get as they are added.
+    pub(crate) origin: u32,
 }
 
 impl Listing {
     /// An empty listing.
     pub fn new(isa: &'static InstructionSet) -> Self {
-        Self { isa, lines: Vec::new(), steps: Vec::new(), label_count: 0 }
+        Self { isa, lines: Vec::new(), steps: Vec::new(), label_count: 0, origin: 0 }
     }
 
     /// Adds a line, or those that it expands to.
     #[inline]
     pub fn push(&mut self, line: Line) {
         match &self.isa.form(line.opcode).writing {
-            Writing::Encoded(..) => self.lines.push(line),
+            Writing::Encoded(..) => self.push_as_is(line),
             Writing::Expanded(expand) => (expand.run)(self, &line, expand.constants),
         }
+    }
+
+    #[inline]
+    pub(crate) fn push_as_is(&mut self, line: Line) {
+        self.lines.push(Line { origin: self.origin, ..line });
     }
 
     /// Adds an instruction.
@@ -83,12 +92,12 @@ impl Listing {
     /// Places a label, at a multiple of 2 to the power `align_log2`.
     #[inline]
     pub fn place_label(&mut self, label: i64, align_log2: u8) {
-        self.lines.push(Line::new(Opcode::LABEL, &[], &[label, align_log2.into()]));
+        self.push_as_is(Line::new(Opcode::LABEL, &[], &[label, align_log2.into()]));
     }
 
     /// Says how the line before has changed the frame.
     pub fn frame_step(&mut self, step: FrameStep) {
-        self.lines.push(Line::new(Opcode::FRAME_STEP, &[], &[self.steps.len() as i64]));
+        self.push_as_is(Line::new(Opcode::FRAME_STEP, &[], &[self.steps.len() as i64]));
         self.steps.push(step);
     }
 }

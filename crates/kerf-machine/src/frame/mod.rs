@@ -128,12 +128,16 @@ pub struct Frame {
 }
 
 impl Frame {
-    /// Finds the registers to save, and places the slots that are used.
-    pub(crate) fn plan(&mut self, function: &Function, needs: Needs, subtarget: &Subtarget) {
+    /// Finds the registers to save, and places the slots that are used and the first `kept` in any case.
+    pub(crate) fn plan(&mut self, function: &Function, needs: Needs, subtarget: &Subtarget, kept: usize) {
         (self.needs, self.features, self.written) = (needs, subtarget.features, RegisterSet::EMPTY);
         refill(&mut self.offsets, function.slots.len(), 0);
         refill(&mut self.mentions, function.slots.len(), 0);
         self.used.clear();
+        for slot in (0..kept).filter(|&slot| function.slots[slot].kind == SlotKind::Local) {
+            self.used.push(slot as u32);
+            self.mentions[slot] = 1;
+        }
         for block in function.block_ids() {
             function.body(block).iter().for_each(|instruction| self.note(function, instruction, subtarget));
         }
@@ -196,6 +200,15 @@ impl Frame {
             SlotKind::Scalable => unreachable!("no target has registers of a scalable type"),
         };
         (register, start + offset)
+    }
+
+    /// The same, if the slot is at a fixed offset. A local that nothing reaches is nowhere.
+    pub(crate) fn find(&self, function: &Function, bases: &Bases, slot: ir::Slot) -> Option<Base> {
+        let is_placed = match function.slots[slot.index()].kind {
+            SlotKind::Local => self.mentions[slot.index()] != 0,
+            kind => kind != SlotKind::Scalable,
+        };
+        is_placed.then(|| self.locate(function, bases, slot.0))
     }
 
     /// Whether the prologue has anything to do.

@@ -126,6 +126,12 @@ impl Selection {
         Ok(())
     }
 
+    /// The virtual register that holds a value of the function selected last, if anything asked for one.
+    pub fn register_of(&mut self, value: Value) -> Option<Virtual> {
+        let register = Some(self.usage.facts[value.index()].register).filter(|&own| own != Virtual::NONE)?;
+        Some(if self.renames.is_empty() { register } else { self.renames.find(register) })
+    }
+
     fn find_loops(&mut self, function: &ir::Function) -> bool {
         let goes_back =
             |block| function.edges(block).iter().any(|edge| self.cfg.rank(edge.target) <= self.cfg.rank(block));
@@ -256,7 +262,7 @@ impl Selector<'_> {
                     self.share_comparison(&instruction, properties);
                 }
             }
-            self.out.code.push(instruction);
+            self.out.code.push(Instruction { origin: self.position as u32, ..instruction });
         }
     }
 
@@ -280,7 +286,7 @@ impl Selector<'_> {
     fn finish(&mut self) {
         let Selection { aliases, renames, extensions, .. } = self.state;
         if aliases.is_empty() && !extensions.has_candidates() {
-            return;
+            return renames.reset(0);
         }
         renames.reset(self.out.virtuals.len());
         aliases.drain(..).for_each(|(alias, source)| renames.merge(self.out, alias, source));

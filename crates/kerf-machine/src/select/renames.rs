@@ -12,6 +12,10 @@ impl Renames {
         self.0.extend((0..count).map(Virtual::new));
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     #[inline]
     pub fn find(&mut self, mut register: Virtual) -> Virtual {
         while self.0[register.index()] != register {

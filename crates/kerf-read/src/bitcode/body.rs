@@ -3,10 +3,12 @@
 //! Values are numbered through the module's globals and constants, the parameters, the function's constants, and the
 //! instructions that have a result. An operand is usually a distance back from the next number.
 
+use kerf_ir::debug::NodeId;
 use kerf_ir::{GlobalId, Position};
 
 use super::codes::{attachment, block, instruction};
 use super::constants::{ConstantTable, Decoder, Raw};
+use super::debug_records::Tracing;
 use super::globals::Fields;
 use super::metadata::{MetadataTable, Node};
 use super::stream::{Block, Entry, Record, signed};
@@ -51,6 +53,7 @@ pub(crate) struct BodyReader<'r> {
     choices: Vec<(u64, Choice)>,
     pub(super) has_bundle: bool,
     pub(super) position: Position,
+    pub(super) tracing: Tracing,
     // The lists of the instruction being read.
     pub(super) operands: Vec<Operand>,
     pub(super) labels: Vec<Label>,
@@ -77,6 +80,7 @@ impl<'r> BodyReader<'r> {
             choices: Vec::new(),
             has_bundle: false,
             position: Position::default(),
+            tracing: Tracing::new(NodeId::NONE),
             operands: Vec::new(),
             labels: Vec::new(),
             cases: Vec::new(),
@@ -113,6 +117,7 @@ impl<'r> BodyReader<'r> {
         self.lowering.clear();
         self.lowering.locate(self.position);
         self.metadata.reset(&self.scope.metadata);
+        self.tracing = Tracing::new(self.scope.definitions[&function].first_node);
         self.locals.clear();
         self.choices.clear();
         (self.next_value, self.value_limit) = (self.scope.values.end(), body.len());
@@ -161,10 +166,15 @@ impl<'r> BodyReader<'r> {
                 Ok(())
             }
             block::METADATA => self.metadata.add(inner, info),
-            block::ATTACHMENTS if !self.choices.is_empty() => inner.records(info, |record| {
-                self.attach(&record.operands);
-                Ok(())
-            }),
+            block::ATTACHMENTS if !self.choices.is_empty() || self.lowering.nodes.is_some() => {
+                inner.records(info, |record| {
+                    if self.lowering.nodes.is_some() {
+                        self.attach_debug_info(&record.operands);
+                    }
+                    self.attach(&record.operands);
+                    Ok(())
+                })
+            }
             _ => Ok(()),
         }
     }
@@ -173,8 +183,14 @@ impl<'r> BodyReader<'r> {
     fn record(&mut self, record: &mut Record) -> Result<()> {
         self.position = record.position;
         match record.code {
-            instruction::LOCATION | instruction::SAME_LOCATION | instruction::ADDRESS_USERS => return Ok(()),
-            instruction::DEBUG_VALUE..=instruction::DEBUG_DECLARE_VALUE => return Ok(()),
+            instruction::ADDRESS_USERS => {}
+            instruction::LOCATION
+            | instruction::SAME_LOCATION
+            | instruction::DEBUG_VALUE..=instruction::DEBUG_DECLARE_VALUE => {
+                if let Some(nodes) = self.lowering.nodes {
+                    self.debug_record(record, nodes)?;
+                }
+            }
             instruction::OPERAND_BUNDLE => self.has_bundle = true,
             code => {
                 if !self.lowering.is_in_block() && self.pending.is_none() {
@@ -197,6 +213,7 @@ impl<'r> BodyReader<'r> {
             self.start_body()?;
         }
         self.lowering.locate(record.position);
+        self.tracing.place = self.lowering.function.order.len();
         let result = self.instruction(record)?;
         if record.code == instruction::SELECT || !self.lowering.is_in_block() {
             self.choices.extend(self.lowering.last_choice().map(|choice| (self.instruction_count, choice)));
@@ -283,6 +300,11 @@ impl<'r> BodyReader<'r> {
     #[inline]
     fn local(&self, number: u64) -> Local {
         self.locals.get((number as usize).wrapping_sub(self.scope.values.end())).copied().unwrap_or(Local::Unseen)
+    }
+
+    /// The value with this number, if it has been defined. Asking is no use of it.
+    pub(super) fn defined_value(&self, number: u64) -> Option<Operand> {
+        if let Local::Value(operand) = self.local(number) { Some(operand) } else { None }
     }
 
     #[inline]

@@ -34,7 +34,11 @@ impl BodyReader<'_> {
         let convention = if record.code == instruction::INVOKE { marker } else { marker >> 1 } & CONVENTION_MASK;
         self.destinations(record)?;
         let ty = scope.types.function(record.next()?, position)?;
-        let callee = self.callee(self.typed_use(record)?)?;
+        let target = self.typed_use(record)?;
+        let callee = self.callee(target)?;
+        if matches!(callee, Callee::Intrinsic(Intrinsic::Ignored)) && self.lowering.nodes.is_some() {
+            self.debug_call(target.number, record)?;
+        }
         if std::mem::take(&mut self.has_bundle) && !matches!(callee, Callee::Intrinsic(Intrinsic::Ignored)) {
             return fail(position, "operand bundles are not supported");
         }

@@ -119,6 +119,10 @@ pub(super) mod instruction {
     pub const ATOMIC_UPDATE: u64 = 59;
     pub const ADDRESS_USERS: u64 = 60;
     pub const DEBUG_VALUE: u64 = 61;
+    pub const DEBUG_DECLARE: u64 = 62;
+    pub const DEBUG_ASSIGN: u64 = 63;
+    pub const DEBUG_SIMPLE_VALUE: u64 = 64;
+    pub const DEBUG_LABEL: u64 = 65;
     pub const DEBUG_DECLARE_VALUE: u64 = 66;
 }
 
@@ -128,15 +132,38 @@ pub(super) mod metadata {
     pub const NAME: u64 = 4;
     pub const DISTINCT_TUPLE: u64 = 5;
     pub const KIND: u64 = 6;
+    pub const LOCATION: u64 = 7;
     pub const NAMED_TUPLE: u64 = 10;
+    pub const SUBRANGE: u64 = 13;
+    pub const ENUMERATOR: u64 = 14;
+    pub const BASIC_TYPE: u64 = 15;
+    pub const FILE: u64 = 16;
+    pub const DERIVED_TYPE: u64 = 17;
+    pub const COMPOSITE_TYPE: u64 = 18;
+    pub const FUNCTION_TYPE: u64 = 19;
+    pub const UNIT: u64 = 20;
+    pub const FUNCTION: u64 = 21;
+    pub const BLOCK: u64 = 22;
+    pub const BLOCK_FILE: u64 = 23;
+    pub const NAMESPACE: u64 = 24;
+    pub const TYPE_PARAMETER: u64 = 25;
+    pub const VALUE_PARAMETER: u64 = 26;
+    pub const GLOBAL: u64 = 27;
+    pub const LOCAL: u64 = 28;
+    pub const EXPRESSION: u64 = 29;
+    pub const IMPORT: u64 = 31;
     pub const STRINGS: u64 = 35;
     pub const GLOBAL_ATTACHMENT: u64 = 36;
+    pub const GLOBAL_EXPRESSION: u64 = 37;
     pub const INDEX_OFFSET: u64 = 38;
     pub const INDEX: u64 = 39;
+    pub const ARGUMENT_LIST: u64 = 46;
 }
 
 /// The kinds of attachment whose numbers LLVM has fixed.
 pub(super) mod attachment {
+    pub const DEBUG: u64 = 0;
     pub const PROFILE: u64 = 2;
     pub const UNPREDICTABLE: u64 = 15;
+    pub const ASSIGNMENT: u64 = 38;
 }

@@ -99,6 +99,17 @@ impl Raw<'_> {
         }
     }
 
+    /// Its value, if it is an integer of at most 128 bits.
+    pub fn integer(self) -> Option<i128> {
+        match (self.code, self.operands) {
+            (constant::WIDE_INTEGER, &[low]) => Some((signed(low) as u64).into()),
+            (constant::WIDE_INTEGER, &[low, high]) => {
+                Some(i128::from(signed(high)) << 64 | i128::from(signed(low) as u64))
+            }
+            _ => self.small_integer().map(i128::from),
+        }
+    }
+
     /// The global that it is the address of.
     #[inline]
     pub fn global(self) -> Option<GlobalId> {

@@ -2,6 +2,7 @@
 
 use std::collections::hash_map::Entry;
 
+use kerf_ir::debug::NodeId;
 use kerf_ir::{Comdat, Global, GlobalId, GlobalKind, Linkage, Module, Position, TlsModel, Variable, Visibility};
 use rustc_hash::FxHashMap;
 
@@ -21,6 +22,8 @@ pub(super) struct Definition<'a> {
     pub body: Block<'a>,
     /// Its record among the outline's globals.
     pub record: usize,
+    /// Where its own metadata starts among the nodes of debug information.
+    pub first_node: NodeId,
 }
 
 /// What a global's record defines.
@@ -143,7 +146,7 @@ impl<'a> Scope<'a> {
             self.values.push_global(types.pointer(address_space(fields.space, record.position)?), id, record.position);
             if record.code == module::FUNCTION && !fields.is_declaration {
                 let Some(body) = bodies.next() else { return record.damaged("a function lacks its body") };
-                self.definitions.insert(id, Definition { body, record: index });
+                self.definitions.insert(id, Definition { body, record: index, first_node: NodeId::NONE });
             }
         }
         self.intrinsics = module.globals.iter().map(|global| Intrinsic::from_name(&global.name)).collect();

@@ -31,6 +31,8 @@ pub(super) struct MetadataTable<'a> {
     operands: Vec<u64>,
     /// The named lists, such as `llvm.module.flags`.
     lists: Vec<(Vec<u8>, Span)>,
+    /// The records `value, kind, node, kind, node...` of the globals that have metadata.
+    global_attachments: Vec<Span>,
 }
 
 impl<'a> MetadataTable<'a> {
@@ -45,6 +47,7 @@ impl<'a> MetadataTable<'a> {
         self.entries.clear();
         self.operands.clear();
         self.lists.clear();
+        self.global_attachments.clear();
     }
 
     pub fn add(&mut self, block: Block<'a>, info: &BlockInfo) -> Result<()> {
@@ -52,7 +55,8 @@ impl<'a> MetadataTable<'a> {
         block.records(info, |record| {
             let mut keep = || Span::push(&mut self.operands, record.operands.iter().copied());
             match record.code {
-                metadata::KIND | metadata::GLOBAL_ATTACHMENT | metadata::INDEX_OFFSET | metadata::INDEX => {}
+                metadata::KIND | metadata::INDEX_OFFSET | metadata::INDEX => {}
+                metadata::GLOBAL_ATTACHMENT => self.global_attachments.push(keep()),
                 metadata::NAME => name = record.bytes(),
                 metadata::NAMED_TUPLE => self.lists.push((std::mem::take(&mut name), keep())),
                 metadata::STRINGS => return self.add_strings(record),
@@ -80,6 +84,19 @@ impl<'a> MetadataTable<'a> {
         Some(match *self.entries.get((number as usize).checked_sub(self.first)?)? {
             Entry::String(string) => Node::String(string),
             Entry::Record { code, operands } => Node::Record(code, &self.operands[operands.range()]),
+        })
+    }
+
+    /// The numbers of its nodes.
+    pub fn numbers(&self) -> std::ops::Range<u64> {
+        self.first as u64..(self.first + self.entries.len()) as u64
+    }
+
+    /// The value number of each global that has a node of this kind attached, and the number of that node.
+    pub fn attached_to_globals(&self, kind: u64) -> impl Iterator<Item = (u64, u64)> {
+        let records = self.global_attachments.iter().filter_map(|record| self.operands[record.range()].split_first());
+        records.flat_map(move |(&value, pairs)| {
+            pairs.chunks_exact(2).filter(move |pair| pair[0] == kind).map(move |pair| (value, pair[1]))
         })
     }
 

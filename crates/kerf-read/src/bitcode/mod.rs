@@ -6,6 +6,8 @@ mod body;
 mod calls;
 mod codes;
 mod constants;
+mod debug_nodes;
+mod debug_records;
 mod globals;
 mod instructions;
 mod metadata;
@@ -72,6 +74,7 @@ pub(crate) fn read<'a>(mut outline: Outline<'a>, types: &mut Types) -> Result<(M
     };
     let destinations = scope.name_globals(&mut module, types)?;
     scope.read_constants(&mut module)?;
+    module.source = scope.read_source()?.map(Box::new);
     scope.read_module_flags(&mut module);
     let mut builder = ModuleBuilder::new(module);
     scope.define_globals(&destinations, &mut builder, types)?;

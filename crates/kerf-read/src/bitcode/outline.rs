@@ -23,6 +23,7 @@ pub fn is_bitcode(source: &[u8]) -> bool {
 #[derive(Default)]
 pub(crate) struct Outline<'a> {
     pub triple: Option<(String, Position)>,
+    pub ignores_debug_info: bool,
     pub(super) source_name: Vec<u8>,
     pub(super) assembly: Option<(String, Position)>,
     pub(super) info: BlockInfo,

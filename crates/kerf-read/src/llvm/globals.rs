@@ -180,10 +180,13 @@ pub(crate) enum FlagValue<'a> {
     Text(&'a [u8]),
 }
 
-/// Takes note of a module flag, if it bears on code.
+/// Takes note of a module flag, if it bears on the output.
 pub(crate) fn add_module_flag(module: &mut Module, key: &[u8], value: FlagValue) {
     match (key, value) {
         (b"PIE Level", FlagValue::Number(level)) => module.is_executable = level != 0,
+        (b"Dwarf Version", FlagValue::Number(version)) => {
+            module.source.iter_mut().for_each(|source| source.version = version as u16)
+        }
         (b"target-abi", FlagValue::Text(name)) => module.abi = Some(String::from_utf8_lossy(name).into_owned()),
         _ => {}
     }

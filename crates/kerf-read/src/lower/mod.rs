@@ -8,6 +8,8 @@ mod arithmetic;
 mod blocks;
 mod calls;
 mod constants;
+mod debug;
+pub(crate) mod expression;
 mod intrinsic_names;
 mod intrinsics;
 mod memory;
@@ -18,6 +20,7 @@ use kerf_ir::{Block, Function, Inst, Module, Op, Position, Stage, Type, Value, V
 
 pub(crate) use blocks::{Choice, Label};
 pub(crate) use calls::{Argument, CallSite, Callee, Continuation};
+pub(crate) use debug::{DebugRecord, Described, Formula, RecordKind};
 pub(crate) use intrinsic_names::Intrinsic;
 pub(crate) use memory::Access;
 
@@ -49,7 +52,10 @@ impl Operand {
 pub(crate) struct Lowering<'m> {
     pub types: Types,
     pub function: Function,
-    module: &'m Module,
+    /// The module's debug information.
+    pub nodes: Option<&'m kerf_ir::debug::Nodes>,
+    pub tracer: debug::Tracer,
+    pub module: &'m Module,
     /// The integer that a pointer is.
     pointer: Type,
     result_ty: Ty,
@@ -78,6 +84,8 @@ impl<'m> Lowering<'m> {
         Self {
             types,
             function: Function::default(),
+            nodes: module.source.as_ref().map(|source| &source.nodes),
+            tracer: Default::default(),
             module,
             pointer: module.addressing.pointer,
             result_ty: Ty::VOID,
@@ -98,6 +106,7 @@ impl<'m> Lowering<'m> {
     /// Forgets the last function.
     pub fn clear(&mut self) {
         self.function.clear();
+        self.tracer.clear();
         self.origins.clear();
         self.aggregates.clear();
         self.flow.clear();
@@ -117,6 +126,7 @@ impl<'m> Lowering<'m> {
     /// Completes and verifies the function.
     pub fn finish(&mut self) -> Result<()> {
         self.connect_blocks()?;
+        self.finish_trace();
         self.place_hoisted();
         self.replace_placeholders();
         self.verifier.verify(&self.function, self.pointer, Stage::Input).or_else(|fault| {

@@ -22,7 +22,7 @@ struct Pending<'r> {
 pub(crate) struct BodyReader<'r> {
     pub(super) parser: Parser<'r>,
     pub lowering: Lowering<'r>,
-    locals: Locals<'r>,
+    pub(super) locals: Locals<'r>,
     parameters: Vec<Parameter<'r>>,
     pending: Vec<Pending<'r>>,
     weights: Vec<u32>,
@@ -82,9 +82,14 @@ impl<'r> BodyReader<'r> {
         let parameters = self.parameters.iter().map(|parameter| (parameter.ty, parameter.attributes));
         let fixed = header.is_variadic.then_some(self.parameters.len());
         self.lowering.declare(header.convention, header.result, parameters, fixed)?;
-        let tokens = &mut self.parser.tokens;
-        while !tokens.eat(Kind::LeftBrace) {
-            if tokens.at(Kind::Metadata) { tokens.skip_attachment()? } else { tokens.skip()? }
+        while !self.parser.tokens.eat(Kind::LeftBrace) {
+            if !self.parser.tokens.at(Kind::Metadata) {
+                self.parser.tokens.skip()?;
+            } else if self.parser.tokens.take().text == b"dbg" && self.lowering.nodes.is_some() {
+                self.lowering.describe(self.parser.node_id()?);
+            } else {
+                self.parser.tokens.skip_node()?;
+            }
         }
         Ok(())
     }
@@ -150,14 +155,10 @@ impl<'r> BodyReader<'r> {
         Ok(())
     }
 
-    /// Skips any debug records, and reads `%name =` if that comes next.
+    /// Reads `%name =` if that comes next.
     #[inline]
     fn result_name(&mut self) -> Result<Option<Token<'r>>> {
         let tokens = &mut self.parser.tokens;
-        while tokens.at(Kind::Hash) && tokens.token.text.starts_with(b"dbg_") {
-            tokens.advance();
-            tokens.skip_arguments()?;
-        }
         if !tokens.at(Kind::Local) {
             return Ok(None);
         }
@@ -169,6 +170,10 @@ impl<'r> BodyReader<'r> {
     /// Reads up to and including a terminator. The name of the first result has been read.
     fn instructions(&mut self, mut name: Option<Token<'r>>) -> Result<()> {
         loop {
+            while self.parser.tokens.at(Kind::Hash) && name.is_none() {
+                self.debug_record()?;
+                name = self.result_name()?;
+            }
             let position = self.parser.tokens.token.position;
             self.lowering.locate(position);
             let result = self.instruction()?;
@@ -191,6 +196,14 @@ impl<'r> BodyReader<'r> {
     fn attachments(&mut self) -> Result<()> {
         while self.parser.tokens.eat(Kind::Comma) || self.parser.tokens.at(Kind::Metadata) {
             match self.parser.tokens.expect(Kind::Metadata)?.text {
+                b"dbg" if self.lowering.nodes.is_some() => {
+                    self.location().map(|location| self.lowering.set_location(location))?;
+                    continue;
+                }
+                b"DIAssignID" if self.lowering.nodes.is_some() => {
+                    self.lowering.tracer.stores.insert(self.parser.node_id()?);
+                    continue;
+                }
                 b"prof" if let Some(choice) = self.lowering.last_choice() => {
                     self.parser.scope.branch_weights(&self.parser.tokens.token, &mut self.weights)?;
                     self.lowering.weigh_successors(choice, &self.weights);

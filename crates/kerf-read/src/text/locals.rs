@@ -79,6 +79,11 @@ impl<'a> Locals<'a> {
         }
     }
 
+    /// The value called `name`, if it has been defined. Asking is no use of it.
+    pub fn defined_value(&mut self, name: &Token<'a>) -> Option<Operand> {
+        if let Local::Value(operand) = *self.entry(name) { Some(operand) } else { None }
+    }
+
     fn undefined_value(&mut self, name: &Token<'a>, ty: Ty, lowering: &mut Lowering) -> Result<Operand> {
         lowering.use_placeholder();
         match *self.entry(name) {

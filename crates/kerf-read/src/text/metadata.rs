@@ -1,4 +1,4 @@
-//! Metadata. All is skipped but branch weights and the module's flags.
+//! Metadata other than debug information. All is skipped but branch weights and the module's flags.
 
 use kerf_ir::{Module, Position};
 
@@ -25,7 +25,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// Reads a tuple from its `{`, and gives `visit` the last token of each member: a node, a string or a number.
-    fn tuple(mut self, mut visit: impl FnMut(Token<'a>)) -> Result<()> {
+    pub(super) fn tuple(mut self, mut visit: impl FnMut(Token<'a>)) -> Result<()> {
         self.advance();
         while !self.at(Kind::RightBrace) {
             let token = self.token;

@@ -4,6 +4,9 @@ mod attributes;
 mod body;
 mod calls;
 mod constants;
+mod debug_nodes;
+mod debug_records;
+mod debug_words;
 mod globals;
 mod instructions;
 mod lexer;
@@ -45,7 +48,8 @@ pub(crate) fn read<'a>(mut outline: Outline<'a>, types: &mut Types) -> Result<(M
         assembly: outline.assembly.take(),
         ..Module::default()
     };
-    let scope = Scope::new(outline, types, &mut module)?;
+    let mut scope = Scope::new(outline, types, &mut module)?;
+    module.source = scope.read_source()?.map(Box::new);
     scope.read_module_flags(&mut module)?;
     let mut builder = ModuleBuilder::new(module);
     for (index, entity) in scope.outline.globals.iter().enumerate() {

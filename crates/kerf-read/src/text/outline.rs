@@ -31,6 +31,10 @@ pub(crate) struct Outline<'a> {
     pub(super) groups: FxHashMap<u64, FunctionAttributes<'a>>,
     /// Where the `{` of each numbered metadata tuple is.
     pub(super) tuples: FxHashMap<u64, Position>,
+    /// The number of each node of metadata, and where it starts.
+    pub(super) nodes: Vec<(u64, Position)>,
+    /// Where the list of compilation units is, if the module has debug information.
+    pub units: Option<Position>,
     pub(super) module_flags: Option<Position>,
     pub(super) source_name: Vec<u8>,
     pub(super) assembly: Option<(String, Position)>,
@@ -97,12 +101,14 @@ impl<'a> Outline<'a> {
         let name = tokens.take();
         tokens.expect(Kind::Equals)?;
         tokens.eat_word("distinct");
-        tokens.expect(Kind::Metadata)?;
+        let start = tokens.expect(Kind::Metadata)?.position;
+        self.nodes.extend(name.number().map(|number| (number, start)));
         match (tokens.token.kind, name.number()) {
             (Kind::LeftBrace, Some(number)) => _ = self.tuples.insert(number, tokens.token.position),
             (Kind::LeftBrace, None) if name.text == b"llvm.module.flags" => {
                 self.module_flags = Some(tokens.token.position)
             }
+            (Kind::LeftBrace, None) if name.text == b"llvm.dbg.cu" => self.units = Some(tokens.token.position),
             (Kind::LeftBrace | Kind::LeftParen, _) => {}
             _ => return tokens.expected("`{` or `(`"),
         }

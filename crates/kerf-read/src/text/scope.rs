@@ -2,6 +2,7 @@
 
 use std::collections::hash_map::Entry;
 
+use kerf_ir::debug::NodeId;
 use kerf_ir::{Comdat, Global, GlobalId, GlobalKind, Linkage, Module, Position, Variable};
 use memchr::memmem;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -25,6 +26,8 @@ pub(crate) struct Scope<'a> {
     pub(super) labels: FxHashMap<(GlobalId, Name<'a>), GlobalId>,
     /// The same by function, each with the name of its block.
     pub(super) labels_by_function: FxHashMap<GlobalId, Vec<(GlobalId, Token<'a>)>>,
+    /// The nodes of debug information, by their numbers.
+    pub(super) nodes: FxHashMap<u64, NodeId>,
 }
 
 impl<'a> Scope<'a> {
@@ -39,6 +42,7 @@ impl<'a> Scope<'a> {
             comdats: FxHashMap::default(),
             labels: FxHashMap::default(),
             labels_by_function: FxHashMap::default(),
+            nodes: FxHashMap::default(),
         };
         scope.name_comdats(module)?;
         scope.name_globals(module)?;
