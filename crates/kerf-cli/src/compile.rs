@@ -11,12 +11,13 @@ use crate::terminal::{Terminal, report};
 use crate::{Failure, Outcome, files};
 
 pub fn run(arguments: &[OsString]) -> Outcome {
-    let flags = flags::read(arguments.iter().cloned())?;
+    let flags: flags::Flags = flags::read(arguments.iter().cloned())?;
     if flags.asks_for_processors() {
         return list_processors().map_err(Failure::new);
     }
     let input = Input::read(&flags.input)?;
-    let mut compiled = input.compile(&flags.options(), &Terminal::new(flags.print_after_all))?;
+    let options = Options { described: crate::workbench::describe(&flags.target_file)?, ..flags.options() };
+    let mut compiled = input.compile(&options, &Terminal::new(flags.print_after_all))?;
     match flags.filetype {
         FileType::Null => compiled.write(io::sink()).map_err(|error| input.failure(&error))?,
         FileType::Asm | FileType::Obj => input.write(&mut compiled, &flags.output())?,

@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
-use clap::{Arg, ArgAction, CommandFactory, FromArgMatches, Parser, ValueEnum};
+use clap::{Arg, ArgAction, Parser, ValueEnum};
 use kerf_codegen::ir::{self, CodeModel, FramePointer, RelocationModel};
 use kerf_codegen::{Format, Options};
 
@@ -15,7 +15,11 @@ const OTHER_COMMANDS: &str = "\
 Other commands:
   kerf run MODULE [ARGUMENTS]  Compile a module into memory and run it
   kerf cc, kerf c++            Take a C or C++ compiler's command line, with clang as the front end
-  kerf cargo build|run|test    Build a Cargo project, with rustc as the front end";
+  kerf cargo build|run|test    Build a Cargo project, with rustc as the front end
+  kerf check                   Say whether a machine description is total
+  kerf explain 'add i96'       Show an operation or a function at every stage
+  kerf prove ['add i96']       Prove an operation, or a machine's rules and expansions, with z3
+  kerf interpret               Run a function before or after legalization";
 
 /// The name of a standard stream.
 pub const STREAM: &str = "-";
@@ -30,6 +34,7 @@ pub enum FileType {
 #[derive(Clone, Copy, ValueEnum)]
 enum StopAfter {
     Read,
+    #[value(alias = "legalizer")]
     Legalize,
 }
 
@@ -55,6 +60,9 @@ pub struct Flags {
     /// An architecture that replaces the triple's
     #[arg(long, value_name = "NAME")]
     march: Option<String>,
+    /// A machine description that replaces both, up to legalization; once for each of its files
+    #[arg(long, value_name = "FILE")]
+    pub target_file: Vec<PathBuf>,
     /// The processor for functions that name none; `native` is this machine's, and `help` lists them
     #[arg(long, value_name = "NAME")]
     mcpu: Option<String>,
@@ -126,7 +134,7 @@ fn respell(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
         is_value = matches!(name, Some("o" | "mattr"));
         are_flags_over |= flag == Some("-");
         match name.map(|name| (name, name.as_bytes())) {
-            None | Some((_, [])) => argument,
+            None | Some((_, [] | [b'0'..=b'9', ..])) => argument,
             Some((name, [_] | [_, b'=' | b'0'..=b'9', ..])) => format!("-{name}").into(),
             Some((name, _)) => format!("--{name}").into(),
         }
@@ -135,9 +143,9 @@ fn respell(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
 }
 
 /// `arguments` starts with the command's name.
-pub fn read(arguments: impl Iterator<Item = OsString>) -> Outcome<Flags> {
-    let matches = Flags::command().mut_args(with_optional_value).try_get_matches_from(respell(arguments));
-    matches.and_then(|matches| Flags::from_arg_matches(&matches)).map_err(failure)
+pub fn read<F: Parser>(arguments: impl Iterator<Item = OsString>) -> Outcome<F> {
+    let matches = F::command().mut_args(with_optional_value).try_get_matches_from(respell(arguments));
+    matches.and_then(|matches| F::from_arg_matches(&matches)).map_err(failure)
 }
 
 /// Asking for help or for the version ends the command too, but with success.
@@ -157,6 +165,7 @@ impl Flags {
         Options {
             triple: self.mtriple.clone().filter(|triple| !triple.is_empty()),
             architecture: self.march.clone(),
+            described: None,
             processor: self.mcpu.clone(),
             features: self.mattr.join(","),
             abi: self.target_abi.clone(),

@@ -6,6 +6,7 @@ mod files;
 mod flags;
 mod run;
 mod terminal;
+mod workbench;
 mod wrap;
 
 use std::ffi::OsString;
@@ -53,6 +54,10 @@ fn dispatch(arguments: &[OsString]) -> Outcome {
         (_, Some("c++")) => clang::run(Language::Cxx, &arguments[2..]),
         (_, Some("cargo")) => cargo::run(&arguments[2..]),
         (_, Some("run")) => run::run(&arguments[1..]),
+        (_, Some("check")) => workbench::check::run(&arguments[1..]),
+        (_, Some("explain")) => workbench::explain::run(&arguments[1..]),
+        (_, Some("interpret")) => workbench::interpret::run(&arguments[1..]),
+        (_, Some("prove")) => workbench::prove::run(&arguments[1..]),
         _ => compile::run(arguments),
     }
 }

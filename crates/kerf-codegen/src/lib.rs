@@ -44,6 +44,8 @@ mod pipeline;
 mod source;
 mod stage;
 mod targets;
+#[cfg(feature = "workbench")]
+pub mod workbench;
 mod workers;
 
 pub use kerf_ir as ir;

@@ -16,12 +16,22 @@ const FOREIGN_SYSTEMS: [&str; 12] =
 /// An architecture with its triple.
 pub(crate) struct Machine {
     pub triple: String,
-    architecture: &'static Architecture,
+    pub architecture: &'static Architecture,
 }
 
 impl Machine {
     /// `written` is the module's own triple.
     pub fn choose(options: &Options, written: Option<(&str, Position)>) -> Result<Self, Error> {
+        if let Some(architecture) = options.described {
+            let name = architecture.names[0];
+            return match options.format {
+                crate::Format::Ir(_) => Ok(Self { triple: name.to_owned(), architecture }),
+                _ => Err(Error::Options(format!(
+                    "`{name}` has a description but no frames, so it stops after legalization; `kerf explain` shows \
+                     its instructions"
+                ))),
+            };
+        }
         let written = written.filter(|_| options.triple.is_none());
         let host = crate::options::host_triple();
         let triple = options.triple.as_deref().or(written.map(|(triple, _)| triple)).unwrap_or(&host);
@@ -121,7 +131,8 @@ impl Variants {
             let convention =
                 Convention::parse(machine.convention(features, abi)?.settings, &target.description.registers)
                     .expect("a description's conventions were checked when it was built");
-            let contract = Contract::new(target.description, features, convention.clone());
+            let contract =
+                Contract::new(target.description, features, convention.clone()).with_hooks(machine.architecture.hooks);
             Ok(Variant { contract, subtarget: Subtarget::new(target, features, convention) })
         };
         let platform = (target.platform)(default, machine.convention(default, abi)?.name);

@@ -26,6 +26,8 @@ pub struct Options {
     pub triple: Option<String>,
     /// An architecture that replaces the triple's.
     pub architecture: Option<String>,
+    /// **Unstable:** a machine that the workbench has loaded, which replaces both.
+    pub described: Option<&'static crate::Architecture>,
     /// The processor for functions that name none: one of LLVM's names, or `native`.
     pub processor: Option<String>,
     /// Features to add to and remove from every function's, as in `+avx2,-fma`.
@@ -79,6 +81,7 @@ impl Default for Options {
         Self {
             triple: None,
             architecture: None,
+            described: None,
             processor: None,
             features: String::new(),
             abi: None,

@@ -8,6 +8,7 @@ pub struct Architecture {
     /// The names by which a triple may call it. The first is the usual one.
     pub names: &'static [&'static str],
     pub(crate) target: &'static Target,
+    pub(crate) hooks: &'static [kerf_legalize::hook::Hook],
     pub(crate) code_models: &'static [CodeModel],
     /// The features of the machine that Kerf runs on, if that is of this architecture.
     pub(crate) host_features: Option<fn() -> Vec<&'static str>>,
@@ -18,6 +19,7 @@ static ARCHITECTURES: &[Architecture] = &[
     Architecture {
         names: &["x86_64", "x86-64", "amd64"],
         target: &kerf_x86::TARGET,
+        hooks: &[],
         code_models: &[CodeModel::Small, CodeModel::Medium, CodeModel::Large],
         host_features: std::cfg_select! { target_arch = "x86_64" => Some(x86_host_features), _ => None },
     },
@@ -25,6 +27,7 @@ static ARCHITECTURES: &[Architecture] = &[
     Architecture {
         names: &["aarch64", "arm64"],
         target: &kerf_aarch64::TARGET,
+        hooks: &[],
         code_models: &[CodeModel::Small],
         host_features: std::cfg_select! { target_arch = "aarch64" => Some(Vec::new), _ => None },
     },
@@ -32,6 +35,7 @@ static ARCHITECTURES: &[Architecture] = &[
     Architecture {
         names: &["riscv32"],
         target: &kerf_riscv::RV32,
+        hooks: &[],
         code_models: &[CodeModel::Small, CodeModel::Medium],
         host_features: None,
     },
@@ -39,16 +43,29 @@ static ARCHITECTURES: &[Architecture] = &[
     Architecture {
         names: &["riscv64"],
         target: &kerf_riscv::RV64,
+        hooks: &[],
         code_models: &[CodeModel::Small, CodeModel::Medium],
         host_features: None,
     },
     #[cfg(feature = "avr")]
-    Architecture { names: &["avr"], target: &kerf_avr::TARGET, code_models: &[CodeModel::Small], host_features: None },
+    Architecture {
+        names: &["avr"],
+        target: &kerf_avr::TARGET,
+        hooks: &[],
+        code_models: &[CodeModel::Small],
+        host_features: None,
+    },
 ];
 
 /// The architectures in this build.
 pub fn architectures() -> &'static [Architecture] {
     ARCHITECTURES
+}
+
+impl std::fmt::Debug for Architecture {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.names[0])
+    }
 }
 
 impl Architecture {

@@ -17,7 +17,9 @@ pub use source::{Diagnostic, Source};
 
 /// Reads and checks a description made of `sources`, in order.
 pub fn load(sources: &[Source]) -> Result<model::Machine, Diagnostic> {
-    parse::parse(sources).and_then(|items| check::check(&items)).map_err(|error| error.render(sources))
+    let machine =
+        parse::parse(sources).and_then(|items| check::check(&items)).map_err(|error| error.render(sources))?;
+    Ok(model::Machine { sources: sources.to_vec(), ..machine })
 }
 
 /// Why a build script could not turn a description into Rust.

@@ -1,7 +1,7 @@
 //! The facts about a target that its objects and assembly text depend on.
 
 /// What the writers know of a target.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Platform {
     /// ELF's `e_machine`.
     pub machine: u16,

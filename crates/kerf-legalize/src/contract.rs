@@ -274,8 +274,12 @@ impl Contract {
 
     /// Whether a select costs more than one instruction, so that several on one condition should share a branch.
     pub(crate) fn selects_by_branch(&self, ty: Type) -> bool {
-        let index = self.index(Cell { op: Op::Select, ty, other: Type::VOID, form: 0 });
-        index.is_none_or(|index| !matches!(self.action(index), Action::Legal { cost: ..=INSTRUCTION_COST }))
+        !self.is_one_instruction(Op::Select, ty)
+    }
+
+    pub(crate) fn is_one_instruction(&self, op: Op, ty: Type) -> bool {
+        let index = self.index(Cell { op, ty, other: Type::VOID, form: 0 });
+        index.is_some_and(|index| matches!(self.action(index), Action::Legal { cost: ..=INSTRUCTION_COST }))
     }
 
     /// The cost of the instance of a cell with this constant last operand and this data, if a rule selects it.

@@ -71,6 +71,25 @@ impl Job<'_> {
     }
 }
 
+/// A function's machine code before and after register allocation.
+pub struct Inspection {
+    /// On virtual registers.
+    pub selected: Function,
+    /// On physical ones.
+    pub allocated: Function,
+    /// The names of the routines that it calls.
+    pub runtime_names: Vec<std::borrow::Cow<'static, str>>,
+    origins: Vec<(ir::Value, u32)>,
+}
+
+impl Inspection {
+    /// The IR instruction that a machine instruction was selected for.
+    pub fn origin(&self, instruction: &crate::code::Instruction) -> Option<ir::Value> {
+        let index = self.origins.partition_point(|&(_, end)| end < instruction.operands.end);
+        self.origins.get(index).filter(|_| instruction.opcode != Opcode::ENTRY).map(|&(root, _)| root)
+    }
+}
+
 /// The back end's memory. A worker keeps one and compiles many functions with it.
 #[derive(Default)]
 pub struct Backend {
@@ -120,6 +139,18 @@ impl Backend {
         Ok(CompiledFunction { debug, ..self.package(job, source, code) })
     }
 
+    /// Selects and allocates a function in legal IR, and keeps what each of those stages makes.
+    pub fn inspect(job: &Job<'_>, source: &mut ir::Function) -> Result<Inspection, Error> {
+        let mut backend = Self::default();
+        backend.selection.origins = Some(Vec::new());
+        number_types(source);
+        let needs = backend.select(job, source)?;
+        let selected = backend.function.clone();
+        backend.allocate(job, source, &job.environment(&needs))?;
+        let (runtime_names, origins) = (backend.selection.runtime_names, backend.selection.origins.unwrap_or_default());
+        Ok(Inspection { selected, allocated: backend.function, runtime_names, origins })
+    }
+
     fn select(&mut self, job: &Job<'_>, source: &ir::Function) -> Result<Needs, Error> {
         let (info, Job { subtarget, settings, .. }) = (job.info(), *job);
         let mut needs = Needs::of(source, info.flags, subtarget.stack_align());
@@ -137,7 +168,10 @@ impl Backend {
     fn allocate(&mut self, job: &Job<'_>, source: &ir::Function, environment: &Environment<'_>) -> Result<(), Error> {
         let before = job.settings.verify.then(|| self.function.clone());
         if let Err(Unsatisfiable { instruction }) = self.allocator.run(&mut self.function, environment) {
-            assert_eq!(instruction.opcode, Opcode::ASSEMBLY, "a described instruction can always get its registers");
+            if instruction.opcode != Opcode::ASSEMBLY {
+                let name = environment.opcode(instruction.opcode).name;
+                return Err(job.error(&format!("has a `{name}` that needs more registers than the machine has")));
+            }
             let position = source.assemblies[self.function.fields(&instruction)[0] as usize].position;
             return Err(Error::new(position, "inline assembly needs more registers than there are"));
         }

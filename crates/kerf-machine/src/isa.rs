@@ -179,6 +179,16 @@ pub struct Transfer {
 /// Turns a condition code into an `i1`, and keeps the flags.
 pub type SetFromFlags = fn(&mut Selector, [i64; 1]) -> [i64; 1];
 
+/// Where an instruction set comes from.
+#[derive(Clone, Copy, Debug)]
+pub enum Origin {
+    /// It was generated from these files, each a name and a text.
+    Built(&'static [(&'static str, &'static str)]),
+    /// It was loaded at run time, and its functions interpret this model. It can be selected and allocated, but has
+    /// neither frames nor a way to be written down.
+    Loaded(&'static (dyn std::any::Any + Send + Sync)),
+}
+
 /// A target's instructions and rules.
 #[derive(Clone, Copy, Debug)]
 pub struct InstructionSet {
@@ -189,7 +199,7 @@ pub struct InstructionSet {
     /// Selects a value as the given operation, and says whether a rule took it.
     pub select: fn(&mut Selector, Op, i64) -> bool,
     /// What a virtual register needs to hold a type.
-    pub type_info: fn(Type) -> Option<VirtualInfo>,
+    pub type_info: fn(&InstructionSet, Type) -> Option<VirtualInfo>,
     /// How registers are copied and spilled.
     pub copies: &'static [Copies],
     /// The unconditional jump.
@@ -200,6 +210,8 @@ pub struct InstructionSet {
     pub set_from_flags: Option<SetFromFlags>,
     /// The result registers that the allocator does not hand out.
     pub transfers: &'static [Transfer],
+    /// Where it comes from.
+    pub origin: Origin,
     /// The syntax of each relocation specifier, with `{}` for the symbol.
     pub specifiers: &'static [&'static str],
 }

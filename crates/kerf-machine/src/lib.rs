@@ -15,7 +15,7 @@ pub mod reference;
 mod select;
 mod target;
 
-pub use backend::{Backend, Job, Settings};
+pub use backend::{Backend, Inspection, Job, Settings};
 pub use finish::{Encoder, Line, Listing, Printer};
 pub use select::Selector;
 pub use target::{Hooks, Subtarget, Target};

@@ -4,7 +4,7 @@ use kerf_ir::{Addressing, Op, Register, Type};
 use kerf_target::{Class, Convention, Features, RegisterFile, RegisterInfo, RegisterSet, RegisterType};
 
 use super::{Checker, Meaning};
-use crate::model::{ClassDefinition, ConventionDefinition, RegisterDefinition};
+use crate::model::{ClassDefinition, ConventionDefinition, Extension, RegisterDefinition};
 use crate::parse::syntax::{Item, Name, Requires};
 use crate::source::Result;
 
@@ -69,7 +69,11 @@ impl Checker {
                 self.maps.push(entries.collect::<Result<_>>()?);
                 self.introduce(name, Meaning::Map(self.maps.len() - 1))?;
             }
-            Item::Extern(names) => names.iter().try_for_each(|name| self.introduce(name, Meaning::Extern))?,
+            Item::Extern(names) => {
+                self.machine.has_externs = true;
+                names.iter().try_for_each(|name| self.introduce(name, Meaning::Extern))?;
+            }
+            Item::Keeps { ty, op, wide } => self.declare_extension(ty, op, wide)?,
             Item::Flag { op, code } => self.machine.flag_results.push((parse_op(op)?, self.constant(code)?)),
             Item::Operand(entry) => self.declare_operand(entry)?,
             Item::Instruction(entry) => self.declare_instruction(entry)?,
@@ -87,6 +91,19 @@ impl Checker {
         }
         self.machine.name = name.text.clone();
         self.machine.addressing = Addressing { pointer: parse_type(pointer)?, big_endian: order.text == "big" };
+        Ok(())
+    }
+
+    fn declare_extension(&mut self, ty: &Name, op: &Name, wide: &Name) -> Result<()> {
+        let extension = Extension { ty: parse_type(ty)?, op: parse_op(op)?, wide: parse_type(wide)? };
+        let is_integer = |ty: Type| ty.is_int() && !ty.is_vector();
+        if !matches!(extension.op, Op::ZExt | Op::SExt) {
+            return Err(op.is_not("`zext` or `sext`"));
+        }
+        if !is_integer(extension.ty) || !is_integer(extension.wide) || extension.wide <= extension.ty {
+            return wide.place.fail("an integer is kept extended to a wider one");
+        }
+        self.machine.extensions.push(extension);
         Ok(())
     }
 

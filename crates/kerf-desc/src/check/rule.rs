@@ -34,6 +34,7 @@ impl Draft<'_> {
             outcomes,
             cost: body.cost,
             is_implied: false,
+            meaning_of: None,
             place,
         }
     }
@@ -147,6 +148,7 @@ impl Checker {
         for (_, clause) in &entry.clauses {
             let Clause::Does { results, pattern, condition } = clause else { continue };
             let rules = self.meaning_rules(index, entry, results, pattern, condition.as_ref())?;
+            let rules: Vec<_> = rules.into_iter().map(|rule| Rule { meaning_of: Some(index), ..rule }).collect();
             swaps.push(commuting_registers(&self.machine.instructions[index].layout, pattern));
             let effects = rules.iter().flat_map(|rule| effects(&rule.pattern)).collect::<Vec<_>>();
             self.machine.instructions[index].properties.extend(effects);

@@ -171,11 +171,12 @@ fn summary(machine: &Machine) -> String {
              store: Opcode({store}) }}"
         )
     });
+    let sources: Vec<_> = machine.sources.iter().map(|source| (&source.name, &source.text)).collect();
     let shared = (0..kerf_target::SHARED_OPCODES).map(|index| format!("SHARED_OPCODE_INFOS[{index}]"));
     format!(
         "pub static INSTRUCTION_SET: InstructionSet = InstructionSet {{\nopcodes: &[{}],\nforms: FORMS,\nselect,\n\
-         type_info: |ty| TYPE_INFOS[type_index(ty)],\ncopies: &[{copies}],\njump: {},\nflag_results: &[{}],\n\
-         set_from_flags: {},\ntransfers: &[{}],\nspecifiers: &{:?},\n}};\n",
+         type_info: |_, ty| TYPE_INFOS[type_index(ty)],\ncopies: &[{copies}],\njump: {},\nflag_results: &[{}],\n\
+         set_from_flags: {},\ntransfers: &[{}],\norigin: Origin::Built(&{sources:?}),\nspecifiers: &{:?},\n}};\n",
         list(shared.chain(machine.instructions.iter().map(opcode_info)), |info| info),
         machine.instruction("Jump").map_or("Opcode::JUMP".to_owned(), |jump| format!("Opcode({})", opcode(jump))),
         list(&machine.flag_results, |(op, code)| format!("(Op::{op:?}, {code})")),

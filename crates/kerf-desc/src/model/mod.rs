@@ -16,6 +16,10 @@ use kerf_target::{Class, Features, Legal, RegisterSet, RegisterType, Requirement
 pub struct Machine {
     /// Its name.
     pub name: String,
+    /// The files that describe it.
+    pub sources: Vec<crate::Source>,
+    /// Whether it names functions in Rust.
+    pub has_externs: bool,
     /// The width of a pointer and the byte order.
     pub addressing: Addressing,
     /// What assembly text puts before the name of a register.
@@ -32,6 +36,8 @@ pub struct Machine {
     pub classes: Vec<ClassDefinition>,
     /// The register types, each with the view that spells it.
     pub types: Vec<(RegisterType, Option<usize>)>,
+    /// What a register holds above a value, where the description promises something.
+    pub extensions: Vec<Extension>,
     /// The calling conventions.
     pub conventions: Vec<ConventionDefinition>,
     /// The register letters of inline assembly.
@@ -58,6 +64,17 @@ pub struct Machine {
     pub legal: Vec<Legal>,
     /// The shuffles that some rule selects.
     pub shuffles: Vec<ShuffleDefinition>,
+}
+
+/// The promise that a register which holds `ty` holds its extension to `wide`.
+#[derive(Clone, Copy, Debug)]
+pub struct Extension {
+    /// The type of the value.
+    pub ty: Type,
+    /// `zext` or `sext`.
+    pub op: Op,
+    /// How far it is extended.
+    pub wide: Type,
 }
 
 /// A register.
@@ -148,6 +165,13 @@ impl Machine {
     /// The instruction called `name`.
     pub fn instruction(&self, name: &str) -> Option<usize> {
         self.instructions.iter().position(|instruction| instruction.name == name)
+    }
+
+    /// The name of the file in which a rule stands, its line from 1, and the text of that line.
+    pub fn locate(&self, rule: &Rule) -> (&str, usize, &str) {
+        let source = &self.sources[rule.place.file];
+        let index = source.text[..rule.place.start].matches('\n').count();
+        (&source.name, index + 1, source.text.lines().nth(index).unwrap_or_default().trim())
     }
 
     /// Whether the allocator may hand out `register`.

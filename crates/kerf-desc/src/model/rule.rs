@@ -154,6 +154,8 @@ pub struct Rule {
     pub cost: u8,
     /// Whether it follows from another, so that it is no mistake if it never fires.
     pub is_implied: bool,
+    /// The instruction whose `does` it is.
+    pub meaning_of: Option<usize>,
     pub(crate) place: Place,
 }
 

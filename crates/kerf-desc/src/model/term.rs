@@ -173,6 +173,12 @@ impl Builtin {
         }
     }
 
+    /// Whether it depends on the numbers of its arguments alone.
+    pub fn is_arithmetic(self) -> bool {
+        use Builtin::*;
+        matches!(self, Pick | Signed | Unsigned | TrailingZeros | LeadingZeros | Ones)
+    }
+
     fn apply(self, args: &[i64]) -> Option<i64> {
         let spare = |bits: i64| 64u32.checked_sub(u32::try_from(bits).ok()?);
         match (self, args) {
@@ -190,17 +196,21 @@ impl Builtin {
 impl Term {
     /// Its value, if that follows from the variables that `known` gives.
     pub fn evaluate(&self, known: &dyn Fn(usize) -> Option<i64>) -> Option<i64> {
+        self.compute(&mut |term| if let Term::Variable(variable) = term { known(*variable) } else { None })
+    }
+
+    /// Its value, if `other` gives that of each term in it that is not plain arithmetic.
+    pub fn compute(&self, other: &mut dyn FnMut(&Term) -> Option<i64>) -> Option<i64> {
         match self {
             Term::Number(number) => Some(*number),
-            Term::Variable(variable) => known(*variable),
-            Term::Unary(UnaryOperator::Negate, inner) => Some(inner.evaluate(known)?.wrapping_neg()),
-            Term::Unary(UnaryOperator::Complement, inner) => Some(!inner.evaluate(known)?),
-            Term::Unary(UnaryOperator::Not, inner) => Some(i64::from(inner.evaluate(known)? == 0)),
-            Term::Binary(operator, left, right) => operator.apply(left.evaluate(known)?, right.evaluate(known)?),
-            Term::Builtin(builtin, args) => {
-                builtin.apply(&args.iter().map(|arg| arg.evaluate(known)).collect::<Option<Vec<_>>>()?)
+            Term::Unary(UnaryOperator::Negate, inner) => Some(inner.compute(other)?.wrapping_neg()),
+            Term::Unary(UnaryOperator::Complement, inner) => Some(!inner.compute(other)?),
+            Term::Unary(UnaryOperator::Not, inner) => Some(i64::from(inner.compute(other)? == 0)),
+            Term::Binary(operator, left, right) => operator.apply(left.compute(other)?, right.compute(other)?),
+            Term::Builtin(builtin, args) if builtin.is_arithmetic() => {
+                builtin.apply(&args.iter().map(|arg| arg.compute(other)).collect::<Option<Vec<_>>>()?)
             }
-            _ => None,
+            _ => other(self),
         }
     }
 

@@ -30,6 +30,7 @@ impl Cursor<'_> {
                 Item::Map { name: self.name()?, entries: self.braced(|this| Ok((this.name()?, this.operand()?)))? }
             }
             "extern" => Item::Extern(self.words_before("")?),
+            "keeps" => Item::Keeps { ty: self.name()?, op: self.name()?, wide: self.keyed("to")? },
             "flag" => Item::Flag { op: self.name()?, code: self.expression()? },
             "copies" => self.copies()?,
             "operand" => Item::Operand(self.entry()?),

@@ -102,6 +102,7 @@ pub enum Item {
     Map { name: Name, entries: Vec<(Name, Expr)> },
     Extern(Vec<Name>),
     Sigil(Name),
+    Keeps { ty: Name, op: Name, wide: Name },
     Flag { op: Name, code: Expr },
     Copies { class: Name, bytes: Name, instructions: Vec<Path>, requires: Requires },
     Operand(Entry),

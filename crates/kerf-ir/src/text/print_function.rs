@@ -32,6 +32,16 @@ impl<'a> FunctionText<'a> {
         Self { marked, ..self }
     }
 
+    /// A value as it is written where it is used.
+    pub fn name(&self, value: Value) -> String {
+        fmt::from_fn(|f| self.operand(f, value)).to_string()
+    }
+
+    /// An instruction of a block's body, as its line.
+    pub fn line(&self, value: Value) -> String {
+        fmt::from_fn(|f| self.instruction(f, self.function[value].block, value)).to_string().trim().to_owned()
+    }
+
     pub(super) fn symbol(&self, f: &mut Formatter<'_>, symbol: Symbol) -> fmt::Result {
         match symbol {
             Symbol::Global(global) => print_module::name(self.module, global).fmt(f),

@@ -74,7 +74,7 @@ impl Builder<'_> {
         let word = self.contract.word;
         let inst = self.function()[pair.value()];
         match inst.op {
-            Op::Const => self.constant(word, inst.immediate() >> (index * word.bits())),
+            Op::Const => self.constant(word, inst.immediate() >> (index * word.bits()).min(63)),
             Op::Pack => Parts::single(word, self.function().args(pair.value())[index as usize]),
             _ => self.push(&Operation::new(Op::Part, word, &[self.part(pair, 0)]).data(index)).0,
         }
@@ -89,7 +89,7 @@ impl Builder<'_> {
         let append = |high: i64, &word: &Parts| {
             Some(high << word.bits() | super::constant::zero_extend(self.known(word)?, word.bits()) as i64)
         };
-        match words.iter().rev().try_fold(0, append) {
+        match words.iter().rev().try_fold(0, append).filter(|_| ty.bits() <= 64) {
             Some(number) => self.constant(ty, number),
             None => self.push_list(Inst::new(Op::Pack, ty, &[]), words.iter().copied(), [layout.part])[0]
                 .relabel(ty, padding),

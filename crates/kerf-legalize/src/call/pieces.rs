@@ -47,7 +47,12 @@ pub(super) fn shape(b: &Builder<'_>, ty: Type, passing: Passing, banks: &Banks) 
         Some(Float::Extended) if b.contract.is_register(ty) => single(ty, Bank::Extended),
         Some(_) if !banks.floats.is_empty() && b.contract.is_register(ty) => single(ty, Bank::Float),
         Some(Float::Half | Float::BFloat) if !banks.floats.is_empty() => single(Type::F32, Bank::Float),
-        _ if ty.bits() > word.bits() && b.contract.is_register(ty.as_int()) => single(ty.as_int(), Bank::Integer),
+        _ if ty.bits() > word.bits()
+            && b.contract.is_register(ty.as_int())
+            && b.contract.convention.downward_blocks =>
+        {
+            single(ty.as_int(), Bank::Integer)
+        }
         _ if ty.bits() > word.bits() => {
             Shape { piece: word, count: ty.bits().div_ceil(word.bits()), bank: Bank::Integer }
         }

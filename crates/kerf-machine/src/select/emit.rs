@@ -271,7 +271,7 @@ impl Selector<'_> {
     /// What a virtual register needs to hold a value.
     #[inline]
     pub(super) fn info(&self, own: Value) -> VirtualInfo {
-        (self.isa.type_info)(self.ir.ty(own)).expect("legal IR has only register types")
+        (self.isa.type_info)(self.isa, self.ir.ty(own)).expect("legal IR has only register types")
     }
 
     /// The virtual register of a value that is no constant. Its instruction will be selected.

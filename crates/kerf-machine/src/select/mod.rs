@@ -52,6 +52,8 @@ pub struct Selection {
     extensions: Extensions,
     /// The routines that the function calls: the IR's, then those that rules name.
     pub runtime_names: Vec<Cow<'static, str>>,
+    /// If it is wanted: each instruction that was selected, with where the operands of its machine code end.
+    pub origins: Option<Vec<(Value, u32)>>,
 }
 
 /// What the generated rules work through.
@@ -253,6 +255,9 @@ impl Selector<'_> {
 
     /// Moves the pending instructions into the block, in front of those that are there.
     fn flush(&mut self) {
+        if let Some(origins) = &mut self.state.origins {
+            origins.push((self.root, self.out.operands.len() as u32));
+        }
         self.name_temporaries();
         while let Some(instruction) = self.state.pending.pop() {
             let properties = self.isa.properties(instruction.opcode);

@@ -14,6 +14,11 @@ use crate::reference;
 const MAX_LOAD_DEPTH: usize = 4;
 
 impl Selector<'_> {
+    /// The instructions that it selects.
+    pub fn instruction_set(&self) -> &'static crate::isa::InstructionSet {
+        self.isa
+    }
+
     /// The main type of the instruction being selected.
     #[inline]
     pub fn root_type(&self, root: i64, source: TypeSource) -> Type {

@@ -1,0 +1,39 @@
+//! Tools for those who describe a machine: check, explain, prove and interpret. **Unstable:** this may change in any
+//! release. `docs/workbench.md` is the manual.
+
+use kerf_ir::{CodeModel, GlobalId, Program};
+pub use kerf_legalize::hook;
+pub use kerf_workbench::*;
+
+use crate::machine::{Machine, Variants};
+use crate::{Architecture, Options};
+
+/// Loads a description, for [`Options::described`]. It stays in memory until the process ends.
+pub fn describe(sources: &[Source], hooks: &'static [hook::Hook]) -> Result<&'static Architecture, Error> {
+    let target = load(sources)?;
+    let names = std::slice::from_ref(&target.description.name);
+    Ok(Box::leak(Box::new(Architecture {
+        names,
+        target,
+        hooks,
+        code_models: &[CodeModel::Small],
+        host_features: None,
+    })))
+}
+
+/// The bench for the machine that `options` name, with the features of a program's function if one is given.
+pub fn open(options: &Options, subject: Option<(&Program, GlobalId)>) -> Result<Bench, crate::Error> {
+    let mut empty = Program::default();
+    let anonymous = empty.declare("");
+    let (program, function) = subject.unwrap_or((&empty, anonymous));
+    let options = Options { format: crate::Format::Ir(kerf_ir::Stage::Legal), ..options.clone() };
+    let machine = Machine::choose(&options, program.triple.as_deref().map(|triple| (triple, Default::default())))?;
+    let variants = Variants::new(&machine, &program.module, &options)?;
+    let Options { optimize, relocation_model, code_model, .. } = options;
+    Ok(Bench::new(
+        variants.of(&program.module[function]).subtarget.clone(),
+        variants.platform,
+        machine.architecture.hooks,
+        kerf_legalize::Options { optimize, relocation_model, code_model },
+    ))
+}

@@ -1,0 +1,167 @@
+//! A rule's instructions as IR. A meaning is a rule read backwards: from the operands that it gives its instruction,
+//! to its variables, and so to its pattern.
+
+use kerf_desc::model::{Builtin, Outcome, Property, Rule, Step, Term};
+use kerf_ir::{IntPredicate, Op, Type, Value};
+
+use super::Attempt;
+use super::number::low_bits_of;
+use super::pattern::Instance;
+use super::sketch::{Item, Sketch, Variables};
+
+const ZERO_ABOVE: [(Property, u32); 3] =
+    [(Property::ZeroAbove8, 8), (Property::ZeroAbove16, 16), (Property::ZeroAbove32, 32)];
+
+impl Sketch<'_> {
+    pub fn run(&mut self, steps: &[Step], variables: &mut Variables) -> Attempt<()> {
+        let machine = self.meanings.machine;
+        for step in steps {
+            let (first, results): (_, Vec<_>) = match step {
+                Step::Emit { instruction, registers, fields, results, .. } => {
+                    let operands = self.items(registers.iter().chain(fields), variables)?;
+                    (results, self.emit(*instruction, &operands)?)
+                }
+                Step::Convert { operand, value, results } => {
+                    let (operand, value) = (&machine.operands[*operand], self.item(value, variables)?);
+                    let of = self.read(value, operand.ty.expect("an operand with arms has a type"))?;
+                    (results, (0..operand.layout.width()).map(|index| Some(Item::Member { of, index })).collect())
+                }
+                Step::Run { sequence, args, results } => {
+                    let sequence = &machine.sequences[*sequence];
+                    let mut own = self.items(args, variables)?.into_iter().enumerate().collect();
+                    self.run(&sequence.steps, &mut own)?;
+                    (
+                        results,
+                        self.items(sequence.results.iter().map(|(term, _)| term), &own)?
+                            .into_iter()
+                            .map(Some)
+                            .collect(),
+                    )
+                }
+            };
+            variables.extend((*first..).zip(results).filter_map(|(variable, item)| Some((variable, item?))));
+        }
+        Ok(())
+    }
+
+    fn items<'t>(&mut self, terms: impl IntoIterator<Item = &'t Term>, variables: &Variables) -> Attempt<Vec<Item>> {
+        terms.into_iter().map(|term| self.item(term, variables)).collect()
+    }
+
+    /// The registers that an instruction writes, as far as its meanings say.
+    fn emit(&mut self, index: usize, operands: &[Item]) -> Attempt<Vec<Option<Item>>> {
+        let instruction = &self.meanings.machine.instructions[index];
+        let fields =
+            instruction.layout.fields.iter().zip(&operands[operands.len() - instruction.layout.fields.len()..]);
+        for (&kind, field) in fields {
+            if let &Item::Number(number) = field {
+                let fits = self.is_in_range(number, kind);
+                self.require(fits);
+            }
+        }
+        if instruction.properties.contains(&Property::WritesFlags) {
+            self.flags.clear();
+        }
+        let mut outputs = vec![None; instruction.layout.outputs().count()];
+        let (mut obstacle, mut is_described) = (format!("`{}` has no `does`", instruction.name), false);
+        for definition in self.meanings.definitions(index) {
+            if is_described && !definition.outcomes.iter().any(|outcome| matches!(outcome, Outcome::Flag)) {
+                continue;
+            }
+            match self.take_meaning(definition, operands, &mut outputs) {
+                Ok(()) => is_described = true,
+                Err(why) => obstacle = why,
+            }
+        }
+        if let Some(&Some(Item::Register(first))) = outputs.first() {
+            self.note_zeros(first, &instruction.properties);
+        }
+        if is_described { Ok(outputs) } else { Err(obstacle) }
+    }
+
+    fn take_meaning(&mut self, definition: &Rule, operands: &[Item], outputs: &mut [Option<Item>]) -> Attempt<()> {
+        let Some(Step::Emit { registers, fields, results: first, .. }) = definition.steps.last() else {
+            unreachable!("a meaning ends with its instruction")
+        };
+        let (results, applies) =
+            self.backwards(definition, &registers.iter().chain(fields).collect::<Vec<_>>(), operands)?;
+        self.rely_on(applies);
+        for (outcome, result) in definition.outcomes.iter().zip(results) {
+            match outcome {
+                Outcome::Term(Term::Variable(variable)) if *variable >= *first => {
+                    outputs[variable - first].get_or_insert(Item::Register(result));
+                }
+                Outcome::Flag => self.flags.extend(self.flag_of(definition).map(|code| (code, result))),
+                Outcome::Term(_) => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn note_zeros(&mut self, result: Value, properties: &[Property]) {
+        let ty = self.function.ty(result);
+        if !ty.is_vector()
+            && ZERO_ABOVE.iter().any(|(property, bits)| properties.contains(property) && *bits <= ty.bits())
+        {
+            let whole = self.resize(result, Type::I64, Op::ZExt);
+            self.widened.insert(result, whole);
+        }
+    }
+
+    /// The results of a rule whose `formal` terms have the `actual` values, and the condition that it applies.
+    fn backwards(&mut self, rule: &Rule, formal: &[&Term], actual: &[Item]) -> Attempt<(Vec<Value>, Value)> {
+        let (mut variables, mut conditions) = (Variables::new(), Vec::new());
+        for (term, &item) in formal.iter().zip(actual) {
+            let guess = match (low_bits_of(term), item) {
+                (Some((variable, bits @ ..64)), Item::Number(number)) => {
+                    let bits = self.function.new_constant(Type::I64, bits.into());
+                    Some((variable, Item::Number(self.arithmetic(Builtin::Signed, &[number, bits]))))
+                }
+                (variable, _) => variable.map(|(variable, _)| (variable, item)),
+            };
+            guess.into_iter().for_each(|(variable, item)| _ = variables.entry(variable).or_insert(item));
+        }
+        for (term, &item) in formal.iter().zip(actual) {
+            match (self.item(term, &variables)?, item) {
+                (own, _) if own == item => {}
+                (Item::Number(own), Item::Number(given)) => {
+                    conditions.push(self.function.compare(IntPredicate::Eq, own, given))
+                }
+                _ => return Err("its operands are not those that are described".to_owned()),
+            }
+        }
+        for step in rule.steps.iter().rev() {
+            if let Step::Convert { operand, value: Term::Variable(variable), results } = step {
+                let members = (*results..).take(self.meanings.machine.operands[*operand].layout.width());
+                let members: Option<Vec<_>> = members.map(|member| variables.get(&member).copied()).collect();
+                variables.insert(
+                    *variable,
+                    Item::Register(self.denoted(*operand, &members.ok_or("an operand is left out")?)?),
+                );
+            }
+        }
+        self.instantiate(rule, &mut Instance { variables: &mut variables, is_open: false, conditions })
+    }
+
+    /// The value that an operand with these registers and fields stands for: that of the first arm that gives them.
+    pub fn denoted(&mut self, operand: usize, members: &[Item]) -> Attempt<Value> {
+        if let Some(&Item::Member { of, .. }) = members.first()
+            && members.iter().enumerate().all(|(index, &member)| member == Item::Member { of, index })
+        {
+            return Ok(of);
+        }
+        let operand = &self.meanings.machine.operands[operand];
+        let (mut found, mut is_given) = (None, self.truth(false));
+        for arm in operand.arms.iter().rev().filter(|arm| arm.steps.is_empty() && !arm.is_implied) {
+            let formal =
+                arm.outcomes.iter().filter_map(|own| if let Outcome::Term(term) = own { Some(term) } else { None });
+            let Ok((results, applies)) = self.backwards(arm, &formal.collect::<Vec<_>>(), members) else { continue };
+            let (value, ty) = (results[0], self.function.ty(results[0]));
+            found =
+                Some(found.map_or(value, |later| self.function.operation(Op::Select, ty, &[applies, value, later])));
+            is_given = self.binary(Op::Or, is_given, applies);
+        }
+        self.rely_on(is_given);
+        found.ok_or(format!("no arm says what this `{}` stands for", operand.name))
+    }
+}
