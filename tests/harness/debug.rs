@@ -58,8 +58,9 @@ fn compare_objects(shell: &Shell, text: &[u8], options: &Options) -> Outcome {
     let contents = |object| cmd!(shell, "llvm-objdump-22 --full-contents -").stdin(object).read();
     let (object, plain) = (contents(&object)?, contents(&plain)?);
     let sections = |dump: &str| -> Vec<String> {
-        let is_loaded =
-            |section: &&str| ![".debug_", ".rela", ".symtab", ".strtab"].iter().any(|name| section.starts_with(name));
+        let is_loaded = |section: &&str| {
+            ![".debug_", ".group", ".rela", ".symtab", ".strtab"].iter().any(|name| section.starts_with(name))
+        };
         dump.split("Contents of section ").filter(is_loaded).map(|section| section.trim_end().to_owned()).collect()
     };
     assert!(object.contains(".debug_info") && !plain.contains(".debug_info"));

@@ -23,7 +23,8 @@ def judge(name, value, is_right, frame):
 
 
 def check_frame(frame):
-    block = frame.block()
+    # A stub of the linker's has no function.
+    block = frame.function() and frame.block()
     while block:
         for symbol in block:
             if tag := re.fullmatch(r"v(\d+)", symbol.name):

@@ -60,11 +60,12 @@ impl Walk<'_, '_> {
         match options.relocation_model {
             _ if !global.is_in_image() || matches!(global.kind, GlobalKind::Ifunc { .. }) => Access::Table,
             RelocationModel::Static if is_far => Access::Far,
+            // A weak symbol that stays undefined is at address zero, which is not near.
+            _ if global.linkage == Linkage::ExternWeak => Access::Table,
             RelocationModel::Static if matches!(options.code_model, CodeModel::Small | CodeModel::Medium) => {
                 Access::Absolute
             }
-            // A weak symbol that stays undefined is at address zero, which is not near.
-            RelocationModel::Pic if is_far || global.linkage == Linkage::ExternWeak => Access::Table,
+            RelocationModel::Pic if is_far => Access::Table,
             _ => Access::Near,
         }
     }
