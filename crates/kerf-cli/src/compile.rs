@@ -16,6 +16,9 @@ pub fn run(arguments: &[OsString]) -> Outcome {
         return list_processors().map_err(Failure::new);
     }
     let input = Input::read(&flags.input)?;
+    if flags.start_after.is_some() && !kerf_codegen::is_mir(&input.source) {
+        return Err(Failure::new(format_args!("`-start-after` needs generic MIR, and {} is none", input.name)));
+    }
     let options = Options { described: crate::workbench::describe(&flags.target_file)?, ..flags.options() };
     let mut compiled = input.compile(&options, &Terminal::new(flags.print_after_all))?;
     match flags.filetype {

@@ -90,6 +90,15 @@ pub struct Flags {
     /// Write Kerf's IR as this stage leaves it
     #[arg(long, value_name = "STAGE")]
     stop_after: Option<StopAfter>,
+    /// Require the module to be generic MIR, as LLVM's IR translator writes it
+    #[arg(long, value_name = "PASS", value_parser = ["irtranslator"])]
+    pub start_after: Option<String>,
+    /// Read generic MIR, and write it legalized
+    #[arg(long, value_name = "PASS", value_parser = ["legalizer"], conflicts_with = "stop_after")]
+    run_pass: Option<String>,
+    /// Accepted for llc's sake
+    #[arg(long, hide = true)]
+    global_isel: bool,
     /// Print each function after each stage, to standard error
     #[arg(long)]
     pub print_after_all: bool,
@@ -176,6 +185,7 @@ impl Flags {
             function_sections: self.function_sections,
             data_sections: self.data_sections,
             format: match (self.stop_after, self.filetype) {
+                _ if self.run_pass.is_some() => Format::Mir,
                 (Some(StopAfter::Read), _) => Format::Ir(ir::Stage::Input),
                 (Some(StopAfter::Legalize), _) => Format::Ir(ir::Stage::Legal),
                 (None, FileType::Asm) => Format::Assembly,
@@ -198,7 +208,7 @@ impl Flags {
         }
         let ending = if self.stop_after.is_none() && self.filetype == FileType::Obj { "o" } else { "s" };
         match self.input.extension().and_then(|extension| extension.to_str()) {
-            Some("ll" | "bc" | "kir") => self.input.with_extension(ending),
+            Some("ll" | "bc" | "kir" | "mir") => self.input.with_extension(ending),
             _ => self.input.with_added_extension(ending),
         }
     }

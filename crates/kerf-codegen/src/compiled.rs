@@ -10,6 +10,7 @@ use crate::{Error, Format, Options, Stage, Times};
 pub(crate) enum Contents {
     Code { module: Module, functions: Vec<CompiledFunction>, platform: Platform },
     Ir(Program),
+    Text(String),
 }
 
 /// A module whose functions have all been compiled.
@@ -27,6 +28,7 @@ impl Compiled {
                 let mut buffered = BufWriter::new(destination);
                 Ok(write!(buffered, "{program}").and_then(|()| buffered.flush())?)
             }
+            Contents::Text(text) => Ok({ destination }.write_all(text.as_bytes())?),
             Contents::Code { module, functions, platform } => {
                 let output = output(module, platform, &self.options);
                 match self.options.format {
@@ -47,7 +49,7 @@ impl Compiled {
     pub fn program(&self) -> Option<&Program> {
         match &self.contents {
             Contents::Ir(program) => Some(program),
-            Contents::Code { .. } => None,
+            Contents::Code { .. } | Contents::Text(_) => None,
         }
     }
 

@@ -39,6 +39,7 @@
 mod compiled;
 mod error;
 mod machine;
+mod mir;
 mod options;
 mod pipeline;
 mod source;
@@ -51,6 +52,7 @@ mod workers;
 pub use kerf_ir as ir;
 #[cfg(feature = "jit")]
 pub use kerf_load as jit;
+pub use kerf_mir::is_mir;
 pub use kerf_read::is_bitcode;
 
 pub use compiled::Compiled;
@@ -61,13 +63,16 @@ pub use targets::{Architecture, architectures};
 
 use source::Source;
 
-/// Compiles a module in LLVM's text or bitcode, or in Kerf's own text. Its contents tell which.
+/// Compiles a module in LLVM's text, bitcode or generic MIR, or in Kerf's own text. Its contents tell which.
 pub fn compile(source: &[u8], options: &Options) -> Result<Compiled, Error> {
     compile_observed(source, options, &())
 }
 
 /// As [`compile`], and tells `observer` how it goes.
 pub fn compile_observed(source: &[u8], options: &Options, observer: &dyn Observer) -> Result<Compiled, Error> {
+    if options.format == Format::Mir {
+        return mir::legalize(source, options, observer);
+    }
     let mut times = Times::new(options.time_stages);
     let (source, machine) = times.measure(Stage::Outline, || Source::read(source, options))?;
     pipeline::run(source, machine, options, observer, times)

@@ -89,6 +89,13 @@ impl Machine {
         description.adjust(own, &options.features)
     }
 
+    /// The convention of a function that names no processor.
+    pub fn default_convention(&self, options: &Options) -> Result<Convention, Error> {
+        let features = self.features(self.processor(options)?, &ProcessorChoice::default(), options);
+        let text = self.convention(features, options.abi.as_deref().filter(|abi| !abi.is_empty()))?;
+        Ok(Convention::parse(text.settings, &self.description().registers).expect("conventions are checked on loading"))
+    }
+
     fn convention(&self, features: Features, abi: Option<&str>) -> Result<&'static ConventionText, Error> {
         let mut usable = self.description().conventions.iter().filter(|text| text.requires.holds(features));
         usable.find(|text| abi.is_none_or(|abi| abi == text.name)).ok_or_else(|| {

@@ -17,6 +17,8 @@ pub enum Format {
     Loadable,
     /// Kerf's IR in its text form, as it is read or as it is legalized.
     Ir(kerf_ir::Stage),
+    /// LLVM's generic MIR, legalized. The module must be MIR too.
+    Mir,
 }
 
 /// How to compile a module.

@@ -34,6 +34,7 @@ pub(crate) fn run(
             drop_foreign_bodies(&mut module);
             Contents::Ir(Program { triple: Some(machine.triple), stage, module, bodies: bodies.into_iter().collect() })
         }
+        Format::Mir => return Err(Error::Options("legalized MIR is made only of MIR".into())),
         Format::Assembly | Format::Object | Format::Loadable => {
             let (module, functions) = plan.all_functions(source, &mut times)?;
             Contents::Code { module, functions, platform: variants.platform }

@@ -25,6 +25,10 @@ impl<'a> Source<'a> {
         if Program::is_text(bytes) {
             return Self::built(Cow::Owned(Program::parse(bytes)?), options);
         }
+        if kerf_mir::is_mir(bytes) {
+            let (program, machine) = crate::mir::read(bytes, options)?;
+            return Ok((Self::Built(Box::new(Cow::Owned(program))), machine));
+        }
         let mut outline = Outline::new(bytes)?;
         if !options.debug_info || matches!(options.format, Format::Ir(_)) {
             outline.ignore_debug_info();

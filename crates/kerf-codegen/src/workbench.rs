@@ -16,6 +16,7 @@ pub fn describe(sources: &[Source], hooks: &'static [hook::Hook]) -> Result<&'st
         names,
         target,
         hooks,
+        mir: None,
         code_models: &[CodeModel::Small],
         host_features: None,
     })))

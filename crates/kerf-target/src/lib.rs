@@ -6,11 +6,13 @@
 mod cell;
 mod convention;
 mod features;
+mod mir;
 mod registers;
 
 pub use cell::*;
 pub use convention::*;
 pub use features::*;
+pub use mir::*;
 pub use registers::*;
 
 use kerf_ir::{Addressing, Type};

@@ -1,7 +1,7 @@
 //! Finds two instructions with different mnemonics that can have the same bytes.
 //!
 //! One whose fixed bits include all of another's is an alias of it, and no mistake. An encoding that has a condition, a
-//! computed field or a function in Rust is not looked at.
+//! computed or repeated field, a relocation or a function in Rust is not looked at.
 
 use kerf_desc::model::{BinaryOperator, Group, Instruction, Machine, Piece, Term};
 use kerf_target::Features;
@@ -28,7 +28,7 @@ fn are_confusable(first: &Template, second: &Template) -> bool {
     let first_fixes_more = pairs().any(|(own, other)| own.is_some() && other.is_none());
     let second_fixes_more = pairs().any(|(own, other)| own.is_none() && other.is_some());
     let agree = pairs().all(|(own, other)| own.zip(*other).is_none_or(|(own, other)| own == other));
-    agree && (first_fixes_more == second_fixes_more || first.len() != second.len())
+    agree && first_fixes_more == second_fixes_more
 }
 
 fn mnemonic(instruction: &Instruction) -> Option<&str> {
@@ -51,12 +51,12 @@ fn template(machine: &Machine, instruction: &Instruction) -> Option<Template> {
         match group {
             Group::Bits(fields) => {
                 for (term, width) in fields.iter().rev() {
+                    let is_free = |term| is_free(term) && fields.iter().filter(|(other, _)| other == term).count() == 1;
                     let number = Some(term.constant()).filter(|number| number.is_some() || is_free(term))?;
                     bits.extend((0..*width).map(|bit| number.map(|number| number >> bit & 1 != 0)));
                 }
             }
-            Group::Relocate(..) => {}
-            Group::Extern(..) => return None,
+            Group::Relocate(..) | Group::Extern(..) => return None,
         }
     }
     Some(bits)
