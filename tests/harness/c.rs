@@ -1,4 +1,5 @@
-//! `c/*.c` and `c/*.cpp`: programs that check the platform with `assert`. Clang makes their IR.
+//! `c/*.c` and `c/*.cpp`: programs that check the platform with `assert`. Clang makes their IR, with the flags of
+//! any `// flags:` line.
 
 use libtest_mimic::{Failed, Trial};
 use xshell::{Shell, cmd};
@@ -28,5 +29,8 @@ pub fn ir(file: &File, machine: &Machine, build: &Build) -> Result<Vec<u8>, Fail
         Image::SharedLibrary => "-fPIC",
     };
     let dwarf = if build.image == Image::SharedLibrary { "-gdwarf-4" } else { "-gdwarf-5" };
-    Ok(cmd!(shell, "clang-22 --target={triple} {level} {model} {dwarf} -S -emit-llvm {path} -o -").read()?.into_bytes())
+    let flags = file.directives("flags").flat_map(|(_, flags)| flags.split(' '));
+    Ok(cmd!(shell, "clang-22 --target={triple} {level} {model} {dwarf} {flags...} -S -emit-llvm {path} -o -")
+        .read()?
+        .into_bytes())
 }

@@ -84,6 +84,30 @@ fn cc_fails_as_clang_does() {
 }
 
 #[test]
+fn make_through_ccache_hits_the_second_time_and_anywhere() {
+    let makefile = "CFLAGS = -O2 -g -fdebug-prefix-map=$(CURDIR)=.\nmain: main.o twice.o\n";
+    let sources = [
+        ("Makefile", makefile),
+        ("twice.c", "int twice(int x) { return 2 * x; }"),
+        ("main.c", "int twice(int); int main(void) { return twice(0); }"),
+    ];
+    let [(first, cache), (second, _directory), (uncached, _other)] = [(); 3].map(|()| shell_with(&sources));
+    for shell in [&first, &second] {
+        shell.set_var("CCACHE_DIR", cache.path().join("cache"));
+        cmd!(shell, "make --silent CC='ccache '{KERF}' cc'").run().unwrap();
+        cmd!(shell, "./main").run().unwrap();
+    }
+    let statistics = cmd!(second, "ccache --print-stats").read().unwrap();
+    assert!(
+        statistics.contains("cache_miss\t2\n") && statistics.contains("preprocessed_cache_hit\t2\n"),
+        "{statistics}"
+    );
+    cmd!(uncached, "make --silent CC={KERF}' cc'").run().unwrap();
+    assert!(is_kerfs(&second, Path::new("main.o")));
+    assert!(uncached.read_binary_file("main.o").unwrap() == second.read_binary_file("main.o").unwrap());
+}
+
+#[test]
 fn cxx_links_the_standard_library() {
     let (shell, _directory) = shell_with(&[]);
     cmd!(shell, "{KERF} c++ -g {PROGRAMS}/exceptions.cpp").run().unwrap();
@@ -102,6 +126,24 @@ fn cargo_builds_runs_and_tests() {
     };
     assert_eq!(cargo(&["run"]), "633825300114114700748351602688 true");
     assert!(cargo(&["test", "--doc"]).contains("1 passed"));
+    let script = ["break demo::halve", "run", "backtrace"].map(|command| format!("--eval-command={command}"));
+    let session = cmd!(shell, "gdb-multiarch --batch --nx {script...} target/kerf/debug/demo").read().unwrap();
+    assert!(session.contains("demo::halve (x=1267650600228229401496703205376) at src/lib.rs:4"), "{session}");
+    assert_eq!(cargo(&["run", "--release"]), "633825300114114700748351602688 true");
     let files = shell.read_dir("target/kerf/debug/deps").unwrap();
     assert!(is_kerfs(&shell, files.iter().find(|file| file.extension().is_some_and(|ending| ending == "a")).unwrap()));
+}
+
+#[test]
+fn cargo_makes_static_libraries_of_objects() {
+    let manifest =
+        "package = { name = 'demo', edition = '2024' }\nlib = { crate-type = ['staticlib'] }\nworkspace = {}";
+    let (shell, _directory) = shell_with(&[
+        ("Cargo.toml", manifest),
+        ("src/lib.rs", "#[unsafe(no_mangle)] extern \"C\" fn digits(x: u32) -> usize { x.to_string().len() }"),
+        ("main.c", "long digits(unsigned); int main(void) { return digits(12345) != 5; }"),
+    ]);
+    cmd!(shell, "{KERF} cargo build --quiet").env_remove("CARGO_TARGET_DIR").run().unwrap();
+    cmd!(shell, "cc main.c target/kerf/debug/libdemo.a").run().unwrap();
+    cmd!(shell, "./a.out").run().unwrap();
 }

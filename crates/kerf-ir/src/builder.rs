@@ -38,6 +38,7 @@ impl Function {
     pub fn clear(&mut self) {
         self.signature = Signature::default();
         self.current = None;
+        self.guard = None;
         self.trace = None;
         self.result_types.clear();
         self.insts.clear();

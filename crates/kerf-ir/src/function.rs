@@ -260,6 +260,8 @@ pub struct Function {
     pub lists: Vec<Value>,
     /// The stack slots.
     pub slots: Vec<SlotData>,
+    /// In legal IR: the slot of the stack protector, which lies above all other locals.
+    pub guard: Option<Slot>,
     /// The bits of wide constants.
     pub big_constants: Vec<BigUint>,
     /// Shuffle masks. A lane that may hold anything is [`ANY_LANE`].

@@ -240,8 +240,10 @@ bitflags::bitflags! {
         const NO_TAIL_CALLS = 1 << 12;
         /// `stackrealign`: the caller may not have aligned the stack.
         const REALIGN_STACK = 1 << 13;
-        /// `ssp`, `sspstrong` or `sspreq`.
+        /// `ssp` or `sspstrong`.
         const PROTECT_STACK = 1 << 14;
+        /// `sspreq`.
+        const ALWAYS_PROTECT_STACK = 1 << 15;
         /// `interrupt` without a value: a handler that lets other interrupts in.
         const INTERRUPT = 1 << 16;
         /// `signal`: a handler that keeps other interrupts out.

@@ -5,7 +5,7 @@
 //! `s1` if `sp` moves.
 
 use kerf_emit::FrameStep;
-use kerf_ir::{Align, Register};
+use kerf_ir::{Align, FunctionFlags, Register};
 use kerf_machine::code::Opcode;
 use kerf_machine::frame::{Bases, Frame, Needs};
 use kerf_machine::isa::{InstructionSet, signed};
@@ -33,6 +33,7 @@ pub struct Frames {
     /// To the right, and to the left.
     pub shifts: [Opcode; 2],
     pub constant: Opcode,
+    pub branch: Opcode,
 }
 
 /// A saved register, its place below the incoming arguments, and its access.
@@ -88,6 +89,24 @@ impl Frames {
             listing.frame_step(FrameStep::CfaOffset(to));
         }
     }
+
+    /// The same in steps that each touch the stack, so that it cannot step over a guard page.
+    fn probe(&self, listing: &mut Listing, from: i64, to: i64, is_anchor: bool) {
+        const UNEQUAL: i64 = 1;
+        let counts_from = |listing: &mut Listing, register: Register| {
+            if is_anchor {
+                listing.frame_step(FrameStep::Cfa(register.0.into(), to as i32));
+            }
+        };
+        self.add(listing, T6, SP, from - to);
+        counts_from(listing, T6);
+        let again = listing.new_label();
+        listing.place_label(again, 0);
+        self.add(listing, SP, SP, -MAX_STEP);
+        listing.add(self.integer_access[1], &[T6, SP], &[0]);
+        listing.add(self.branch, &[SP, T6], &[UNEQUAL, again]);
+        counts_from(listing, SP);
+    }
 }
 
 impl Hooks for Frames {
@@ -125,7 +144,12 @@ impl Hooks for Frames {
             self.add(listing, S0, SP, first_step - variadic);
             listing.frame_step(FrameStep::Cfa(S0.0.into(), variadic as i32));
         }
-        self.step(listing, first_step, size, !needs.has_frame_pointer());
+        let is_probed = needs.flags.contains(FunctionFlags::PROBE_STACK) && size > MAX_STEP;
+        let probed = first_step + if is_probed { (size - first_step) / MAX_STEP * MAX_STEP } else { 0 };
+        if probed > first_step {
+            self.probe(listing, first_step, probed, !needs.has_frame_pointer());
+        }
+        self.step(listing, probed, size, !needs.has_frame_pointer());
         if let Some(align) = needs.realign {
             listing.add(self.shifts[0], &[T6, SP], &[align.log2.into()]);
             listing.add(self.shifts[1], &[SP, T6], &[align.log2.into()]);

@@ -36,6 +36,7 @@ macro_rules! target {
                 add_immediate: $module::opcode::$add_immediate,
                 shifts: [$module::opcode::$shift, $module::opcode::$shift_back],
                 constant: $module::opcode::CONSTANT,
+                branch: $module::opcode::BRANCH,
             },
         };
     };

@@ -139,6 +139,8 @@ pub struct Platform {
     pub libgcc_products: Vec<u32>,
     /// `flash_space`: the one address space beside 0 that exists. It can only be read.
     pub flash_space: Option<u8>,
+    /// `thread_guard`: where the stack protector's word is, from the thread pointer. Else it is `__stack_chk_guard`.
+    pub thread_guard: Option<i32>,
 }
 
 impl Convention {
@@ -192,6 +194,7 @@ impl Convention {
             ("libgcc_divmod", _) => self.platform.libgcc_divmod = each(words, number)?,
             ("libgcc_products", _) => self.platform.libgcc_products = each(words, number)?,
             ("flash_space", [space]) => self.platform.flash_space = Some(number(space)?),
+            ("thread_guard", [offset]) => self.platform.thread_guard = Some(number(offset)?),
             ("downward_blocks", []) => self.downward_blocks = true,
             ("libgcc_integers", _) => self.platform.libgcc_integers = each(words, number)?,
             _ => return Err(format!("`{key}` with {} values is not a setting of a convention", words.len())),

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
 
-use super::{capture, hand_over};
+use super::{archive, call, capture, hand_over, linker};
 use crate::{Failure, Outcome};
 
 /// The names of the links to this program by which it knows its role.
@@ -68,7 +68,7 @@ pub fn rustc(arguments: &[OsString]) -> Outcome {
             arguments.iter().filter_map(move |word| word.to_str()?.strip_prefix(flag).filter(|rest| !rest.is_empty())),
         )
     };
-    let setting = |name| values("-C").filter_map(|setting| setting.strip_prefix(name)).last();
+    let setting = |name| values("-C").filter_map(|setting| setting.strip_prefix(name)).next_back();
     let mut command = Command::new(compiler);
     command
         .args(arguments)
@@ -76,10 +76,23 @@ pub fn rustc(arguments: &[OsString]) -> Outcome {
         .arg("-Cembed-bitcode=yes");
     command.envs(setting("linker=").map(|linker| (REAL_LINKER, linker)));
     // Only across a whole program does `rustc` run all of LLVM's optimizations before it writes bitcode.
-    let is_whole_program = values("--crate-type").all(|kind| matches!(kind, "bin" | "cdylib"));
+    let is_whole_program = values("--crate-type").all(|kind| matches!(kind, "bin" | "cdylib" | "staticlib"));
     let is_dynamic = setting("prefer-dynamic").is_some();
-    if setting("opt-level=").is_some_and(|level| level != "0") && is_whole_program && !is_dynamic {
+    let is_optimized = setting("opt-level=").is_some_and(|level| level != "0");
+    if is_optimized && is_whole_program && !is_dynamic {
         command.arg("-Clto=fat");
     }
-    hand_over(&mut command)
+    let is_archive = values("--crate-type").any(|kind| kind == "staticlib");
+    let (true, Some(directory), Some(name)) = (is_archive, values("--out-dir").last(), values("--crate-name").last())
+    else {
+        return hand_over(&mut command);
+    };
+    // No linker sees a static library.
+    call(&mut command)?;
+    let archive = Path::new(directory).join(format!("lib{name}{}.a", setting("extra-filename=").unwrap_or_default()));
+    if archive.exists() {
+        archive::compile(&archive, &archive, &linker::options(is_optimized, true)).map(drop)
+    } else {
+        Ok(())
+    }
 }

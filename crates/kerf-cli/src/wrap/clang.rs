@@ -34,7 +34,7 @@ pub fn run(language: Language, arguments: &[OsString]) -> Outcome {
         let mut command = Command::new(&clang);
         command.args((language == Language::Cxx).then_some("--driver-mode=g++")).args(first);
         command.args(
-            arguments.iter().filter(|word| !word.to_str().is_some_and(|word| word.split('=').next() == Some("-flto"))),
+            arguments.iter().filter(|word| word.to_str().is_none_or(|word| word.split('=').next() != Some("-flto"))),
         );
         command
     };

@@ -1,11 +1,13 @@
 //! The wrappers, which let a build tool use Kerf. A front end makes bitcode, and all code is generated here.
 
+mod archive;
 pub mod cargo;
 pub mod clang;
 pub mod linker;
 
 use std::io;
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 
 pub use clang::Language;
@@ -14,6 +16,10 @@ use crate::{Failure, Outcome};
 
 fn cannot_run(command: &Command, error: &io::Error) -> Failure {
     Failure::new(format_args!("cannot run {}: {error}", command.get_program().display()))
+}
+
+fn file_failure(path: &Path, error: impl std::fmt::Display) -> Failure {
+    Failure::new(format_args!("{}: {error}", path.display()))
 }
 
 fn check(command: &Command, status: ExitStatus) -> Outcome {

@@ -24,6 +24,7 @@ impl Walk<'_, '_> {
             Op::AssemblyJump => self.assembly(value, edges),
             Op::Return => {
                 let values = self.operands(value);
+                super::guard::check(b);
                 call::leave(b, self.input, &self.frame, &values);
             }
             Op::Resume => self.resume(inst),

@@ -88,7 +88,10 @@ impl<'a> Walk<'a, '_> {
         (is_allowed || flags.contains(CallFlags::MUST_TAIL))
             && self.intrinsic_name(value).is_none()
             && self.returns_results_of(block, value)
-            && self.with_site(value, |walk, site| call::tail_call(b, site, &walk.frame))
+            && self.with_site(value, |walk, site| {
+                super::guard::check(b);
+                call::tail_call(b, site, &walk.frame)
+            })
     }
 
     /// Whether a block returns, at once or in the block that it jumps to, just what a call leaves behind.

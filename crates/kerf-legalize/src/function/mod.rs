@@ -7,6 +7,7 @@ mod blocks;
 mod branch;
 mod calls;
 mod constant;
+mod guard;
 mod idiom;
 mod stack;
 mod sums;
@@ -57,6 +58,7 @@ pub(crate) fn legalize(b: &Builder<'_>, module: &Module, input: &Function, table
     let tracer = input.trace.as_deref().map(|trace| Box::new(trace::Tracer::new(trace)));
     let mut walk = Walk { b, module, input, tables, frame, cursor: Block::ENTRY, lanes_matter: None, tracer };
     input.params(Block::ENTRY).zip(arguments).for_each(|(param, parts)| walk.define(param, parts));
+    guard::set(b, input);
     if !b.options.optimize {
         walk.keep_parameters();
     }

@@ -1,12 +1,16 @@
 //! Operations on the stack and the chain of frames.
 
-use kerf_ir::{Align, Op, Value};
+use kerf_ir::{Align, FunctionFlags, Op, Type, Value};
 
 use super::Walk;
+use super::guard::volatile;
 use crate::builder::{Address, Builder};
 use crate::call;
 use crate::operation::Operation;
 use crate::parts::Parts;
+
+/// The smallest page.
+const PAGE: i64 = 4096;
 
 impl Walk<'_, '_> {
     pub(super) fn on_stack(&mut self, value: Value) {
@@ -30,8 +34,20 @@ fn allocate(b: &Builder<'_>, size: Parts, align: Align) -> Parts {
     let unit = Align::of(b.contract.convention.stack_alignment.max(1).into());
     let round_up = |x, align: Align| b.and(b.add(x, align.bytes() as i64 - 1), -(align.bytes() as i64));
     let size = b.add(round_up(size, unit), align.bytes().saturating_sub(unit.bytes()) as i64);
-    let start = b.emit(&Operation::new(Op::Alloca, size.ty, &[size]).data(unit.log2.into())).0;
+    let take = |size: Parts| b.emit(&Operation::new(Op::Alloca, size.ty, &[size]).data(unit.log2.into())).0;
+    let start = if b.flags.contains(FunctionFlags::PROBE_STACK) { probe(b, size, take) } else { take(size) };
     if align > unit { round_up(start, align) } else { start }
+}
+
+/// Takes a little at a time and touches each piece, so that the stack cannot step over a guard page.
+fn probe(b: &Builder<'_>, size: Parts, take: impl Fn(Parts) -> Parts) -> Parts {
+    // The first step is empty, since the prologue may have left most of a page untouched.
+    let [.., start] = b.repeat([size, b.zero(size.ty), b.zero(size.ty)], |[left, step, _]| {
+        let (start, left) = (take(step), b.sub(left, step));
+        b.load(Type::I8, volatile(Address::new(start, Align::default())));
+        ([left, b.binary(Op::UMin, left, PAGE), start], b.ne(left, 0))
+    });
+    start
 }
 
 /// The frame pointer or return address `depth` frames further up, or zero if frames form no chain.

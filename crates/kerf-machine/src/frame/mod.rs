@@ -38,6 +38,8 @@ pub struct Needs {
     pub below_incoming: u64,
     /// The bytes of its own slots, without spills and padding.
     pub slot_bytes: u64,
+    /// The slot of its stack protector.
+    pub guard: Option<ir::Slot>,
     /// The bytes of its widest value.
     pub widest_value: u16,
     /// The bytes of the widest value that it passes to a callee or returns in a register.
@@ -52,7 +54,7 @@ impl Needs {
             _ if flags.contains(FunctionFlags::SIGNAL) => CallingConvention::Signal,
             convention => convention,
         };
-        let mut needs = Self { flags, convention, ..Self::default() };
+        let mut needs = Self { flags, convention, guard: function.guard, ..Self::default() };
         let mut align = stack_align;
         for slot in &function.slots {
             match slot.kind {
@@ -178,7 +180,8 @@ impl Frame {
         self.used.sort_unstable_by_key(|&slot| {
             let size = function.slots[slot as usize].size;
             // Coarse steps keep slots of one size together, so that little is lost to alignment.
-            ((size.saturating_mul(64) / self.mentions[slot as usize]).checked_ilog(4), size, slot)
+            let sparseness = (size.saturating_mul(64) / self.mentions[slot as usize]).checked_ilog(4);
+            (self.needs.guard == Some(ir::Slot(slot)), sparseness, size, slot)
         });
         self.size = self.needs.outgoing;
         for &index in &self.used {

@@ -21,7 +21,8 @@ fn function_attribute(word: &[u8]) -> Option<FunctionFlags> {
         b"nonlazybind" => FunctionFlags::NON_LAZY_BIND,
         b"returns_twice" => FunctionFlags::RETURNS_TWICE,
         b"alignstack" => FunctionFlags::REALIGN_STACK,
-        b"ssp" | b"sspstrong" | b"sspreq" => FunctionFlags::PROTECT_STACK,
+        b"ssp" | b"sspstrong" => FunctionFlags::PROTECT_STACK,
+        b"sspreq" => FunctionFlags::ALWAYS_PROTECT_STACK,
         _ if is_function_hint(word) => FunctionFlags::empty(),
         _ => return None,
     })
