@@ -17,6 +17,12 @@ const FILES: &[&str] = &[
     "vector.kerf",
     "vector_integer.kerf",
     "vector_float.kerf",
+    "vector_memory.kerf",
+    "scalable.kerf",
+    "scalable_constant.kerf",
+    "scalable_memory.kerf",
+    "scalable_integer.kerf",
+    "scalable_float.kerf",
 ];
 
 fn main() -> ExitCode {

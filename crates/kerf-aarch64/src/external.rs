@@ -1,9 +1,15 @@
 //! The irregular immediates, which the description calls by name.
 
+/// The low `size` bits of `value`, repeated to fill 64.
+pub fn repeated(value: i64, size: i64) -> i64 {
+    let mask = u64::MAX >> (64 - size);
+    ((value as u64 & mask) * (u64::MAX / mask)) as i64
+}
+
 /// The fields `N:immr:imms` for the low `size` bits of `value`, or -1. They describe a rotated run of ones in an
 /// element of 2 to 64 bits, which is repeated.
 pub fn logical(value: i64, size: i64) -> i64 {
-    let bits = if size == 32 { u64::from(value as u32) * 0x1_0000_0001 } else { value as u64 };
+    let bits = repeated(value, size) as u64;
     if bits == 0 || bits == u64::MAX {
         return -1;
     }
@@ -21,7 +27,11 @@ pub fn logical(value: i64, size: i64) -> i64 {
 
 /// The eight bits that `fmov` takes for a float of `size` bits, or -1.
 pub fn small_float(bits: i64, size: i64) -> i64 {
-    let (fraction_bits, bias) = if size == 32 { (23, 127) } else { (52, 1023) };
+    let (fraction_bits, bias) = match size {
+16 => (10, 15),
+32 => (23, 127),
+_ => (52, 1023),
+};
     let exponent = (bits >> fraction_bits & (2 * bias + 1)) - bias;
     if bits & ((1 << (fraction_bits - 4)) - 1) != 0 || !(-3..=4).contains(&exponent) {
         return -1;

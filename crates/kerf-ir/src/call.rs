@@ -16,6 +16,8 @@ named_enum! {
         Cold = "coldcc",
         Tail = "tailcc",
         PreserveMost = "preserve_mostcc",
+        /// That of a function with scalable arguments or results, which keeps some scalable registers too.
+        Scalable = "aarch64_sve_vector_pcs",
         /// An interrupt handler that lets other interrupts in.
         Interrupt = "avr_intrcc",
         /// An interrupt handler that keeps other interrupts out.

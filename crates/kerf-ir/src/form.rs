@@ -135,6 +135,23 @@ impl Narrow {
     }
 }
 
+named_enum! {
+    /// The width of a lane in memory.
+    Width { I8 = "i8", I16 = "i16", I32 = "i32", I64 = "i64", }
+}
+
+impl Width {
+    /// The width in bits.
+    pub const fn bits(self) -> u32 {
+        8 << self as u32
+    }
+
+    /// The variant of `bits` bits.
+    pub fn of(bits: u32) -> Option<Self> {
+        Self::ALL.iter().copied().find(|width| width.bits() == bits)
+    }
+}
+
 /// The details of a memory access.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Memory {

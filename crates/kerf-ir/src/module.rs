@@ -248,6 +248,8 @@ bitflags::bitflags! {
         const INTERRUPT = 1 << 16;
         /// `signal`: a handler that keeps other interrupts out.
         const SIGNAL = 1 << 17;
+        /// It takes or returns scalable vectors, so a dynamic linker must not bind it lazily.
+        const SCALABLE_SIGNATURE = 1 << 24;
     }
 }
 

@@ -7,7 +7,7 @@
 //! After legalization, the operand and result of an extension, truncation or float conversion may be vectors of
 //! different lane counts. The low lanes that both have are converted, and further lanes of the result hold anything.
 
-use crate::{Access, FloatPredicate, IntPredicate, Narrow, Ordering, Reduction, TlsModel, Type, Update};
+use crate::{Access, FloatPredicate, IntPredicate, Narrow, Ordering, Reduction, TlsModel, Type, Update, Width};
 
 /// The type of an operand or result, in terms of the operation's type variables.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,6 +76,8 @@ pub enum FormKind {
     FloatPredicate,
     /// A [`Narrow`] width.
     Narrow,
+    /// A [`Width`] in memory.
+    Width,
     /// An [`Update`].
     Update,
     /// A [`Reduction`].
@@ -96,6 +98,7 @@ impl FormKind {
             FormKind::IntPredicate => IntPredicate::NAMES,
             FormKind::FloatPredicate => FloatPredicate::NAMES,
             FormKind::Narrow => Narrow::NAMES,
+            FormKind::Width => Width::NAMES,
             FormKind::Update => Update::NAMES,
             FormKind::Reduction => Reduction::NAMES,
             FormKind::Access => Access::NAMES,
@@ -441,6 +444,18 @@ operations! {
     FromHalf "from_half" <Float, Int> (U) -> (T) Pure;
     /// `fptrunc` to a `half`, whose bits are zero-extended.
     ToHalf "to_half" <Int, Float> (U) -> (T) Pure;
+    /// The lower (0) or upper (1) half of the lanes, zero-extended. Those of a mask stay `i1`.
+    ZExtHalf "zext_half" <Int, Int> (U) -> (T) Pure, data Number;
+    /// The lower (0) or upper (1) half of the lanes, sign-extended.
+    SExtHalf "sext_half" <Int, Int> (U) -> (T) Pure, data Number;
+    /// The lanes of both operands in turn, truncated. Those of masks stay `i1`.
+    TruncBoth "trunc_both" <Int, Int> (U, U) -> (T) Pure;
+    /// The lower (0) or upper (1) halves of both operands, interleaved.
+    Zip "zip" <Int> (T, T) -> (T) Pure, data Number;
+    /// The even (0) or odd (1) lanes of both operands in turn.
+    Unzip "unzip" <Int> (T, T) -> (T) Pure, data Number;
+    /// The low bits of each lane as another type. Any further bits hold anything.
+    BitcastLanes "bitcast_lanes" <Any, Any> (U) -> (T) Pure;
     /// Joins registers, the lowest first, into a pair or tuple.
     Pack "pack" <Any> (List) -> (T) Pure;
     /// The member of a pair or tuple with the given number.
@@ -475,6 +490,22 @@ operations! {
     Scatter "scatter" <Any, Int> (T, U, Mask) -> () Writes, data Memory;
     ExpandLoad "expand_load" <Any> (Pointer, Mask, T) -> (T) Reads, data Memory;
     CompressStore "compress_store" <Any> (T, Pointer, Mask) -> () Writes, data Memory;
+    /// Loads consecutive integers into the active lanes and zero-extends them. The other lanes are zero.
+    LoadLanes "load_lanes" <Int> (Pointer, Mask) -> (T) Reads, form Width, data Memory;
+    /// Stores the low bits of the active lanes as consecutive integers.
+    StoreLanes "store_lanes" <Int> (T, Pointer, Mask) -> () Writes, form Width, data Memory;
+    /// As `load_lanes`, with an address for each lane.
+    GatherLanes "gather_lanes" <Int> (T, Mask) -> (T) Reads, form Width, data Memory;
+    /// As `store_lanes`, with an address for each lane in the second operand.
+    ScatterLanes "scatter_lanes" <Int> (T, T, Mask) -> () Writes, form Width, data Memory;
+    /// `deinterleave` of a load.
+    Load2 "load2" <Int> (Pointer) -> (T, T) Reads, data Memory;
+    Load3 "load3" <Int> (Pointer) -> (T, T, T) Reads, data Memory;
+    Load4 "load4" <Int> (Pointer) -> (T, T, T, T) Reads, data Memory;
+    /// A store of an `interleave`.
+    Store2 "store2" <Int> (T, T, Pointer) -> () Writes, data Memory;
+    Store3 "store3" <Int> (T, T, T, Pointer) -> () Writes, data Memory;
+    Store4 "store4" <Int> (T, T, T, T, Pointer) -> () Writes, data Memory;
 
     /// Takes that many bytes from the stack; the number is the alignment's logarithm. After legalization the size is
     /// a multiple of the stack's alignment, and no more than that alignment is asked for.
@@ -552,9 +583,9 @@ impl Op {
         self as u8 >= Op::Jump as u8
     }
 
-    /// Whether its operands are a list of any length.
+    /// Whether its operands are kept in a list, since they may be more than an instruction holds.
     #[inline]
     pub fn takes_list(self) -> bool {
-        matches!(self.info().operands, [Term::List])
+        matches!(self.info().operands, [Term::List] | [_, _, _, _, ..])
     }
 }

@@ -143,11 +143,16 @@ impl Contract {
         for &(ty, class) in &self.types {
             self.mark_free(Op::Freeze, ty, Type::VOID);
             for &(other, other_class) in &self.types {
-                if class == other_class && ty.bits() == other.bits() {
+                if class == other_class && ty.bits() == other.bits() && !self.is_spread(ty) {
                     self.mark_free(Op::Bitcast, ty, other);
                 }
             }
         }
+    }
+
+    /// Whether a scalable type leaves gaps between its lanes.
+    fn is_spread(&self, ty: Type) -> bool {
+        ty.is_scalable() && self.scalables().any(|other| other.bits() > ty.bits())
     }
 
     fn mark_free(&self, op: Op, ty: Type, other: Type) {
@@ -216,6 +221,11 @@ impl Contract {
     /// The fixed vectors that a register holds, the narrowest first.
     pub(crate) fn vectors(&self) -> impl DoubleEndedIterator<Item = Type> + Clone {
         self.types().filter(|ty| ty.is_vector() && !ty.is_scalable())
+    }
+
+    /// The scalable vectors that a register holds, masks included.
+    pub(crate) fn scalables(&self) -> impl Iterator<Item = Type> {
+        self.types().filter(|ty| ty.is_scalable())
     }
 
     /// The families of shuffles that the selector takes.

@@ -19,6 +19,8 @@ impl Contract {
     pub(crate) fn layout(&self, ty: Type) -> Layout {
         if self.is_register(ty) {
             Layout { part: ty, count: 1 }
+        } else if ty.is_scalable() {
+            self.scalable_layout(ty)
         } else if ty.is_vector() {
             self.vector_layout(ty)
         } else {
@@ -53,6 +55,24 @@ impl Contract {
         }
     }
 
+    /// The register with the fewest lanes that holds them all, or as many of that with the most as it takes.
+    fn scalable_layout(&self, ty: Type) -> Layout {
+        let is_own = |register: &Type| register.element() == ty.element();
+        let keeps_element = (ty.is_float() || ty.element() == Type::I1) && self.scalables().any(|own| is_own(&own));
+        let bits = ty.element_bits().clamp(8, self.word.bits());
+        let holds = |own: &Type| if keeps_element { is_own(own) } else { own.is_int() && own.element_bits() >= bits };
+        let enough = self.scalables().filter(holds).filter(|own| own.lanes() >= ty.lanes()).min_by_key(|own| own.lanes());
+        let part = enough.or_else(|| self.scalables().filter(holds).max_by_key(|own| own.lanes()));
+        let part = part.expect("a machine with scalable registers has some for words");
+        Layout { part, count: ty.lanes().div_ceil(part.lanes()) * self.planes(ty) }
+    }
+
+    /// How many registers share each lane of a scalable vector.
+    #[inline]
+    pub(crate) fn planes(&self, ty: Type) -> u32 {
+        if ty.is_scalable() { ty.element_bits().div_ceil(self.word.bits()) } else { 1 }
+    }
+
     /// The narrowest register that holds all the lanes, or as many of the widest as it takes.
     pub(crate) fn packed_layout(&self, container: Type, lanes: u32) -> Layout {
         let candidates = || self.vectors().filter(|ty| ty.element() == container);
@@ -81,7 +101,7 @@ impl Contract {
     pub(crate) fn full(&self, ty: Type) -> Type {
         let layout = self.layout(ty);
         let bits = match (ty.is_vector(), layout.part.is_vector()) {
-            (_, true) => layout.part.element_bits(),
+            (_, true) => layout.part.element_bits() * self.planes(ty),
             (true, false) => layout.part.bits() * layout.count / ty.lanes(),
             (false, false) => layout.part.bits() * layout.count,
         };

@@ -16,6 +16,7 @@ mod operation;
 mod parts;
 mod plan;
 mod runtime;
+mod scalable;
 mod soft;
 mod split;
 mod survey;

@@ -67,6 +67,12 @@ impl Operation {
         [self.ty, self.second, first.ty, second.ty, third.ty].into_iter().filter(|&ty| ty != Type::VOID)
     }
 
+    /// Whether it works on scalable vectors.
+    #[inline]
+    pub fn is_scalable(&self) -> bool {
+        self.ty.is_scalable() || self.args[0].ty.is_scalable() || self.args[1].ty.is_scalable()
+    }
+
     /// What a change of width puts in the new bits.
     pub fn extension(&self) -> Padding {
         match self.op {

@@ -48,7 +48,7 @@ impl Contract {
     }
 
     pub(crate) fn candidates(&self, cell: Cell, scratch: &mut Function) -> Vec<Candidate> {
-        let recorded = expand::recipes(cell.op).enumerate().filter_map(|(number, recipe)| {
+        let recorded = expand::recipes(cell).enumerate().filter_map(|(number, recipe)| {
             Some(Candidate { recipe: number as u8, needs: self.record(cell, recipe.run, scratch)? })
         });
         recorded.collect()

@@ -28,7 +28,7 @@ impl Contract {
         match self.index(cell).map(|index| self.planned(cell, index)) {
             Some(Action::Legal { .. }) => Handling::Legal,
             Some(Action::Expand { recipe, .. }) => {
-                Handling::Expanded(expand::recipes(cell.op).nth(recipe.into()).expect("a plan names a recipe").name)
+                Handling::Expanded(expand::recipes(cell).nth(recipe.into()).expect("a plan names a recipe").name)
             }
             _ => Handling::Missing,
         }

@@ -10,7 +10,7 @@ use crate::code::{Function, JumpTable, Opcode};
 use crate::debug::{self, Tracker};
 use crate::finish::linearize::{self, Linearizer};
 use crate::finish::relax::Relaxer;
-use crate::frame::{Frame, MAX_FRAME_BYTES, Needs, Wrapper};
+use crate::frame::{Frame, MAX_FRAME_BYTES, MAX_SCALABLE_BYTES, Needs, Wrapper};
 use crate::layout::{Layout, Style};
 use crate::select::{self, Selection};
 use crate::{Listing, Printer, Subtarget, reference};
@@ -124,11 +124,14 @@ impl Backend {
         tracker.iter_mut().for_each(|tracker| tracker.allocated(&self.function));
         // Unoptimized code has room for every variable, whether or not it has debug information.
         self.frame.plan(
-            &self.function,
+            &mut self.function,
             needs,
             job.subtarget,
             if job.settings.optimize { 0 } else { source.slots.len() },
         );
+        if self.frame.scalable.size > MAX_SCALABLE_BYTES {
+            return Err(job.error(&format!("needs a stack frame of more than {MAX_SCALABLE_BYTES} × vscale bytes")));
+        }
         if self.frame.size > MAX_FRAME_BYTES {
             return Err(job.error(&format!("needs a stack frame of more than {MAX_FRAME_BYTES} bytes")));
         }
@@ -151,11 +154,16 @@ impl Backend {
         Ok(Inspection { selected, allocated: backend.function, runtime_names, origins })
     }
 
-    fn select(&mut self, job: &Job<'_>, source: &ir::Function) -> Result<Needs, Error> {
+    fn select(&mut self, job: &Job<'_>, source: &mut ir::Function) -> Result<Needs, Error> {
         let (info, Job { subtarget, settings, .. }) = (job.info(), *job);
         let mut needs = Needs::of(source, info.flags, subtarget.stack_align());
-        let input =
-            select::Input { subtarget, module: job.output.module, function: source, optimize: settings.optimize };
+        let mut all_lanes = ir::Value::NONE;
+        if let Some(mask) = subtarget.longest_mask() {
+            needs.note_scalable_values(source);
+            all_lanes = source.new_constant(mask, -1);
+        }
+        let (module, optimize) = (job.output.module, settings.optimize);
+        let input = select::Input { subtarget, module, function: source, optimize, all_lanes };
         self.selection.run(input, &mut self.function, &mut needs)?;
         needs.wants_frame_pointer |= match info.frame_pointer.unwrap_or(settings.frame_pointer) {
             FramePointer::None => false,

@@ -1,7 +1,7 @@
 //! All that the back end knows of a target: its generated tables, and the few things that are written in Rust.
 
 use kerf_emit::Platform;
-use kerf_ir::{Align, Register};
+use kerf_ir::{Align, Register, Type};
 use kerf_target::{Clobbers, Convention, Description, Features, RegisterSet};
 
 use crate::frame::{Bases, Frame, Needs};
@@ -44,7 +44,7 @@ pub trait Hooks: Sync {
     fn epilogue(&self, frame: &Frame, listing: &mut Listing);
 
     /// Adds a line whose offset into the frame is out of its field's range, in a way that keeps the flags. Says
-    /// whether it could.
+    /// whether it could. The offset of a scalable slot always is: [`Offset`](crate::frame::Offset) takes it apart.
     fn reach_far(&self, _line: &Line, _frame: &Frame, _listing: &mut Listing) -> bool {
         false
     }
@@ -87,6 +87,17 @@ impl Subtarget {
         let file = &self.target.description.registers;
         let serves = |copies: &&Copies| copies.bytes >= bytes && file.class(copies.class).members.contains(register);
         self.copies.iter().find(serves).expect("a description has `copies` for every register and type")
+    }
+
+    /// The scalable types that registers hold.
+    pub(crate) fn scalable_types(&self) -> impl Iterator<Item = Type> {
+        let types = self.target.description.types.iter();
+        types.filter(|own| own.ty.is_scalable() && own.requires.holds(self.features)).map(|own| own.ty)
+    }
+
+    /// The scalable mask with the most lanes, if there are any.
+    pub(crate) fn longest_mask(&self) -> Option<Type> {
+        self.scalable_types().filter(|ty| ty.element() == Type::I1).max()
     }
 
     /// The alignment of the stack pointer at a call.

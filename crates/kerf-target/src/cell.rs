@@ -39,7 +39,7 @@ impl Cell {
         info.operands
             .iter()
             .position(|&operand| operand == term)
-            .map_or(Type::VOID, |index| function.ty(inst.args[index]))
+            .map_or(Type::VOID, |index| function.ty(function.args(value)[index]))
     }
 }
 

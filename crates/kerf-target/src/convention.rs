@@ -34,6 +34,8 @@ pub struct Convention {
     pub saved: Vec<Register>,
     /// `partly_saved N registers`: those of which a callee keeps only the low bytes.
     pub partly_saved: (u16, Vec<Register>),
+    /// `scalable_saved`: those that a callee with scalable arguments or results keeps whole as well.
+    pub scalable_saved: Vec<Register>,
     /// `stack_alignment`: the stack pointer's alignment at a call, in bytes.
     pub stack_alignment: u32,
     /// `exception`: where a landing pad finds the exception and its selector.
@@ -99,6 +101,8 @@ pub struct Banks {
     pub floats: Vec<Register>,
     /// For vectors. Floats and vectors use up each other's turns, so one list starts with the other.
     pub vectors: Vec<Register>,
+    /// For scalable masks. `masks` sets them for arguments and results alike.
+    pub masks: Vec<Register>,
     /// For the x87 format, and for narrower floats once `floats` is used up.
     pub extended: Vec<Register>,
     /// The width to which `zeroext` and `signext` extend.
@@ -157,6 +161,11 @@ impl Convention {
         match (key, words) {
             ("saved", _) => self.saved = registers(words, file)?,
             ("partly_saved", [bytes, rest @ ..]) => self.partly_saved = (number(bytes)?, registers(rest, file)?),
+            ("scalable_saved", _) => self.scalable_saved = registers(words, file)?,
+            ("masks", _) => {
+                self.arguments.masks = registers(words, file)?;
+                self.results.masks = self.arguments.masks.clone();
+            }
             ("stack_alignment", [bytes]) => self.stack_alignment = number(bytes)?,
             ("exception", [_, _]) => self.exception = registers(words, file)?,
             ("integer_arguments", _) => self.arguments.integers = registers(words, file)?,

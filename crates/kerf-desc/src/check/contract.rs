@@ -91,7 +91,7 @@ impl Checker {
         self.machine.intrinsics.push(IntrinsicDefinition {
             name: name.to_owned(),
             operands: node.args.iter().map(|&(ty, _)| ty).collect(),
-            results: node.types.into_iter().filter(|&ty| ty != Type::VOID).collect(),
+            results: (0..rule.outcomes.len()).map(|index| node.types[index.min(1)]).collect(),
             constant_operands: constants.fold(0, |all, (index, _)| all | 1u32.checked_shl(index as u32).unwrap_or(0)),
             is_pure,
             requires,

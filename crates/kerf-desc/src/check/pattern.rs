@@ -189,7 +189,7 @@ impl<'a> PatternChecker<'a> {
         // Of a call's list, a pattern sees the callee alone.
         let operands = match op {
             Op::Call | Op::TailCall => &[ir::Term::Pointer],
-            _ if op.takes_list() => &[][..],
+            _ if info.operands == [ir::Term::List] => &[][..],
             _ => info.operands,
         };
         let Some((args, data)) = call.args.split_at_checked(operands.len()) else {
@@ -205,7 +205,8 @@ impl<'a> PatternChecker<'a> {
         Ok(Pattern::Node(Box::new(Node { op, types, form, args: typed_args, data })))
     }
 
-    /// `intrinsic<"name", up to two result types>(operands)`
+    /// `intrinsic<"name", up to two result types>(operands)`. Any further results that its rule gives have the
+    /// second type.
     fn intrinsic(&mut self, call: &Call, result: Option<Type>) -> Result<Pattern> {
         let Some((name, rest)) = call.path.arguments.split_first() else {
             return call.path.name.place.fail("write the intrinsic's name: `intrinsic<\"llvm...\">`");

@@ -199,7 +199,10 @@ impl Checker {
 
     /// The rules, each with an operation at its root, that a draft stands for.
     fn rooted(&self, draft: Draft, results: Vec<Binding>) -> Result<Vec<Rule>> {
-        let result_types = self.result_types(&draft);
+        let mut result_types = self.result_types(&draft);
+        if let ([_, second], Some(Op::Intrinsic)) = (&result_types[..], draft.pattern.node().map(|node| node.op)) {
+            result_types.resize(results.len().max(2), *second);
+        }
         if results.len() < result_types.len() {
             return draft.place.fail(format!("this needs {} results, not {}", result_types.len(), results.len()));
         }
@@ -225,12 +228,19 @@ impl Checker {
             (number @ (Pattern::Literal(_) | Pattern::Immediate(..)), _) => {
                 vec![constant(Op::Const, Data::Number(number.clone()))]
             }
+            (own @ &Pattern::Operand(operand, _), _) if self.takes_only_constants(operand) => {
+                vec![constant(Op::Const, Data::Number(own.clone()))]
+            }
             (Pattern::AnyConstant, _) => {
                 [Op::Const, Op::BigConst, Op::ConstVector].map(|op| constant(op, Data::Any)).into()
             }
             (Pattern::Any, Some(&Step::Convert { operand, .. })) => self.rules_of_arms(&rule, operand),
             _ => return rule.place.fail("a rule starts with an operation or a constant"),
         })
+    }
+
+    fn takes_only_constants(&self, operand: usize) -> bool {
+        self.machine.operands[operand].arms.iter().all(|arm| arm.pattern.node().is_some_and(|node| node.op == Op::Const))
     }
 
     /// `does d = condition` selects each operation that an arm of the operand takes.

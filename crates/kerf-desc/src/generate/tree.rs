@@ -221,6 +221,7 @@ impl<'a> Matcher<'a> {
     fn data(&mut self, node: &Node, path: &str) {
         match &node.data {
             Data::Any | Data::Intrinsic(_) => {}
+            Data::Number(operand @ Pattern::Operand(..)) => self.pattern(operand, path),
             Data::Number(number) if node.op == Op::Const => self.constant(number, path),
             Data::Number(number) => self.number(number, &format!("s.data({path})")),
             Data::Reference(variable) => {

@@ -117,6 +117,8 @@ named_enum! {
         Outgoing = "outgoing",
         /// When selecting: the address of the arguments that the caller put on the stack, as a base.
         Incoming = "incoming",
+        /// When selecting: the longest scalable mask with every lane set, as a constant that loops hoist.
+        AllLanes = "all_lanes",
         /// When selecting: whether an `or` is known to add.
         IsDisjoint = "is_disjoint",
         /// When selecting: whether the operand of a `zext` is known not to be negative.
@@ -168,7 +170,7 @@ impl Builtin {
             Start | End => (0, Some(Stage::Expand)),
             Distance => (1, Some(Stage::Encode)),
             Unit => (2, Some(Stage::Expand)),
-            IsHandler | Temporary | Outgoing | Incoming | IsVolatile => (0, Some(Stage::Select)),
+            AllLanes | IsHandler | Temporary | Outgoing | Incoming | IsVolatile => (0, Some(Stage::Select)),
             _ => (1, Some(Stage::Select)),
         }
     }

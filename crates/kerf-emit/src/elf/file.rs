@@ -16,6 +16,8 @@ use crate::section::{Section, SectionId};
 /// Sections start at multiples of this in the file. Only tables need it; the linker aligns the rest.
 const FILE_ALIGN: u64 = 8;
 
+const STO_AARCH64_VARIANT_PCS: u8 = 0x80;
+
 /// A local symbol with no name, type or section.
 const BLANK_SYMBOL: Sym = Sym {
     section: None,
@@ -183,6 +185,9 @@ impl<'f> File<'f> {
         if let Some(global) = global {
             symbol.st_info = elf::SymbolInfo::new(binding(global), self.symbol_type(global));
             symbol.st_other = symbol.st_other.with_visibility(visibility(global));
+            if object.output.platform.has_variant_convention(global) {
+                symbol.st_other.0 |= STO_AARCH64_VARIANT_PCS;
+            }
         }
         self.symbol_indices[id.index()] = self.push_symbol(symbol);
     }

@@ -121,6 +121,9 @@ impl<'a> Text<'a> {
     }
 
     fn visibility(&mut self, id: GlobalId) {
+        if self.output.platform.has_variant_convention(&self.globals[id]) {
+            self.directive(".variant_pcs", id);
+        }
         match self.globals[id].visibility {
             Visibility::Default => {}
             Visibility::Hidden => self.directive(".hidden", id),

@@ -1,7 +1,7 @@
 //! The operations that read or change memory. There is one thread, so an atomic access is an ordinary one.
 
 use super::{Datum, Interpreter, Lane, Run, Stop, lanewise, undefined};
-use crate::{Align, Inst, Op, Type, Update};
+use crate::{Align, Inst, Op, Type, Update, Width};
 
 impl Interpreter<'_> {
     pub(super) fn access(&mut self, inst: &Inst, operands: &[Datum]) -> Run<Vec<Datum>> {
@@ -28,6 +28,19 @@ impl Interpreter<'_> {
                     result.lanes[lane] = self.store.read(address, inst.ty.element())?.lanes.remove(0);
                 }
                 result
+            }
+            (Op::LoadLanes | Op::GatherLanes, [address, mask]) => {
+                let mut result = self.filled(inst.ty, Lane::new(0, 1));
+                for (lane, address) in self.lane_addresses(inst.op, address, mask, in_memory(inst)) {
+                    result.lanes[lane] = self.store.read(address, in_memory(inst))?.lanes.remove(0);
+                }
+                result
+            }
+            (Op::Load2 | Op::Load3 | Op::Load4, [address]) => {
+                let count = inst.op.info().results.len();
+                let whole = self.load(inst, address, inst.ty.with_lanes(inst.ty.lanes() * count as u32))?;
+                let piece = |first| whole.lanes.iter().skip(first).step_by(count).cloned().collect();
+                return Ok((0..count).map(|first| Datum { ty: inst.ty, lanes: piece(first) }).collect());
             }
             (Op::Alloca, [size]) => {
                 let address = self.store.allocate(size.low(), Align { log2: inst.data as u8 })?;
@@ -59,6 +72,19 @@ impl Interpreter<'_> {
                     self.store
                         .write(address, &Datum { ty: value.ty.element(), lanes: vec![value.lanes[lane].clone()] })?;
                 }
+            }
+            (Op::StoreLanes | Op::ScatterLanes, [value, address, mask]) => {
+                for (lane, address) in self.lane_addresses(inst.op, address, mask, in_memory(inst)) {
+                    self.has_used_poison |= value.lanes[lane].is_poison;
+                    let narrow = Lane::new(value.lanes[lane].unsigned(), in_memory(inst).bits());
+                    self.store.write(address, &Datum { ty: in_memory(inst), lanes: vec![narrow] })?;
+                }
+            }
+            (Op::Store2 | Op::Store3 | Op::Store4, [pieces @ .., address]) => {
+                let (ty, count) = (pieces[0].ty, pieces[0].lanes.len());
+                let lanes = (0..count).flat_map(|lane| pieces.iter().map(move |piece| piece.lanes[lane].clone()));
+                let whole = Datum { ty: ty.with_lanes(ty.lanes() * pieces.len() as u32), lanes: lanes.collect() };
+                self.save(inst, address, &whole)?;
             }
             (Op::MemCopy | Op::MemMove, [destination, source, size]) => {
                 self.store.copy(destination.low(), source.low(), size.low())?;
@@ -106,7 +132,7 @@ impl Interpreter<'_> {
         let element = |index: usize| address.low() + index as u64 * u64::from(ty.element().bytes());
         let active = (0..mask.lanes.len()).filter(|&lane| mask.lanes[lane].is_true());
         let place = |(rank, lane): (usize, usize)| match op {
-            Op::Gather | Op::Scatter => (lane, address.lanes[lane].low()),
+            Op::Gather | Op::Scatter | Op::GatherLanes | Op::ScatterLanes => (lane, address.lanes[lane].low()),
             Op::ExpandLoad | Op::CompressStore => (lane, element(rank)),
             _ => (lane, element(lane)),
         };
@@ -121,6 +147,11 @@ impl Interpreter<'_> {
             _ => undefined(format!("the next variadic argument is no `{ty}`")),
         }
     }
+}
+
+/// The type that each lane of an access has in memory.
+fn in_memory(inst: &Inst) -> Type {
+    Type::int(Width::ALL[usize::from(inst.form)].bits())
 }
 
 fn convert(op: Op, value: Datum, ty: Type) -> Run<Datum> {

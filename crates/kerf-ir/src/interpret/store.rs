@@ -78,7 +78,8 @@ impl Store {
         self.read_lanes(address, ty, ty.lanes() as usize)
     }
 
-    pub(super) fn read_lanes(&mut self, address: u64, ty: Type, count: usize) -> Run<Datum> {
+    /// Reads a value that has `count` lanes.
+    pub fn read_lanes(&mut self, address: u64, ty: Type, count: usize) -> Result<Datum, Stop> {
         let big_endian = self.addressing.big_endian;
         let bytes = self.bytes(address, (u64::from(ty.element_bits()) * count as u64).div_ceil(8))?;
         let joined = if big_endian { BigUint::from_bytes_be(bytes) } else { BigUint::from_bytes_le(bytes) };

@@ -92,6 +92,21 @@ impl Interpreter<'_> {
             (Op::SpliceLeft, [first, second, amount]) => pick(&[first, second], index + amount.low()),
             (Op::SpliceRight, [first, second, amount]) => pick(&[first, second], index + count - amount.low()),
             (Op::Interleave, _) => operands[lane % operands.len()].lanes[lane / operands.len()].clone(),
+            (Op::ZExtHalf | Op::SExtHalf, [whole]) => {
+                let narrow = pick(&[whole], u64::from(inst.data) * count + index);
+                let range = Range { width: whole.ty.element_bits(), is_signed: inst.op == Op::SExtHalf };
+                Lane::new(range.read(&narrow), width).poisoned_if(narrow.is_poison)
+            }
+            (Op::TruncBoth, [first, second]) => {
+                let wide = pick(&[first, second], index);
+                Lane::new(wide.unsigned(), width).poisoned_if(wide.is_poison)
+            }
+            (Op::Zip, [_, _]) => pick(&[&operands[lane % 2]], (u64::from(inst.data) * count + index) / 2),
+            (Op::Unzip, [first, second]) => pick(&[first, second], 2 * index + u64::from(inst.data)),
+            (Op::BitcastLanes, [source]) => {
+                let own = widen(pick(&[source], index), source.ty, inst.ty.element());
+                Lane::new(own.unsigned(), width).poisoned_if(own.is_poison)
+            }
             (Op::Permute, [table, indices]) => {
                 pick(&[table], indices.lanes[lane].low()).poisoned_if(indices.lanes[lane].is_poison)
             }

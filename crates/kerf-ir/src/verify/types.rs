@@ -32,6 +32,7 @@ fn same_family(first: Type, second: Type) -> bool {
 
 fn is_only_for_legal_code(op: Op) -> bool {
     (Op::ICmpMask..=Op::Part).contains(&op)
+        || (Op::LoadLanes..=Op::Store4).contains(&op)
         || matches!(op, Op::TailCall | Op::Intrinsic | Op::JumpTable | Op::ZLoad | Op::SLoad | Op::TruncStore)
 }
 
@@ -132,6 +133,9 @@ impl Checker<'_> {
             Op::SignExtendInRegister | Op::ZLoad | Op::SLoad | Op::TruncStore => {
                 (inst.narrow().bits() < t.element_bits(), "needs a width below that of its type")
             }
+            Op::AtomicLoad | Op::AtomicStore | Op::AtomicUpdate | Op::VaArg if t.is_scalable() => {
+                (false, "needs a type of a fixed size")
+            }
             Op::VScale | Op::CycleCounter | Op::Switch | Op::CompareExchange => (!t.is_vector(), "needs a scalar"),
             Op::AtomicUpdate => match Update::ALL[usize::from(inst.form)] {
                 Update::Exchange => return None,
@@ -180,6 +184,11 @@ impl Checker<'_> {
             Op::MulAddPairs | Op::SumDifferences => {
                 (t.bits() == u.bits() && t.lanes() < u.lanes(), "gives fewer and wider lanes of the same size")
             }
+            Op::ZExtHalf | Op::SExtHalf => (t.is_vector() && u.lanes() == 2 * t.lanes(), "gives half the lanes"),
+            Op::TruncBoth => (u.is_vector() && t.lanes() == 2 * u.lanes(), "gives twice the lanes"),
+            Op::BitcastLanes => (same_shape(t, u), "keeps the number of lanes"),
+            Op::Zip | Op::Unzip => (t.is_vector(), "needs a vector"),
+            op if (Op::LoadLanes..=Op::Store4).contains(&op) => (t.is_vector(), "needs a vector"),
             Op::SignBits => (u.is_vector() && !t.is_vector() && u.lanes() <= t.bits(), "gives a bit for each lane"),
             Op::MaskedLoad | Op::MaskedStore | Op::ExpandLoad | Op::CompressStore => (t.is_vector(), "needs a vector"),
             _ => return None,

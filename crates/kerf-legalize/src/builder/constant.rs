@@ -54,9 +54,10 @@ impl Builder<'_> {
     /// The value whose registers are made by `make` from their type and their index within a lane.
     fn constant_from(&self, ty: Type, padding: Padding, make: impl Fn(Type, u32) -> Value) -> Parts {
         let layout = self.contract.layout(ty);
-        let per_lane = if layout.part.is_vector() { 1 } else { layout.count / ty.lanes() };
+        let per_lane = if layout.part.is_vector() { self.contract.planes(ty) } else { layout.count / ty.lanes() };
         let lane: SmallVec<[Value; 4]> = (0..per_lane).map(|index| make(layout.part, index)).collect();
-        let parts: SmallVec<[Value; 4]> = lane.iter().copied().cycle().take(layout.count as usize).collect();
+        let word = |index| if ty.is_scalable() { index / (layout.count / per_lane) } else { index % per_lane };
+        let parts: SmallVec<[Value; 4]> = (0..layout.count).map(|index| lane[word(index) as usize]).collect();
         self.join(ty, &parts, padding)
     }
 
@@ -160,7 +161,8 @@ impl Builder<'_> {
     pub fn known_bits(&self, value: Parts) -> Option<BigUint> {
         let function = self.function();
         let part = |index| self.part_value(value, index);
-        if !(0..value.count).all(|index| matches!(function[part(index)].op, Op::Const | Op::BigConst)) {
+        let is_constant = |index| matches!(function[part(index)].op, Op::Const | Op::BigConst);
+        if !(0..value.count).all(is_constant) || self.contract.planes(value.ty) > 1 {
             return None;
         }
         let part_type = function.ty(part(0));

@@ -32,12 +32,28 @@ fn binary(b: &Builder<'_>, operation: &Operation) -> Option<Parts> {
     use Op::*;
     let [x, y, _] = operation.args;
     match (b.known(x), b.known(y)) {
+        _ if x.is(y) && matches!(operation.op, Sub | Xor) => Some(b.zero(x.ty)),
+        _ if x.is(y) && matches!(operation.op, And | Or | UMin | UMax) => Some(x),
         (Some(left), Some(right)) if x.bits() <= 64 => Some(b.constant(x.ty, evaluate(operation, left, right)?)),
+        (_, Some(_)) if shifts_everything_out(b, operation) => Some(b.zero(x.ty)),
         (_, Some(right)) => identity(operation.op, x, y, right),
         (Some(0), _) if matches!(operation.op, Shl | LShr | AShr) => Some(x),
         (Some(left), _) if operation.op.info().effect == Effect::Commutative => identity(operation.op, y, x, left),
         _ => None,
     }
+}
+
+/// Whether a logical shift by a constant, after one in the same direction, leaves no bit.
+fn shifts_everything_out(b: &Builder<'_>, operation: &Operation) -> bool {
+    let [x, amount, _] = operation.args;
+    let all = match operation.op {
+        Op::Shl => Op::ShlAll,
+        Op::LShr => Op::LShrAll,
+        _ => return false,
+    };
+    let earlier = b.definition(x).filter(|inst| inst.op == operation.op || inst.op == all);
+    let amounts = earlier.and_then(|inst| b.known_amount(b.operand(&inst, 1)).zip(b.known_amount(amount)));
+    amounts.is_some_and(|(first, second)| first.saturating_add(second) >= x.bits())
 }
 
 /// The result of `value op constant`, where that is one of the two.

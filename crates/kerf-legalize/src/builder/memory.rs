@@ -80,6 +80,21 @@ impl Builder<'_> {
         moved.aligned(address.memory.align.at(bytes))
     }
 
+    /// `vscale × count`, as wide as a pointer.
+    pub fn scaled(&self, count: impl Into<u64>) -> Parts {
+        match count.into() as i64 {
+            0 => self.pointer_constant(0),
+            count => self.mul(self.op(Op::VScale, self.contract.pointer, &[]), count),
+        }
+    }
+
+    /// The address `vscale × bytes` further on.
+    pub fn at_scaled(&self, address: Address, bytes: impl Into<u64>) -> Address {
+        let bytes = bytes.into();
+        let moved = Address { pointer: self.add(address.pointer, self.scaled(bytes)), ..address };
+        moved.aligned(address.memory.align.at(bytes))
+    }
+
     /// The address of element `index` in an array of elements of `size` bytes.
     pub fn element_at(&self, address: Address, index: Parts, size: u32) -> Address {
         let moved = Address { pointer: self.add(address.pointer, self.mul(index, size)), ..address };
@@ -126,9 +141,16 @@ impl Builder<'_> {
         self.slot_address(self.new_slot(SlotKind::Local, bytes, self.natural_align(bytes)))
     }
 
+    /// A fresh piece of the frame, of `vscale × bytes`.
+    pub fn scalable_temporary(&self, bytes: impl Into<u64>) -> Address {
+        let bytes = bytes.into();
+        self.slot_address(self.new_slot(SlotKind::Scalable, bytes, self.natural_align(bytes)))
+    }
+
     /// A fresh piece of the frame that holds `value`.
     pub fn spill(&self, value: Parts) -> Address {
-        let address = self.temporary(value.ty.bytes());
+        let bytes = value.ty.bytes();
+        let address = if value.ty.is_scalable() { self.scalable_temporary(bytes) } else { self.temporary(bytes) };
         self.store(value, address);
         address
     }

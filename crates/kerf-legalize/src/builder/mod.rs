@@ -168,7 +168,7 @@ impl<'a> Builder<'a> {
             return self.push(operation);
         }
         if let Action::Expand { recipe, .. } = self.contract.planned(cell, index) {
-            let recipe = expand::recipes(cell.op).nth(recipe.into()).expect("a plan names a recipe").run;
+            let recipe = expand::recipes(cell).nth(recipe.into()).expect("a plan names a recipe").run;
             return recipe(self, operation).unwrap_or_else(|| panic!("the plan for `{cell}` declines an instance"));
         }
         self.refuse(format!("{} has no instruction for `{cell}`", self.contract.description.name));
@@ -194,6 +194,21 @@ impl<'a> Builder<'a> {
         let (_, index) = self.contract.cell_of(operation)?;
         self.add_cost(self.legal_cost(operation, index)?);
         Some(self.push(operation))
+    }
+
+    /// Appends an operation that the legalizer cannot do without, and so refuses the function if it is not legal.
+    pub fn emit_primitive(&self, operation: &Operation) -> Parts {
+        let missing = || {
+            let (machine, name) = (self.contract.description.name, operation.op.name());
+            let ty = operation.types().find(|ty| ty.is_vector()).unwrap_or(operation.ty);
+            self.refuse(format!("{machine} has no instruction for `{name}` on {ty}"));
+            if operation.ty == Type::VOID { Parts::NONE } else { self.undef(operation.ty) }
+        };
+        self.push_if_legal(operation).map_or_else(missing, |(result, _)| result)
+    }
+
+    pub fn primitive(&self, op: Op, ty: Type, operands: &[Parts]) -> Parts {
+        self.emit_primitive(&Operation::new(op, ty, operands))
     }
 
     /// Appends an operation as it stands, but with a constant on the right.

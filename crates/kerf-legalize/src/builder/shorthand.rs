@@ -79,6 +79,9 @@ impl Builder<'_> {
 
     /// The nearest number that a narrower type holds.
     pub fn clamp_to(&self, x: Parts, ty: Type, is_signed: bool) -> Parts {
+        if x.ty == ty {
+            return x;
+        }
         let highest = self.low_bits(x.ty, ty.element_bits() - u32::from(is_signed));
         let clamped =
             if is_signed { self.smax(self.smin(x, highest), self.not(highest)) } else { self.umin(x, highest) };

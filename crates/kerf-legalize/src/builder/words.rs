@@ -10,7 +10,7 @@ impl Builder<'_> {
     /// The bits that a value's registers have for each lane, padding included.
     pub fn held_bits(&self, x: Parts) -> u32 {
         let part = self.part(x, 0).ty;
-        if part.is_vector() { part.element_bits() } else { part.bits() * x.count / x.ty.lanes() }
+        if part.is_vector() { part.element_bits() * self.contract.planes(x.ty) } else { part.bits() * x.count / x.ty.lanes() }
     }
 
     /// An integer's registers as one without padding bits, whatever they hold.
@@ -51,9 +51,10 @@ impl Builder<'_> {
             Padding::Any => x,
             Padding::Zero => self.and(x, self.low_bits(x.ty, bits)),
             Padding::Sign => {
-                let form = |narrow| Operation::new(Op::SignExtendInRegister, x.ty, &[x]).form(narrow as u8);
-                match Narrow::of(bits).map(form).filter(|direct| self.known(x).is_none() && self.takes(direct)) {
-                    Some(direct) => self.emit(&direct).0,
+                let direct = |x: Parts, narrow| Operation::new(Op::SignExtendInRegister, x.ty, &[x]).form(narrow as u8);
+                let register = if x.ty.is_scalable() { self.part(x, 0) } else { x };
+                match Narrow::of(bits).filter(|&own| self.known(x).is_none() && self.takes(&direct(register, own))) {
+                    Some(narrow) => self.emit(&direct(x, narrow)).0,
                     None => self.ashr(self.shl(x, spare), spare),
                 }
             }

@@ -53,6 +53,9 @@ pub(crate) struct Assignment {
     pub(super) integers: usize,
     pub(super) floats: usize,
     extended: usize,
+    masks: usize,
+    /// Whether a scalable value travels in registers.
+    pub(super) is_scalable: bool,
     pub(super) stack_size: u64,
     pub(super) stack_align: Align,
 }
@@ -69,6 +72,8 @@ impl Assignment {
             integers: 0,
             floats: 0,
             extended: 0,
+            masks: 0,
+            is_scalable: false,
             stack_size: 0,
             stack_align,
         }
@@ -124,6 +129,7 @@ impl Assignment {
         self.routes.push(route);
         let (ty, passing) = route.travels_as(b, ty, passing);
         let (convention, banks) = (&b.contract.convention, self.banks(b));
+        self.is_scalable |= ty.is_scalable();
         let Shape { piece, count, bank } = pieces::shape(b, ty, passing, banks);
         if let Passing::ByValue { size, align } = passing {
             let offset = self.reserve(b, size.into(), align);
@@ -162,6 +168,11 @@ impl Assignment {
 
     fn route(&self, b: &Builder<'_>, ty: Type, passing: Passing, is_named: bool) -> Route {
         let (convention, banks) = (&b.contract.convention, self.banks(b));
+        if ty.is_scalable() && self.direction == Direction::Arguments {
+            let Shape { count, bank, .. } = pieces::shape(b, ty, passing, banks);
+            let (used, all) = if bank == Bank::Mask { (self.masks, &banks.masks) } else { (self.floats, &banks.vectors) };
+            return if is_named && used + count as usize <= all.len() { Route::Direct } else { Route::InMemory };
+        }
         if convention.downward_blocks {
             let is_pair = pieces::shape(b, ty, passing, banks).piece.bits() > b.contract.word.bits();
             return if is_pair && self.integers % 2 == 1 { Route::Words } else { Route::Direct };
@@ -224,7 +235,7 @@ impl Assignment {
 
     /// Whether an argument points into the caller's frame.
     pub(super) fn has_copies(&self) -> bool {
-        self.routes.iter().any(|route| matches!(route, Route::Reference | Route::Copy { .. }))
+        self.routes.iter().any(|route| matches!(route, Route::Reference | Route::InMemory | Route::Copy { .. }))
     }
 
     fn next_register(&mut self, b: &Builder<'_>, bank: Bank, ty: Type) -> Option<Place> {
@@ -236,6 +247,7 @@ impl Assignment {
             Bank::Integer => (&banks.integers, &mut self.integers),
             Bank::Float if ty != Type::F128 => (&banks.floats, &mut self.floats),
             Bank::Float | Bank::Vector => (&banks.vectors, &mut self.floats),
+            Bank::Mask => (&banks.masks, &mut self.masks),
             Bank::Extended => (&banks.extended, &mut self.extended),
         };
         match registers.get(*used) {
@@ -291,15 +303,21 @@ impl Assignment {
 /// The size and alignment of a member of the record in which results travel when registers run out.
 fn member(ty: Type) -> (u64, Align) {
     let size = u64::from(ty.bytes());
-    let align = Align::of(if ty.is_vector() { size.next_power_of_two() } else { size.next_power_of_two().min(16) });
+    let align = Align::of(if ty.is_vector() && !ty.is_scalable() { size.next_power_of_two() } else { size.next_power_of_two().min(16) });
     (align.round_up(size), align)
 }
 
-pub(super) fn record_offsets(types: impl Iterator<Item = Type>) -> impl Iterator<Item = u64> {
-    types.map(member).scan(0, |end, (size, align)| {
+/// The address of each member of a record. If one is scalable, every offset is a multiple of `vscale`.
+pub(super) fn record_members(
+    b: &Builder<'_>,
+    record: Address,
+    types: impl Iterator<Item = Type> + Clone,
+) -> impl Iterator<Item = Address> {
+    let is_scalable = types.clone().any(Type::is_scalable);
+    types.map(member).scan(0, move |end, (size, align)| {
         let offset = align.round_up(*end);
         *end = offset + size;
-        Some(offset)
+        Some(if is_scalable { b.at_scaled(record, offset) } else { b.at(record, offset) })
     })
 }
 

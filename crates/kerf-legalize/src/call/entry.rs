@@ -42,7 +42,9 @@ pub(crate) fn enter(b: &Builder<'_>, input: &Function) -> (Frame, List) {
     let registers = parameters.registers().chain(unnamed.iter().copied());
     let values = b.start(Block::ENTRY, registers.clone().map(|(_, ty)| ty));
     let params = push_passings(b, registers.map(|(register, _)| register));
-    b.function_mut().signature = kerf_ir::Signature { params, variadic_after: None, ..signature };
+    let is_scalable = parameters.is_scalable || results.as_ref().is_some_and(|results| results.is_scalable);
+    let convention = if is_scalable { kerf_ir::CallingConvention::Scalable } else { signature.convention };
+    b.function_mut().signature = kerf_ir::Signature { convention, params, variadic_after: None, ..signature };
 
     let has_stack = is_variadic || parameters.registers().count() < parameters.places.len();
     let align = Align::of(b.contract.convention.stack_alignment.max(1).into());
@@ -65,7 +67,7 @@ pub(crate) fn enter(b: &Builder<'_>, input: &Function) -> (Frame, List) {
 /// The argument registers that no named parameter takes. A function that forwards them passes on their count too.
 fn unnamed_registers(b: &Builder<'_>, parameters: &Assignment, forwards: bool) -> Vec<(Register, Type)> {
     let (convention, banks) = (&b.contract.convention, parameters.banks(b));
-    let saved = b.contract.types().rfind(|ty| (ty.is_vector() || ty.is_float()) && ty.bytes() <= SAVED_VECTOR_BYTES);
+    let saved = b.contract.types().filter(|ty| !ty.is_scalable()).rfind(|ty| (ty.is_vector() || ty.is_float()) && ty.bytes() <= SAVED_VECTOR_BYTES);
     let saved = saved.filter(|_| forwards || convention.variadic != Variadic::BelowStack);
     let integers = banks.integers[parameters.integers..].iter().map(|&register| (register, b.contract.word));
     let floats = banks.vectors[parameters.floats..].iter().filter_map(|&register| Some((register, saved?)));
@@ -102,10 +104,8 @@ pub(crate) fn leave(b: &Builder<'_>, input: &Function, frame: &Frame, values: &[
             let types = values.iter().map(|value| value.ty);
             let pointer = pointer.expect("results that fit no registers have a pointer");
             let record = Address::new(pointer, assign::record_footprint(types.clone()).1);
-            values
-                .iter()
-                .zip(assign::record_offsets(types))
-                .for_each(|(&value, offset)| b.store(value, b.at(record, offset)));
+            let members = assign::record_members(b, record, types);
+            values.iter().zip(members).for_each(|(&value, member)| b.store(value, member));
             Registers::new()
         }
     };

@@ -9,7 +9,7 @@ mod route;
 mod variadic;
 
 use kerf_ir::{
-    Align, Call, CallFlags, Edge, Flags, Inst, Memory, Op, Passing, Register, Signature, SlotKind, Span, Type,
+    Align, Call, CallFlags, CallingConvention, Edge, Flags, Inst, Memory, Op, Passing, Register, Signature, SlotKind, Span, Type,
 };
 use smallvec::SmallVec;
 
@@ -61,8 +61,8 @@ impl Returned {
             return assignment.receive(b, results.iter().copied(), &self.registers, None);
         }
         let record = self.record.expect("results that fit no registers have a record");
-        let offsets = assign::record_offsets(results.iter().map(|&(ty, _)| ty));
-        results.iter().zip(offsets).map(|(&(ty, _), offset)| b.load(ty, b.at(record, offset))).collect()
+        let types = results.iter().map(|&(ty, _)| ty);
+        types.clone().zip(assign::record_members(b, record, types)).map(|(ty, member)| b.load(ty, member)).collect()
     }
 }
 
@@ -75,7 +75,10 @@ pub(crate) fn start(b: &Builder<'_>, site: &Site<'_>, op: Op, edges: &[Edge]) ->
     let results = Assignment::of_results(b, site.results.iter().copied());
     let record = results.is_none().then(|| {
         let (size, align) = assign::record_footprint(site.results.iter().map(|&(ty, _)| ty));
-        b.slot_address(b.new_slot(SlotKind::Local, size, align))
+        match site.results.iter().any(|(ty, _)| ty.is_scalable()) {
+            true => b.scalable_temporary(size),
+            false => b.slot_address(b.new_slot(SlotKind::Local, size, align)),
+        }
     });
     let arguments = site.assign_arguments(b, record.is_some());
     let stack = (arguments.stack_size > 0).then(|| outgoing(b, &arguments));
@@ -191,8 +194,10 @@ fn push_passings(b: &Builder<'_>, registers: impl Iterator<Item = Register>) -> 
 }
 
 fn push_call(b: &Builder<'_>, op: Op, site: &Site<'_>, registers: &Registers, results: Option<&Assignment>) -> List {
+    let is_scalable = registers.iter().any(|(_, value)| value.ty.is_scalable()) || results.is_some_and(|own| own.is_scalable);
     let results = results.into_iter().flat_map(Assignment::registers);
     let signature = Signature {
+        convention: if is_scalable { CallingConvention::Scalable } else { site.details.signature.convention },
         params: push_passings(b, registers.iter().map(|&(register, _)| register)),
         results: push_passings(b, results.clone().map(|(register, _)| register)),
         variadic_after: None,

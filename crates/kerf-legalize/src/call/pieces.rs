@@ -13,6 +13,7 @@ pub(super) enum Bank {
     Integer,
     Float,
     Vector,
+    Mask,
     Extended,
 }
 
@@ -69,6 +70,10 @@ pub(super) fn shape(b: &Builder<'_>, ty: Type, passing: Passing, banks: &Banks) 
 fn vector_shape(b: &Builder<'_>, ty: Type, banks: &Banks) -> Shape {
     let layout = b.contract.layout(ty);
     let in_vectors = |piece, count| Shape { piece, count, bank: Bank::Vector };
+    if ty.is_scalable() {
+        let bank = if ty.element() == Type::I1 { Bank::Mask } else { Bank::Vector };
+        return Shape { piece: layout.part, count: layout.count, bank };
+    }
     if travels_as_float(b, ty) {
         return Shape { piece: if ty.bits() > 32 { Type::F64 } else { Type::F32 }, count: 1, bank: Bank::Float };
     }
@@ -97,6 +102,7 @@ pub(super) fn split(b: &Builder<'_>, x: Parts, passing: Passing, banks: &Banks, 
     let Shape { piece, count, bank } = shape(b, x.ty, passing, banks);
     match bank {
         _ if piece == x.ty => pieces.push(x),
+        _ if piece.is_scalable() => pieces.extend(b.parts(x)),
         Bank::Vector if piece.element_bits() == x.bits() => pieces.extend(b.parts(x)),
         Bank::Vector => pieces.push(b.anyext(x, piece)),
         _ if travels_as_float(b, x.ty) => {
@@ -125,7 +131,7 @@ pub(super) fn join(b: &Builder<'_>, ty: Type, passing: Passing, banks: &Banks, p
     let first = pieces[0];
     match pieces {
         [only] if only.ty == ty => *only,
-        _ if first.ty.is_vector() && first.bits() == ty.element_bits() => {
+        _ if ty.is_scalable() || first.ty.is_vector() && first.bits() == ty.element_bits() => {
             b.assemble(ty, pieces.iter().copied(), Padding::Any)
         }
         _ if first.ty.is_vector() => b.trunc(first, ty),

@@ -15,6 +15,8 @@ pub(super) enum Route {
     Words,
     /// The address of the value's pieces, a word each.
     Reference,
+    /// The address of the value, as memory holds it.
+    InMemory,
     /// The address of a copy of the object that the value points to.
     Copy {
         size: u32,
@@ -33,7 +35,7 @@ impl Route {
             Route::Direct => (ty, passing),
             Route::Bits => (ty.as_int(), Passing::Plain),
             Route::Words => (as_words(b, ty), Passing::Plain),
-            Route::Reference | Route::Copy { .. } => (b.contract.pointer, Passing::Plain),
+            Route::Reference | Route::InMemory | Route::Copy { .. } => (b.contract.pointer, Passing::Plain),
         }
     }
 
@@ -42,6 +44,7 @@ impl Route {
         match self {
             Route::Direct => value,
             Route::Bits => b.to_bits(value),
+            Route::InMemory => b.spill(value).pointer,
             Route::Words => b.bitcast(value, as_words(b, value.ty)),
             Route::Reference => {
                 let mut words = List::new();
@@ -64,6 +67,7 @@ impl Route {
         match self {
             Route::Direct | Route::Copy { .. } => travelled,
             Route::Bits | Route::Words => b.bitcast(travelled, ty),
+            Route::InMemory => b.load(ty, Address::new(travelled, Align::default())),
             Route::Reference => {
                 let (banks, align) =
                     (&b.contract.convention.arguments, b.natural_align(b.contract.word.bytes().into()));

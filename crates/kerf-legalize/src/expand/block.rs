@@ -14,7 +14,7 @@ const MAX_MOVES_IF_SMALL: u64 = 4;
 /// The most words that are compared without a call.
 const MAX_COMPARED_WORDS: u64 = 4;
 
-pub(super) fn in_library(b: &Builder<'_>, operation: &Operation) -> Outcome {
+pub(crate) fn in_library(b: &Builder<'_>, operation: &Operation) -> Outcome {
     let [target, source, size] = operation.args;
     let source = if operation.op == Op::MemSet { b.zext(source, b.c_int()) } else { source };
     b.call_library(operation.op.name(), &[target, source, size], Type::VOID);

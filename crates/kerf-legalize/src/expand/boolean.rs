@@ -27,6 +27,20 @@ pub(super) fn arithmetic(b: &Builder<'_>, operation: &Operation) -> Outcome {
     })
 }
 
+/// As a signed number, true is -1.
+pub(super) fn compare(b: &Builder<'_>, operation: &Operation) -> Outcome {
+    use kerf_ir::IntPredicate::*;
+    let [x, y, _] = operation.args;
+    one(match operation.int_predicate() {
+        Eq => b.not(b.xor(x, y)),
+        Ne => b.xor(x, y),
+        Ult | Sgt => b.and(y, b.not(x)),
+        Ugt | Slt => b.and(x, b.not(y)),
+        Ule | Sge => b.or(y, b.not(x)),
+        Uge | Sle => b.or(x, b.not(y)),
+    })
+}
+
 /// `c ? y : false` is `c & y`, and so on: legal code has no poison to hold back.
 pub(super) fn short_circuit(b: &Builder<'_>, operation: &Operation) -> Outcome {
     let [condition, x, y] = operation.args;

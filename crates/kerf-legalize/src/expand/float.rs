@@ -11,13 +11,21 @@ use crate::vector;
 
 pub(super) fn sign(b: &Builder<'_>, operation: &Operation) -> Outcome {
     let [x, y, _] = operation.args;
-    let bits = b.to_bits(x);
+    let ty = words_in_same_register(b, x.ty).unwrap_or(x.ty.as_int());
+    let [sign, rest] = [b.sign_bit(x.ty.as_int()), b.signed_max(x.ty.as_int())].map(|mask| b.bitcast(mask, ty));
+    let bits = b.bitcast(x, ty);
     let result = match operation.op {
-        Op::FNeg => b.xor(bits, b.sign_bit(bits.ty)),
-        Op::FAbs => b.and(bits, b.signed_max(bits.ty)),
-        _ => b.or(b.and(bits, b.signed_max(bits.ty)), b.and(b.to_bits(y), b.sign_bit(bits.ty))),
+        Op::FNeg => b.xor(bits, sign),
+        Op::FAbs => b.and(bits, rest),
+        _ => b.or(b.and(bits, rest), b.and(b.bitcast(y, ty), sign)),
     };
     one(b.bitcast(result, x.ty))
+}
+
+/// The vector of words that shares its registers with a float that is wider than one.
+fn words_in_same_register(b: &Builder<'_>, ty: Type) -> Option<Type> {
+    let is_words = |&own: &Type| own.element() == b.contract.word && own.bits() == ty.bits() && !ty.is_vector();
+    b.contract.vectors().find(is_words).filter(|&words| b.contract.class(words) == b.contract.class(ty))
 }
 
 /// Fused only where an instruction does that.
@@ -116,7 +124,7 @@ pub(crate) fn through_single(b: &Builder<'_>, operation: &Operation) -> Outcome 
 /// A conversion to or from the bits of a `half`, if there is an instruction for it.
 fn convert_half(b: &Builder<'_>, op: Op, x: Parts, ty: Type) -> Option<Parts> {
     if ty.is_vector() {
-        return b.contract.is_packed(ty).then(|| vector::by_low_lanes(b, op, x, ty))?;
+        return (b.contract.is_packed(ty) && !ty.is_scalable()).then(|| vector::by_low_lanes(b, op, x, ty))?;
     }
     let [from, to] = [x.ty, ty].map(|ty| b.contract.layout(ty).part);
     let is_legal = x.count == 1 && b.contract.is_legal(Cell { op, ty: to, other: from, form: 0 });

@@ -7,7 +7,7 @@ use super::{atomic, block, boolean, divide};
 use crate::builder::Builder;
 use crate::operation::{Operation, Outcome, one};
 use crate::parts::Parts;
-use crate::{split, vector};
+use crate::{scalable, split, vector};
 
 #[inline]
 pub(crate) fn shortcut(b: &Builder<'_>, operation: &Operation) -> Outcome {
@@ -17,9 +17,11 @@ pub(crate) fn shortcut(b: &Builder<'_>, operation: &Operation) -> Outcome {
             b.refuse(format!("`{}` does not work in address space {}", operation.op.name(), operation.memory().space));
             None
         }
+        op if operation.is_scalable() && scalable::moves_lanes(op) => scalable::shortcut(b, operation),
         Load | Store if !b.contract.platform().unaligned_access => misaligned(b, operation),
         AtomicLoad | AtomicStore | AtomicUpdate | CompareExchange => atomic::misaligned(b, operation),
         MemCopy | MemMove | MemSet => block::inline(b, operation),
+        ICmp if operation.args[0].ty == operation.ty && operation.ty.is_vector() => boolean::compare(b, operation),
         ICmp => boolean::test_of_extension(b, operation),
         Select | SelectLanes if operation.ty.element() == Type::I1 => boolean::short_circuit(b, operation),
         And | Or | Xor => None,

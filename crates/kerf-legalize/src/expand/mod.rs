@@ -24,12 +24,13 @@ pub(crate) mod shift;
 mod system;
 
 use kerf_ir::Op;
+use kerf_target::Cell;
 
 pub(crate) use instance::shortcut;
 pub(crate) use occurrence::can_occur;
 
 use crate::operation::{Named, named};
-use crate::{soft, split, vector};
+use crate::{scalable, soft, split, vector};
 
 /// An operation in terms of others of lower rank, for any types. It serves as a split and as an expansion.
 pub(crate) fn identity(op: Op) -> Option<Named> {
@@ -54,7 +55,7 @@ pub(crate) fn identity(op: Op) -> Option<Named> {
         SLessBorrow => carry::signed_less,
         SignExtendInRegister => cast::extend_by_shifts,
         UCmp | SCmp => compare::three_way,
-        VScale => system::fixed_scale,
+        VScale => system::scale,
         FNeg | FAbs | CopySign => float::sign,
         FMulAdd => float::multiply_add,
         MinNum | MaxNum | Minimum | Maximum | MinimumNum | MaximumNum => float::extreme,
@@ -122,7 +123,10 @@ const GENERAL: [Named; 7] = named![
     soft::in_routine,
 ];
 
-/// Every recipe for an operation. A plan names one by its place here.
-pub(crate) fn recipes(op: Op) -> impl Iterator<Item = Named> {
-    alternatives(op).iter().copied().chain(identity(op)).chain(GENERAL).chain(vector::RECIPES)
+const SCALABLE: [Named; 1] = named![scalable::lane_by_lane];
+
+/// Every recipe for a cell. A plan names one by its place here.
+pub(crate) fn recipes(cell: Cell) -> impl Iterator<Item = Named> {
+    let on_vectors: &[Named] = if cell.ty.is_scalable() { &SCALABLE } else { &vector::RECIPES };
+    alternatives(cell.op).iter().copied().chain(identity(cell.op)).chain(GENERAL).chain(on_vectors.iter().copied())
 }

@@ -17,13 +17,17 @@ pub(crate) fn can_occur(contract: &Contract, cell: Cell) -> bool {
         // These are rewritten before they reach the builder, or need no rule.
         Call | Assembly | Intrinsic | LandingPad | TypeSelector | VaStart | VaCopy | VaArg | Pack | Part | Shuffle
         | ExtractVector | InsertVector | Reverse | Interleave | Deinterleave => false,
+        op if (ty.is_scalable() || other.is_scalable()) && crate::scalable::moves_lanes(op) => false,
+        AtomicLoad | AtomicStore | AtomicUpdate | ICmpMask | FCmpMask | Blend if ty.is_scalable() => false,
+        SelectLanes => ty.is_scalable(),
         // These are used only where they are legal.
+        op if (ZExtHalf..=BitcastLanes).contains(&op) || (LoadLanes..=Store4).contains(&op) => false,
         ShlAll | LShrAll | AShrAll | NarrowSigned | NarrowUnsigned | SignBits | LookUpBytes | Permute | UMulHalves
         | RotateCarry | SMulHalves | MulAddPairs | SumDifferences | FromHalf | ToHalf => false,
         // These are services of the platform, which is free to lack them.
         GetRounding | SetRounding | SetJump | LongJump | ThreadLocal | ThreadPointer => false,
         // Their masks are no register types.
-        SelectLanes | MaskedLoad | MaskedStore | Gather | Scatter | ExpandLoad | CompressStore | Compress
+        MaskedLoad | MaskedStore | Gather | Scatter | ExpandLoad | CompressStore | Compress
         | ActiveLaneMask => false,
         PartialReduceAdd => {
             ty.is_vector()
@@ -36,14 +40,15 @@ pub(crate) fn can_occur(contract: &Contract, cell: Cell) -> bool {
         Reduce => ty.is_vector() && other == ty.element() && ty.is_float() == (form >= Reduction::FAdd as u8),
         ExtractElement | InsertElement | Splat => ty.is_vector() && other == contract.layout(ty.element()).part,
         // A shortcut takes every instance of these.
-        Add | Sub | Mul | UDiv | SDiv | URem | SRem | Shl | LShr | AShr if ty == Type::I1 => false,
+        Add | Sub | Mul | UDiv | SDiv | URem | SRem | Shl | LShr | AShr if ty.element() == Type::I1 => false,
+        ICmp if ty.is_vector() && ty.element() == Type::I1 => false,
         ICmpMask | FCmpMask | Blend => ty.is_vector(),
         VScale | CycleCounter => !ty.is_vector(),
         Trunc | FpTrunc => same_shape && ty.element_bits() < other.element_bits(),
         ZExt | SExt | AnyExt | FpExt => same_shape && ty.element_bits() > other.element_bits(),
         Bitcast => ty != other && ty.bits() == other.bits(),
         PowI => !other.is_vector(),
-        UCmp | SCmp => same_shape && ty != Type::I1,
+        UCmp | SCmp => same_shape && ty.element() != Type::I1,
         ByteSwap => ty.element_bits().is_multiple_of(16),
         ZLoad | SLoad | TruncStore | SignExtendInRegister => {
             !ty.is_vector() && Narrow::ALL[usize::from(form)].bits() < ty.bits()

@@ -5,9 +5,12 @@ use kerf_ir::{Op, Ordering, TlsModel, Type};
 use crate::builder::Builder;
 use crate::operation::{DONE, Operation, Outcome, one};
 
-/// Without scalable vectors, `vscale` is 1.
-pub(super) fn fixed_scale(b: &Builder<'_>, operation: &Operation) -> Outcome {
-    one(b.constant(operation.ty, 1))
+/// `vscale` in another width than a pointer's. Without scalable vectors, it is 1.
+pub(super) fn scale(b: &Builder<'_>, operation: &Operation) -> Outcome {
+    match b.contract.scalables().next() {
+        Some(_) => one(b.unsigned(b.primitive(Op::VScale, b.contract.pointer, &[]), operation.ty.bits())),
+        None => one(b.constant(operation.ty, 1)),
+    }
 }
 
 pub(super) fn substitute(b: &Builder<'_>, operation: &Operation) -> Outcome {

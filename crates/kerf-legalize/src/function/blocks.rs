@@ -34,6 +34,15 @@ pub(super) fn prepare(b: &Builder<'_>, input: &Function, tables: &mut Tables) {
     let mut output = b.function_mut();
     output.blocks.resize(input.blocks.len(), BlockData::default());
     output.slots.extend_from_slice(&input.slots);
+    let has_scalables = b.contract.scalables().next().is_some();
+    for slot in output.slots.iter_mut().filter(|slot| slot.kind == kerf_ir::SlotKind::Scalable) {
+        let most = b.natural_align(u32::MAX.into());
+        if !has_scalables {
+            slot.kind = kerf_ir::SlotKind::Local;
+        } else if slot.align > most {
+            (slot.size, slot.align) = (slot.size.saturating_add(slot.align.bytes()), most);
+        }
+    }
     output.landing_pads.extend_from_slice(&input.landing_pads);
     output.runtime_names.extend_from_slice(&input.runtime_names);
 }

@@ -84,7 +84,7 @@ impl<'a> Walk<'a, '_> {
         let is_allowed = b.options.optimize
             && flags & (CallFlags::TAIL | CallFlags::RETURNS_TWICE) == CallFlags::TAIL
             && !b.flags.contains(FunctionFlags::NO_TAIL_CALLS)
-            && is_ordinary(self.input.signature.convention);
+            && is_ordinary(b.function().signature.convention);
         (is_allowed || flags.contains(CallFlags::MUST_TAIL))
             && self.intrinsic_name(value).is_none()
             && self.returns_results_of(block, value)

@@ -5,6 +5,7 @@ use kerf_ir::{
 };
 
 use super::Walk;
+use crate::builder::Address;
 use crate::operation::Operation;
 use crate::parts::{List, Parts};
 use crate::vector;
@@ -23,7 +24,7 @@ impl Walk<'_, '_> {
             Op::BigConst => b.big_constant(inst.ty, &self.input.big_constants[inst.data as usize]),
             Op::Undef => b.undef(inst.ty),
             Op::Symbol => b.unsigned(self.symbol(inst.symbol(), inst.immediate()), inst.ty.bits()),
-            Op::Slot => b.offset(b.slot_address(Slot(inst.data)).pointer, inst.immediate()),
+            Op::Slot => b.offset(self.slot(Slot(inst.data)), inst.immediate()),
             Op::ConstVector => {
                 let lanes: List = self.operands(value);
                 vector::build(b, inst.ty, &lanes)
@@ -34,6 +35,13 @@ impl Walk<'_, '_> {
             self.define(value, parts);
         }
         parts
+    }
+
+    /// The scalable part of a frame is aligned only as the stack is, so a slot that asks for more has room to spare.
+    fn slot(&self, slot: Slot) -> Parts {
+        let (b, wanted) = (self.b, self.input.slots[slot.index()].align.bytes() as i64);
+        let Address { pointer, memory, .. } = b.slot_address(slot);
+        if memory.align.bytes() as i64 >= wanted { pointer } else { b.and(b.add(pointer, wanted - 1), -wanted) }
     }
 
     pub(super) fn symbol(&self, symbol: Symbol, offset: i64) -> Parts {

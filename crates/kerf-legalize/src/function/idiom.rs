@@ -1,9 +1,10 @@
 //! Vector idioms, found on the original types before splitting hides them. The instructions that an idiom replaces have
 //! been legalized already, and the selector drops those that nothing else uses.
 
-use kerf_ir::{Flags, Op, Type, Value};
+use kerf_ir::{Flags, Inst, Op, Type, Value};
 
 use super::Walk;
+use crate::builder::Address;
 use crate::parts::{List, Padding, Parts};
 use crate::vector::{self, widening};
 
@@ -17,12 +18,35 @@ impl Walk<'_, '_> {
             return None;
         }
         match self.input[value].op {
+            Op::Load => self.load_in_pieces(value),
+            _ if self.input.ty(value).is_scalable() => None,
             Op::Mul => self.narrow_product(value),
             Op::Abs | Op::SelectLanes => self.absolute_difference(value),
             Op::Trunc => self.saturation(value).or_else(|| self.average(value)).or_else(|| self.high_product(value)),
             Op::InsertElement => self.insert_chain(value),
             _ => None,
         }
+    }
+
+    /// Does a store of a vector that was only bitcast or interleaved from what it came from, and says whether it did.
+    #[inline]
+    pub(super) fn store_unchanged_bits(&mut self, store: &Inst) -> bool {
+        let stored = &self.input[store.args[0]];
+        match stored.op {
+            _ if !store.is_plain_access() => false,
+            Op::Shuffle | Op::Interleave => self.store_pieces(store).is_some(),
+            Op::Bitcast if self.is_whole_lanes(stored.args[0]) && self.is_whole_lanes(store.args[0]) => {
+                let (source, pointer) = (self.parts(stored.args[0]), self.parts(store.args[1]));
+                self.b.store(source, Address { pointer, memory: store.memory(), flags: Flags::empty() });
+                true
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether each lane of a value is whole bytes, so that it is no harder to store than its bits.
+    fn is_whole_lanes(&self, value: Value) -> bool {
+        self.input.ty(value).element_bits().is_multiple_of(8) && self.input.ty(value).element() != Type::F80
     }
 
     /// The operands of `value`, if it is an `op`.

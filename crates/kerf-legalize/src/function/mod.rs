@@ -9,6 +9,7 @@ mod calls;
 mod constant;
 mod guard;
 mod idiom;
+mod interleaved;
 mod stack;
 mod sums;
 mod switch;
@@ -22,7 +23,7 @@ use crate::builder::Builder;
 use crate::call::{self, Frame};
 use crate::operation::Operation;
 use crate::parts::{List, Parts};
-use crate::vector;
+use crate::{scalable, vector};
 use blocks::BlockState;
 
 /// What the walk keeps for each value and block.
@@ -46,17 +47,20 @@ struct Walk<'a, 'b> {
     /// Which vectors have lanes that matter one by one, once an idiom has asked.
     lanes_matter: Option<Vec<bool>>,
     tracer: Option<Box<trace::Tracer<'a>>>,
+    interleaved: interleaved::Loads,
 }
 
 pub(crate) fn legalize(b: &Builder<'_>, module: &Module, input: &Function, tables: &mut Tables) {
-    if let Some(inst) = input.insts.iter().find(|inst| inst.ty.is_scalable()) {
+    if b.contract.scalables().next().is_none()
+        && let Some(inst) = input.insts.iter().find(|inst| inst.ty.is_scalable())
+    {
         return b.refuse(format!("{} has no scalable vectors such as {}", b.contract.description.name, inst.ty));
     }
     refill(&mut tables.values, input.insts.len(), Parts::NONE);
     blocks::prepare(b, input, tables);
     let (frame, arguments) = call::enter(b, input);
     let tracer = input.trace.as_deref().map(|trace| Box::new(trace::Tracer::new(trace)));
-    let mut walk = Walk { b, module, input, tables, frame, cursor: Block::ENTRY, lanes_matter: None, tracer };
+    let mut walk = Walk { b, module, input, tables, frame, cursor: Block::ENTRY, lanes_matter: None, tracer, interleaved: Default::default() };
     input.params(Block::ENTRY).zip(arguments).for_each(|(param, parts)| walk.define(param, parts));
     guard::set(b, input);
     if !b.options.optimize {
@@ -123,6 +127,7 @@ impl Walk<'_, '_> {
             ThreadLocal => self.define(value, self.thread_local(inst)),
             Alloca | FrameAddress | ReturnAddress | VaStart | VaCopy | VaArg => self.on_stack(value),
             Shuffle | ExtractVector | InsertVector | Reverse | Interleave | Deinterleave => self.rearrange(value),
+            Store if b.options.optimize && self.store_unchanged_bits(inst) => {}
             _ if inst.ty.is_vector()
                 && b.options.optimize
                 && let Some(result) = self.idiom(value) =>
@@ -180,6 +185,12 @@ impl Walk<'_, '_> {
     fn rearrange(&mut self, value: Value) {
         let (b, inst, operands) = (self.b, &self.input[value], self.operands(value));
         let (x, lanes) = (operands[0], inst.ty.lanes());
+        if let Some(pieces) = self.loaded_pieces(value) {
+            return self.define_results(value, pieces);
+        }
+        if x.ty.is_scalable() {
+            return self.define_results(value, rearrange_scalable(b, inst, &operands));
+        }
         let pick = |sources: &[Parts], entry: &dyn Fn(u32) -> u32| {
             vector::shuffle(b, sources, &(0..lanes).map(entry).collect::<Vec<_>>())
         };
@@ -205,4 +216,15 @@ impl Walk<'_, '_> {
         };
         self.define(value, result);
     }
+}
+
+fn rearrange_scalable(b: &Builder<'_>, inst: &Inst, operands: &[Parts]) -> List {
+    let result = match inst.op {
+        Op::ExtractVector => scalable::extract(b, operands[0], inst.ty, inst.data),
+        Op::InsertVector => scalable::insert(b, operands[0], operands[1], inst.data),
+        Op::Reverse => scalable::reverse(b, operands[0]),
+        Op::Interleave => scalable::interleave(b, operands, inst.ty),
+        _ => return scalable::deinterleave(b, operands[0], inst.ty),
+    };
+    std::iter::once(result).collect()
 }

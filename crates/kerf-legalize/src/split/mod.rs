@@ -20,13 +20,14 @@ use crate::builder::Builder;
 use crate::expand::{self, atomic, float, library};
 use crate::operation::{Operation, Outcome, Results, one};
 use crate::parts::Parts;
-use crate::{soft, vector};
+use crate::{scalable, soft, vector};
 
 /// Legalizes an operation that is not a cell.
 #[inline(never)]
 pub(crate) fn split(b: &Builder<'_>, operation: &Operation) -> Results {
     let outcome = match operation.op {
         Op::Freeze => freeze(b, operation.args[0]),
+        _ if operation.is_scalable() => scalable::split(b, operation),
         _ if operation.types().any(Type::is_vector) => vector::split(b, operation),
         _ => scalar(b, operation),
     };
@@ -47,6 +48,7 @@ fn scalar(b: &Builder<'_>, operation: &Operation) -> Outcome {
         Load => memory::load(b, operation),
         CycleCounter => one(b.unsigned(b.op(CycleCounter, b.contract.word, &[]), operation.ty.bits())),
         Store => memory::store(b, operation),
+        MemSet => expand::block::in_library(b, operation),
         AtomicLoad | AtomicStore | AtomicUpdate | CompareExchange => atomic::split(b, operation),
         _ if operation.types().any(Type::is_float) => with_floats(b, operation),
         _ => promote_to_fit(b, operation).or_else(|| by_words(b, operation)).or_else(|| by_identity(b, operation)),

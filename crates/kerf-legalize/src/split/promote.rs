@@ -42,6 +42,7 @@ pub(crate) fn promote(b: &Builder<'_>, operation: &Operation, wide: Type) -> Out
         Shl => p.shift(Padding::Any),
         LShr | AShr => p.shift(p.padding),
         ICmp => p.apply(operation.ty, &[x, y].map(|operand| p.extend(operand, p.order_padding()))),
+        UCmp | SCmp if narrow.element() != Type::I1 => p.apply(operation.ty, &p.operands(p.padding)),
         Select => p.finish(b.select(x, p.extend(y, Padding::Any), p.extend(z, Padding::Any)), Padding::Any),
         Abs | PopCount => p.finish(p.apply(wide, &[p.extend(x, p.padding)]), Padding::Zero),
         LeadingZeros | LeadingZerosNonzero | TrailingZeros | TrailingZerosNonzero => p.count_zeros(),
@@ -131,8 +132,11 @@ impl Promotion<'_, '_> {
         self.finish(count, if is_total { Padding::Zero } else { Padding::Any })
     }
 
-    /// The exact result fits, and is then clamped.
+    /// By the machine's own saturation in the top bits. Otherwise the exact result fits, and is then clamped.
     fn saturate(&self) -> Parts {
+        if self.operation.is_signed() && self.b.contract.has(self.operation.op, self.b.contract.layout(self.wide).part) {
+            return self.lowered(self.apply(self.wide, &[0, 1].map(|index| self.raised(self.operation.args[index]))));
+        }
         let [x, y] = self.operands(self.padding);
         let exact = if self.operation.op == Op::SSubSat { self.b.sub(x, y) } else { self.b.add(x, y) };
         self.b.clamp_to(exact, self.narrow, self.operation.is_signed())

@@ -23,7 +23,8 @@ fn common_lanes(b: &Builder<'_>, x: Parts, y: Parts) -> Type {
 pub(super) fn mask_logic(b: &Builder<'_>, operation: &Operation) -> Outcome {
     let [x, y, _] = operation.args;
     let lanes = common_lanes(b, x, y);
-    let padding = if x.padding == Padding::Sign || y.padding == Padding::Sign { Padding::Sign } else { Padding::Any };
+    let is_filled = |mask: Parts| mask.padding == Padding::Sign && !super::lanes::is_constant(b, mask);
+    let padding = if is_filled(x) || is_filled(y) { Padding::Sign } else { Padding::Any };
     let [x, y] = [x, y].map(|mask| b.resize(mask, lanes, padding));
     one(b.binary(operation.op, x, y).relabel(operation.ty, padding))
 }

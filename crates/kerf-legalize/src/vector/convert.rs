@@ -1,6 +1,6 @@
 //! Conversions whose operand and result have lanes of different widths, and so lie differently in registers.
 
-use kerf_ir::{Op, Type};
+use kerf_ir::{Float, Op, Type};
 use kerf_target::Cell;
 
 use super::lanes::is_constant;
@@ -20,12 +20,37 @@ pub(super) fn convert(b: &Builder<'_>, operation: &Operation) -> Outcome {
         Trunc | ZExt | SExt | AnyExt if is_constant(b, x) => super::lane_by_lane(b, operation),
         Trunc | ZExt | SExt | AnyExt => one(resize(b, operation)),
         SiToFp | UiToFp if x.bits() < 32 => one(b.op(SiToFp, ty, &[b.resize(x, words, padding)])),
+        UiToFp if x.bits() == 32 && ty.element() == Type::F64 => one(into_fraction(b, x, ty)),
         FpToSi | FpToUi if ty.element_bits() < 32 => one(b.trunc(b.op(FpToSi, words, &[x]), ty)),
         SiToFp | UiToFp | FpToSi | FpToUi | FpExt | FpTrunc => crate::split::promote_to_fit(b, operation)
             .or_else(|| super::by_registers(b, operation))
             .or_else(|| one(by_low_lanes(b, operation.op, x, ty)?)),
         _ => None,
     }
+}
+
+/// A short unsigned number becomes the fraction of the power of two whose last place is 1, which is then taken away.
+fn into_fraction(b: &Builder<'_>, x: Parts, ty: Type) -> Parts {
+    let wide = b.zext(x, ty.as_int());
+    let (register, integers) = (b.contract.layout(ty).part, b.part(wide, 0).ty);
+    if b.contract.is_legal(Cell { op: Op::UiToFp, ty: register, other: integers, form: 0 }) {
+        return b.op(Op::UiToFp, ty, &[wide]);
+    }
+    let unit = b.power_of_two(ty, Float::Double.precision() - 1, false);
+    b.fsub(b.bitcast(b.or(wide, b.to_bits(unit)), ty), unit)
+}
+
+/// Where the machine saturates to the floats' own width, they are widened first, or the result is clamped.
+pub(super) fn saturate(b: &Builder<'_>, operation: &Operation) -> Outcome {
+    let (x, ty) = (operation.args[0], operation.ty);
+    let floats = ty.with_element(if x.bits().max(ty.element_bits()) > 32 { Type::F64 } else { Type::F32 });
+    let (integers, register) = (floats.as_int(), b.contract.layout(floats).part);
+    let is_legal = b.contract.is_legal(Cell { op: operation.op, ty: register.as_int(), other: register, form: 0 });
+    if !is_legal || (x.ty, ty) == (floats, integers) || x.bits().max(ty.element_bits()) > floats.element_bits() {
+        return None;
+    }
+    let wide = b.op(operation.op, integers, &[b.fpext(x, floats)]);
+    one(b.clamp_to(wide, ty, operation.is_signed()))
 }
 
 /// Converts with an instruction that takes the low lanes of a register, if there is one.

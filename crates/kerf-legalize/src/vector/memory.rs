@@ -4,6 +4,7 @@ use kerf_ir::{Op, Type};
 
 use super::bitcast::{is_dense, register_from_integers, register_to_integers};
 use super::lanes::{build, lanes};
+use super::shuffle::{join_halves, narrower_register, piece};
 use crate::builder::{Address, Builder};
 use crate::operation::{DONE, Operation, Outcome};
 use crate::parts::{List, Padding, Parts};
@@ -11,8 +12,46 @@ use crate::split::cast::repack;
 
 /// Where each register of a dense vector is, and how many of its bits belong to the vector.
 fn registers(b: &Builder<'_>, ty: Type, address: Address) -> impl Iterator<Item = (Address, u32)> {
-    let size = b.contract.layout(ty).part.bits();
-    (0..ty.bits()).step_by(size as usize).map(move |start| (b.at(address, start / 8), size.min(ty.bits() - start)))
+    spans(b, ty.bits(), b.contract.layout(ty).part.bits(), address)
+}
+
+/// Cuts `total` bits of memory into pieces of at most `size`.
+fn spans(b: &Builder<'_>, total: u32, size: u32, address: Address) -> impl Iterator<Item = (Address, u32)> {
+    (0..total).step_by(size as usize).map(move |start| (b.at(address, start / 8), size.min(total - start)))
+}
+
+/// A register whose first `bits` bits come from memory: by halves while there are narrower registers, then as integers.
+fn load_start(b: &Builder<'_>, ty: Type, address: Address, bits: u32) -> Parts {
+    if bits == ty.bits() {
+        return b.load(ty, address);
+    }
+    if let Some(half) = narrower_register(b, ty) {
+        let low = load_start(b, half, address, bits.min(half.bits()));
+        let high = match bits.checked_sub(half.bits()) {
+            None | Some(0) => b.undef(half),
+            Some(rest) => load_start(b, half, b.at(address, half.bytes()), rest),
+        };
+        return join_halves(b, ty, [low, high]);
+    }
+    let tail = b.load(Type::int(bits), address);
+    register_from_integers(b, ty, &[tail], bits).unwrap_or_else(|| {
+        let buffer = b.temporary(ty.bytes());
+        b.store(tail, buffer);
+        b.load(ty, buffer)
+    })
+}
+
+/// Stores the first `bits` bits of a register.
+fn store_start(b: &Builder<'_>, register: Parts, address: Address, bits: u32) {
+    match narrower_register(b, register.ty) {
+        _ if bits == register.ty.bits() => b.store(register, address),
+        Some(half) => {
+            for (number, (address, bits)) in (0..).zip(spans(b, bits, half.bits(), address)) {
+                store_start(b, piece(b, register, half, number), address, bits);
+            }
+        }
+        None => b.store(first_bits(b, register, bits), address),
+    }
 }
 
 /// The lanes that one instruction moves as a tuple, if each lane is a word in a register of its own.
@@ -28,17 +67,7 @@ pub(super) fn load(b: &Builder<'_>, operation: &Operation) -> Parts {
     let (ty, address) = (operation.ty, Address::of(operation, operation.args[0]));
     let (part, element) = (b.contract.layout(ty).part, ty.element());
     if is_dense(b, ty) {
-        let register = |(address, bits): (Address, u32)| {
-            if bits == part.bits() {
-                return b.load(part, address);
-            }
-            let tail = b.load(Type::int(bits), address);
-            register_from_integers(b, part, &[tail], bits).unwrap_or_else(|| {
-                let buffer = b.temporary(part.bytes());
-                b.store(tail, buffer);
-                b.load(part, buffer)
-            })
-        };
+        let register = |(address, bits)| load_start(b, part, address, bits);
         return b.assemble(ty, registers(b, ty, address).map(register), Padding::Any);
     }
     if let Some(piece) = tuple_lanes(b, Op::Load, ty) {
@@ -59,7 +88,7 @@ pub(super) fn store(b: &Builder<'_>, operation: &Operation) -> Outcome {
     let (x, address) = (operation.args[0], Address::of(operation, operation.args[1]));
     if is_dense(b, x.ty) {
         for (register, (address, bits)) in b.parts(x).zip(registers(b, x.ty, address)) {
-            b.store(if bits == register.ty.bits() { register } else { first_bits(b, register, bits) }, address);
+            store_start(b, register, address, bits);
         }
     } else if let Some(piece) = tuple_lanes(b, Op::Store, x.ty) {
         let tuple = |lanes: &[Parts]| b.bitcast(build(b, piece, lanes), Type::int(piece.bits()));

@@ -10,7 +10,7 @@ mod lanes;
 mod masked;
 mod memory;
 mod permute;
-mod reduce;
+pub(crate) mod reduce;
 mod resize;
 mod shift;
 mod shuffle;
@@ -21,7 +21,7 @@ use kerf_target::Cell;
 
 pub(crate) use convert::by_low_lanes;
 pub(crate) use lanes::{build, lanes};
-pub(crate) use resize::saturate_to;
+pub(crate) use resize::{resize, saturate_to};
 pub(crate) use shuffle::{shuffle, window};
 
 use crate::builder::Builder;
@@ -87,7 +87,9 @@ fn in_registers(b: &Builder<'_>, operation: &Operation) -> Outcome {
         Trunc | ZExt | SExt | AnyExt => &[convert::convert],
         FpExt | FpTrunc | FpToSi | FpToUi | SiToFp | UiToFp => &[float::through_single, convert::convert],
         ICmp | FCmp => &[float::through_single, split::promote_to_fit, compare::to_mask],
+        FpToSiSat | FpToUiSat => &[convert::saturate, float::through_single, by_registers, split::by_identity],
         SelectLanes => &[compare::blend],
+        SDiv | SRem => &[split::promote_to_fit, by_registers],
         And | Or | Xor if operation.ty.element() == Type::I1 => &[compare::mask_logic],
         _ => &[float::through_single, split::promote_to_fit, by_registers, split::by_identity],
     };
@@ -117,7 +119,7 @@ fn by_registers(b: &Builder<'_>, operation: &Operation) -> Outcome {
 /// Whether a padding lane could trap, or would cost as much as a real one.
 fn must_skip_padding(b: &Builder<'_>, operation: &Operation) -> bool {
     let is_lane_by_lane = |(cell, index): (Cell, _)| match b.contract.planned(cell, index) {
-        Action::Expand { recipe, .. } => usize::from(recipe) + 1 == expand::recipes(cell.op).count(),
+        Action::Expand { recipe, .. } => usize::from(recipe) + 1 == expand::recipes(cell).count(),
         _ => false,
     };
     operation.op.info().effect == Effect::Traps
@@ -164,14 +166,10 @@ fn lane_by_lane(b: &Builder<'_>, operation: &Operation) -> Outcome {
         FCmpMask => (FCmp, Type::I1),
         op => (op, ty.element()),
     };
-    let each = |&operand: &Parts| match operand.ty.is_vector() {
-        true => lanes(b, operand),
-        false => std::iter::repeat_n(operand, ty.lanes() as usize).collect(),
-    };
-    let operands: Vec<List> = operation.operands().iter().map(each).collect();
     let (mut first, mut second) = (List::new(), List::new());
-    for lane in 0..ty.lanes() as usize {
-        let scalars: List = operands.iter().map(|lanes| lanes[lane]).collect();
+    for lane in 0..ty.lanes() {
+        let own = |&x: &Parts| if x.ty.is_vector() { lanes::lane(b, x, lane) } else { x };
+        let scalars: List = operation.operands().iter().map(own).collect();
         let results = b.emit(&Operation { op, second: operation.second.element(), ..operation.on(result, &scalars) });
         first.push(b.sext(results.0, ty.element()));
         second.push(results.1);
@@ -191,7 +189,7 @@ pub(crate) fn shortcut(b: &Builder<'_>, operation: &Operation) -> Outcome {
 
 /// A value in the layout that its type has at an edge. Only a mask can have another.
 pub(crate) fn canonical(b: &Builder<'_>, x: Parts) -> Parts {
-    if x.ty.element() != Type::I1 || !b.contract.is_packed(x.ty) {
+    if x.ty.element() != Type::I1 || x.ty.is_scalable() || !b.contract.is_packed(x.ty) {
         return x;
     }
     b.sext(x, b.contract.full(x.ty)).relabel(x.ty, Padding::Sign)

@@ -8,7 +8,7 @@ use crate::builder::Builder;
 use crate::operation::Operation;
 use crate::parts::{Padding, Parts};
 
-fn step(operation: &Operation) -> Op {
+pub(crate) fn step(operation: &Operation) -> Op {
     match Reduction::ALL[usize::from(operation.form)] {
         Reduction::Add => Op::Add,
         Reduction::Mul => Op::Mul,
@@ -28,7 +28,7 @@ fn step(operation: &Operation) -> Op {
     }
 }
 
-fn combine(b: &Builder<'_>, operation: &Operation, x: Parts, y: Parts) -> Parts {
+pub(crate) fn combine(b: &Builder<'_>, operation: &Operation, x: Parts, y: Parts) -> Parts {
     b.emit(&Operation::new(step(operation), x.ty, &[x, y]).flags(operation.flags)).0
 }
 
@@ -42,6 +42,10 @@ pub(super) fn reduce(b: &Builder<'_>, operation: &Operation) -> Parts {
         _ if !b.contract.is_packed(x.ty) => x,
         Op::SMax | Op::SMin => b.filled(x, Padding::Sign),
         Op::UMax | Op::UMin => b.filled(x, Padding::Zero),
+        // Lanes that the machine cannot multiply are widened once, rather than at each step.
+        Op::Mul if b.held_bits(x) == 8 && !b.contract.has(Op::Mul, b.part(x, 0).ty) => {
+            b.anyext(x, x.ty.with_element(Type::I16))
+        }
         _ => x,
     };
     b.trunc(fold(b, operation, x), operation.ty)

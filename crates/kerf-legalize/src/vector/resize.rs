@@ -8,6 +8,7 @@ use super::shuffle::{Lane, gather, shuffle};
 use crate::builder::Builder;
 use crate::operation::Operation;
 use crate::parts::{List, Padding, Parts};
+use crate::scalable;
 
 /// Whole lanes, of which only the low `bits` bits count.
 #[derive(Clone, Copy)]
@@ -18,7 +19,7 @@ struct Lanes {
     padding: Padding,
 }
 
-pub(super) fn resize(b: &Builder<'_>, operation: &Operation) -> Parts {
+pub(crate) fn resize(b: &Builder<'_>, operation: &Operation) -> Parts {
     let (x, ty, padding) = (operation.args[0], operation.ty, operation.extension());
     let bits = x.bits().min(ty.element_bits());
     let known = match x.bits() {
@@ -29,6 +30,9 @@ pub(super) fn resize(b: &Builder<'_>, operation: &Operation) -> Parts {
     let mut lanes = Lanes { whole: b.unpadded(x), bits, padding: known };
     // A mask keeps the width that it has.
     let width = if ty.element() == Type::I1 { lanes.whole.bits() } else { b.contract.full(ty).element_bits() };
+    if lanes.whole.bits() < width && padding != Padding::Any && lanes.padding != padding {
+        lanes = Lanes { whole: b.extend_in_register(lanes.whole, bits, padding), padding, ..lanes };
+    }
     while lanes.whole.bits() != width {
         lanes = if lanes.whole.bits() < width { widen(b, lanes, width) } else { narrow(b, lanes, width) };
     }
@@ -55,6 +59,9 @@ fn promised(b: &Builder<'_>, operation: &Operation) -> Padding {
 /// By an instruction, or one doubling at a time by interleaving each lane with its upper half.
 fn widen(b: &Builder<'_>, lanes: Lanes, width: u32) -> Lanes {
     let x = lanes.whole;
+    if x.ty.is_scalable() {
+        return Lanes { whole: scalable::widen(b, x, lanes.padding), ..lanes };
+    }
     let op = if lanes.padding == Padding::Sign { Op::SExt } else { Op::ZExt };
     let to = |width| by_low_lanes(b, op, x, x.ty.with_element(Type::int(width)));
     if let Some(whole) = to(width).or_else(|| to(x.bits() * 2)) {
@@ -73,6 +80,9 @@ fn widen(b: &Builder<'_>, lanes: Lanes, width: u32) -> Lanes {
 /// By an instruction, by a saturating one that cannot saturate, or by picking the low piece of each lane.
 fn narrow(b: &Builder<'_>, lanes: Lanes, width: u32) -> Lanes {
     let x = lanes.whole;
+    if x.ty.is_scalable() {
+        return Lanes { whole: scalable::narrow(b, x), ..lanes };
+    }
     let half = x.ty.with_element(Type::int(x.bits() / 2));
     if x.count == 1
         && let Some(whole) = by_low_lanes(b, Op::Trunc, x, half)

@@ -34,6 +34,7 @@ pub fn is_self_contained(op: Op) -> bool {
     (is_pure || accesses)
         && !has_lists
         && !(ICmpMask..=Part).contains(&op)
+        && !(LoadLanes..=Store4).contains(&op)
         && !matches!(op, AnyExt | ZLoad | SLoad | TruncStore)
 }
 

@@ -3,11 +3,13 @@
 //! From the stack pointer upward a frame holds the outgoing arguments, the locals, and whatever the target saves.
 //! This module orders the locals. The target's [`Hooks`](crate::Hooks) place the areas and write the code.
 
+mod scalable;
 mod wrap;
 
 use kerf_ir::{self as ir, Align, CallingConvention, FunctionFlags, Op, Register, SlotKind, refill};
 use kerf_target::{Features, RegisterSet};
 
+pub use self::scalable::{MAX_SCALABLE_BYTES, MAX_VSCALE, Offset, ScalableArea};
 pub(crate) use self::wrap::Wrapper;
 use crate::Subtarget;
 use crate::code::{Function, Instruction, Opcode, Properties, Role};
@@ -30,8 +32,10 @@ pub struct Needs {
     pub wants_frame_pointer: bool,
     /// The alignment that the prologue must give the stack, if it cannot count on the caller's.
     pub realign: Option<Align>,
-    /// Whether it has a slot whose size depends on `vscale`.
+    /// Whether it has a slot whose size depends on `vscale`, or may get one.
     pub has_scalable_slots: bool,
+    /// In such a function: whether it may call one that does not keep scalable registers.
+    pub has_ordinary_calls: bool,
     /// The bytes in which calls get their arguments: a multiple of the stack's alignment.
     pub outgoing: u64,
     /// The bytes that it keeps just below its incoming arguments.
@@ -82,7 +86,7 @@ impl Needs {
 
     /// Whether the locals are at a known distance from neither the stack pointer nor the frame pointer.
     pub fn has_base_pointer(&self) -> bool {
-        self.realign.is_some() && self.has_dynamic_stack
+        (self.realign.is_some() || self.has_scalable_slots) && self.has_dynamic_stack
     }
 
     /// Whether the frame cannot do without a frame pointer.
@@ -119,6 +123,8 @@ pub struct Frame {
     pub saved: Vec<Register>,
     /// The bytes of the outgoing arguments and the locals together.
     pub size: u64,
+    /// The part whose size depends on `vscale`.
+    pub scalable: ScalableArea,
     /// Whether an instruction reaches the incoming arguments.
     pub reads_incoming: bool,
     /// Where each slot is in its area.
@@ -131,7 +137,7 @@ pub struct Frame {
 
 impl Frame {
     /// Finds the registers to save, and places the slots that are used and the first `kept` in any case.
-    pub(crate) fn plan(&mut self, function: &Function, needs: Needs, subtarget: &Subtarget, kept: usize) {
+    pub(crate) fn plan(&mut self, function: &mut Function, needs: Needs, subtarget: &Subtarget, kept: usize) {
         (self.needs, self.features, self.written) = (needs, subtarget.features, RegisterSet::EMPTY);
         refill(&mut self.offsets, function.slots.len(), 0);
         refill(&mut self.mentions, function.slots.len(), 0);
@@ -147,6 +153,10 @@ impl Frame {
         let kept = convention.saved.iter().chain(&convention.partly_saved.1).copied();
         self.saved.clear();
         self.saved.extend(kept.filter(|&register| file.register(register).units.overlaps(self.written)));
+        self.scalable = ScalableArea::default();
+        if needs.has_scalable_slots {
+            self.place_scalable(function, subtarget);
+        }
         self.place_locals(function, needs.realign.unwrap_or(subtarget.stack_align()));
     }
 
@@ -200,7 +210,10 @@ impl Frame {
             SlotKind::Outgoing => (bases.outgoing, 0),
             SlotKind::Incoming => (bases.incoming, 0),
             SlotKind::BelowIncoming => (bases.incoming, -(data.size as i64)),
-            SlotKind::Scalable => unreachable!("no target has registers of a scalable type"),
+            SlotKind::Scalable => {
+                let depth = self.offsets[slot as usize] as i64;
+                ((bases.incoming.0, 0), Offset { fixed: 0, scaled: -depth }.pack())
+            }
         };
         (register, start + offset)
     }

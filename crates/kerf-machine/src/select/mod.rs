@@ -79,6 +79,9 @@ pub struct Selector<'a> {
     /// The comparison in `out.code` that the code so far starts with, if only flags that it sets are read there.
     next_comparison: Option<usize>,
     scratch_slot: Option<Slot>,
+    all_lanes: Value,
+    /// How many constants the block has made in vector registers.
+    vector_constants: u32,
 }
 
 /// A function to select, with what it is selected for.
@@ -88,12 +91,14 @@ pub struct Input<'a> {
     pub module: &'a Module,
     pub function: &'a ir::Function,
     pub optimize: bool,
+    /// The constant of the function that the builtin `all_lanes` gives, if the machine has scalable masks.
+    pub all_lanes: Value,
 }
 
 impl Selection {
     /// Replaces `out` with the function's machine code, and adds to `needs` what it asks of its frame.
     pub fn run(&mut self, input: Input<'_>, out: &mut Function, needs: &mut Needs) -> Result<(), Error> {
-        let Input { subtarget, module, function, optimize } = input;
+        let Input { subtarget, module, function, optimize, all_lanes } = input;
         calls::refuse_templates(function)?;
         start_function(out, function, subtarget.call_clobbers);
         self.usage.compute(function);
@@ -118,6 +123,8 @@ impl Selection {
             made_constant: 0,
             next_comparison: None,
             scratch_slot: None,
+            all_lanes,
+            vector_constants: 0,
         };
         for rank in (0..selector.state.cfg.order().len()).rev() {
             selector.select_block(selector.state.cfg.order()[rank]);
@@ -194,6 +201,9 @@ impl Selector<'_> {
         self.select_block_entry();
         self.flush();
         self.out.code[start..].reverse();
+        if std::mem::take(&mut self.vector_constants) > 1 && self.optimize {
+            self.share_vector_constants(start);
+        }
         self.out.blocks[block.index()].code = Span::new(start, self.out.code.len());
     }
 

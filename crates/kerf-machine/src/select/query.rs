@@ -25,7 +25,7 @@ impl Selector<'_> {
         let inst = &self.ir[value(root)];
         match source {
             TypeSource::Result => inst.ty,
-            TypeSource::Operand(index) => self.ir.ty(inst.args[usize::from(index)]),
+            TypeSource::Operand(index) => self.ir.ty(self.ir.args(value(root))[usize::from(index)]),
             TypeSource::None => Type::VOID,
         }
     }
@@ -59,7 +59,8 @@ impl Selector<'_> {
         let inst = &self.ir[own];
         match inst.op {
             _ if own == self.root => true,
-            Op::Load | Op::ZLoad | Op::SLoad => self.may_fold_load(own),
+            Op::Load | Op::ZLoad | Op::SLoad | Op::LoadLanes => self.may_fold_load(own),
+            Op::VScale => true,
             // A condition is cheaper to compute again than to keep, and a truncation is free.
             Op::ICmp | Op::FCmp | Op::Trunc => self.facts(own).uses == 1 || self.optimize,
             _ => self.facts(own).uses == 1 && self.is_as_frequent(own),
@@ -273,6 +274,11 @@ impl Selector<'_> {
             Symbol::Global(id) => self.module.is_code(id),
             Symbol::Runtime(_) => true,
         }
+    }
+
+    /// The builtin `all_lanes`.
+    pub fn all_lanes(&self) -> i64 {
+        handle(self.all_lanes)
     }
 
     /// The builtin `is_handler`.

@@ -105,8 +105,8 @@ impl Usage {
         let addresses = match inst.op {
             Op::Param => return self.count_arguments(function, value),
             Op::Result => return self.keep(function.producer(value)),
-            Op::Load | Op::ZLoad | Op::SLoad | Op::Prefetch => 0b01,
-            Op::Store | Op::TruncStore => 0b10,
+            Op::Load | Op::ZLoad | Op::SLoad | Op::LoadLanes | Op::Prefetch => 0b01,
+            Op::Store | Op::TruncStore | Op::StoreLanes => 0b10,
             Op::Add if inst.flags.contains(Flags::POINTER) => 0b11,
             _ => 0,
         };

@@ -308,7 +308,12 @@ impl<'a> Scope<'a> {
                 global.align = align.unwrap_or_default();
                 let personality =
                     personality.map(|(ty, routine)| routine.global(ty, types, position)).transpose()?.flatten();
-                let attributes = self.attributes.of_function(self.attributes.list(fields.attributes, position)?);
+                let mut attributes = self.attributes.of_function(self.attributes.list(fields.attributes, position)?);
+                let signature = self.types.function(fields.ty, position)?;
+                let is_scalable = |&ty: &Ty| types.is_scalable(ty);
+                if signature.parameters.iter().chain([&signature.result]).any(is_scalable) {
+                    attributes.flags |= kerf_ir::FunctionFlags::SCALABLE_SIGNATURE;
+                }
                 builder.define_function(id, &attributes, !fields.is_declaration, personality)?;
             }
             (module::ALIAS, Some((_, address))) => {

@@ -83,6 +83,7 @@ pub(crate) fn convention_numbered(number: u64) -> Option<CallingConvention> {
         18 => CallingConvention::Tail,
         84 => CallingConvention::Interrupt,
         85 => CallingConvention::Signal,
+        98 => CallingConvention::Scalable,
         _ => return None,
     })
 }

@@ -210,6 +210,11 @@ impl Types {
         Some(Footprint { size: align.round_up(ty.leaf.bytes().into()), align, scalable: ty.leaf.is_scalable() })
     }
 
+    /// Whether the size of a type is a multiple of `vscale`.
+    pub fn is_scalable(&self, ty: Ty) -> bool {
+        ty.leaf.is_scalable() || ty.is_aggregate() && self.footprint(ty).is_some_and(|footprint| footprint.scalable)
+    }
+
     /// The footprint of a type that must have one.
     #[inline]
     pub fn sized(&self, ty: Ty, position: Position) -> Result<Footprint> {

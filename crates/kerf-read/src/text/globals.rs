@@ -200,6 +200,7 @@ impl<'s> Parser<'s> {
             self.tokens.skip_attachment()?;
         }
         self.qualifiers(global)?;
+        let start = self.tokens.token.position.0 as usize;
         if entity.is_declaration {
             self.header(types, &mut Vec::new())?;
         } else {
@@ -209,6 +210,8 @@ impl<'s> Parser<'s> {
             self.tokens.advance();
             self.tokens.skip_arguments()?;
         }
+        let signature = self.tokens.source.get(start..self.tokens.token.position.0 as usize).unwrap_or_default();
+        let is_scalable = memchr::memchr_iter(b'<', signature).any(|at| signature[at + 1..].trim_ascii_start().starts_with(b"vscale"));
         global.unnamed_address = self.tokens.eat_word("unnamed_addr");
         self.tokens.eat_word("local_unnamed_addr");
         global.space = self.tokens.address_space()?.unwrap_or(types.layout.program_space);
@@ -224,6 +227,7 @@ impl<'s> Parser<'s> {
             }
         }
         global.align = align.or(attributes.align).unwrap_or_default();
+        attributes.flags.set(kerf_ir::FunctionFlags::SCALABLE_SIGNATURE, is_scalable);
         builder.define_function(id, &attributes, !entity.is_declaration, personality)?;
         if entity.is_declaration { self.expect_end(entity.end) } else { self.tokens.expect(Kind::LeftBrace).map(drop) }
     }

@@ -192,6 +192,7 @@ impl<'s, 'a> Attempt<'s, 'a> {
     fn matches_data(&mut self, node: &Node, value: i64) -> bool {
         match &node.data {
             Data::Any | Data::Intrinsic(_) | Data::Reference(_) => true,
+            Data::Number(operand @ Pattern::Operand(..)) => self.matches(operand, value),
             Data::Number(number) if node.op == Op::Const => self.matches_constant(number, value),
             Data::Number(number) => self.matches_number(number, self.s.data(value)),
             Data::Slot(base, offset) => {
@@ -254,6 +255,7 @@ fn ask(s: &mut Selector, builtin: Builtin, arg: i64) -> Option<i64> {
         Pool => s.pool(arg),
         Temporary => s.temporary(),
         Outgoing => s.outgoing(),
+        AllLanes => s.all_lanes(),
         Incoming => s.incoming(),
         IsDisjoint => s.is_disjoint(arg).into(),
         IsNonNegative => s.is_non_negative(arg).into(),
