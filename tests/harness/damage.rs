@@ -15,7 +15,7 @@ pub fn trials(file: &File) -> Vec<Trial> {
 }
 
 fn respelled(file: &File) -> Outcome {
-    let (text, options) = (&file.text, MACHINES[0].options(Format::Object));
+    let (text, options) = (&file.text, file.machines(MACHINES)[0].options(Format::Object));
     let code: Vec<_> = text.lines().filter(|line| !line.starts_with(';')).collect();
     let spellings = [
         ("CRLF", text.replace('\n', "\r\n").into_bytes()),
@@ -36,7 +36,8 @@ fn respelled(file: &File) -> Outcome {
 
 /// LLVM's own text is compared, which has the globals in the order of the bitcode.
 fn as_bitcode(file: &File) -> Outcome {
-    let (bitcode, options) = (crate::bitcode(file.text.as_bytes())?, MACHINES[0].options(Format::Object));
+    let (bitcode, options) =
+        (crate::bitcode(file.text.as_bytes())?, file.machines(MACHINES)[0].options(Format::Object));
     let shell = xshell::Shell::new()?;
     let text = xshell::cmd!(shell, "llvm-dis-22").stdin(&bitcode).read()?;
     assert!(compile(&bitcode, &options)? == compile(text.as_bytes(), &options)?, "text and bitcode give other objects");
@@ -44,11 +45,12 @@ fn as_bitcode(file: &File) -> Outcome {
 }
 
 fn damaged(file: &File) -> Outcome {
-    let own_text = compile(file.text.as_bytes(), &MACHINES[0].options(Format::Ir(Stage::Input)))?;
+    let own_text = compile(file.text.as_bytes(), &file.machines(MACHINES)[0].options(Format::Ir(Stage::Input)))?;
     for source in [file.text.as_bytes(), &own_text, &crate::bitcode(file.text.as_bytes())?] {
         let is_refused = |seed| {
             let damaged = damage(source, &mut fastrand::Rng::with_seed(seed));
-            let outcome = std::panic::catch_unwind(|| compile(&damaged, &MACHINES[0].options(Format::Object)));
+            let outcome =
+                std::panic::catch_unwind(|| compile(&damaged, &file.machines(MACHINES)[0].options(Format::Object)));
             outcome.unwrap_or_else(|_| panic!("this panics:\n{}", String::from_utf8_lossy(&damaged))).is_err()
         };
         assert!((0..ROUNDS).filter(|&seed| is_refused(seed)).count() > 0, "no damage is noticed");

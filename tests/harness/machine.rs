@@ -11,7 +11,7 @@ pub struct Machine {
     pub triple: &'static str,
     features: &'static str,
     /// The C++ compiler that assembles and links.
-    linker: &'static str,
+    pub linker: &'static str,
     /// The words of the command that runs a program.
     pub emulator: &'static [&'static str],
 }
@@ -31,6 +31,22 @@ pub const MACHINES: &[Machine] = &[
         features: "+m,+a,+f,+d,+c",
         linker: "riscv64-linux-gnu-g++",
         emulator: &["qemu-riscv64", "-L", "/usr/riscv64-linux-gnu"],
+    },
+];
+
+/// Machines with further features, for the tests that name them.
+const EXTENDED: &[Machine] = &[
+    Machine {
+        name: "x86_64-v3",
+        features: "+avx2,+fma,+f16c,+bmi,+bmi2,+lzcnt,+popcnt",
+        emulator: &["qemu-x86_64", "-cpu", "max"],
+        ..MACHINES[0]
+    },
+    Machine {
+        name: "sve",
+        features: "+sve",
+        emulator: &["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", "-cpu", "max,sve-default-vector-length=32"],
+        ..MACHINES[1]
     },
 ];
 
@@ -68,6 +84,17 @@ pub const BUILDS: &[Build] = &[
 ];
 
 impl Machine {
+    /// The `vscale` of the machine `sve`.
+    pub const VSCALE: u32 = 2;
+
+    pub fn named(name: &str) -> Result<&'static Self, Failed> {
+        Ok(MACHINES
+            .iter()
+            .chain(EXTENDED)
+            .find(|machine| machine.name == name)
+            .ok_or(format!("there is no machine `{name}`"))?)
+    }
+
     pub fn options(&self, format: Format) -> Options {
         Options {
             triple: Some(self.triple.into()),

@@ -3,16 +3,26 @@
 mod c;
 mod damage;
 mod debug;
+#[path = "../../crates/kerf-legalize/tests/legalize/entry.rs"]
+mod entry;
+#[path = "../../crates/kerf-legalize/tests/legalize/generate.rs"]
+mod generate;
 mod machine;
+mod matrix;
 mod refuse;
 mod run;
 mod snapshot;
+mod splats;
+#[path = "../../crates/kerf-legalize/tests/legalize/values.rs"]
+mod values;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use kerf_codegen::Options;
 use libtest_mimic::{Arguments, Failed, Trial};
+
+use crate::machine::Machine;
 
 type Outcome = Result<(), Failed>;
 
@@ -48,6 +58,13 @@ impl File {
         })
     }
 
+    /// The machines that a `; machine:` line names, or else `usual`.
+    fn machines(&self, usual: &'static [Machine]) -> Vec<&'static Machine> {
+        let names = self.directives("machine").flat_map(|(_, names)| names.split(' '));
+        let named: Vec<_> = names.map(|name| Machine::named(name).expect("a test names known machines")).collect();
+        if named.is_empty() { usual.iter().collect() } else { named }
+    }
+
     fn trial(&self, variant: &str, test: impl FnOnce(&Self) -> Outcome + Send + 'static) -> Trial {
         let file = self.clone();
         Trial::test(format!("{} {variant}", self.name).trim_end(), move || test(&file))
@@ -79,5 +96,7 @@ fn main() {
     trials.extend(File::all_in("snapshot").iter().map(|file| file.trial("", snapshot::check)));
     trials.extend(File::all_in("refuse").iter().map(|file| file.trial("", refuse::check)));
     trials.extend(["run", "snapshot"].into_iter().flat_map(File::all_in).flat_map(|file| damage::trials(&file)));
+    trials.extend(matrix::trials());
+    trials.extend(splats::trials());
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }

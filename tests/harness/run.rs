@@ -2,6 +2,7 @@
 //!
 //! The calls are made by the interpreter, before and after legalization, and on each machine. A file that needs the C
 //! library, even for legalized code, names what it needs with `; needs: ...`, and only the original is interpreted.
+//! One that needs certain machines names them with `; machine:`.
 
 use std::fmt::Write;
 
@@ -15,7 +16,7 @@ use crate::{File, Outcome};
 
 pub fn trials(file: &File) -> Vec<Trial> {
     let mut trials = vec![file.trial("interpreted", |file| interpret(file, &MACHINES[0], Stage::Input))];
-    for machine in MACHINES {
+    for machine in file.machines(MACHINES) {
         if file.directives("needs").next().is_none() {
             trials.push(
                 file.trial(&format!("{} legalized", machine.name), |file| interpret(file, machine, Stage::Legal)),

@@ -1,4 +1,5 @@
 ; Vector idioms become their instructions, and shuffles of any lengths stay in registers.
+; machine: x86_64 aarch64
 ; show: asm
 
 define i16 @differences_abs_sum_v16i16(<16 x i8> %a, <16 x i8> %b, <16 x i16> %start) nounwind {
@@ -71,4 +72,19 @@ define void @wide_registers(ptr %p) nounwind "target-features"="+avx2" {
   %r = mul <8 x i32> %a, %a
   store <8 x i32> %r, ptr %p
   ret void
+}
+
+define i32 @differences_in_a_tree(<8 x i8> %a, <8 x i8> %b) nounwind {
+  %x = zext <8 x i8> %a to <8 x i32>
+  %y = zext <8 x i8> %b to <8 x i32>
+  %d = sub <8 x i32> %x, %y
+  %s8 = call <8 x i32> @llvm.abs.v8i32(<8 x i32> %d, i1 true)
+  %u4 = shufflevector <8 x i32> %s8, <8 x i32> poison, <8 x i32> <i32 4, i32 5, i32 6, i32 7, i32 poison, i32 poison, i32 poison, i32 poison>
+  %s4 = add <8 x i32> %s8, %u4
+  %u2 = shufflevector <8 x i32> %s4, <8 x i32> poison, <8 x i32> <i32 2, i32 3, i32 poison, i32 poison, i32 poison, i32 poison, i32 poison, i32 poison>
+  %s2 = add <8 x i32> %s4, %u2
+  %u1 = shufflevector <8 x i32> %s2, <8 x i32> poison, <8 x i32> <i32 1, i32 poison, i32 poison, i32 poison, i32 poison, i32 poison, i32 poison, i32 poison>
+  %s1 = add <8 x i32> %s2, %u1
+  %r = extractelement <8 x i32> %s1, i32 0
+  ret i32 %r
 }

@@ -28,10 +28,10 @@ pub fn logical(value: i64, size: i64) -> i64 {
 /// The eight bits that `fmov` takes for a float of `size` bits, or -1.
 pub fn small_float(bits: i64, size: i64) -> i64 {
     let (fraction_bits, bias) = match size {
-16 => (10, 15),
-32 => (23, 127),
-_ => (52, 1023),
-};
+        16 => (10, 15),
+        32 => (23, 127),
+        _ => (52, 1023),
+    };
     let exponent = (bits >> fraction_bits & (2 * bias + 1)) - bias;
     if bits & ((1 << (fraction_bits - 4)) - 1) != 0 || !(-3..=4).contains(&exponent) {
         return -1;

@@ -221,7 +221,10 @@ impl<'a> Shape<'a> {
     fn access_scalable(&self, listing: &mut Listing, [vector, predicate]: [Opcode; 2]) {
         for &(register, depth) in &self.scalable.saved {
             let offset = Offset { fixed: 0, scaled: -(depth as i64) }.pack();
-            reach_far(&Line::new(if register >= P0 { predicate } else { vector }, &[register, X29], &[offset]), listing);
+            reach_far(
+                &Line::new(if register >= P0 { predicate } else { vector }, &[register, X29], &[offset]),
+                listing,
+            );
         }
     }
 

@@ -23,9 +23,13 @@ fn x86_64() {
 
 #[test]
 fn aarch64() {
-    let llvm =
-        Llvm { triple: "aarch64", features: "+v8.2a", preamble: "", separator: (&[0x5f, 0x20, 0x03, 0xd5], "wfe") };
-    check(&kerf_aarch64::TARGET, "+v8.2a", &llvm);
+    let llvm = Llvm {
+        triple: "aarch64",
+        features: "+v8.2a,+sve",
+        preamble: "",
+        separator: (&[0x5f, 0x20, 0x03, 0xd5], "wfe"),
+    };
+    check(&kerf_aarch64::TARGET, "+v8.2a,+sve", &llvm);
 }
 
 #[test]

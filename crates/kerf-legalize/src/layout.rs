@@ -61,7 +61,8 @@ impl Contract {
         let keeps_element = (ty.is_float() || ty.element() == Type::I1) && self.scalables().any(|own| is_own(&own));
         let bits = ty.element_bits().clamp(8, self.word.bits());
         let holds = |own: &Type| if keeps_element { is_own(own) } else { own.is_int() && own.element_bits() >= bits };
-        let enough = self.scalables().filter(holds).filter(|own| own.lanes() >= ty.lanes()).min_by_key(|own| own.lanes());
+        let enough =
+            self.scalables().filter(holds).filter(|own| own.lanes() >= ty.lanes()).min_by_key(|own| own.lanes());
         let part = enough.or_else(|| self.scalables().filter(holds).max_by_key(|own| own.lanes()));
         let part = part.expect("a machine with scalable registers has some for words");
         Layout { part, count: ty.lanes().div_ceil(part.lanes()) * self.planes(ty) }

@@ -240,7 +240,10 @@ impl Checker {
     }
 
     fn takes_only_constants(&self, operand: usize) -> bool {
-        self.machine.operands[operand].arms.iter().all(|arm| arm.pattern.node().is_some_and(|node| node.op == Op::Const))
+        self.machine.operands[operand]
+            .arms
+            .iter()
+            .all(|arm| arm.pattern.node().is_some_and(|node| node.op == Op::Const))
     }
 
     /// `does d = condition` selects each operation that an arm of the operand takes.

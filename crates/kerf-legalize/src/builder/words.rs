@@ -10,7 +10,11 @@ impl Builder<'_> {
     /// The bits that a value's registers have for each lane, padding included.
     pub fn held_bits(&self, x: Parts) -> u32 {
         let part = self.part(x, 0).ty;
-        if part.is_vector() { part.element_bits() * self.contract.planes(x.ty) } else { part.bits() * x.count / x.ty.lanes() }
+        if part.is_vector() {
+            part.element_bits() * self.contract.planes(x.ty)
+        } else {
+            part.bits() * x.count / x.ty.lanes()
+        }
     }
 
     /// An integer's registers as one without padding bits, whatever they hold.

@@ -170,7 +170,8 @@ impl Assignment {
         let (convention, banks) = (&b.contract.convention, self.banks(b));
         if ty.is_scalable() && self.direction == Direction::Arguments {
             let Shape { count, bank, .. } = pieces::shape(b, ty, passing, banks);
-            let (used, all) = if bank == Bank::Mask { (self.masks, &banks.masks) } else { (self.floats, &banks.vectors) };
+            let (used, all) =
+                if bank == Bank::Mask { (self.masks, &banks.masks) } else { (self.floats, &banks.vectors) };
             return if is_named && used + count as usize <= all.len() { Route::Direct } else { Route::InMemory };
         }
         if convention.downward_blocks {
@@ -303,7 +304,11 @@ impl Assignment {
 /// The size and alignment of a member of the record in which results travel when registers run out.
 fn member(ty: Type) -> (u64, Align) {
     let size = u64::from(ty.bytes());
-    let align = Align::of(if ty.is_vector() && !ty.is_scalable() { size.next_power_of_two() } else { size.next_power_of_two().min(16) });
+    let align = Align::of(if ty.is_vector() && !ty.is_scalable() {
+        size.next_power_of_two()
+    } else {
+        size.next_power_of_two().min(16)
+    });
     (align.round_up(size), align)
 }
 

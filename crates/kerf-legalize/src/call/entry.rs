@@ -67,7 +67,11 @@ pub(crate) fn enter(b: &Builder<'_>, input: &Function) -> (Frame, List) {
 /// The argument registers that no named parameter takes. A function that forwards them passes on their count too.
 fn unnamed_registers(b: &Builder<'_>, parameters: &Assignment, forwards: bool) -> Vec<(Register, Type)> {
     let (convention, banks) = (&b.contract.convention, parameters.banks(b));
-    let saved = b.contract.types().filter(|ty| !ty.is_scalable()).rfind(|ty| (ty.is_vector() || ty.is_float()) && ty.bytes() <= SAVED_VECTOR_BYTES);
+    let saved = b
+        .contract
+        .types()
+        .filter(|ty| !ty.is_scalable())
+        .rfind(|ty| (ty.is_vector() || ty.is_float()) && ty.bytes() <= SAVED_VECTOR_BYTES);
     let saved = saved.filter(|_| forwards || convention.variadic != Variadic::BelowStack);
     let integers = banks.integers[parameters.integers..].iter().map(|&register| (register, b.contract.word));
     let floats = banks.vectors[parameters.floats..].iter().filter_map(|&register| Some((register, saved?)));

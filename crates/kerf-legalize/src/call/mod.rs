@@ -9,7 +9,8 @@ mod route;
 mod variadic;
 
 use kerf_ir::{
-    Align, Call, CallFlags, CallingConvention, Edge, Flags, Inst, Memory, Op, Passing, Register, Signature, SlotKind, Span, Type,
+    Align, Call, CallFlags, CallingConvention, Edge, Flags, Inst, Memory, Op, Passing, Register, Signature, SlotKind,
+    Span, Type,
 };
 use smallvec::SmallVec;
 
@@ -194,7 +195,8 @@ fn push_passings(b: &Builder<'_>, registers: impl Iterator<Item = Register>) -> 
 }
 
 fn push_call(b: &Builder<'_>, op: Op, site: &Site<'_>, registers: &Registers, results: Option<&Assignment>) -> List {
-    let is_scalable = registers.iter().any(|(_, value)| value.ty.is_scalable()) || results.is_some_and(|own| own.is_scalable);
+    let is_scalable =
+        registers.iter().any(|(_, value)| value.ty.is_scalable()) || results.is_some_and(|own| own.is_scalable);
     let results = results.into_iter().flat_map(Assignment::registers);
     let signature = Signature {
         convention: if is_scalable { CallingConvention::Scalable } else { site.details.signature.convention },

@@ -27,8 +27,7 @@ pub(crate) fn can_occur(contract: &Contract, cell: Cell) -> bool {
         // These are services of the platform, which is free to lack them.
         GetRounding | SetRounding | SetJump | LongJump | ThreadLocal | ThreadPointer => false,
         // Their masks are no register types.
-        MaskedLoad | MaskedStore | Gather | Scatter | ExpandLoad | CompressStore | Compress
-        | ActiveLaneMask => false,
+        MaskedLoad | MaskedStore | Gather | Scatter | ExpandLoad | CompressStore | Compress | ActiveLaneMask => false,
         PartialReduceAdd => {
             ty.is_vector()
                 && other.is_vector()

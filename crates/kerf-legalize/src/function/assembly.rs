@@ -91,7 +91,11 @@ fn carrier(b: &Builder<'_>, ty: Type, kind: PlaceKind) -> Option<(Type, u32)> {
     if holds(&layout.part) && (layout.count == 1 || matches!(kind, PlaceKind::Class(_)) && !ty.is_vector()) {
         return Some((layout.part, layout.count));
     }
-    b.contract.types().filter(holds).find(|other| other.bits() >= ty.bits() && !other.is_scalable() && !ty.is_scalable()).map(|other| (other, 1))
+    b.contract
+        .types()
+        .filter(holds)
+        .find(|other| other.bits() >= ty.bits() && !other.is_scalable() && !ty.is_scalable())
+        .map(|other| (other, 1))
 }
 
 fn to_carrier(b: &Builder<'_>, x: Parts, (carrier, count): (Type, u32)) -> List {

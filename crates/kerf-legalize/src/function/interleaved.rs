@@ -36,7 +36,8 @@ fn deinterleaved(function: &Function, value: Value) -> Option<(Value, u32, u32)>
 /// The operation for `factor` pieces and the integer registers that it takes, if a piece fills some.
 fn instruction(b: &Builder<'_>, ops: [Op; 3], piece: Type, factor: u32) -> Option<(Op, Type)> {
     let (op, layout) = (*ops.get((factor as usize).checked_sub(2)?)?, b.contract.layout(piece.as_int()));
-    let is_full = layout.part.element() == piece.element().as_int() && layout.part.lanes() * layout.count == piece.lanes();
+    let is_full =
+        layout.part.element() == piece.element().as_int() && layout.part.lanes() * layout.count == piece.lanes();
     (is_full && b.contract.has(op, layout.part)).then_some((op, layout.part))
 }
 
@@ -55,14 +56,17 @@ impl Walk<'_, '_> {
             return None;
         }
         let uses = || input.order.iter().filter_map(|&value| deinterleaved(input, value));
-        let factors = self.interleaved.factors.get_or_insert_with(|| uses().map(|(x, factor, _)| (x, factor)).collect());
+        let factors =
+            self.interleaved.factors.get_or_insert_with(|| uses().map(|(x, factor, _)| (x, factor)).collect());
         let factor = *factors.get(&load)?;
         let (piece, pointer) = (inst.ty.with_lanes(inst.ty.lanes() / factor), self.parts(inst.args[0]));
         let (op, register) = instruction(b, LOADS, piece, factor)?;
         let load_group = |index| {
             let address = group_address(b, inst, pointer, register.with_lanes(register.lanes() * factor), index);
             let first = b.push_inst(Inst::new(op, register, &[address.pointer.value()]).data(address.memory.pack()));
-            std::iter::once(Parts::single(register, first)).chain((1..factor).map(|_| b.push_result(register))).collect()
+            std::iter::once(Parts::single(register, first))
+                .chain((1..factor).map(|_| b.push_result(register)))
+                .collect()
         };
         let groups: Vec<List> = (0..piece.lanes() / register.lanes()).map(load_group).collect();
         let join = |own: usize| b.assemble(piece.as_int(), groups.iter().map(|group| group[own]), Padding::Any);
@@ -85,7 +89,9 @@ impl Walk<'_, '_> {
         let factor = mask.map_or(Some(operands.len() as u32), interleave_factor)?;
         let (op, register) = instruction(b, STORES, ty.with_lanes(ty.lanes() / factor), factor)?;
         let piece = |own: usize| match mask {
-            Some(mask) => vector::shuffle(b, &operands, &mask[own..].iter().step_by(factor as usize).copied().collect::<Vec<_>>()),
+            Some(mask) => {
+                vector::shuffle(b, &operands, &mask[own..].iter().step_by(factor as usize).copied().collect::<Vec<_>>())
+            }
             None => operands[own],
         };
         let pieces: List = (0..factor as usize).map(|own| b.to_bits(piece(own))).collect();

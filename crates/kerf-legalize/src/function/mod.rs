@@ -60,7 +60,17 @@ pub(crate) fn legalize(b: &Builder<'_>, module: &Module, input: &Function, table
     blocks::prepare(b, input, tables);
     let (frame, arguments) = call::enter(b, input);
     let tracer = input.trace.as_deref().map(|trace| Box::new(trace::Tracer::new(trace)));
-    let mut walk = Walk { b, module, input, tables, frame, cursor: Block::ENTRY, lanes_matter: None, tracer, interleaved: Default::default() };
+    let mut walk = Walk {
+        b,
+        module,
+        input,
+        tables,
+        frame,
+        cursor: Block::ENTRY,
+        lanes_matter: None,
+        tracer,
+        interleaved: Default::default(),
+    };
     input.params(Block::ENTRY).zip(arguments).for_each(|(param, parts)| walk.define(param, parts));
     guard::set(b, input);
     if !b.options.optimize {

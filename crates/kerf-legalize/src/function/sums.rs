@@ -21,7 +21,10 @@ fn lanes_matter(function: &Function) -> Vec<bool> {
     for block in function.block_ids() {
         for &value in function.body(block) {
             let inst = &function[value];
-            if !trees.contains(&value) && inst.op != Op::Add && (inst.op, inst.form) != (Op::Reduce, Reduction::Add as u8) {
+            if !trees.contains(&value)
+                && inst.op != Op::Add
+                && (inst.op, inst.form) != (Op::Reduce, Reduction::Add as u8)
+            {
                 pending.extend(function.args(value).iter().filter(|&&operand| function.ty(operand).is_vector()));
             }
         }
@@ -59,7 +62,10 @@ fn sum_tree(function: &Function, uses: &[u32], extract: Value) -> Option<Vec<Val
     let [mut sum, index, _] = (function[extract].op == Op::ExtractElement).then_some(function[extract].args)?;
     let (mut lanes, mut members) = (vec![u32::try_from(function.constant(index)?).ok()?], vec![extract]);
     let mut readers = 1;
-    while function[sum].op == Op::Add && uses[sum.index()] == readers && lanes.iter().all(|&lane| lane < function.ty(sum).lanes()) {
+    while function[sum].op == Op::Add
+        && uses[sum.index()] == readers
+        && lanes.iter().all(|&lane| lane < function.ty(sum).lanes())
+    {
         let terms = [function[sum].args[0], function[sum].args[1]];
         let is_shuffle = |term: Value| function[term].op == Op::Shuffle && uses[term.index()] == 1;
         let [source, other] = terms.map(|term| if is_shuffle(term) { function[term].args[0] } else { term });

@@ -3,9 +3,9 @@
 use kerf_ir::{Flags, Op, Type};
 use kerf_target::Cell;
 
+use super::is_mask;
 use super::lanewise::lane_by_lane;
 use super::registers::{from_groups, has_padding_lanes, has_planes, in_groups, lanes_each, recast};
-use super::is_mask;
 use crate::builder::Builder;
 use crate::expand::float;
 use crate::operation::{Operation, Outcome, one};
@@ -77,7 +77,10 @@ fn by_registers(b: &Builder<'_>, operation: &Operation) -> Outcome {
     let [from, to] = [x.ty, ty].map(|own| if own.is_int() { integers } else { own.with_lanes(each) });
     let whole = ty.with_element(integers);
     let is_strict = operation.flags.contains(Flags::VOLATILE) && has_padding_lanes(b, whole);
-    if is_strict || operation.types().any(|ty| has_planes(b, ty)) || !b.contract.is_legal(Cell { op, ty: to, other: from, form: 0 }) {
+    if is_strict
+        || operation.types().any(|ty| has_planes(b, ty))
+        || !b.contract.is_legal(Cell { op, ty: to, other: from, form: 0 })
+    {
         return None;
     }
     let sources: List = match x.ty.is_int() {

@@ -60,7 +60,11 @@ impl Access {
             return DONE;
         }
         let loaded = from_groups(b, ty, loaded).relabel(ty, if ty.is_int() { Padding::Zero } else { Padding::Any });
-        one(if b.is_undef(self.values) || b.is_zero(self.values) { loaded } else { b.select(self.mask, loaded, self.values) })
+        one(if b.is_undef(self.values) || b.is_zero(self.values) {
+            loaded
+        } else {
+            b.select(self.mask, loaded, self.values)
+        })
     }
 
     fn one_register(&self, b: &Builder<'_>, width: Width, address: Address, mask: Parts, value: Parts) -> Parts {

@@ -134,7 +134,8 @@ impl Promotion<'_, '_> {
 
     /// By the machine's own saturation in the top bits. Otherwise the exact result fits, and is then clamped.
     fn saturate(&self) -> Parts {
-        if self.operation.is_signed() && self.b.contract.has(self.operation.op, self.b.contract.layout(self.wide).part) {
+        if self.operation.is_signed() && self.b.contract.has(self.operation.op, self.b.contract.layout(self.wide).part)
+        {
             return self.lowered(self.apply(self.wide, &[0, 1].map(|index| self.raised(self.operation.args[index]))));
         }
         let [x, y] = self.operands(self.padding);

@@ -130,7 +130,9 @@ pub(super) fn piece(b: &Builder<'_>, register: Parts, ty: Type, number: u32) -> 
         Some(inst) if inst.op == Op::InsertVector && inst.data == start && b.operand(&inst, 1).ty == ty => {
             return b.operand(&inst, 1);
         }
-        Some(inst) if inst.op == Op::InsertVector && b.operand(&inst, 1).ty == ty && ty.bits() * 2 == inst.ty.bits() => {
+        Some(inst)
+            if inst.op == Op::InsertVector && b.operand(&inst, 1).ty == ty && ty.bits() * 2 == inst.ty.bits() =>
+        {
             return piece(b, b.operand(&inst, 0), ty, number);
         }
         _ if register.ty.bits() < ty.bits() => return place(b, b.undef(ty), register, 0),

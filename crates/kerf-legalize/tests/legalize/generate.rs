@@ -38,10 +38,13 @@ pub fn is_self_contained(op: Op) -> bool {
         && !matches!(op, AnyExt | ZLoad | SLoad | TruncStore)
 }
 
-/// A function that does `op` on suitable types, and returns its results and any memory that it touched.
-pub fn function(rng: &mut Rng, op: Op, pointer: Type) -> Function {
+/// A function that does `op` on suitable types, and returns its results and any memory that it touched. With
+/// `is_scalable`, it works on scalable vectors if the operation can.
+pub fn function(rng: &mut Rng, op: Op, pointer: Type, is_scalable: bool) -> Function {
+    let is_atomic = (Op::AtomicLoad..=Op::CompareExchange).contains(&op);
+    let is_scalable = is_scalable && !is_atomic && !matches!(op, Op::Shuffle | Op::VScale);
     let attempt = |_| {
-        let function = Generator::new(rng, pointer).finish(op)?;
+        let function = Generator::new(rng, pointer).finish(op, is_scalable)?;
         Verifier::default().verify(&function, pointer, Stage::Input).is_ok().then_some(function)
     };
     (0..ATTEMPTS).find_map(attempt).unwrap_or_else(|| panic!("no types suit `{}`", op.name()))
@@ -75,7 +78,7 @@ impl<'a> Generator<'a> {
     }
 
     fn constant(&mut self, ty: Type) -> Value {
-        if !ty.is_vector() || self.rng.bool() {
+        if !ty.is_vector() || ty.is_scalable() || self.rng.bool() {
             return self.function.new_big_constant(ty, &values::lane(self.rng, ty));
         }
         let lanes: Vec<_> = (0..ty.lanes()).map(|_| self.constant(ty.element())).collect();
@@ -118,7 +121,7 @@ impl<'a> Generator<'a> {
     /// The address of a slot that holds a `ty`.
     fn address(&mut self, ty: Type) -> Value {
         let slot = self.function.new_slot(SlotData {
-            kind: SlotKind::Local,
+            kind: if ty.is_scalable() { SlotKind::Scalable } else { SlotKind::Local },
             size: ty.bytes().next_multiple_of(8).into(),
             align: Align::of(16),
         });
@@ -175,13 +178,21 @@ impl<'a> Generator<'a> {
         Span::push(&mut self.function.masks, (0..length).map(entry)).start
     }
 
-    fn finish(mut self, op: Op) -> Option<Function> {
+    fn finish(mut self, op: Op, is_scalable: bool) -> Option<Function> {
         use Op::*;
         let info = op.info();
         let mut t = values::any_type(self.rng, info.domains[0]);
         let mut u = self.other_type(t, info.domains[1]);
         if u.lanes() > 64 || t.is_vector() && t.bits().max(u.bits()) > MAX_VECTOR_WORDS * self.pointer.bits() {
             return None;
+        }
+        if is_scalable {
+            let scale = |ty: Type| if ty.is_vector() { ty.scalable(ty.lanes()) } else { ty };
+            // The piece of a scalable vector may be a fixed one.
+            let keeps_piece = self.rng.bool();
+            t = if op == ExtractVector && keeps_piece { t } else { scale(t) };
+            u = if op == InsertVector && keeps_piece { u } else { scale(u) };
+            (t.is_scalable() || u.is_scalable()).then_some(())?;
         }
         if op == Bitcast && self.rng.bool() {
             (t, u) = (u, t);

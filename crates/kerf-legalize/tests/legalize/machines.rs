@@ -115,6 +115,10 @@ pub fn aarch64() -> Contract {
     described(kerf_aarch64::TARGET.description, "generic")
 }
 
+pub fn sve() -> Contract {
+    described(kerf_aarch64::TARGET.description, "a64fx")
+}
+
 /// A real machine, with a named processor's features.
 fn described(description: &'static Description, processor: &str) -> Contract {
     let convention = Convention::parse(description.conventions[0].settings, &description.registers).unwrap();
@@ -128,7 +132,7 @@ macro_rules! on_every_machine {
         $crate::on_every_machine!($test:
             bare machines::bare(false), big_endian machines::bare(true), narrow machines::narrow(), plain machines::plain(),
             sse2 machines::x86("x86-64"), sse4 machines::x86("x86-64-v2"), avx machines::x86("sandybridge"),
-            avx2 machines::x86("x86-64-v3"), neon machines::aarch64());
+            avx2 machines::x86("x86-64-v3"), neon machines::aarch64(), sve machines::sve());
     };
     ($test:ident: $($name:ident $contract:expr),*) => {
         mod $test {

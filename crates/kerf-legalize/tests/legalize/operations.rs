@@ -18,17 +18,20 @@ fn check(contract: &Contract, op: Op, seed: u64) -> usize {
     let mut program = Program::default();
     program.module.addressing = contract.description().addressing;
     let tested = program.declare("tested");
-    program.define(tested, generate::function(&mut rng, op, program.module.addressing.pointer));
+    let is_scalable = contract.is_register(Type::I8.scalable(16));
+    program.define(tested, generate::function(&mut rng, op, program.module.addressing.pointer, is_scalable));
+    let vscale = if is_scalable { rng.u32(1..=3) } else { 1 };
     let options = Options { optimize: rng.u8(..4) != 0, ..Options::default() };
     let body = &program.bodies[&tested];
     let lacks_extended = contract.convention().platform.libm.iter().all(|&(format, _)| format != Float::Extended);
     let may_refuse =
         lacks_extended && generate::needs_libm(op) && body.insts.iter().any(|inst| inst.ty.element() == Type::F80);
-    let legalized = match Legalized::new(contract, &program, tested, &options) {
+    let mut legalized = match Legalized::new(contract, &program, tested, &options) {
         Ok(legalized) => legalized,
         Err(_) if may_refuse => return 0,
         Err(error) => panic!("{error}\n{program}"),
     };
+    legalized.vscale = vscale;
     let mut called = legalized.bodies.values().flat_map(|body| &body.runtime_names);
     if called.any(|name| !legalized.bodies.contains_key(name.as_bytes())) {
         // The interpreter has no system libraries, so that this is legal is all that can be shown.
@@ -36,7 +39,7 @@ fn check(contract: &Contract, op: Op, seed: u64) -> usize {
     }
     let mut sample = || {
         let mut arguments: Vec<_> =
-            body.params(Block::ENTRY).map(|param| values::datum(&mut rng, body.ty(param))).collect();
+            body.params(Block::ENTRY).map(|param| values::datum(&mut rng, body.ty(param), vscale)).collect();
         if arguments[0].ty == arguments[1].ty && rng.u8(..6) == 0 {
             arguments[1] = arguments[0].clone();
         }

@@ -86,21 +86,57 @@ fn samples(contract: &Contract) {
     }
 }
 
-/// Each function of the file is checked by itself, on random vectors.
 fn idioms(contract: &Contract) {
-    let program = read(contract, include_str!("programs/idioms.ll"));
+    check_each(contract, include_str!("programs/idioms.ll"), 1);
+}
+
+/// Interleaves of every factor, by themselves and next to memory.
+fn interleaves(contract: &Contract) {
+    let scale = if contract.is_register(Type::I8.scalable(16)) { "vscale x " } else { "" };
+    let mut text = String::new();
+    for (lanes, element) in [(16, "i8"), (4, "i8"), (8, "i32"), (4, "float"), (3, "i32"), (4, "i1"), (1, "i65")] {
+        for factor in 2..=4 {
+            let [piece, whole] = [lanes, lanes * factor].map(|lanes| format!("<{scale}{lanes} x {element}>"));
+            let pieces = format!("{{ {} }}", vec![&*piece; factor].join(", "));
+            let arguments = (0..factor).map(|own| format!("{piece} %p{own}")).collect::<Vec<_>>().join(", ");
+            let suffix =
+                format!("{}v{}{}", &"nx"[..scale.len().min(2)], lanes * factor, element.replace("float", "f32"));
+            let join = format!("%w = call {whole} @llvm.vector.interleave{factor}.{suffix}({arguments})");
+            let part = format!("%r = call {pieces} @llvm.vector.deinterleave{factor}.{suffix}({whole} %v)");
+            let through = format!("%m = alloca {whole} store {whole} %w, ptr %m %v = load {whole}, ptr %m");
+            write!(
+                text,
+                "declare {whole} @llvm.vector.interleave{factor}.{suffix}({arguments})
+                 declare {pieces} @llvm.vector.deinterleave{factor}.{suffix}({whole})
+                 define {whole} @join{factor}{suffix}({arguments}) {{ {join} ret {whole} %w }}
+                 define {whole} @store{factor}{suffix}({arguments}) {{ {join} {through} ret {whole} %v }}
+                 define {pieces} @part{factor}{suffix}({whole} %v) {{ {part} ret {pieces} %r }}
+                 define {pieces} @load{factor}{suffix}({whole} %w) {{ {through} {part} ret {pieces} %r }}
+                "
+            )
+            .unwrap();
+        }
+    }
+    check_each(contract, &text, 3);
+}
+
+/// Each function is checked by itself, on random vectors.
+fn check_each(contract: &Contract, text: &str, vscale: u32) {
+    let program = read(contract, text);
     let mut rng = Rng::with_seed(0);
     for (&id, body) in &program.bodies {
-        let legalized = Legalized::new(contract, &program, id, &Options::default()).unwrap();
+        let mut legalized = Legalized::new(contract, &program, id, &Options::default()).unwrap();
+        legalized.vscale = vscale;
         for _ in 0..8 {
             let arguments: Vec<_> =
-                body.params(Block::ENTRY).map(|param| values::datum(&mut rng, body.ty(param))).collect();
+                body.params(Block::ENTRY).map(|param| values::datum(&mut rng, body.ty(param), vscale)).collect();
             assert!(legalized.agrees(&arguments));
         }
     }
 }
 
 on_every_machine!(idioms);
+on_every_machine!(interleaves: sse2 machines::x86("x86-64"), neon machines::aarch64(), sve machines::sve());
 on_every_machine!(switches);
 on_every_machine!(copies_and_fills);
 on_every_machine!(samples);

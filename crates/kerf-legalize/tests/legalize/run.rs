@@ -3,14 +3,11 @@
 use std::collections::BTreeMap;
 
 use kerf_ir::interpret::{Datum, Interpreter, Stop};
-use kerf_ir::{
-    Align, Block, Call, Error, Function, FunctionText, Global, GlobalId, Inst, Memory, Op, Passing, Program, Span,
-    Stage, Symbol, Type, Verifier,
-};
+use kerf_ir::{Align, Block, Error, Function, FunctionText, Global, GlobalId, Program, Stage, Type, Verifier};
 use kerf_legalize::{Contract, Legalizer, Options, routine};
 
-/// How far apart the values are in the memory through which they enter and leave a legalized program.
-const STRIDE: u64 = 4096;
+use crate::entry::{STRIDE, entry};
+
 const ENTRY: &str = "entry through memory";
 
 /// A program's legalized functions and the routines that they call, by name.
@@ -18,6 +15,8 @@ pub struct Legalized<'a> {
     original: &'a Program,
     pub bodies: BTreeMap<Vec<u8>, Function>,
     tested: GlobalId,
+    /// What both forms run with.
+    pub vscale: u32,
 }
 
 fn legalize(
@@ -39,46 +38,6 @@ fn legalize(
     Ok(legal)
 }
 
-/// A function that loads the arguments of `tested` from its own argument, calls it, and stores its results there.
-fn entry(program: &Program, tested: GlobalId) -> Function {
-    let (callee, pointer) = (&program.bodies[&tested], program.module.addressing.pointer);
-    let mut function = Function::default();
-    function.signature.params = Span::push(&mut function.passings, [Passing::Plain]);
-    function.new_block();
-    function.start_block(Block::ENTRY, [pointer]);
-    let access = |function: &mut Function, op, ty, value: Option<_>, index: usize| {
-        let operands = [
-            function.params(Block::ENTRY).next().unwrap(),
-            function.new_constant(pointer, index as i64 * STRIDE as i64),
-        ];
-        let address = function.push(Inst::new(Op::Add, pointer, &operands));
-        let operands: Vec<_> = value.into_iter().chain([address]).collect();
-        function.push(Inst::new(op, ty, &operands).data(Memory::plain(Align::of(16)).pack()))
-    };
-    let mut operands = vec![function.symbol_address(pointer, Symbol::Global(tested), 0)];
-    operands.extend(
-        callee
-            .params(Block::ENTRY)
-            .enumerate()
-            .map(|(index, param)| access(&mut function, Op::Load, callee.ty(param), None, index)),
-    );
-    let mut signature = callee.signature;
-    for span in [&mut signature.params, &mut signature.results] {
-        *span = Span::push(&mut function.passings, callee.passings[span.range()].iter().copied());
-    }
-    function.calls.push(Call { signature, ..Call::default() });
-    let list = function.list(&operands);
-    let call =
-        function.push(Inst::with_list(Op::Call, callee.result_types.first().copied().unwrap_or(Type::VOID), list));
-    callee.result_types.iter().skip(1).for_each(|&ty| _ = function.push_result(ty));
-    function
-        .results(call)
-        .enumerate()
-        .for_each(|(index, result)| _ = access(&mut function, Op::Store, Type::VOID, Some(result), index));
-    function.push(Inst::with_list(Op::Return, Type::VOID, Span::default()));
-    function
-}
-
 impl<'a> Legalized<'a> {
     pub fn new(contract: &Contract, program: &'a Program, tested: GlobalId, options: &Options) -> Result<Self, Error> {
         let own = program.bodies.iter().map(|(&id, body)| (program.module[id].clone(), body.clone()));
@@ -97,12 +56,13 @@ impl<'a> Legalized<'a> {
             );
             bodies.insert(global.name.to_vec(), legal);
         }
-        Ok(Self { original: program, bodies, tested })
+        Ok(Self { original: program, bodies, tested, vscale: 1 })
     }
 
     pub fn run(&self, arguments: &[Datum]) -> Result<Vec<Datum>, Stop> {
         let (module, types) = (&self.original.module, &self.original.bodies[&self.tested].result_types);
         let mut interpreter = Interpreter::new(module)?;
+        interpreter.vscale = self.vscale;
         self.bodies.iter().for_each(|(name, body)| interpreter.define(name, body));
         let start = interpreter.store.allocate(STRIDE * arguments.len().max(types.len()) as u64, Align::of(16))?;
         let places = (start..).step_by(STRIDE as usize);
@@ -115,13 +75,18 @@ impl<'a> Legalized<'a> {
         let piece = Type::int(pointer.ty.bits() / pieces);
         let pointer: Vec<_> = (0..pieces).map(|index| Datum::scalar(piece, start >> (index * piece.bits()))).collect();
         interpreter.call_by_name(ENTRY, &pointer)?;
-        types.iter().zip(places).map(|(&ty, place)| interpreter.store.read(place, ty)).collect()
+        types
+            .iter()
+            .zip(places)
+            .map(|(&ty, place)| interpreter.store.read_lanes(place, ty, crate::values::lane_count(ty, self.vscale)))
+            .collect()
     }
 
     /// Checks the results for some arguments, and says whether the original has any.
     pub fn agrees(&self, arguments: &[Datum]) -> bool {
         let body = &self.original.bodies[&self.tested];
         let mut interpreter = Interpreter::with_program(self.original).unwrap();
+        interpreter.vscale = self.vscale;
         let expected = match interpreter.call(body, arguments) {
             Ok(expected) if !interpreter.has_used_poison => expected,
             Ok(_) | Err(Stop::Undefined(_)) => return false,

@@ -77,6 +77,10 @@ pub fn lane(rng: &mut Rng, ty: Type) -> BigUint {
     }
 }
 
-pub fn datum(rng: &mut Rng, ty: Type) -> Datum {
-    Datum::from_lanes(ty, (0..ty.lanes()).map(|_| lane(rng, ty)))
+pub fn lane_count(ty: Type, vscale: u32) -> usize {
+    (ty.lanes() * if ty.is_scalable() { vscale } else { 1 }) as usize
+}
+
+pub fn datum(rng: &mut Rng, ty: Type, vscale: u32) -> Datum {
+    Datum::from_lanes(ty, (0..lane_count(ty, vscale)).map(|_| lane(rng, ty)))
 }

@@ -65,7 +65,10 @@ impl Needs {
             is_scalable(self.convention) || function.insts.iter().any(|inst| inst.ty.is_scalable());
         self.has_ordinary_calls = self.has_scalable_slots
             && (function.calls.iter().any(|call| !is_scalable(call.signature.convention))
-                || function.insts.iter().any(|inst| matches!(inst.op, Op::ThreadLocal | Op::AtomicUpdate | Op::CompareExchange)));
+                || function
+                    .insts
+                    .iter()
+                    .any(|inst| matches!(inst.op, Op::ThreadLocal | Op::AtomicUpdate | Op::CompareExchange)));
     }
 }
 
@@ -80,7 +83,8 @@ fn whole_bytes(subtarget: &Subtarget, register: Register) -> Option<u64> {
 fn scale_spill_slots(function: &mut Function, subtarget: &Subtarget) {
     let mut spills = Vec::new();
     for instruction in function.block_ids().flat_map(|block| function.body(block)) {
-        if let (Opcode::SPILL | Opcode::RELOAD, [register, slot]) = (instruction.opcode, function.operands(instruction)) {
+        if let (Opcode::SPILL | Opcode::RELOAD, [register, slot]) = (instruction.opcode, function.operands(instruction))
+        {
             let bytes = function.fields(instruction)[0] as u64;
             let is_scalable = whole_bytes(subtarget, register.register) == Some(bytes);
             spills.push((slot.id as usize, if is_scalable { bytes / MAX_VSCALE } else { bytes }, is_scalable));

@@ -109,7 +109,9 @@ impl Selector<'_> {
                 && own.opcode != Opcode::UNDEFINED
                 && Some(self.out.virtuals[operands[0].value().index()].class) != scalars
             {
-                if let Some(earlier) = made.iter().rev().take(SHARING_WINDOW).find(|&other| self.makes_same(other, &own)) {
+                if let Some(earlier) =
+                    made.iter().rev().take(SHARING_WINDOW).find(|&other| self.makes_same(other, &own))
+                {
                     self.state.aliases.push((operands[0].value(), self.out.operands(earlier)[0].value()));
                     continue;
                 }

@@ -211,7 +211,8 @@ impl<'s> Parser<'s> {
             self.tokens.skip_arguments()?;
         }
         let signature = self.tokens.source.get(start..self.tokens.token.position.0 as usize).unwrap_or_default();
-        let is_scalable = memchr::memchr_iter(b'<', signature).any(|at| signature[at + 1..].trim_ascii_start().starts_with(b"vscale"));
+        let is_scalable = memchr::memchr_iter(b'<', signature)
+            .any(|at| signature[at + 1..].trim_ascii_start().starts_with(b"vscale"));
         global.unnamed_address = self.tokens.eat_word("unnamed_addr");
         self.tokens.eat_word("local_unnamed_addr");
         global.space = self.tokens.address_space()?.unwrap_or(types.layout.program_space);

@@ -189,7 +189,7 @@ impl<'s, 'a> Attempt<'s, 'a> {
         })
     }
 
-    fn matches_data(&mut self, node: &Node, value: i64) -> bool {
+    fn matches_data(&mut self, node: &'static Node, value: i64) -> bool {
         match &node.data {
             Data::Any | Data::Intrinsic(_) | Data::Reference(_) => true,
             Data::Number(operand @ Pattern::Operand(..)) => self.matches(operand, value),

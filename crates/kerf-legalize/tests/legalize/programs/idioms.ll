@@ -227,3 +227,50 @@ define <3 x i16> @average_v3i16(<3 x i16> %a, <3 x i16> %b) nounwind {
   %r = trunc <3 x i32> %half to <3 x i16>
   ret <3 x i16> %r
 }
+
+define i32 @differences_in_a_tree(<8 x i8> %a, <8 x i8> %b) nounwind {
+  %x = zext <8 x i8> %a to <8 x i32>
+  %y = zext <8 x i8> %b to <8 x i32>
+  %d = sub <8 x i32> %x, %y
+  %s8 = call <8 x i32> @llvm.abs.v8i32(<8 x i32> %d, i1 true)
+  %u4 = shufflevector <8 x i32> %s8, <8 x i32> poison, <8 x i32> <i32 4, i32 5, i32 6, i32 7, i32 poison, i32 poison, i32 poison, i32 poison>
+  %s4 = add <8 x i32> %s8, %u4
+  %u2 = shufflevector <8 x i32> %s4, <8 x i32> poison, <8 x i32> <i32 2, i32 3, i32 poison, i32 poison, i32 poison, i32 poison, i32 poison, i32 poison>
+  %s2 = add <8 x i32> %s4, %u2
+  %u1 = shufflevector <8 x i32> %s2, <8 x i32> poison, <8 x i32> <i32 1, i32 poison, i32 poison, i32 poison, i32 poison, i32 poison, i32 poison, i32 poison>
+  %s1 = add <8 x i32> %s2, %u1
+  %r = extractelement <8 x i32> %s1, i32 0
+  ret i32 %r
+}
+
+define i32 @lanes_seen_inside_a_tree(<8 x i8> %a, <8 x i8> %b) nounwind {
+  %x = zext <8 x i8> %a to <8 x i32>
+  %y = zext <8 x i8> %b to <8 x i32>
+  %d = sub <8 x i32> %x, %y
+  %s8 = call <8 x i32> @llvm.abs.v8i32(<8 x i32> %d, i1 true)
+  %u4 = shufflevector <8 x i32> %s8, <8 x i32> poison, <8 x i32> <i32 4, i32 5, i32 6, i32 7, i32 poison, i32 poison, i32 poison, i32 poison>
+  %s4 = add <8 x i32> %s8, %u4
+  %u2 = shufflevector <8 x i32> %s4, <8 x i32> poison, <8 x i32> <i32 2, i32 3, i32 poison, i32 poison, i32 poison, i32 poison, i32 poison, i32 poison>
+  %s2 = add <8 x i32> %s4, %u2
+  %u1 = shufflevector <8 x i32> %s2, <8 x i32> poison, <8 x i32> <i32 1, i32 poison, i32 poison, i32 poison, i32 poison, i32 poison, i32 poison, i32 poison>
+  %s1 = add <8 x i32> %s2, %u1
+  %r = extractelement <8 x i32> %s1, i32 0
+  %seen = extractelement <8 x i32> %s4, i32 1
+  %both = xor i32 %r, %seen
+  ret i32 %both
+}
+
+define <12 x i16> @strided_accesses(<12 x i16> %a) {
+  %m = alloca <12 x i16>
+  store <12 x i16> %a, ptr %m
+  %w = load <12 x i16>, ptr %m
+  store <12 x i16> zeroinitializer, ptr %m
+  %x = shufflevector <12 x i16> %w, <12 x i16> poison, <4 x i32> <i32 0, i32 3, i32 6, i32 9>
+  %y = shufflevector <12 x i16> %w, <12 x i16> poison, <4 x i32> <i32 2, i32 5, i32 8, i32 11>
+  %xy = shufflevector <4 x i16> %x, <4 x i16> %y, <8 x i32> <i32 0, i32 1, i32 2, i32 3, i32 4, i32 5, i32 6, i32 7>
+  %z = shufflevector <12 x i16> %w, <12 x i16> poison, <8 x i32> <i32 1, i32 2, i32 3, i32 4, i32 5, i32 6, i32 7, i32 8>
+  %all = shufflevector <8 x i16> %xy, <8 x i16> %z, <12 x i32> <i32 4, i32 9, i32 0, i32 5, i32 10, i32 1, i32 6, i32 11, i32 2, i32 7, i32 12, i32 3>
+  store <12 x i16> %all, ptr %m
+  %r = load <12 x i16>, ptr %m
+  ret <12 x i16> %r
+}
