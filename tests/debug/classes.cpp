@@ -49,7 +49,7 @@ int main() {
 // gdb: break shapes::Grid<short, 2>::area
 // gdb: continue
 // gdb: print *this
-// shows: {<shapes::Base> = {*, id = 7}, *, cells = {4, 5}, static limit = -9, static made = 12, side = shapes::Side::Right}
+// shows: {<shapes::Base> = {*, id = 7}, *static made = 12, *cells = {4, 5}, static limit = -9, side = shapes::Side::Right}
 // gdb: frame function measure
 // gdb: print copy
 // unoptimized: = {value = 33}

@@ -24,10 +24,15 @@ pub fn write(compiled: &mut Compiled, path: &Path) -> Result<(), Error> {
     if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
         return compiled.write(File::create(path)?);
     }
+    replace(path, |file| compiled.write(file))
+}
+
+/// Has `fill` write a new file, which then takes the place of the one at `path`.
+pub fn replace<E: From<io::Error>>(path: &Path, fill: impl FnOnce(&mut File) -> Result<(), E>) -> Result<(), E> {
     let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
     let mut temporary =
         tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), |name| File::create_new(name))?;
-    compiled.write(temporary.as_file_mut())?;
+    fill(temporary.as_file_mut())?;
     temporary.persist(path).map_err(|failure| failure.error)?;
     Ok(())
 }

@@ -98,10 +98,7 @@ fn make_through_ccache_hits_the_second_time_and_anywhere() {
         cmd!(shell, "./main").run().unwrap();
     }
     let statistics = cmd!(second, "ccache --print-stats").read().unwrap();
-    assert!(
-        statistics.contains("cache_miss\t2\n") && statistics.contains("preprocessed_cache_hit\t2\n"),
-        "{statistics}"
-    );
+    assert!(statistics.contains("\ncache_miss\t2\n") && statistics.contains("direct_cache_hit\t2\n"), "{statistics}");
     cmd!(uncached, "make --silent CC={KERF}' cc'").run().unwrap();
     assert!(is_kerfs(&second, Path::new("main.o")));
     assert!(uncached.read_binary_file("main.o").unwrap() == second.read_binary_file("main.o").unwrap());

@@ -3,6 +3,7 @@
 #![expect(non_upper_case_globals, reason = "the names are DWARF's")]
 
 use gimli::constants::*;
+use gimli::leb128::write::Leb128;
 use gimli::write::{AttributeValue, Expression};
 use kerf_ir::debug::{Field, Kind, Node, NodeId, flag, function_flag};
 
@@ -247,8 +248,9 @@ impl<'a> Unit<'a> {
         if flags & function_flag::VIRTUALITY != 0 {
             let virtuality = DwVirtuality((flags & function_flag::VIRTUALITY) as u8);
             self.set(entry, DW_AT_virtuality, AttributeValue::Virtuality(virtuality));
-            let mut index = Expression::new();
-            index.op_constu(node.number(Field::VirtualIndex));
+            // gdb knows only this spelling of the index.
+            let index = Leb128::unsigned(node.number(Field::VirtualIndex));
+            let index = Expression::raw([&[DW_OP_constu.0], index.bytes()].concat());
             self.set(entry, DW_AT_vtable_elem_location, AttributeValue::Exprloc(index));
             self.set_link(entry, DW_AT_containing_type, node.node(Field::ContainingType));
         }
