@@ -35,9 +35,9 @@ pub fn trials() -> Vec<Trial> {
     names.into_iter().flat_map(|name| [trial(name, true), trial(name, false)]).collect()
 }
 
-/// Whether every libm gives the same bits for an operation.
+/// Whether every libm and every machine give the same bits for an operation.
 fn is_exact(op: Op) -> bool {
-    !(Op::Sin..=Op::PowI).contains(&op)
+    !(Op::Sin..=Op::PowI).contains(&op) && op != Op::FMulAdd
 }
 
 fn check(machine: &Machine, optimize: bool) -> Outcome {

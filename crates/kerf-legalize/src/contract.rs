@@ -181,8 +181,7 @@ impl Contract {
 
     /// Whether a callee keeps some unit of a register.
     pub(crate) fn is_saved(&self, register: Register) -> bool {
-        let units = self.description.registers.register(register).units;
-        self.convention.saved.iter().any(|&saved| units.contains(saved))
+        self.convention.saved.iter().any(|&saved| self.description.registers.register(register).units.contains(saved))
     }
 
     pub(crate) fn is_big_endian(&self) -> bool {

@@ -67,7 +67,12 @@ fn size(machine: &Machine, pattern: &Pattern) -> usize {
     match pattern.unbound() {
         pattern if is_total(machine, pattern) => 0,
         Pattern::Node(node) => {
-            let data = if let Data::Number(number) = &node.data { size(machine, number) } else { 0 };
+            let data = match &node.data {
+                // An instruction's own operand for a constant goes before the rules that compute one.
+                Data::Number(Pattern::Operand(..)) => 3,
+                Data::Number(number) => size(machine, number),
+                _ => 0,
+            };
             4 + data + node.args.iter().map(|(_, arg)| size(machine, arg)).sum::<usize>()
         }
         Pattern::Literal(_) | Pattern::Flag(_) => 3,

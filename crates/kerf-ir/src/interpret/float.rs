@@ -85,6 +85,10 @@ fn in_format<F: Format>(scalar: &Scalar) -> Run<Vec<Lane>> {
         Op::FromHalf => F::narrowed(Half::from_bits((first.low() as u16).into()).widened()).lane(),
         Op::ToHalf => Half::narrowed(F::of(&first.bits).widened()).lane(),
         Op::Frexp | Op::Modf => return Ok(decompose(scalar, F::of(&first.bits))),
+        // The result may be the other operand or a NaN, and machines differ.
+        Op::MinNum | Op::MaxNum if scalar.operands.iter().any(|lane| F::of(&lane.bits).is_signaling()) => {
+            Lane::poison(width)
+        }
         _ if inst.ty.is_float() => arithmetic::<F>(scalar)?.lane(),
         _ => to_integer::<F>(scalar)?.map_or(Lane::poison(width), |number| Lane::new(number, width)),
     };

@@ -83,6 +83,9 @@ impl Interpreter<'_> {
             }
             (Op::Shuffle, [first, second]) => pick(&[first, second], function.mask(value)[lane].into()),
             (Op::ExtractVector, [whole]) => pick(&[whole], first_lane(inst.ty) + index),
+            (Op::InsertVector, [_, piece]) if first_lane(piece.ty) + piece.lanes.len() as u64 > count => {
+                Lane::poison(width)
+            }
             (Op::InsertVector, [whole, piece]) => match index.checked_sub(first_lane(piece.ty)) {
                 Some(inner) if inner < piece.lanes.len() as u64 => pick(&[piece], inner),
                 _ => pick(&[whole], index),

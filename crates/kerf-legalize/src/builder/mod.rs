@@ -26,6 +26,9 @@ pub(crate) use memory::Address;
 /// Deeper than any chain of splits and expansions can be.
 const MAX_DEPTH: u32 = 200;
 
+/// How many instructions are searched for one that can be used again.
+const RECENT: usize = 48;
+
 /// What a recipe emitted.
 #[derive(Debug, Default)]
 pub(crate) struct Recording {
@@ -226,6 +229,15 @@ impl<'a> Builder<'a> {
         let mut function = self.function_mut();
         fold::canonicalize(self.contract, &mut function, &mut inst);
         function.push(inst)
+    }
+
+    /// The nearest of the block's last few instructions that `is_same` accepts. Lanes are often moved alike for several
+    /// results.
+    pub fn recent(&self, is_same: impl Fn(&Function, Value) -> bool) -> Option<Parts> {
+        let function = self.function();
+        let last = function.order.iter().rev().take(if self.options.optimize { RECENT } else { 0 });
+        let mut in_block = last.take_while(|&&value| !function[value].op.is_terminator());
+        in_block.find(|&&value| is_same(&function, value)).map(|&value| Parts::single(function.ty(value), value))
     }
 
     /// Gives the last instruction a further result.

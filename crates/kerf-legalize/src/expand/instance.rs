@@ -31,7 +31,7 @@ pub(crate) fn shortcut(b: &Builder<'_>, operation: &Operation) -> Outcome {
         UDiv | SDiv | URem | SRem => divide::by_constant(b, operation),
 
         UiToFp if operation.flags.contains(Flags::NNEG) => one(b.op(SiToFp, operation.ty, operation.operands())),
-        Mul => multiply_by_shift(b, operation),
+        Mul => multiply_by_shift(b, operation).or_else(|| repeated_product(b, operation)),
         _ if operation.args[0].ty.is_vector() => vector::shortcut(b, operation),
         _ => None,
     }
@@ -52,6 +52,18 @@ fn misaligned(b: &Builder<'_>, operation: &Operation) -> Outcome {
         return None;
     }
     if is_load { split::memory::load(b, operation) } else { split::memory::store(b, operation) }
+}
+
+/// The vectorizer leaves each lane of a strided access with its own copy of the index's product.
+fn repeated_product(b: &Builder<'_>, operation: &Operation) -> Outcome {
+    let [x, y, _] = operation.args;
+    let factor = b.known(y).filter(|_| b.contract.is_register(x.ty))?;
+    one(b.recent(|function, value| {
+        let inst = &function[value];
+        (inst.op, inst.args[0]) == (Op::Mul, x.value())
+            && function.constant(inst.args[1]) == Some(factor)
+            && operation.flags.contains(inst.flags)
+    })?)
 }
 
 fn multiply_by_shift(b: &Builder<'_>, operation: &Operation) -> Outcome {

@@ -112,6 +112,8 @@ fn libm(b: &Builder<'_>, operation: &Operation) -> Outcome {
         FRem => call("fmod", operation.operands(), ty),
         FTrunc => call("trunc", &[x], ty),
         Ldexp => call("ldexp", &[x, exponent(b, operation)], ty),
+        RoundToInt if ty.bits() > 64 => b.op(FpToSi, ty, &[call("round", &[x], x.ty)]),
+        RintToInt if ty.bits() > 64 => b.op(FpToSi, ty, &[call("rint", &[x], x.ty)]),
         RoundToInt => b.resize(call("llround", &[x], Type::I64), ty, Padding::Sign),
         RintToInt => b.resize(call("llrint", &[x], Type::I64), ty, Padding::Sign),
         Frexp => {

@@ -7,7 +7,7 @@ use crate::operation::{Operation, Outcome, one};
 use crate::parts::Parts;
 
 /// `fshl(a, b, n) = a << n | b >> 1 >> (width - 1 - n)`, with `n` modulo the width.
-pub(super) fn funnel(b: &Builder<'_>, operation: &Operation) -> Outcome {
+pub(crate) fn funnel(b: &Builder<'_>, operation: &Operation) -> Outcome {
     let (high, low, amount) = match *operation.operands() {
         [x, amount] => (x, x, amount),
         _ => operation.args.into(),

@@ -20,6 +20,7 @@ impl Walk<'_, '_> {
         match self.input[value].op {
             Op::Load => self.load_in_pieces(value),
             _ if self.input.ty(value).is_scalable() => None,
+            Op::Add => self.count_lanes(value),
             Op::Mul => self.narrow_product(value),
             Op::Abs | Op::SelectLanes => self.absolute_difference(value),
             Op::Trunc => self.saturation(value).or_else(|| self.average(value)).or_else(|| self.high_product(value)),
@@ -85,6 +86,16 @@ impl Walk<'_, '_> {
             _ => (value, Padding::Any),
         };
         self.b.resize(self.parts(source), inst.ty.with_element(Type::int(bits)), padding)
+    }
+
+    /// `x + zext mask = x - sext mask`, which a comparison has made already.
+    fn count_lanes(&mut self, value: Value) -> Option<Parts> {
+        let [x, y, _] = self.input[value].args;
+        let mask_of =
+            |own| self.operands_of(own, Op::ZExt).filter(|[mask, ..]| self.input.ty(*mask).element() == Type::I1);
+        let (sum, [mask, ..]) = mask_of(y).map(|mask| (x, mask)).or_else(|| Some((y, mask_of(x)?)))?;
+        let (sum, mask) = (self.parts(sum), Some(self.parts(mask)).filter(|mask| mask.padding == Padding::Sign)?);
+        Some(self.b.sub(sum, self.b.sext(mask, sum.ty)))
     }
 
     /// A product of numbers that have half the width.

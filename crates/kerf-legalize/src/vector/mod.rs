@@ -183,6 +183,9 @@ pub(crate) fn shortcut(b: &Builder<'_>, operation: &Operation) -> Outcome {
     match operation.op {
         Op::ExtractElement | Op::InsertElement => element::at_constant_index(b, operation),
         Op::Shl | Op::LShr | Op::AShr => shift::shortcut(b, operation),
+        _ if shift::is_uniform(b, operation) && b.contract.is_packed(operation.ty) && !b.takes(operation) => {
+            expand::shift::funnel(b, operation)
+        }
         _ => None,
     }
 }

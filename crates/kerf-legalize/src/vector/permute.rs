@@ -1,7 +1,7 @@
 //! One register from the lanes of two: by one of the machine's shuffles, by a few, by a table look-up, and last lane by
 //! lane. Masks are compared byte by byte, so that a shuffle of any lane type serves.
 
-use kerf_ir::{ANY_LANE, Inst, Op, Type};
+use kerf_ir::{ANY_LANE, Function, Inst, Op, Type, Value};
 use kerf_target::ShuffleForm;
 use smallvec::SmallVec;
 
@@ -10,7 +10,7 @@ use crate::builder::Builder;
 use crate::parts::{List, Parts};
 
 /// The bytes within which a table look-up picks.
-const GROUP: u32 = 16;
+pub(super) const GROUP: u32 = 16;
 /// The index for which a table look-up gives zero.
 const ZERO_INDEX: i64 = 128;
 /// A family with no more masks than this is tried as one step of several.
@@ -120,6 +120,15 @@ pub(super) fn permute(b: &Builder<'_>, operands: [Parts; 2], mask: &[u32]) -> Pa
         Some(route) => b.bitcast(solver.follow(&route, operands), ty),
         None => lane_by_lane(b, operands, &mask),
     }
+}
+
+/// A register as another type, by an earlier bitcast if there is one.
+fn view(b: &Builder<'_>, x: Parts, ty: Type) -> Parts {
+    let is_same = |function: &Function, value: Value| {
+        let inst = &function[value];
+        (inst.op, inst.ty, inst.args[0]) == (Op::Bitcast, ty, x.value())
+    };
+    (x.ty != ty).then(|| b.recent(is_same)).flatten().unwrap_or_else(|| b.bitcast(x, ty))
 }
 
 /// Starts from an operand that has at least half of the lanes in place, or else from nothing.
@@ -304,6 +313,7 @@ impl Solver<'_, '_> {
         }
         let look_up = self.has_look_up(mask).then(|| Route::LookUpBoth(mask.into()));
         let routes = [
+            self.then_quarters(mask),
             self.blend_then_single(mask),
             self.then_single(mask, [0, 1]),
             self.after_each(mask),
@@ -311,6 +321,14 @@ impl Solver<'_, '_> {
             self.by_blend(mask),
         ];
         routes.into_iter().flatten().min_by_key(Route::cost)
+    }
+
+    /// One shuffle within the halves of a wide register, and then its middle quarters change places.
+    fn then_quarters(&self, mask: &[u32]) -> Option<Route> {
+        let swap = refine(&[0, 2, 1, 3], self.bytes.lanes() / 4);
+        let within: Mask = swap.iter().map(|&place| mask[place as usize]).collect();
+        (self.bytes.lanes() == 2 * GROUP).then_some(())?;
+        Some(Route::Then(self.direct(&within)?, Box::new(Route::Direct(self.direct(&swap)?))))
     }
 
     /// Gathers the lanes in one register, either each in its own place or each operand's in one half, and sorts them.
@@ -401,9 +419,15 @@ impl Solver<'_, '_> {
 
     fn take(&self, step: &Step, operands: [Parts; 2]) -> Parts {
         let (b, ty) = (self.b, step.form.ty);
-        let first = b.bitcast(operands[step.operands[0]], ty);
-        let second =
-            if step.operands[0] == step.operands[1] { first } else { b.bitcast(operands[step.operands[1]], ty) };
+        let [first, second] = step.operands.map(|index| view(b, operands[index], ty));
+        let second = if step.operands[0] == step.operands[1] { first } else { second };
+        let is_same = |function: &Function, value: Value| {
+            (function[value].op, &function[value].args[..2]) == (Op::Shuffle, &[first.value(), second.value()])
+                && function.mask(value).iter().copied().eq(step.mask.iter().map(|&lane| u32::from(lane)))
+        };
+        if let Some(earlier) = b.recent(is_same) {
+            return earlier;
+        }
         let start = b.function().masks.len() as u32;
         b.function_mut().masks.extend(step.mask.iter().map(|&lane| u32::from(lane)));
         b.charge(step.form.cost.into());

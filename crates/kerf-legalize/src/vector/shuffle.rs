@@ -1,9 +1,11 @@
 //! Shuffles of any lengths, solved one result register at a time from the source registers that it reads.
 
-use kerf_ir::{ANY_LANE, Op, Type};
+use std::collections::BTreeSet;
+
+use kerf_ir::{ANY_LANE, Function, Op, Type, Value};
 
 use super::lanes::{build, lane};
-use super::permute::permute;
+use super::permute::{GROUP, permute};
 use crate::builder::Builder;
 use crate::operation::Operation;
 use crate::parts::{List, Padding, Parts};
@@ -94,13 +96,39 @@ fn one_register(b: &Builder<'_>, ty: Type, sources: &[Parts], lanes: &[Option<La
         });
         *wanted = number as u32 * each + index % each;
     }
-    let mut pieces = pieces.into_iter().map(|(source, number)| piece(b, source, ty, number));
+    let mut pieces: List = pieces.into_iter().map(|(source, number)| piece(b, source, ty, number)).collect();
+    if pieces.len() > 2 && ty.bytes() == 2 * GROUP {
+        pair_halves(b, &mut pieces, &mut wanted);
+    }
+    let mut pieces = pieces.into_iter();
     let Some(first) = pieces.next() else { return b.undef(ty) };
     let mut result = permute(b, [first, pieces.next().unwrap_or(first)], &merge_mask(&wanted, 1));
     for (piece, number) in pieces.zip(2..) {
         result = permute(b, [result, piece], &merge_mask(&wanted, number));
     }
     result
+}
+
+/// Joins the source halves that the lower half of the result reads with those that the upper reads, so that no lane has
+/// to leave its half afterwards. That is done only if it takes no more registers.
+fn pair_halves(b: &Builder<'_>, pieces: &mut List, wanted: &mut [u32]) {
+    let (each, half) = (wanted.len() as u32, wanted.len() as u32 / 2);
+    let [low, high] = [0, half as usize].map(|start| {
+        let lanes = wanted[start..][..half as usize].iter().filter(|&&lane| lane != ANY_LANE);
+        Vec::from_iter(lanes.map(|lane| lane / half).collect::<BTreeSet<_>>())
+    });
+    if low.len() != high.len() || low.len() > pieces.len() {
+        return;
+    }
+    for (lane, place) in wanted.iter_mut().zip(0..).filter(|(lane, _)| **lane != ANY_LANE) {
+        let pair = if place < half { &low } else { &high }.partition_point(|&own| own < *lane / half) as u32;
+        *lane = pair * each + place / half * half + *lane % half;
+    }
+    let join = |(low, high): (u32, u32)| {
+        let source = |lane| if lane < half { low % 2 * half + lane } else { each + high % 2 * half + lane - half };
+        permute(b, [low, high].map(|own| pieces[own as usize / 2]), &(0..each).map(source).collect::<Vec<_>>())
+    };
+    *pieces = low.into_iter().zip(high).map(join).collect();
 }
 
 /// The mask that brings in the lanes of piece `number`. Those of earlier pieces are in place already, except at first.
@@ -137,6 +165,14 @@ pub(super) fn piece(b: &Builder<'_>, register: Parts, ty: Type, number: u32) -> 
         }
         _ if register.ty.bits() < ty.bits() => return place(b, b.undef(ty), register, 0),
         _ => {}
+    }
+    let is_same = |function: &Function, value: Value| {
+        let inst = &function[value];
+        (inst.op, inst.ty, inst.args[0], inst.data) == (Op::ExtractVector, ty, register.value(), start)
+    };
+    // The first piece costs nothing, and a selector folds only what has one use.
+    if let Some(earlier) = (number > 0).then(|| b.recent(is_same)).flatten() {
+        return earlier;
     }
     let direct = b.push_if_legal(&Operation::new(Op::ExtractVector, ty, &[register]).data(start));
     direct.map_or_else(|| b.load(ty, b.at(b.spill(register), number * ty.bytes())), |(piece, _)| piece)

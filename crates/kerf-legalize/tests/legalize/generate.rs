@@ -35,7 +35,7 @@ pub fn is_self_contained(op: Op) -> bool {
         && !has_lists
         && !(ICmpMask..=Part).contains(&op)
         && !(LoadLanes..=Store4).contains(&op)
-        && !matches!(op, AnyExt | ZLoad | SLoad | TruncStore)
+        && !matches!(op, AnyExt | RotateCarry | ZLoad | SLoad | TruncStore)
 }
 
 /// A function that does `op` on suitable types, and returns its results and any memory that it touched. With
