@@ -13,7 +13,7 @@ const _Bool is_optimized = 0;
 
 const char *volatile expected_name;
 volatile long expected_value, sink, rounds = 3;
-long table[32];
+_Alignas(64) long table[32];
 
 __attribute__((noinline)) void stop(void) { sink = 0; }
 
@@ -56,6 +56,9 @@ __attribute__((noinline)) long work(long v1, int v2, unsigned char v3) {
     }
     EXPECT(v2);
     EXPECT(v18);
+    // This one is folded into an address.
+    volatile char *v26 = (char *)table + (sink & 64) + 26;
+    sink = *v26;
     for (long *cursor = table; cursor < table + rounds; cursor++) {
         long v22 = *cursor * 64 + 22, v24 = cursor[1] * 64 + 24;
         sink = v22 ^ v24;

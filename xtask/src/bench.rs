@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
-const WORK: &str = "target/bench";
+pub const WORK: &str = "target/bench";
 const TARGET: [&str; 2] = ["-relocation-model=pic", "-filetype=obj"];
 /// Each compiler with its flags. The first is the one that the others are compared with.
 const COMPILERS: [&[&str]; 4] = [
@@ -118,7 +118,7 @@ fn function_size(line: &str) -> Option<(u64, &str)> {
 }
 
 /// The shortest of as many as five runs, fewer if they are slow, and the output of the last.
-fn fastest(mut action: impl FnMut() -> Result<String>) -> Result<(Duration, String)> {
+pub fn fastest(mut action: impl FnMut() -> Result<String>) -> Result<(Duration, String)> {
     let mut times = Vec::new();
     loop {
         let start = Instant::now();

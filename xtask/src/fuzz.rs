@@ -14,7 +14,7 @@ pub fn run(shell: &Shell, target: &str, seconds: &str) -> Result<()> {
         _ => bail!("the fuzz targets are `text`, `bitcode` and `description`"),
     }
     if cmd!(shell, "cargo fuzz --version").quiet().output().is_err() {
-        cmd!(shell, "cargo install --debug cargo-fuzz").run()?;
+        cmd!(shell, "cargo install --locked --debug cargo-fuzz").run()?;
     }
     // Stable Rust has no sanitizers, and the code that is fuzzed has no `unsafe`.
     Ok(cmd!(shell, "cargo fuzz run --sanitizer none {target} -- -max_total_time={seconds} -timeout=20").run()?)

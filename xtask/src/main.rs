@@ -2,6 +2,7 @@
 
 mod bench;
 mod fuzz;
+mod jit;
 mod tools;
 
 use std::path::Path;
@@ -13,6 +14,7 @@ const USAGE: &str = "\
 usage: cargo xtask test [FILTER]         run the tests, after installing the Debian packages that they need
        cargo xtask bless [FILTER]        write the file tests' expected output anew, to be reviewed as a diff
        cargo xtask bench [FILE...]       measure against llc, on .c, .ll or .bc files or else on SQLite
+       cargo xtask bench-run             measure `kerf run` against lli
        cargo xtask fuzz TARGET SECONDS   fuzz `text`, `bitcode` or `description`";
 
 fn main() -> Result<()> {
@@ -32,6 +34,10 @@ fn main() -> Result<()> {
         Some(("bench", files)) => {
             tools::install(&shell, tools::FOR_BENCHMARKS)?;
             bench::run(&shell, files)
+        }
+        Some(("bench-run", [])) => {
+            tools::install(&shell, tools::FOR_BENCHMARKS)?;
+            jit::run(&shell)
         }
         Some(("fuzz", [target, seconds])) => {
             tools::install(&shell, tools::FOR_FUZZING)?;

@@ -117,8 +117,10 @@ impl Backend {
         let trace = source.trace.take();
         let needs = self.select(job, source)?;
         let environment = job.environment(&needs);
-        let follow =
-            |trace: Box<_>| Tracker::new(*trace, source, &self.function, |value| self.selection.register_of(value));
+        let word = job.output.module.addressing.pointer.bits();
+        let follow = |trace: Box<_>| {
+            Tracker::new(*trace, source, &self.function, word, |value| self.selection.register_of(value))
+        };
         let mut tracker = trace.map(follow);
         self.allocate(job, source, &environment)?;
         tracker.iter_mut().for_each(|tracker| tracker.allocated(&self.function));

@@ -126,6 +126,20 @@ pub enum Step {
 impl Step {
     /// Replaces an address by what is there: `DW_OP_deref`.
     pub const LOAD: Self = Self::Plain(6);
+
+    /// The step for an operation whose low bits depend only on those of its two operands.
+    pub fn arithmetic(op: Op) -> Option<Self> {
+        Some(Self::Plain(match op {
+            Op::And => 0x1a,
+            Op::Sub => 0x1c,
+            Op::Mul => 0x1e,
+            Op::Or => 0x21,
+            Op::Add => 0x22,
+            Op::Shl => 0x24,
+            Op::Xor => 0x27,
+            _ => return None,
+        }))
+    }
 }
 
 /// Says what a fragment of a variable is, from an instruction on and until another note says more.

@@ -6,10 +6,11 @@
 
 mod flow;
 mod replay;
+mod salvage;
 mod state;
 
 use kerf_emit::Located;
-use kerf_ir::debug::{Location, Meaning, Operand, Trace};
+use kerf_ir::debug::{Location, Meaning, Trace};
 use kerf_ir::{self as ir, Block, Span, Value};
 use rustc_hash::FxHashMap;
 
@@ -47,22 +48,16 @@ pub struct Context<'a> {
 }
 
 impl Tracker {
-    /// Starts on a function that has just been selected. `register` gives the one that holds a value.
+    /// Starts on a function that has just been selected. `word` is the width of a pointer, and `register` gives the
+    /// one that holds a value.
     pub fn new(
         mut trace: Trace,
         source: &ir::Function,
         function: &Function,
-        mut register: impl FnMut(Value) -> Option<Virtual>,
+        word: u32,
+        register: impl FnMut(Value) -> Option<Virtual>,
     ) -> Self {
-        for note in &mut trace.notes {
-            let translate = |operand: &mut Operand| match operand {
-                Operand::Value(value, _) => register(*value).map(|own| value.0 = own.0),
-                _ => Some(()),
-            };
-            if trace.operands[note.operands.range()].iter_mut().try_for_each(translate).is_none() {
-                note.forget();
-            }
-        }
+        salvage::translate(&mut trace, source, word, register);
         Self { schedule: schedule(&trace, source), flow: Flow::new(&trace, function), sites: Vec::new(), trace }
     }
 
