@@ -64,7 +64,8 @@ define i32 @narrow_store(i32 %count) {
 ; run: i32 @narrow_store(i32 5) == -16777216
 
 define i16 @atomics(i16 %expected) {
-  %cell = alloca i16
+  ; A machine may change the half by way of its word.
+  %cell = alloca i32
   store atomic i16 12, ptr %cell release, align 2
   %old = atomicrmw nand ptr %cell, i16 10 seq_cst
   %pair = cmpxchg ptr %cell, i16 %expected, i16 %old acq_rel acquire

@@ -203,7 +203,6 @@ fn push_call(b: &Builder<'_>, op: Op, site: &Site<'_>, registers: &Registers, re
         params: push_passings(b, registers.iter().map(|&(register, _)| register)),
         results: push_passings(b, results.clone().map(|(register, _)| register)),
         variadic_after: None,
-        ..site.details.signature
     };
     let index = b.function().calls.len() as u32;
     b.function_mut().calls.push(Call { signature, ..site.details });
