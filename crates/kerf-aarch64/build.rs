@@ -23,6 +23,9 @@ const FILES: &[&str] = &[
     "scalable_memory.kerf",
     "scalable_integer.kerf",
     "scalable_float.kerf",
+    "assembly.kerf",
+    "assembly_memory.kerf",
+    "assembly_system.kerf",
 ];
 
 fn main() -> ExitCode {

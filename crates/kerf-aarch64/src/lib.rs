@@ -1,6 +1,7 @@
 //! The AArch64 target. Its instructions and rules are in `description/`; this crate adds the encodings of immediates,
 //! frames, and the merging of loads and stores.
 
+mod dialect;
 mod external;
 mod frame;
 mod polish;
@@ -31,6 +32,7 @@ pub static TARGET: Target = Target {
     description: &description::DESCRIPTION,
     instructions: &description::INSTRUCTION_SET,
     platform: |_, _| PLATFORM,
+    dialect: &dialect::DIALECT,
     data_layout: "e-m:e-p270:32:32-p271:32:32-p272:64:64-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128-Fn32",
     default_processor: "generic",
     instruction_align: Align::of(4),

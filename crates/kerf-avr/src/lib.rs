@@ -1,6 +1,7 @@
 //! The AVR target, for the avr5 and avr51 cores. Its instructions and rules are in `description/`; this crate adds
 //! frames, and a last pass over the finished instructions.
 
+mod dialect;
 mod frame;
 mod polish;
 
@@ -30,6 +31,7 @@ pub static TARGET: Target = Target {
     description: &description::DESCRIPTION,
     instructions: &description::INSTRUCTION_SET,
     platform,
+    dialect: &dialect::DIALECT,
     data_layout: "e-P1-p:16:8-i8:8-i16:8-i32:8-i64:8-f32:8-f64:8-n8:16-a:8",
     default_processor: "avr5",
     instruction_align: Align::of(2),

@@ -13,6 +13,7 @@ use crate::{Failure, Outcome};
 
 const OTHER_COMMANDS: &str = "\
 Other commands:
+  kerf as FILE                 Assemble a file into an object
   kerf run MODULE [ARGUMENTS]  Compile a module into memory and run it
   kerf cc, kerf c++            Take a C or C++ compiler's command line, with clang as the front end
   kerf cargo build|run|test    Build a Cargo project, with rustc as the front end
@@ -135,7 +136,7 @@ fn with_optional_value(flag: Arg) -> Arg {
 }
 
 /// Gives each long flag two dashes, and each short one a single dash.
-fn respell(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
+pub fn respell(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
     let (mut is_value, mut are_flags_over) = (true, false);
     let respell = |argument: OsString| {
         let flag = argument.to_str().filter(|_| !is_value && !are_flags_over).and_then(|text| text.strip_prefix('-'));

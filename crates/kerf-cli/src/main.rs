@@ -1,6 +1,7 @@
 //! The `kerf` command. It stands in for `llc`, and by its first word for `lli`, a C or C++ compiler, or Cargo. It exits
 //! with 1 and a message for anything that it refuses.
 
+mod assemble;
 mod compile;
 mod files;
 mod flags;
@@ -50,6 +51,7 @@ fn dispatch(arguments: &[OsString]) -> Outcome {
         (Some(cargo::LINKER_NAME), _) => linker::run(&arguments[1..]),
         (Some("kerf-cc"), _) => clang::run(Language::C, &arguments[1..]),
         (Some("kerf-c++"), _) => clang::run(Language::Cxx, &arguments[1..]),
+        (_, Some("as")) => assemble::run(&arguments[1..]),
         (_, Some("cc")) => clang::run(Language::C, &arguments[2..]),
         (_, Some("c++")) => clang::run(Language::Cxx, &arguments[2..]),
         (_, Some("cargo")) => cargo::run(&arguments[2..]),

@@ -2,6 +2,7 @@
 
 use std::io::{BufWriter, Write};
 
+use kerf_emit::elf::ObjectFile;
 use kerf_emit::{CompiledFunction, Output, Platform};
 use kerf_ir::{Module, Program};
 
@@ -9,6 +10,8 @@ use crate::{Error, Format, Options, Stage, Times};
 
 pub(crate) enum Contents {
     Code { module: Module, functions: Vec<CompiledFunction>, platform: Platform },
+    /// What the assembler has made.
+    File(ObjectFile<'static>),
     Ir(Program),
     Text(String),
 }
@@ -29,6 +32,7 @@ impl Compiled {
                 Ok(write!(buffered, "{program}").and_then(|()| buffered.flush())?)
             }
             Contents::Text(text) => Ok({ destination }.write_all(text.as_bytes())?),
+            Contents::File(file) => Ok(file.write(destination)?),
             Contents::Code { module, functions, platform } => {
                 let output = output(module, platform, &self.options);
                 match self.options.format {
@@ -49,7 +53,7 @@ impl Compiled {
     pub fn program(&self) -> Option<&Program> {
         match &self.contents {
             Contents::Ir(program) => Some(program),
-            Contents::Code { .. } | Contents::Text(_) => None,
+            Contents::Code { .. } | Contents::Text(_) | Contents::File(_) => None,
         }
     }
 

@@ -57,7 +57,7 @@ impl Error {
 }
 
 /// A place in a text. It prints as the line, with a caret below it.
-struct Excerpt {
+pub(crate) struct Excerpt {
     /// The line, from 1.
     line: usize,
     /// The byte in that line, from 1.
@@ -67,7 +67,7 @@ struct Excerpt {
 }
 
 impl Excerpt {
-    fn new(source: &[u8], position: Position) -> Self {
+    pub fn new(source: &[u8], position: Position) -> Self {
         let (before, after) = source.split_at(source.len().min(position.0 as usize));
         let before = before.strip_prefix(b"\xef\xbb\xbf").unwrap_or(before);
         let line = 1 + before.iter().filter(|&&byte| byte == b'\n').count();

@@ -36,6 +36,7 @@
 //! To run one in this process, compile it with [`Options::for_this_process`] and give the object to `jit::Image`. The
 //! `calculator` example does.
 
+mod assembly;
 mod compiled;
 mod error;
 mod machine;
@@ -83,4 +84,18 @@ pub fn compile_program(program: &ir::Program, options: &Options) -> Result<Compi
     program.verify()?;
     let (source, machine) = Source::built(std::borrow::Cow::Borrowed(program), options)?;
     pipeline::run(source, machine, options, &(), Times::new(options.time_stages))
+}
+
+/// Assembles a file of assembly text into an object. Of the options, only those that choose the machine count.
+///
+/// ```
+/// use kerf_codegen::{Options, assemble};
+///
+/// let options = Options { triple: Some("aarch64".into()), ..Options::default() };
+/// assert!(assemble(b"twice: add w0, w0, w0; ret", &options)?.to_bytes()?.starts_with(b"\x7fELF"));
+/// # Ok::<(), kerf_codegen::Error>(())
+/// ```
+pub fn assemble(source: &[u8], options: &Options) -> Result<Compiled, Error> {
+    let contents = compiled::Contents::File(assembly::of_file(source, options)?);
+    Ok(Compiled { contents, options: options.clone(), times: Times::new(false) })
 }

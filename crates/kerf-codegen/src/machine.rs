@@ -146,6 +146,14 @@ impl Variants {
         Ok(Self { platform, distinct: sets.into_iter().map(variant).collect::<Result<_, Error>>()?, by_processor })
     }
 
+    /// Encodings use the features that all functions have.
+    pub fn assembler_settings(&self, takes_all: bool) -> kerf_asm::Settings {
+        let Subtarget { target, features, .. } = self.distinct[0].subtarget;
+        let each = self.by_processor.iter().map(|&index| self.distinct[index].subtarget.features.0);
+        let features = Features(each.reduce(|all, own| all & own).unwrap_or(features.0));
+        kerf_asm::Settings { target, platform: self.platform, features, takes_all }
+    }
+
     pub fn of(&self, function: &Global) -> &Variant {
         let processor = function.function().and_then(|info| info.processor);
         &self.distinct[processor.map_or(0, |index| self.by_processor[index as usize])]

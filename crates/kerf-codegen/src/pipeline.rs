@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 use std::collections::HashSet;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use kerf_emit::{CompiledFunction, Output};
+use kerf_emit::{Code, CompiledFunction, Output};
 use kerf_ir::{Comdat, Function, FunctionFlags, FunctionText, GlobalId, Module, Program, Verifier};
 use kerf_legalize::Legalizer;
 use kerf_machine::{Backend, Job, Settings};
@@ -11,7 +12,7 @@ use kerf_machine::{Backend, Job, Settings};
 use crate::compiled::{Compiled, Contents, output};
 use crate::machine::{Machine, Variants};
 use crate::source::Source;
-use crate::{Error, Format, Observer, Options, Stage, Times, workers};
+use crate::{Error, Format, Observer, Options, Stage, Times, assembly, workers};
 
 pub(crate) fn run(
     mut source: Source<'_>,
@@ -24,7 +25,9 @@ pub(crate) fn run(
         assume_nothing_of_the_image(source.module_mut());
     }
     let variants = Variants::new(&machine, source.module(), options)?;
-    let plan = Plan { variants: &variants, options, observer };
+    let has_assembly = source.module().assembly.as_ref().is_some_and(|(text, _)| !text.trim().is_empty());
+    let wants_text = AtomicBool::new(options.format == Format::Assembly || has_assembly);
+    let plan = Plan { variants: &variants, options, observer, wants_text: &wants_text };
     let contents = match options.format {
         Format::Ir(stage @ kerf_ir::Stage::Input) => {
             Contents::Ir(Program { triple: Some(machine.triple), stage, ..source.into_program()? })
@@ -37,7 +40,12 @@ pub(crate) fn run(
         Format::Mir => return Err(Error::Options("legalized MIR is made only of MIR".into())),
         Format::Assembly | Format::Object | Format::Loadable => {
             let (module, functions) = plan.all_functions(source, &mut times)?;
-            Contents::Code { module, functions, platform: variants.platform }
+            if options.format == Format::Assembly || !wants_text.load(Relaxed) {
+                Contents::Code { module, functions, platform: variants.platform }
+            } else {
+                let output = output(&module, &variants.platform, options);
+                Contents::File(times.measure(Stage::Emit, || assembly::of_module(&output, &functions, &variants))?)
+            }
         }
     };
     Ok(Compiled { contents, options: options.clone(), times })
@@ -68,6 +76,8 @@ struct Plan<'a> {
     variants: &'a Variants,
     options: &'a Options,
     observer: &'a dyn Observer,
+    /// Whether functions become assembly text. All must, once one has inline assembly.
+    wants_text: &'a AtomicBool,
 }
 
 /// What is kept of a function.
@@ -75,6 +85,9 @@ trait Product: Send + Sized {
     fn make(worker: &mut Worker, output: &Output, id: GlobalId, input: &Function) -> Result<Self, kerf_ir::Error>;
 
     fn runtime_names(&self) -> &[Cow<'static, str>];
+    fn is_encoded(&self) -> bool {
+        false
+    }
 }
 
 impl Product for CompiledFunction {
@@ -85,6 +98,10 @@ impl Product for CompiledFunction {
 
     fn runtime_names(&self) -> &[Cow<'static, str>] {
         &self.runtime_names
+    }
+
+    fn is_encoded(&self) -> bool {
+        matches!(self.code, Code::Machine(_))
     }
 }
 
@@ -108,9 +125,21 @@ impl Plan<'_> {
     }
 
     fn own_functions<P: Product>(self, source: &Source<'_>, times: &mut Times) -> Result<Vec<P>, kerf_ir::Error> {
+        let defined = source.module().globals().filter(|(_, global)| global.function().is_some() && global.is_defined());
+        let ids: Vec<_> = defined.map(|(id, _)| id).collect();
+        let mut products: Vec<P> = self.functions(source, &ids, times)?;
+        if self.wants_text.load(Relaxed) {
+            let stale = products.iter_mut().zip(ids).filter(|(product, _)| product.is_encoded());
+            let (places, ids): (Vec<_>, Vec<_>) = stale.unzip();
+            let again = Self { observer: &(), ..self }.functions(source, &ids, times)?;
+            places.into_iter().zip(again).for_each(|(place, product)| *place = product);
+        }
+        Ok(products)
+    }
+
+    fn functions<P: Product>(self, source: &Source<'_>, ids: &[GlobalId], times: &mut Times) -> Result<Vec<P>, kerf_ir::Error> {
         let output = output(source.module(), &self.variants.platform, self.options);
-        let defined = output.module.globals().filter(|(_, global)| global.function().is_some() && global.is_defined());
-        let (ids, sizes): (Vec<_>, Vec<_>) = defined.map(|(id, _)| (id, source.size(id))).unzip();
+        let sizes: Vec<_> = ids.iter().map(|&id| source.size(id)).collect();
         let total = sizes.iter().sum::<usize>() as u64;
         let threads =
             if self.observer.wants_functions() { Some(std::num::NonZeroUsize::MIN) } else { self.options.threads };
@@ -208,10 +237,14 @@ impl<'a> Worker<'a> {
         let settings = Settings {
             optimize: self.optimizes(output.module, global),
             verify: self.verifies(),
-            text: self.plan.options.format == Format::Assembly,
+            text: self.plan.wants_text.load(Relaxed),
             frame_pointer: self.plan.options.frame_pointer,
         };
         let job = Job { subtarget: &self.plan.variants.of(&output.module[global]).subtarget, output, global, settings };
-        self.times.measure(Stage::Machine, || self.backend.compile(&job, &mut self.legal))
+        let compiled = self.times.measure(Stage::Machine, || self.backend.compile(&job, &mut self.legal))?;
+        if !settings.text && !compiled.is_encoded() {
+            self.plan.wants_text.store(true, Relaxed);
+        }
+        Ok(compiled)
     }
 }

@@ -1,46 +1,56 @@
-//! Checks a target's encoder and printer against `llvm-mc`, on random operands for every described instruction.
+//! Checks a target's encoder, printer and assembler against `llvm-mc`, on random operands for every described
+//! instruction and every way to write it.
 //!
-//! `llvm-mc` assembles the printer's text. Its bytes and relocations must be the encoder's; where one text has several
-//! encodings, both must disassemble to the same instruction.
+//! Both assemblers must make the same bytes and relocations of each text. Where the printer wrote it, those must be
+//! the encoder's too; where one text has several encodings, both must disassemble to the same instruction.
 
+mod assembled;
 mod llvm;
 mod sample;
+mod spelling;
 
 use kerf_machine::Target;
+use kerf_target::Features;
 
+pub use crate::assembled::Assembled;
+use crate::assembled::{Outcome, by_kerf};
 pub use crate::llvm::Llvm;
-pub use crate::sample::{Sample, samples};
+use crate::sample::{Sample, samples};
 
 /// Describes each sample of `target` on which Kerf and LLVM disagree. `features` are Kerf's, as `-mattr` takes them.
-pub fn disagreements(target: &Target, features: &str, llvm: &Llvm) -> Vec<String> {
-    let samples = samples(target, features);
+pub fn disagreements(target: &'static Target, features: &str, llvm: &Llvm) -> Vec<String> {
+    let features = target.description.adjust(Features(0), features);
+    let mut samples = samples(target, features);
     assert!(!samples.is_empty(), "no instruction has these features");
-    let assembled = llvm.assemble(samples.iter().map(|sample| sample.text.as_str()));
-    let differs = |(sample, other): &(&Sample, &llvm::Assembled)| {
-        sample.bytes != other.bytes || sample.relocations != other.relocations
-    };
-    let different: Vec<_> = samples.iter().zip(&assembled).filter(differs).collect();
-    let ours = llvm.disassemble(different.iter().map(|(sample, _)| &sample.bytes[..]));
-    let theirs = llvm.disassemble(different.iter().map(|(_, other)| &other.bytes[..]));
-    let kinds = |relocations: &[(u32, u32, i64)]| {
-        relocations.iter().map(|&(_, kind, addend)| (kind, addend)).collect::<Vec<_>>()
-    };
-    let mut faults = Vec::new();
-    for (((sample, other), ours), theirs) in different.into_iter().zip(ours).zip(theirs) {
-        let is_misplaced = sample.bytes == other.bytes || kinds(&sample.relocations) != kinds(&other.relocations);
-        // LLVM may swap operands to get a shorter encoding.
-        let is_as_printed = ours == sample.text.split_whitespace().collect::<String>();
-        if ours.is_empty() || ours != theirs && !is_as_printed || is_misplaced {
-            faults.push(format!(
-                "{}: {}\n    kerf {:02x?} {:?} {ours}\n    llvm {:02x?} {:?} {theirs}",
-                sample.name,
-                sample.text.trim(),
-                sample.bytes,
-                sample.relocations,
-                other.bytes,
-                other.relocations,
-            ));
+    samples.extend(spelling::samples(target, features));
+    samples.retain(|sample| !llvm.exempt.contains(&sample.name));
+    let texts: Vec<_> = samples.iter().map(|sample| sample.text.as_str()).collect();
+    let (mut ours, mut theirs) = (by_kerf(target, features, llvm.preamble, &texts), llvm.assemble(&texts));
+    let encoded = samples.iter_mut().filter_map(|sample| sample.encoded.as_mut());
+    ours.iter_mut().chain(&mut theirs).flatten().chain(encoded).for_each(llvm.link);
+    let (mut faults, mut different) = (Vec::new(), Vec::new());
+    for ((sample, ours), theirs) in samples.iter().zip(ours).zip(theirs) {
+        match (&sample.encoded, &ours) {
+            _ if ours != theirs || ours.is_err() => faults.push(describe(sample, &ours, &theirs)),
+            (Some(encoded), Ok(assembled)) if encoded != assembled => different.push((sample, encoded, assembled.clone())),
+            _ => {}
+        }
+    }
+    let first = llvm.disassemble(different.iter().map(|(_, encoded, _)| &encoded.bytes[..]));
+    let second = llvm.disassemble(different.iter().map(|(.., assembled)| &assembled.bytes[..]));
+    for (((sample, encoded, assembled), first), second) in different.into_iter().zip(first).zip(second) {
+        let kinds = |own: &Assembled| own.relocations.iter().map(|&(_, kind, _)| kind).collect::<Vec<_>>();
+        if first.is_empty() || first != second || encoded.bytes == assembled.bytes || kinds(encoded) != kinds(&assembled) {
+            faults.push(format!("the encoder of {}", describe(sample, &Ok(encoded.clone()), &Ok(assembled))));
         }
     }
     faults
+}
+
+fn describe(sample: &Sample, ours: &Outcome, theirs: &Outcome) -> String {
+    let show = |outcome: &Outcome| match outcome {
+        Ok(Assembled { bytes, relocations }) => format!("{bytes:02x?} {relocations:?}"),
+        Err(message) => message.clone(),
+    };
+    format!("{}: {}\n    kerf {}\n    llvm {}", sample.name, sample.text.trim().escape_debug(), show(ours), show(theirs))
 }

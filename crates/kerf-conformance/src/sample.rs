@@ -8,6 +8,10 @@ use kerf_machine::isa::{FieldKind, Form, Writing, signed, unsigned};
 use kerf_machine::{Encoder, Line, Printer, Target, reference};
 use kerf_target::Features;
 
+use crate::assembled::Assembled;
+
+/// The symbol that references name.
+pub const SYMBOL: &str = "far_away";
 const PER_INSTRUCTION: usize = 12;
 /// How often operands are drawn in search of some that meet an instruction's `where` clauses.
 const MAX_DRAWS: usize = 100_000;
@@ -17,22 +21,19 @@ const MAX_DRAWS: usize = 100_000;
 pub struct Sample {
     /// The instruction's name in the description.
     pub name: &'static str,
-    /// What the printer writes, after a definition of its label if it has one.
+    /// Its text, after a definition of its label if it has one.
     pub text: String,
-    /// What the encoder writes.
-    pub bytes: Vec<u8>,
-    /// The offset, ELF type and addend of each relocation.
-    pub relocations: Vec<(u32, u32, i64)>,
+    /// What the encoder writes, if the text is the printer's.
+    pub encoded: Option<Assembled>,
 }
 
 /// Samples of each instruction that has an encoding of its own and exists with `features`. They are the same on
 /// every run.
-pub fn samples(target: &Target, features: &str) -> Vec<Sample> {
-    let (isa, features) = (target.instructions, target.description.adjust(Features(0), features));
-    let (mut rng, mut samples) = (Rng::with_seed(1), Vec::new());
+pub fn samples(target: &Target, features: Features) -> Vec<Sample> {
+    let (isa, mut rng, mut samples) = (target.instructions, Rng::with_seed(1), Vec::new());
     for (form, opcode) in isa.forms.iter().zip((Opcode::SHARED..).map(Opcode)) {
         if matches!(form.writing, Writing::Encoded(..)) && form.requires.holds(features) {
-            let draws = std::iter::repeat_with(|| draw(target, opcode, &mut rng)).take(MAX_DRAWS);
+            let draws = std::iter::repeat_with(|| draw(target, opcode, &mut rng)).take(MAX_DRAWS).flatten();
             let lines: Vec<_> = draws.filter(|line| form.accepts(line)).take(PER_INSTRUCTION).collect();
             assert!(!lines.is_empty(), "found no operands for `{}`", isa.info(opcode).name);
             for line in lines {
@@ -43,7 +44,7 @@ pub fn samples(target: &Target, features: &str) -> Vec<Sample> {
     samples
 }
 
-fn draw(target: &Target, opcode: Opcode, rng: &mut Rng) -> Line {
+pub fn draw(target: &Target, opcode: Opcode, rng: &mut Rng) -> Option<Line> {
     let (form, mut line) = (target.instructions.form(opcode), Line::new(opcode, &[], &[]));
     for (index, operand) in form.operands.iter().enumerate() {
         line.registers[index] = match operand.constraint {
@@ -52,7 +53,10 @@ fn draw(target: &Target, opcode: Opcode, rng: &mut Rng) -> Line {
                 *rng.choice(target.description.registers.class(class).order).expect("a class has members")
             }
             Constraint::Fixed(register) => register,
-            Constraint::Next => Register(line.registers[index - 1].0 + 1),
+            Constraint::Next => {
+                let class = target.description.registers.class(operand.info.class);
+                Some(Register(line.registers[index - 1].0 + 1)).filter(|&next| class.members.contains(next))?
+            }
             Constraint::Tied(_) => Line::ABSENT,
         };
     }
@@ -71,7 +75,7 @@ fn draw(target: &Target, opcode: Opcode, rng: &mut Rng) -> Line {
             FieldKind::Label => distance(target, opcode, form, rng),
         };
     }
-    line
+    Some(line)
 }
 
 /// Any number, but often a short one or a run of ones.
@@ -96,8 +100,12 @@ fn distance(target: &Target, opcode: Opcode, form: &Form, rng: &mut Rng) -> i64 
 
 fn write(target: &Target, features: Features, mut line: Line, number: u32) -> Sample {
     let (isa, mut encoder) = (target.instructions, Encoder::default());
+    if let Some(field) = isa.form(line.opcode).label.map(usize::from) {
+        encoder.given_distance = std::mem::replace(&mut line.fields[field], reference::label(number));
+    }
     encoder.features = features;
     encoder.line(isa, &line);
+    let distance = encoder.given_distance;
     let (module, platform) = (Module::default(), (target.platform)(features, ""));
     let relocation_model = RelocationModel::Static;
     let output = Output {
@@ -107,11 +115,10 @@ fn write(target: &Target, features: Features, mut line: Line, number: u32) -> Sa
         function_sections: false,
         data_sections: false,
     };
-    let runtime_names = ["far_away".into()];
+    let runtime_names = [SYMBOL.into()];
     let mut printer =
         Printer::new(isa, Speller { output: &output, function: GlobalId(0), runtime_names: &runtime_names });
     if let Some(field) = isa.form(line.opcode).label.map(usize::from) {
-        let distance = std::mem::replace(&mut line.fields[field], reference::label(number));
         printer.text(".set ");
         printer.reference(line.fields[field]);
         printer.text(&format!(", . + {distance}\n"));
@@ -120,7 +127,9 @@ fn write(target: &Target, features: Features, mut line: Line, number: u32) -> Sa
     Sample {
         name: isa.info(line.opcode).name,
         text: String::from_utf8(printer.finish()).expect("syntax is text"),
-        bytes: encoder.bytes().to_vec(),
-        relocations: encoder.relocations().iter().map(|own| (own.offset, own.kind, own.addend)).collect(),
+        encoded: Some(Assembled {
+            bytes: encoder.bytes().to_vec(),
+            relocations: encoder.relocations().iter().map(|own| (own.offset, own.kind, own.addend + distance)).collect(),
+        }),
     }
 }

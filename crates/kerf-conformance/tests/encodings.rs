@@ -1,48 +1,58 @@
-//! Every described instruction of every target is encoded as `llvm-mc` encodes its text.
+//! Every described instruction of every target is assembled and encoded as `llvm-mc` does it.
 
-use kerf_conformance::{Llvm, disagreements};
+use kerf_conformance::{Assembled, Llvm, disagreements};
 use kerf_machine::Target;
 
-fn check(target: &Target, features: &str, llvm: &Llvm) {
-    let faults = disagreements(target, features, llvm);
-    assert!(
-        faults.is_empty(),
-        "{} samples differ, among them:\n{}",
-        faults.len(),
-        faults[..faults.len().min(40)].join("\n")
-    );
+/// How many instructions a failure lists.
+const MAX_LISTED: usize = 60;
+
+fn check(target: &'static Target, features: &str, llvm: &Llvm) {
+    let mut faults = disagreements(target, features, llvm);
+    let count = faults.len();
+    faults.dedup_by_key(|fault| fault.split([':', '<']).next().map(str::to_owned));
+    faults.truncate(MAX_LISTED);
+    assert!(count == 0, "{count} samples differ with {features}, among them:\n{}", faults.join("\n"));
+}
+
+fn llvm(triple: &'static str, features: &'static str, separator: (&'static [u8], &'static str)) -> Llvm {
+    Llvm { triple, features, preamble: "", separator, exempt: &[], link: |_| {} }
 }
 
 #[test]
 fn x86_64() {
-    let llvm = Llvm { triple: "x86_64", features: "", preamble: "", separator: (&[0xf4], "hlt") };
     for features in ["+sse4.2,+pclmul", "+avx2,+pclmul,+fma,+f16c,+popcnt,+lzcnt,+bmi,+bmi2"] {
-        check(&kerf_x86::TARGET, features, &llvm);
+        check(&kerf_x86::TARGET, features, &llvm("x86_64", "", (&[0x0f, 0x08], "invd")));
     }
 }
 
 #[test]
 fn aarch64() {
-    let llvm = Llvm {
-        triple: "aarch64",
-        features: "+v8.2a,+sve",
-        preamble: "",
-        separator: (&[0x5f, 0x20, 0x03, 0xd5], "wfe"),
-    };
+    let llvm = llvm("aarch64", "+v8.3a,+sve", (&[0xe0, 0x03, 0xbf, 0xd6], "drps"));
     check(&kerf_aarch64::TARGET, "+v8.2a,+sve", &llvm);
 }
 
 #[test]
 fn riscv() {
     // `%pcrel_lo` names the label of an `auipc`.
-    let preamble = ".globl far_away\nfar_away: auipc a0, %pcrel_hi(elsewhere)\n";
+    let preamble = ".option pic\n.globl far_away\nfar_away: auipc a0, %pcrel_hi(elsewhere)\n";
     for (target, triple) in [(&kerf_riscv::RV32, "riscv32"), (&kerf_riscv::RV64, "riscv64")] {
-        for features in ["+m,+a,+d,+zba,+zbb,+zicond", "+m,+a,+d,+c"] {
-            check(
-                target,
-                features,
-                &Llvm { triple, features, preamble, separator: (&[0x73, 0x00, 0x50, 0x10], "wfi") },
-            );
+        for features in ["+m,+a,+d,+zba,+zbb,+zicond,+zihintpause", "+m,+a,+d,+c,+zihintpause"] {
+            let llvm = llvm(triple, features, (&[0x73, 0x00, 0x20, 0x7b], "dret"));
+            check(target, features, &Llvm { preamble, exempt: &["WrittenLongConstant"], ..llvm });
         }
     }
+}
+
+#[test]
+fn avr() {
+    let llvm = llvm("avr", "+avr51,+eijmpcall", (&[0x19, 0x94], "eijmp"));
+    check(&kerf_avr::TARGET, "", &Llvm { link: link_avr_branch, ..llvm });
+}
+
+/// `llvm-mc` leaves every distance to the linker. This applies `R_AVR_7_PCREL` and `R_AVR_13_PCREL`.
+fn link_avr_branch(own: &mut Assembled) {
+    let ([low, high], &[(0, kind @ (2 | 3), target)]) = (&mut own.bytes[..], &own.relocations[..]) else { return };
+    let (mask, shift) = if kind == 2 { (0x3f8, 3) } else { (0xfff, 0) };
+    [*low, *high] = (u16::from_le_bytes([*low, *high]) & !mask | (((target - 2) >> 1 << shift) as u16) & mask).to_le_bytes();
+    own.relocations.clear();
 }

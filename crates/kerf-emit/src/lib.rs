@@ -6,7 +6,7 @@
 
 mod compiled;
 mod debug;
-mod elf;
+pub mod elf;
 mod exceptions;
 mod globals;
 mod platform;
@@ -54,7 +54,8 @@ pub struct Output<'a> {
 }
 
 impl Output<'_> {
-    /// Writes a relocatable ELF object. `functions` has every defined function, as [`Code::Machine`].
+    /// Writes a relocatable ELF object, of a module without assembly. `functions` has every defined function, as
+    /// [`Code::Machine`].
     ///
     /// Nothing is written before the input is known to be good.
     pub fn write_object(&self, functions: &[CompiledFunction], destination: impl Write) -> Result<(), WriteError> {

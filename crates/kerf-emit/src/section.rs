@@ -15,12 +15,16 @@ id! {
 
 /// All that tells one section from another.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Section {
+pub struct Section {
+    /// Its name.
     pub name: Cow<'static, [u8]>,
+    /// Its ELF type.
     pub ty: SectionType,
+    /// Its ELF flags.
     pub flags: SectionFlags,
     /// The size of the pieces that the linker may merge, or 0.
     pub entry_size: u8,
+    /// The group that it belongs to.
     pub comdat: Option<u32>,
     /// Whether an assembler may know the name with other flags, and must be told that this section is another.
     pub is_unique: bool,
@@ -106,11 +110,17 @@ impl Kind {
 }
 
 impl Section {
-    pub fn of_function(output: &Output, global: &Global) -> Self {
+    /// The section that an assembler makes of a name alone.
+    pub fn called(name: &[u8]) -> Self {
+        let is_read_only = matches!(name.strip_prefix(b".rodata"), Some([] | [b'.', ..]));
+        if is_read_only { Kind::READ_ONLY } else { Kind::STACK_NOTE }.named(name)
+    }
+
+    pub(crate) fn of_function(output: &Output, global: &Global) -> Self {
         Kind::TEXT.holding(global, output.function_sections)
     }
 
-    pub fn of_variable(output: &Output, global: &Global, variable: &Variable, contents: &Initializer) -> Self {
+    pub(crate) fn of_variable(output: &Output, global: &Global, variable: &Variable, contents: &Initializer) -> Self {
         let is_relocated = contents.addresses.iter().any(|field| field.minus.is_none());
         let kind = match (global.thread_local, variable.is_constant) {
             _ if output.platform.flash.is_some_and(|flash| flash.space == global.space) => Kind::FLASH,
@@ -127,7 +137,7 @@ impl Section {
         kind.holding(global, output.data_sections)
     }
 
-    pub fn of_constant(constant: &Constant) -> Self {
+    pub(crate) fn of_constant(constant: &Constant) -> Self {
         Self::mergeable_words(constant.bytes.len() as u64, constant.align).unwrap_or(Kind::READ_ONLY.shared())
     }
 
@@ -156,6 +166,7 @@ impl Section {
         Some(Self { entry_size: size as u8, ..Kind(name, elf::SHT_PROGBITS, READABLE | elf::SHF_MERGE).shared() })
     }
 
+    /// Whether it has a flag.
     pub fn has(&self, flag: SectionFlags) -> bool {
         self.flags.0 & flag.0 != 0
     }

@@ -22,7 +22,7 @@ pub struct Settings {
     pub optimize: bool,
     /// Whether to run the register allocator's checker.
     pub verify: bool,
-    /// Whether to make assembly text rather than bytes.
+    /// Whether to make assembly text rather than bytes. A function with inline assembly always becomes text.
     pub text: bool,
     /// Which functions keep a frame pointer, among those that do not say.
     pub frame_pointer: FramePointer,
@@ -115,7 +115,7 @@ impl Backend {
             number_types(source);
         }
         let trace = source.trace.take();
-        let needs = self.select(job, source)?;
+        let needs = self.select(job, source);
         let environment = job.environment(&needs);
         let word = job.output.module.addressing.pointer.bits();
         let follow = |trace: Box<_>| {
@@ -149,14 +149,14 @@ impl Backend {
         let mut backend = Self::default();
         backend.selection.origins = Some(Vec::new());
         number_types(source);
-        let needs = backend.select(job, source)?;
+        let needs = backend.select(job, source);
         let selected = backend.function.clone();
         backend.allocate(job, source, &job.environment(&needs))?;
         let (runtime_names, origins) = (backend.selection.runtime_names, backend.selection.origins.unwrap_or_default());
         Ok(Inspection { selected, allocated: backend.function, runtime_names, origins })
     }
 
-    fn select(&mut self, job: &Job<'_>, source: &mut ir::Function) -> Result<Needs, Error> {
+    fn select(&mut self, job: &Job<'_>, source: &mut ir::Function) -> Needs {
         let (info, Job { subtarget, settings, .. }) = (job.info(), *job);
         let mut needs = Needs::of(source, info.flags, subtarget.stack_align());
         let mut all_lanes = ir::Value::NONE;
@@ -166,13 +166,13 @@ impl Backend {
         }
         let (module, optimize) = (job.output.module, settings.optimize);
         let input = select::Input { subtarget, module, function: source, optimize, all_lanes };
-        self.selection.run(input, &mut self.function, &mut needs)?;
+        self.selection.run(input, &mut self.function, &mut needs);
         needs.wants_frame_pointer |= match info.frame_pointer.unwrap_or(settings.frame_pointer) {
             FramePointer::None => false,
             FramePointer::NonLeaf => needs.has_calls,
             FramePointer::All => true,
         };
-        Ok(needs)
+        needs
     }
 
     fn allocate(&mut self, job: &Job<'_>, source: &ir::Function, environment: &Environment<'_>) -> Result<(), Error> {
@@ -182,7 +182,8 @@ impl Backend {
                 let name = environment.opcode(instruction.opcode).name;
                 return Err(job.error(&format!("has a `{name}` that needs more registers than the machine has")));
             }
-            let position = source.assemblies[self.function.fields(&instruction)[0] as usize].position;
+            let own = &source[ir::Value(self.function.fields(&instruction)[0] as u32)];
+            let position = source.assemblies[own.data as usize].position;
             return Err(Error::new(position, "inline assembly needs more registers than there are"));
         }
         let verdict = before.map_or(Ok(()), |before| check(&before, &self.function, environment));
@@ -229,13 +230,13 @@ impl Backend {
         self.relaxer
             .relax(listing, subtarget.features)
             .map_err(|_| job.error("is too large for its branches to reach"))?;
-        if !job.settings.text {
+        if !job.settings.text && listing.statements.is_empty() {
             return Ok((Code::Machine(self.relaxer.assemble(listing, target.hooks)), located));
         }
         let speller =
             Speller { output: job.output, function: job.global, runtime_names: &self.selection.runtime_names };
         let mut printer = Printer::new(target.instructions, speller);
-        printer.listing(listing);
+        printer.listing(listing, target.dialect)?;
         Ok((Code::Text(printer.finish()), located))
     }
 

@@ -34,7 +34,7 @@ impl Opcode {
     pub const PACK: Self = Self(2);
     /// Defines its other operands as consecutive members of its last one, from the one that its field numbers.
     pub const PART: Self = Self(3);
-    /// Inline assembly; the field is its index in the IR function.
+    /// Inline assembly; the field is the number of its IR instruction. In a listing, the fields are its index and size.
     pub const ASSEMBLY: Self = Self(4);
     /// Ends a block with one edge. Block layout makes a real jump of it where one is needed.
     pub const JUMP: Self = Self(5);

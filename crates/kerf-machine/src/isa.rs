@@ -4,6 +4,7 @@ use kerf_ir::{Op, Register, Type};
 use kerf_target::{Class, Requirement};
 
 use crate::code::{Constraint, Opcode, OpcodeInfo, Properties, Role, VirtualInfo};
+use crate::grammar::Grammar;
 use crate::{Encoder, Line, Listing, Printer, Selector};
 
 /// A generated function, with the numbers that set it apart from the others that share its body.
@@ -214,6 +215,8 @@ pub struct InstructionSet {
     pub origin: Origin,
     /// The syntax of each relocation specifier, with `{}` for the symbol.
     pub specifiers: &'static [&'static str],
+    /// The syntax of its instructions, for the assembler.
+    pub grammar: &'static Grammar,
 }
 
 impl InstructionSet {

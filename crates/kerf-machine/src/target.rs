@@ -4,6 +4,7 @@ use kerf_emit::Platform;
 use kerf_ir::{Align, Register, Type};
 use kerf_target::{Clobbers, Convention, Description, Features, RegisterSet};
 
+use crate::dialect::Dialect;
 use crate::frame::{Bases, Frame, Needs};
 use crate::isa::{Copies, InstructionSet};
 use crate::{Line, Listing};
@@ -17,6 +18,8 @@ pub struct Target {
     pub instructions: &'static InstructionSet,
     /// What its objects and assembly text look like, given the features and the convention's name.
     pub platform: fn(Features, &str) -> Platform,
+    /// The habits of its assembly language.
+    pub dialect: &'static Dialect,
     /// LLVM's data layout string.
     pub data_layout: &'static str,
     /// The processor that is assumed where none is named.

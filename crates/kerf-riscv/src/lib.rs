@@ -1,5 +1,7 @@
-//! The RISC-V targets, RV32 and RV64, from one description in `description/`. This crate adds only their frames.
+//! The RISC-V targets, RV32 and RV64, from one description in `description/`. This crate adds only their frames,
+//! and the habits of their assembly text.
 
+mod dialect;
 mod frame;
 
 use kerf_emit::{FrameStep, Platform, Unwinding};
@@ -22,6 +24,7 @@ macro_rules! target {
             description: &$module::DESCRIPTION,
             instructions: &$module::INSTRUCTION_SET,
             platform: |features, abi| platform($word, features, abi),
+            dialect: &dialect::DIALECT,
             data_layout: $layout,
             default_processor: "generic",
             instruction_align: Align::of(2),

@@ -14,14 +14,23 @@ const ESCAPE: i64 = 4;
 /// As a base without a displacement: there is no base.
 const NO_BASE: i64 = 5;
 
+/// The relocation for a specifier that cannot stand where it does.
+const NONE: i64 = 0;
 const PC32: i64 = 2;
+const GOTPCREL: i64 = 9;
+const ABSOLUTE_32: i64 = 10;
 const ABSOLUTE_32S: i64 = 11;
+const TLSGD: i64 = 19;
+const TLSLD: i64 = 20;
+const DTPOFF32: i64 = 21;
 const GOTTPOFF: i64 = 22;
 const TPOFF32: i64 = 23;
 const REX_GOTPCRELX: i64 = 42;
 
 /// What ModRM's second field names.
 pub trait RegisterOrAddress: Copy {
+    /// The register, unless it is an address.
+    fn register(self) -> Option<i64>;
     /// The X and B bits of a REX prefix.
     fn extension(self) -> i64;
     /// Whether, as a byte, it is a register that only a REX prefix can name.
@@ -31,6 +40,11 @@ pub trait RegisterOrAddress: Copy {
 }
 
 impl RegisterOrAddress for i64 {
+    #[inline]
+    fn register(self) -> Option<i64> {
+        Some(self)
+    }
+
     #[inline]
     fn extension(self) -> i64 {
         self >> 3
@@ -49,6 +63,11 @@ impl RegisterOrAddress for i64 {
 
 impl RegisterOrAddress for Address {
     #[inline]
+    fn register(self) -> Option<i64> {
+        None
+    }
+
+    #[inline]
     fn extension(self) -> i64 {
         (self.index.max(0) >> 3) << 1 | self.base.max(0) >> 3 & 1
     }
@@ -63,9 +82,14 @@ impl RegisterOrAddress for Address {
         if base == RIP {
             encoder.write(triple(0, field, NO_BASE), 1);
             let kind = match reference::specifier(offset) {
-                specifier::GOT => REX_GOTPCRELX,
+                0 => PC32,
+                // The linker may turn a 64-bit load of an entry into `lea`.
+                specifier::GOT if matches!(encoder.bytes(), [.., 0x48 | 0x4c, 0x8b, _]) => REX_GOTPCRELX,
+                specifier::GOT => GOTPCREL,
                 specifier::GOT_THREAD_OFFSET => GOTTPOFF,
-                _ => PC32,
+                specifier::THREAD_INDEX => TLSGD,
+                specifier::MODULE_INDEX => TLSLD,
+                _ => NONE,
             };
             return relative(encoder, kind, offset);
         }
@@ -84,11 +108,7 @@ impl RegisterOrAddress for Address {
                 2,
             );
         }
-        if reference::is_symbolic(offset) {
-            let is_thread_offset = reference::specifier(offset) == specifier::THREAD_OFFSET;
-            encoder.relocate(if is_thread_offset { TPOFF32 } else { ABSOLUTE_32S }, offset);
-        }
-        encoder.write(reference::plain(offset), bytes);
+        if bytes == 4 { absolute(encoder, 64, offset) } else { encoder.write(offset, bytes) }
     }
 }
 
@@ -160,6 +180,14 @@ pub fn modrm(encoder: &mut Encoder, size: i64, opcode: i64, register: i64, other
     with_operands(encoder, size, opcode, register, other, needs_rex);
 }
 
+/// The same, with an opcode that writes `register`. Between two registers assemblers use the opcode two below.
+pub fn directed(encoder: &mut Encoder, size: i64, opcode: i64, register: i64, other: impl RegisterOrAddress) {
+    match other.register() {
+        Some(source) => modrm(encoder, size, opcode - 2, source, register),
+        None => modrm(encoder, size, opcode, register, other),
+    }
+}
+
 /// The same, where the second operand is a byte.
 pub fn narrow(encoder: &mut Encoder, size: i64, opcode: i64, register: i64, other: impl RegisterOrAddress) {
     with_operands(encoder, size, opcode, register, other, other.needs_rex_as_byte());
@@ -172,7 +200,31 @@ pub fn extended(encoder: &mut Encoder, size: i64, opcode: i64, digit: i64, other
 
 /// An instruction with a register in the low bits of its opcode.
 pub fn embedded(encoder: &mut Encoder, size: i64, opcode: i64, register: i64) {
-    start(encoder, size, opcode | register & 7, register >> 3);
+    let rex = if size == 8 && register.needs_rex_as_byte() { REX } else { 0 };
+    start(encoder, size, opcode | register & 7, register >> 3 | rex);
+}
+
+/// One of the eight operations with an immediate. That may be a sign-extended byte, and the accumulator needs no ModRM.
+pub fn arithmetic(encoder: &mut Encoder, size: i64, digit: i64, place: impl RegisterOrAddress, value: i64) {
+    if size == 8 || i8::try_from(value).is_err() {
+        return with_immediate(encoder, size, [digit * 8 + 4, 0x80], digit, place, value);
+    }
+    extended(encoder, size, 0x83, digit, place);
+    encoder.write(value, 1);
+}
+
+/// `test` with an immediate.
+pub fn masking(encoder: &mut Encoder, size: i64, place: impl RegisterOrAddress, value: i64) {
+    with_immediate(encoder, size, [0xa8, 0xf6], 0, place, value);
+}
+
+/// `opcodes` are those for bytes: in the accumulator, and anywhere.
+fn with_immediate(encoder: &mut Encoder, size: i64, opcodes: [i64; 2], digit: i64, place: impl RegisterOrAddress, value: i64) {
+    match (place.register(), i64::from(size != 8)) {
+        (Some(0), is_wide) => start(encoder, size, opcodes[0] + is_wide, 0),
+        (_, is_wide) => extended(encoder, size, opcodes[1] + is_wide, digit, place),
+    }
+    encoder.write(value, size.min(32) as usize / 8);
 }
 
 /// An SSE instruction, which ignores `second`, or a VEX one. A `size` of 64 sets the W bit, 256 the L bit, and 320
@@ -186,8 +238,26 @@ pub fn vector(
     second: i64,
     other: impl RegisterOrAddress,
 ) {
+    // 64 bits of memory have opcodes of their own, which need no W bit.
+    let (size, opcode) = match (other.register(), size, opcode) {
+        (None, 64, 0x660f6e) => (128, 0xf30f7e),
+        (None, 64, 0x660f7e) => (128, 0x660fd6),
+        _ => (size, opcode),
+    };
     if is_vex == 0 {
         return with_operands(encoder, size, opcode, register, other, false);
+    }
+    if let Some(high @ 8..) = other.register() {
+        // The short prefix cannot extend the last register, so that changes places with another if it can.
+        match opcode {
+            0x0f10 | 0x660f10 | 0x0f28 | 0x660f28 | 0xf30f10 | 0xf20f10 if register < 8 => {
+                return vector(encoder, is_vex, size, opcode + 1, high, second, register);
+            }
+            0x660f6f | 0xf30f6f if register < 8 => return vector(encoder, is_vex, size, opcode + 16, high, 0, register),
+            0xf30f7e if register < 8 => return vector(encoder, is_vex, size, 0x660fd6, high, 0, register),
+            _ if second < 8 && commutes(opcode) => return vector(encoder, is_vex, size, opcode, register, high, second),
+            _ => {}
+        }
     }
     let Parts { prefix, map, byte } = Parts::of(opcode);
     let implied_prefix = [0x66, 0xf3, 0xf2].iter().position(|&own| own == prefix).map_or(0, |index| index as i64 + 1);
@@ -199,6 +269,44 @@ pub fn vector(
         encoder.write(0xc4 | ((!extension & 7) << 5 | map) << 8 | (w << 7 | last) << 16 | byte << 24, 4);
     }
     other.write(encoder, register);
+}
+
+/// A comparison of floats. One that holds in either order may have its sources swapped, as in [`vector`].
+#[expect(clippy::too_many_arguments, reason = "the description passes each part of the encoding")]
+pub fn comparison(encoder: &mut Encoder, is_vex: i64, size: i64, opcode: i64, register: i64, second: i64, other: impl RegisterOrAddress, predicate: i64) {
+    match other.register() {
+        Some(high @ 8..) if is_vex != 0 && second < 8 && matches!(predicate & 7, 0 | 3 | 4 | 7) && opcode >> 16 <= 0x66 => {
+            vector(encoder, is_vex, size, opcode, register, high, second);
+        }
+        _ => vector(encoder, is_vex, size, opcode, register, second, other),
+    }
+    encoder.write(predicate, 1);
+}
+
+/// Whether a VEX instruction with a two-byte opcode gives the same for its sources in either order.
+fn commutes(opcode: i64) -> bool {
+    const ON_INTEGERS: &[u8] = b"\x74\x75\x76\xd4\xd5\xda\xdb\xdc\xdd\xde\xe0\xe3\xe4\xe5\xea\xeb\xec\xed\xee\xef\xf4\xf5\xf6\xfc\xfd\xfe";
+    match Parts::of(opcode) {
+        Parts { map: 1, prefix: 0 | 0x66, byte: 0x54 | 0x56..=0x59 } => true,
+        Parts { map: 1, prefix: 0x66, byte } => ON_INTEGERS.contains(&(byte as u8)),
+        _ => false,
+    }
+}
+
+/// 32 bits that the machine takes as they are, for an operand of `size` bits.
+#[inline]
+pub fn absolute(encoder: &mut Encoder, size: i64, target: i64) {
+    if reference::is_symbolic(target) {
+        let kind = match reference::specifier(target) {
+            0 if size == 64 => ABSOLUTE_32S,
+            0 => ABSOLUTE_32,
+            specifier::THREAD_OFFSET => TPOFF32,
+            specifier::MODULE_OFFSET => DTPOFF32,
+            _ => NONE,
+        };
+        encoder.relocate(kind, target);
+    }
+    encoder.write(reference::plain(target), 4);
 }
 
 /// An immediate whose length depends on its value.

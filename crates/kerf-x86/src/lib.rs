@@ -1,8 +1,10 @@
 //! The x86-64 target. Its instructions and rules are in `description/`; this crate adds prefixes and operand bytes,
 //! frames, and a last pass over the finished instructions.
 
+mod dialect;
 mod external;
 mod frame;
+mod intel;
 mod polish;
 mod upper_halves;
 
@@ -32,6 +34,7 @@ pub static TARGET: Target = Target {
     description: &description::DESCRIPTION,
     instructions: &description::INSTRUCTION_SET,
     platform: |_, _| PLATFORM,
+    dialect: &dialect::DIALECT,
     data_layout: "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128",
     default_processor: "x86-64",
     instruction_align: Align::of(1),

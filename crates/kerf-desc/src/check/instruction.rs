@@ -143,13 +143,13 @@ impl Checker {
 
 fn check_complete(instruction: &Instruction, name: &Name) -> Result<()> {
     let has = |property| instruction.properties.contains(&property);
-    let has_syntax = instruction.syntax.last().is_some_and(|syntax| syntax.condition.is_none());
+    let has_syntax = instruction.syntax.iter().any(|syntax| syntax.condition.is_none());
     let has_label = instruction.layout.fields.contains(&FieldKind::Label);
     let outputs = instruction.layout.registers.iter().filter(|register| register.direction != Direction::In).count();
     let mistake = if instruction.expansion.is_none()
         && (!has_syntax || instruction.encodings.last().is_none_or(|last| last.condition.is_some()))
     {
-        "needs `expands`, or else a last `encode` and a last `syntax` without a condition"
+        "needs `expands`, or else a last `encode` and a `syntax` without a condition"
     } else if has(Property::Branch) && (instruction.inverse.is_none() || !has_label) {
         "is a conditional branch, and so needs a label and an `inverse`"
     } else if instruction.reach.is_some() && !has_label {

@@ -126,6 +126,7 @@ impl Checker {
             (_, "anything", _) if scope.stage == Stage::Select => Binding::Number(Term::Number(ANY_REGISTER)),
             (_, "flag", _) => Binding::Flag,
             (.., Some(Meaning::Register(register))) => Binding::Number(Term::Register(register)),
+            (.., Some(Meaning::Specifier(index))) => Binding::Number(Term::Number(index as i64 + 1)),
             _ => return Err(name.is_not("a parameter, a variable or a register")),
         })
     }

@@ -39,7 +39,7 @@ impl Checker {
 
     fn piece(&self, inside: &Name, layout: &Layout, scope: &Scope) -> Result<Piece> {
         let (source, format) = match inside.text.split_once(':') {
-            Some((source, format)) => (source, Some(Name { text: format.to_owned(), place: inside.place })),
+            Some((source, format)) => (source, Some(Name { text: format.trim().to_owned(), place: inside.place })),
             None => (inside.text.as_str(), None),
         };
         if let Some(Param::Compound(compound)) = layout.param(source) {
@@ -53,9 +53,13 @@ impl Checker {
             (_, Term::OwnRegister(index), None) => {
                 Piece::Register(index, self.machine.register_type(layout.registers[index].ty).and_then(|found| found.1))
             }
-            (.., Some(format)) => return Err(format.is_not("a list of names")),
-            (_, Term::OwnField(field), _) if is_reference(field) => Piece::Reference(Term::OwnField(field)),
-            (_, term @ Term::Specified(..), _) => Piece::Reference(term),
+            (_, term, Some(format)) if format.text == "decimal" => Piece::Decimal(term),
+            (_, Term::OwnField(field), Some(format)) if format.text == "any" && is_reference(field) => {
+                Piece::Reference(field)
+            }
+            (.., Some(format)) => return Err(format.is_not("a list of names, `decimal`, or for a reference `any`")),
+            (_, Term::OwnField(field), _) if is_reference(field) => Piece::Symbol(Term::OwnField(field)),
+            (_, term @ Term::Specified(..), _) => Piece::Symbol(term),
             (_, term, _) => Piece::Number(term),
         })
     }

@@ -75,6 +75,7 @@ impl<'a> Context<'a> {
             Ones => format!("i64::from({}.count_ones())", arg(0)),
             IsSymbolic => format!("i64::from(reference::is_symbolic({}))", arg(0)),
             Plain => format!("reference::plain({})", arg(0)),
+            Specifier => format!("i64::from(reference::specifier({}))", arg(0)),
             Start | End => builtin.name().to_owned(),
             Distance => format!("e.distance({})", arg(0)),
             Unit => format!(

@@ -9,7 +9,7 @@ use super::share::{Family, Member};
 use super::tables::requirement;
 use super::writing::{Texts, conditions, encoder};
 use super::{list, opcode, optional};
-use crate::model::{Constraint, Direction, FieldKind, Instruction, Machine, RegisterParam, Stage};
+use crate::model::{Constraint, Direction, FieldKind, Instruction, Machine, RegisterParam, Stage, preferred};
 
 /// The functions of one instruction.
 struct Functions {
@@ -132,7 +132,7 @@ fn lookups(machine: &Machine) -> String {
         let spellings = machine.registers.iter().map(|register| {
             register.views.iter().find(|(own, _)| Some(*own) == view).map_or(&register.name, |(_, text)| text)
         });
-        format!("&{:?}", spellings.map(|name| format!("{}{name}", machine.sigil)).collect::<Vec<_>>())
+        format!("&{:?}", spellings.map(|name| format!("{}{}", machine.sigil, preferred(name))).collect::<Vec<_>>())
     };
     let addresses = machine.operands.iter().enumerate().filter(|(_, own)| own.is_total && own.layout.frame.is_some());
     let address = |(index, _)| {
@@ -148,7 +148,7 @@ fn lookups(machine: &Machine) -> String {
          static WORDS: &[&[&str]] = &[{}];\n\
          static TYPE_INFOS: &[Option<VirtualInfo>] = &[{}, None];\n{}",
         list([None].into_iter().chain((0..machine.views.len()).map(Some)), view),
-        list(&machine.word_lists, |words| format!("&{words:?}")),
+        list(&machine.word_lists, |words| format!("&{:?}", words.iter().map(|word| preferred(word)).collect::<Vec<_>>())),
         list(type_list(machine), |ty| virtual_info(machine, ty)),
         addresses.map(address).collect::<String>(),
     )
@@ -176,7 +176,7 @@ fn summary(machine: &Machine) -> String {
     format!(
         "pub static INSTRUCTION_SET: InstructionSet = InstructionSet {{\nopcodes: &[{}],\nforms: FORMS,\nselect,\n\
          type_info: |_, ty| TYPE_INFOS[type_index(ty)],\ncopies: &[{copies}],\njump: {},\nflag_results: &[{}],\n\
-         set_from_flags: {},\ntransfers: &[{}],\norigin: Origin::Built(&{sources:?}),\nspecifiers: &{:?},\n}};\n",
+         set_from_flags: {},\ntransfers: &[{}],\norigin: Origin::Built(&{sources:?}),\nspecifiers: &{:?},\ngrammar: &GRAMMAR,\n}};\n",
         list(shared.chain(machine.instructions.iter().map(opcode_info)), |info| info),
         machine.instruction("Jump").map_or("Opcode::JUMP".to_owned(), |jump| format!("Opcode({})", opcode(jump))),
         list(&machine.flag_results, |(op, code)| format!("(Op::{op:?}, {code})")),

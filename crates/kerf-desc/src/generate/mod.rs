@@ -1,4 +1,5 @@
-//! Writes a machine as Rust: its tables, a decision tree for each operation and type, an encoder and a printer.
+//! Writes a machine as Rust: its tables, a decision tree for each operation and type, an encoder, a printer and a
+//! grammar.
 //!
 //! The output defines `DESCRIPTION` and `INSTRUCTION_SET`, and names opcodes, registers and specifiers for the
 //! target's own Rust. It calls the description's `extern` functions in a module `external`.
@@ -6,6 +7,7 @@
 mod actions;
 mod expression;
 mod forms;
+mod grammar;
 mod select;
 mod share;
 mod tables;
@@ -17,6 +19,7 @@ use crate::model::Machine;
 const PRELUDE: &str = "\
 use kerf_ir::{Addressing, Op, Register, Type};
 use kerf_machine::code::{Constraint, MemoryForm, Opcode, OpcodeInfo, Properties, Role, VirtualInfo};
+use kerf_machine::grammar::{Formula, Grammar, Part};
 use kerf_machine::isa::*;
 use kerf_machine::{Encoder, Line, Listing, Printer, Selector, reference};
 use kerf_target::*;
@@ -30,6 +33,7 @@ pub fn generate(machine: &Machine) -> String {
         &tables::names(machine),
         &select::selector(machine),
         &forms::instruction_set(machine),
+        &grammar::grammar(machine),
     ]
     .concat()
 }

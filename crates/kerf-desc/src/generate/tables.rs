@@ -73,7 +73,7 @@ fn slice<T>(items: impl IntoIterator<Item = T>, mut write: impl FnMut(T) -> Stri
 fn register_file(machine: &Machine) -> String {
     let register = |own: &RegisterDefinition| {
         let RegisterDefinition { name, encoding, dwarf, units, views } = own;
-        let aliases: Vec<_> = views.iter().map(|(_, text)| text).filter(|text| *text != name).collect();
+        let aliases: Vec<_> = views.iter().flat_map(|(_, text)| text.split('|')).filter(|text| text != name).collect();
         format!(
             "RegisterInfo {{ name: {name:?}, aliases: &{aliases:?}, units: {units:?}, encoding: {encoding}, dwarf: {dwarf} }}"
         )

@@ -101,7 +101,9 @@ impl Texts {
                 )
             }
             Piece::Number(term) => format!("p.number({});\n", context.term(term)),
-            Piece::Reference(term) => format!("p.reference({});\n", context.term(term)),
+            Piece::Decimal(term) => format!("p.decimal({});\n", context.term(term)),
+            Piece::Symbol(term) => format!("p.reference({});\n", context.term(term)),
+            Piece::Reference(field) => format!("p.reference({});\n", context.term(&Term::OwnField(*field))),
             Piece::Word(words, term) => format!("p.text(WORDS[{words}][{} as usize]);\n", context.term(term)),
             Piece::Compound(compound) => {
                 self.printer(&context.inside(*compound), &context.machine.operands[compound.operand].syntax)

@@ -124,15 +124,19 @@ pub enum Piece {
     Register(usize, Option<usize>),
     /// A number in decimal.
     Number(Term),
-    /// A reference or label.
-    Reference(Term),
+    /// A number of ten-millionths, as a fraction.
+    Decimal(Term),
+    /// A label, or a reference that names a symbol.
+    Symbol(Term),
+    /// A reference that may be a plain number, or have any specifier.
+    Reference(usize),
     /// The word that a number picks from a list.
     Word(usize, Term),
     /// An operand with a syntax of its own.
     Compound(Compound),
 }
 
-/// One way to write an instruction or operand. The first whose condition holds is printed.
+/// One way to write an instruction or operand. The first whose condition holds is printed, and any is read.
 #[derive(Clone, Debug)]
 pub struct Syntax {
     /// When it applies.
@@ -254,4 +258,9 @@ pub struct Instruction {
     pub commutes: Option<[usize; 2]>,
     /// Its form with an operand in memory.
     pub memory_form: Option<MemoryForm>,
+}
+
+/// Of the ways to write a register or a word, which `|` separates, the one that is printed.
+pub fn preferred(alternatives: &str) -> &str {
+    alternatives.split('|').next().unwrap_or(alternatives)
 }

@@ -101,6 +101,8 @@ named_enum! {
         IsSymbolic = "is_symbolic",
         /// A reference if it is a plain number, else 0: what goes into a field that the linker fills.
         Plain = "plain",
+        /// A reference's specifier, to be compared with a specifier's name; 0 if it has none.
+        Specifier = "specifier_of",
         /// When expanding: a label before the first instruction.
         Start = "start",
         /// When expanding: a label after the last instruction.
@@ -166,7 +168,7 @@ impl Builtin {
         match self {
             Pick => (3, None),
             Signed | Unsigned => (2, None),
-            TrailingZeros | LeadingZeros | Ones | IsSymbolic | Plain => (1, None),
+            TrailingZeros | LeadingZeros | Ones | IsSymbolic | Plain | Specifier => (1, None),
             Start | End => (0, Some(Stage::Expand)),
             Distance => (1, Some(Stage::Encode)),
             Unit => (2, Some(Stage::Expand)),

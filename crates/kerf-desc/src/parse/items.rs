@@ -94,7 +94,11 @@ impl Cursor<'_> {
     fn register(&mut self) -> Result<Item> {
         let (name, encoding, dwarf) = (self.word()?, self.computed("encoding")?, self.computed("dwarf")?);
         let units = self.words_after("units")?;
-        let views = if self.is_at("{") { self.braced(|this| Ok((this.name()?, this.text()?)))? } else { Vec::new() };
+        let view = |this: &mut Self| {
+            let (view, has_text) = (this.name()?, this.peek().is_some_and(|token| token.kind == Kind::Text));
+            Ok((view, if has_text { this.text()? } else { name.clone() }))
+        };
+        let views = if self.is_at("{") { self.braced(view)? } else { Vec::new() };
         Ok(Item::Register { name, encoding, dwarf, units, views })
     }
 

@@ -1,22 +1,89 @@
-//! Lays out a collected object as a file, and writes it in one pass.
+//! Lays out sections and symbols as a file, and writes it in one pass.
 //!
 //! The sections are numbered in this order: null, groups, contents, relocations, then the tables of symbols and names.
 
-use std::io::{BufWriter, Write};
+use std::borrow::Cow;
+use std::io::{self, BufWriter, Write};
 
-use kerf_ir::{Error, Global, GlobalId, GlobalKind, Linkage, Position, Visibility};
 use object::write::elf::{Encoder, FileHeader, FileHeaderLayout, Rel, SectionHeader, Sym};
 use object::write::{CountingBuffer, StreamingBuffer, WritableBuffer, WritableBufferExt};
 use object::{Endianness, elf};
 
-use super::{Contents, Definition, Object, SymbolData, SymbolId};
-use crate::WriteError;
+use super::{Contents, SymbolId};
+use crate::Platform;
 use crate::section::{Section, SectionId};
+
+/// All that a relocatable ELF file holds.
+pub struct ObjectFile<'a> {
+    /// The target's facts.
+    pub platform: Platform,
+    /// Its byte order.
+    pub big_endian: bool,
+    /// The name of the source file, or nothing.
+    pub source_name: Cow<'a, [u8]>,
+    /// The sections.
+    pub sections: Vec<Section>,
+    /// What is in each.
+    pub contents: Vec<Contents>,
+    /// The symbols that relocations number. One that nothing needs is left out.
+    pub symbols: Vec<Option<Symbol<'a>>>,
+    /// The groups that sections number.
+    pub groups: Vec<Group<'a>>,
+}
+
+/// The mark of a function that keeps registers which the dynamic linker's stubs may otherwise overwrite.
+pub const VARIANT_CONVENTION: u8 = 0x80;
+
+/// An entry of the symbol table.
+pub struct Symbol<'a> {
+    /// Its name.
+    pub name: Cow<'a, [u8]>,
+    /// Who sees it.
+    pub binding: elf::SymbolBind,
+    /// What it names.
+    pub ty: elf::SymbolType,
+    /// Its visibility, and the target's own marks.
+    pub other: elf::SymbolOther,
+    /// Where it is defined.
+    pub home: Home,
+    /// The size of what it names.
+    pub size: u64,
+}
+
+impl Symbol<'_> {
+    /// The symbol that stands for the start of a section.
+    pub fn of_section(section: SectionId) -> Self {
+        let (binding, ty, other) = (elf::STB_LOCAL, elf::STT_SECTION, elf::SymbolOther(0));
+        Self { name: Cow::default(), binding, ty, other, home: Home::Section(section, 0), size: 0 }
+    }
+}
+
+/// Where a symbol is defined.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Home {
+    /// In another file.
+    Elsewhere,
+    /// At an offset in a section.
+    Section(SectionId, u64),
+    /// Nowhere: it is this number.
+    Absolute(u64),
+    /// Wherever the linker puts it, with this alignment.
+    Common(u64),
+}
+
+/// Sections that the linker keeps or drops together.
+pub struct Group<'a> {
+    /// Its name.
+    pub name: Cow<'a, [u8]>,
+    /// Whether the linker keeps only one group of that name.
+    pub deduplicate: bool,
+    /// The symbol that has its name, if one is defined.
+    pub namesake: Option<SymbolId>,
+}
 
 /// Sections start at multiples of this in the file. Only tables need it; the linker aligns the rest.
 const FILE_ALIGN: u64 = 8;
 
-const STO_AARCH64_VARIANT_PCS: u8 = 0x80;
 
 /// A local symbol with no name, type or section.
 const BLANK_SYMBOL: Sym = Sym {
@@ -43,10 +110,9 @@ enum Body<'p> {
 
 /// The file in the making.
 struct File<'f> {
-    object: &'f Object<'f>,
-    sections: &'f [Section],
+    object: &'f ObjectFile<'f>,
     encoder: Encoder<Endianness>,
-    /// The comdats in use, each with the sections in it.
+    /// The groups in use, each with the sections in it.
     groups: Vec<(u32, Vec<SectionId>)>,
     /// The names of symbols and sections.
     names: Vec<u8>,
@@ -54,36 +120,33 @@ struct File<'f> {
     local_count: u32,
     /// Each symbol's index in the table.
     symbol_indices: Vec<u32>,
-    /// For each comdat, the index of the symbol that names it.
+    /// For each group, the index of the symbol that names it.
     signatures: Vec<u32>,
 }
 
-impl Object<'_> {
-    pub fn write(mut self, sections: &[Section], destination: impl Write) -> Result<(), WriteError> {
-        if let Some((_, position)) = self.output.module.assembly.as_ref().filter(|(text, _)| !text.trim().is_empty()) {
-            return Err(Error::new(*position, "module-level assembly is not supported in object files").into());
-        }
-        let sections: Vec<Section> = sections.iter().cloned().chain(self.add_unwind_section()).collect();
-        let platform = self.output.platform;
-        let is_64 = platform.pointer_size == 8;
-        if !is_64 && self.contents.iter().map(|contents| contents.size).sum::<u64>() > u64::from(u32::MAX) {
-            return Err(Error::new(Position::default(), "the module's data does not fit in a 32-bit object").into());
-        }
-        let endian = if self.output.module.addressing.big_endian { Endianness::Big } else { Endianness::Little };
+impl ObjectFile<'_> {
+    /// Whether the file's class can express its size.
+    pub fn fits(&self) -> bool {
+        let size = self.contents.iter().fold(0u64, |all, contents| all.saturating_add(contents.size));
+        self.platform.pointer_size == 8 || size <= u32::MAX.into()
+    }
+
+    /// Writes a file that [fits](Self::fits).
+    pub fn write(&self, destination: impl Write) -> io::Result<()> {
+        let endian = if self.big_endian { Endianness::Big } else { Endianness::Little };
         let mut file = File {
-            object: &self,
-            sections: &sections,
-            encoder: Encoder::new(endian, is_64, elf::Machine(platform.machine)),
-            groups: groups(&sections, self.globals.comdat_count()),
+            object: self,
+            encoder: Encoder::new(endian, self.platform.pointer_size == 8, elf::Machine(self.platform.machine)),
+            groups: groups(&self.sections, self.groups.len()),
             names: vec![0],
             symbols: Vec::new(),
             local_count: 0,
             symbol_indices: vec![0; self.symbols.len()],
-            signatures: vec![0; self.globals.comdat_count()],
+            signatures: vec![0; self.groups.len()],
         };
         file.collect_symbols();
         let parts = file.parts();
-        Ok(file.write(parts, destination)?)
+        file.write(parts, destination)
     }
 }
 
@@ -120,87 +183,41 @@ impl<'f> File<'f> {
 
     /// Fills the symbol table, with the local symbols first as ELF demands.
     fn collect_symbols(&mut self) {
-        let (object, globals) = (self.object, self.object.globals);
-        if !object.output.module.source_name.is_empty() {
-            let st_name = self.add_name(&[&object.output.module.source_name]);
+        let object = self.object;
+        if !object.source_name.is_empty() {
+            let st_name = self.add_name(&[&object.source_name]);
             let st_info = elf::SymbolInfo::new(elf::STB_LOCAL, elf::STT_FILE);
             self.push_symbol(Sym { st_name, st_info, st_shndx: elf::SHN_ABS, ..BLANK_SYMBOL });
         }
-        let mut namesakes = vec![GlobalId::NONE; globals.comdat_count()];
-        for (id, global) in globals.iter().filter(|(_, global)| global.linkage != Linkage::Private) {
-            if let Some(comdat) = global.comdat.filter(|&comdat| globals.comdat(comdat).name == global.name) {
-                namesakes[comdat as usize] = if global.is_defined() { id } else { GlobalId::NONE };
-            }
-        }
         for index in 0..self.groups.len() {
-            let comdat = self.groups[index].0;
-            if namesakes[comdat as usize] == GlobalId::NONE {
-                let st_name = self.add_name(&[&globals.comdat(comdat).name]);
-                let signature = Sym { st_name, section: Some(1 + index as u32), ..BLANK_SYMBOL };
-                self.signatures[comdat as usize] = self.push_symbol(signature);
+            let group = self.groups[index].0 as usize;
+            if object.groups[group].namesake.is_none() {
+                let st_name = self.add_name(&[&object.groups[group].name]);
+                self.signatures[group] =
+                    self.push_symbol(Sym { st_name, section: Some(1 + index as u32), ..BLANK_SYMBOL });
             }
         }
-        let is_local = |index: usize| index >= globals.len() || globals[GlobalId::new(index)].linkage.is_local();
-        for index in (0..object.symbols.len()).filter(|&index| is_local(index)) {
-            self.add_symbol(SymbolId::new(index));
-        }
+        self.add_symbols(|binding| binding == elf::STB_LOCAL);
         self.local_count = 1 + self.symbols.len() as u32;
-        for index in (0..globals.len()).filter(|&index| !is_local(index)) {
-            self.add_symbol(SymbolId::new(index));
-        }
-        for (comdat, id) in namesakes.into_iter().enumerate().filter(|&(_, id)| id != GlobalId::NONE) {
-            self.signatures[comdat] = self.symbol_indices[id.index()];
+        self.add_symbols(|binding| binding != elf::STB_LOCAL);
+        for (signature, group) in self.signatures.iter_mut().zip(&object.groups) {
+            *signature = group.namesake.map_or(*signature, |id| self.symbol_indices[id.index()]);
         }
     }
 
-    /// Adds a symbol to the table, unless nothing needs it there.
-    fn add_symbol(&mut self, id: SymbolId) {
-        let object = self.object;
-        let SymbolData { mut definition, size, is_referenced } = object.symbols[id.index()];
-        let global = (id.index() < object.globals.len()).then(|| &object.globals[GlobalId(id.0)]);
-        let is_named = global.is_some_and(|global| global.linkage != Linkage::Private);
-        if !is_referenced && (!is_named || definition == Definition::Undefined) {
-            return;
-        }
-        if let Definition::SameAs(target) = definition {
-            definition = object.symbols[target.index()].definition;
-        }
-        let mut symbol = Sym { st_size: size, ..BLANK_SYMBOL };
-        match definition {
-            Definition::At(place) => {
-                (symbol.section, symbol.st_value) = (Some(self.section_index(place.section)), place.offset);
-            }
-            Definition::Section(section) => {
-                symbol.section = Some(self.section_index(section));
-                symbol.st_info = elf::SymbolInfo::new(elf::STB_LOCAL, elf::STT_SECTION);
-            }
-            Definition::Common => {
-                (symbol.st_shndx, symbol.st_value) = (elf::SHN_COMMON, global.map_or(1, |global| global.align.bytes()));
-            }
-            Definition::Undefined | Definition::SameAs(_) => {}
-        }
-        if !matches!(definition, Definition::Section(_)) {
-            symbol.st_name = self.add_name(&[&object.symbol_name(id)]);
-        }
-        if let Some(global) = global {
-            symbol.st_info = elf::SymbolInfo::new(binding(global), self.symbol_type(global));
-            symbol.st_other = symbol.st_other.with_visibility(visibility(global));
-            if object.output.platform.has_variant_convention(global) {
-                symbol.st_other.0 |= STO_AARCH64_VARIANT_PCS;
-            }
-        }
-        self.symbol_indices[id.index()] = self.push_symbol(symbol);
-    }
-
-    fn symbol_type(&self, global: &Global) -> elf::SymbolType {
-        match global.kind {
-            _ if global.thread_local.is_some() => elf::STT_TLS,
-            _ if !global.is_defined() => elf::STT_NOTYPE,
-            GlobalKind::Function(_) => elf::STT_FUNC,
-            GlobalKind::Variable(_) => elf::STT_OBJECT,
-            GlobalKind::Alias { target, .. } => self.symbol_type(&self.object.globals[target]),
-            GlobalKind::Ifunc { .. } => elf::STT_GNU_IFUNC,
-            GlobalKind::Label { .. } => elf::STT_NOTYPE,
+    fn add_symbols(&mut self, is_wanted: impl Fn(elf::SymbolBind) -> bool) {
+        for (index, symbol) in self.object.symbols.iter().enumerate() {
+            let Some(symbol) = symbol.as_ref().filter(|symbol| is_wanted(symbol.binding)) else { continue };
+            let (section, st_shndx, st_value) = match symbol.home {
+                Home::Elsewhere => (None, elf::SHN_UNDEF, 0),
+                Home::Section(section, offset) => (Some(self.section_index(section)), elf::SHN_UNDEF, offset),
+                Home::Absolute(value) => (None, elf::SHN_ABS, value),
+                Home::Common(align) => (None, elf::SHN_COMMON, align),
+            };
+            let st_name = if symbol.name.is_empty() { 0 } else { self.add_name(&[&symbol.name]) };
+            let (st_info, st_other) = (elf::SymbolInfo::new(symbol.binding, symbol.ty), symbol.other);
+            self.symbol_indices[index] =
+                self.push_symbol(Sym { section, st_name, st_info, st_other, st_shndx, st_value, st_size: symbol.size });
         }
     }
 
@@ -218,7 +235,7 @@ impl<'f> File<'f> {
         let mut parts = Vec::new();
         let sh_name = self.add_name(&[b".group"]);
         for (comdat, members) in &self.groups {
-            let flags = if self.object.globals.comdat(*comdat).deduplicate { elf::GRP_COMDAT.0 } else { 0 };
+            let flags = if self.object.groups[*comdat as usize].deduplicate { elf::GRP_COMDAT.0 } else { 0 };
             let indices = members.iter().flat_map(|&id| [Some(self.section_index(id)), relocation_indices[id.index()]]);
             let sh_info = self.signatures[*comdat as usize];
             let header =
@@ -241,11 +258,11 @@ impl<'f> File<'f> {
     }
 
     fn group_flag(&self, id: SectionId) -> elf::SectionFlags {
-        if self.sections[id.index()].comdat.is_some() { elf::SHF_GROUP } else { elf::SectionFlags(0) }
+        if self.object.sections[id.index()].comdat.is_some() { elf::SHF_GROUP } else { elf::SectionFlags(0) }
     }
 
     fn contents_part(&mut self, id: SectionId) -> Part<'f> {
-        let (section, contents) = (&self.sections[id.index()], &self.object.contents[id.index()]);
+        let (section, contents) = (&self.object.sections[id.index()], &self.object.contents[id.index()]);
         let header = SectionHeader {
             sh_name: self.add_name(&[&section.name]),
             sh_type: section.ty,
@@ -260,7 +277,7 @@ impl<'f> File<'f> {
 
     fn relocation_part(&mut self, id: SectionId, symbol_table: u32) -> Part<'f> {
         let mut header = self.encoder.relocation_section_header(true);
-        header.sh_name = self.add_name(&[b".rela", &self.sections[id.index()].name]);
+        header.sh_name = self.add_name(&[b".rela", &self.object.sections[id.index()].name]);
         header.sh_flags |= self.group_flag(id);
         (header.sh_link, header.sh_info) = (symbol_table, self.section_index(id));
         let relocations = &self.object.contents[id.index()].relocations;
@@ -296,9 +313,9 @@ impl<'f> File<'f> {
     }
 
     fn file_header(&self) -> FileHeader {
-        let platform = self.object.output.platform;
+        let platform = &self.object.platform;
         let has_ifunc = self.symbols.iter().any(|symbol| symbol.st_info.st_type() == elf::STT_GNU_IFUNC);
-        let is_gnu = has_ifunc || self.sections.iter().any(|section| section.has(elf::SHF_GNU_RETAIN));
+        let is_gnu = has_ifunc || self.object.sections.iter().any(|section| section.has(elf::SHF_GNU_RETAIN));
         FileHeader {
             os_abi: if is_gnu { elf::ELFOSABI_GNU } else { elf::ELFOSABI_NONE },
             abi_version: 0,
@@ -354,20 +371,4 @@ fn write_contents(contents: &Contents, out: &mut impl WritableBuffer) {
         start = end;
     }
     out.write_bytes(&contents.bytes[start..]);
-}
-
-fn binding(global: &Global) -> elf::SymbolBind {
-    match global.linkage {
-        Linkage::Internal | Linkage::Private => elf::STB_LOCAL,
-        Linkage::Weak | Linkage::LinkOnce | Linkage::ExternWeak => elf::STB_WEAK,
-        Linkage::External | Linkage::Common | Linkage::AvailableExternally => elf::STB_GLOBAL,
-    }
-}
-
-fn visibility(global: &Global) -> elf::SymbolVisibility {
-    match global.visibility {
-        Visibility::Default => elf::STV_DEFAULT,
-        Visibility::Hidden => elf::STV_HIDDEN,
-        Visibility::Protected => elf::STV_PROTECTED,
-    }
 }

@@ -3,7 +3,9 @@
 //! A relocation in code always names a symbol of its own, never a section and an offset, because merged sections,
 //! GOT entries and paired relocations all need that.
 
+mod contents;
 mod file;
+mod symbols;
 mod unwind;
 
 use std::borrow::Cow;
@@ -11,13 +13,12 @@ use std::borrow::Cow;
 use kerf_ir::{Align, GlobalId, id};
 use object::elf;
 
+pub use self::contents::{Contents, Relocation};
+pub use self::file::{Group, Home, ObjectFile, Symbol, VARIANT_CONVENTION};
 use crate::globals::Globals;
-use crate::section::{Section, SectionId};
+pub use crate::section::{Section, SectionId};
 use crate::sink::{Field, Inexpressible, Name, Sink, stated_size};
 use crate::{Code, CompiledFunction, MachineCode, Output, Referent};
-
-/// A run of zeros at least this long takes no memory.
-const SHORTEST_HOLE: u64 = 256;
 
 id! {
     /// A symbol. A global's has the global's number.
@@ -55,26 +56,6 @@ struct SymbolData {
     is_referenced: bool,
 }
 
-#[derive(Clone, Copy, Debug)]
-struct Relocation {
-    offset: u64,
-    kind: u32,
-    symbol: SymbolId,
-    addend: i64,
-}
-
-/// What is in a section.
-struct Contents {
-    bytes: Vec<u8>,
-    /// Runs of zeros left out of `bytes`: the index that each comes before, and its length.
-    holes: Vec<(usize, u64)>,
-    size: u64,
-    align: Align,
-    padding: u8,
-    relocations: Vec<Relocation>,
-    symbol: SymbolId,
-}
-
 /// The function that local names refer to.
 #[derive(Clone, Copy)]
 struct Scope<'a> {
@@ -89,6 +70,8 @@ pub(crate) struct Object<'a> {
     output: &'a Output<'a>,
     globals: &'a Globals<'a>,
     contents: Vec<Contents>,
+    /// For each section, its symbol and the byte that fills its gaps.
+    sections: Vec<(SymbolId, u8)>,
     current: SectionId,
     symbols: Vec<SymbolData>,
     /// For each global, its local twin, once code has needed one.
@@ -103,6 +86,7 @@ impl<'a> Object<'a> {
             output,
             globals,
             contents: Vec::new(),
+            sections: Vec::new(),
             current: SectionId::NONE,
             symbols: vec![SymbolData::default(); globals.len()],
             direct: vec![SymbolId::NONE; globals.len()],
@@ -128,7 +112,7 @@ impl<'a> Object<'a> {
     fn symbol(&mut self, name: Name) -> SymbolId {
         match name {
             Name::Global(id) | Name::ThreadOffset(id) => SymbolId(id.0),
-            Name::Within(section, _) => self.contents[section.index()].symbol,
+            Name::Within(section, _) => self.sections[section.index()].0,
             Name::LabelOf(..) => unreachable!("an object knows the offsets of labels"),
             Name::Direct(id) => {
                 if self.direct[id.index()] == SymbolId::NONE {
@@ -171,7 +155,7 @@ impl<'a> Object<'a> {
 
     /// A place as its section's symbol and an addend.
     fn in_section(&self, place: Place) -> (SymbolId, i64) {
-        (self.contents[place.section.index()].symbol, place.offset as i64)
+        (self.sections[place.section.index()].0, place.offset as i64)
     }
 
     fn name_of(&self, function: &CompiledFunction, referent: Referent) -> Name {
@@ -217,28 +201,14 @@ impl<'a> Sink<'a> for Object<'a> {
         self.current = id;
         if id.index() == self.contents.len() {
             let symbol = self.add_symbol(Definition::Section(id));
-            self.contents.push(Contents {
-                bytes: Vec::new(),
-                holes: Vec::new(),
-                size: 0,
-                align: Align::default(),
-                padding: if section.has(elf::SHF_EXECINSTR) { self.output.platform.code_padding } else { 0 },
-                relocations: Vec::new(),
-                symbol,
-            });
+            let padding = if section.has(elf::SHF_EXECINSTR) { self.output.platform.code_padding } else { 0 };
+            self.sections.push((symbol, padding));
+            self.contents.push(Contents::default());
         }
     }
 
     fn align(&mut self, align: Align) {
-        let contents = &mut self.contents[self.current.index()];
-        contents.align = contents.align.max(align);
-        let gap = align.round_up(contents.size) - contents.size;
-        if gap < SHORTEST_HOLE {
-            contents.bytes.resize(contents.bytes.len() + gap as usize, contents.padding);
-            contents.size += gap;
-        } else {
-            self.zeros(gap);
-        }
+        self.contents[self.current.index()].pad(align, self.sections[self.current.index()].1);
     }
 
     fn define(&mut self, name: Name) {
@@ -253,19 +223,11 @@ impl<'a> Sink<'a> for Object<'a> {
     }
 
     fn bytes(&mut self, bytes: &[u8]) {
-        let contents = &mut self.contents[self.current.index()];
-        contents.bytes.extend_from_slice(bytes);
-        contents.size += bytes.len() as u64;
+        self.contents[self.current.index()].append(bytes);
     }
 
     fn zeros(&mut self, count: u64) {
-        let contents = &mut self.contents[self.current.index()];
-        if count < SHORTEST_HOLE {
-            contents.bytes.resize(contents.bytes.len() + count as usize, 0);
-        } else {
-            contents.holes.push((contents.bytes.len(), count));
-        }
-        contents.size += count;
+        self.contents[self.current.index()].zeros(count);
     }
 
     fn field(&mut self, field: Field) -> Result<(), Inexpressible> {

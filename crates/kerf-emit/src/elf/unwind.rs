@@ -55,7 +55,7 @@ impl Object<'_> {
                 relocation_of_size(kinds, size).ok().expect("a platform that unwinds has the relocations for it");
             let symbol = match target {
                 RelocationTarget::Symbol(symbol) => SymbolId::new(symbol),
-                RelocationTarget::Section(_) => self.contents[self.current.index()].symbol,
+                RelocationTarget::Section(_) => self.sections[self.current.index()].0,
             };
             self.relocate(Relocation { offset: offset as u64, kind, symbol, addend });
         }

@@ -35,6 +35,7 @@ impl<'a> Constraint<'a> {
         let mut constraint = Self { text, number, is_output, is_early, is_indirect, ..Self::default() };
         rest = rest.split('|').next().unwrap_or(rest);
         constraint.tied = rest.parse().ok();
+        let mut has_range = false;
         while let Some(first) = rest.chars().next().filter(|_| constraint.tied.is_none()) {
             let length = match first {
                 '{' => rest.find('}').map_or(rest.len(), |end| end + 1),
@@ -46,14 +47,18 @@ impl<'a> Constraint<'a> {
             let class = |name: &str| description.constraints.iter().find(|letter| letter.name == name);
             let registers = match code {
                 "g" | "X" | "p" => class("r").map(|letter| PlaceKind::Class(letter.class.0)),
+                _ if code.starts_with("{@cc") => class("r").map(|letter| PlaceKind::Class(letter.class.0)),
                 _ if first == '{' => named_register(b, code).map(PlaceKind::Register),
                 _ => class(code).map(|letter| PlaceKind::Class(letter.class.0)),
             };
             constraint.registers = constraint.registers.or(registers);
-            constraint.allows_memory |= matches!(code, "m" | "o" | "V" | "g" | "X");
-            constraint.allows_immediate |=
-                matches!(code, "i" | "n" | "s" | "e" | "Z" | "g" | "X" | "I" | "J" | "K" | "L" | "M" | "N" | "O" | "P");
+            constraint.allows_memory |= 
+                matches!(code, "m" | "o" | "V" | "g" | "X") || registers.is_none() && matches!(code, "A" | "Q");
+            constraint.allows_immediate |= matches!(code, "i" | "n" | "s" | "g" | "X");
+            has_range |= registers.is_none() && (matches!(code, "e" | "Z" | "S") || ('I'..='P').contains(&first));
         }
+        // Only the assembler knows which constants a letter with a range takes, so a register is the safer choice.
+        constraint.allows_immediate |= has_range && constraint.registers.is_none();
         let is_known = constraint.registers.is_some()
             || constraint.tied.is_some()
             || constraint.allows_memory

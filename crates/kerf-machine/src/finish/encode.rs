@@ -11,14 +11,16 @@ use crate::{Line, reference};
 pub struct Encoder {
     /// The features that encodings may use.
     pub features: Features,
+    /// How far a label is that the encoder knows nothing of. The assembler lays out code itself, and sets this.
+    pub given_distance: i64,
     pub(crate) bytes: Vec<u8>,
     pub(crate) relocations: Vec<Relocation>,
     /// Where each label is, as far as that is known.
     pub(crate) label_offsets: Vec<u32>,
     /// Where the current instruction starts.
     start: usize,
-    /// Whether the last relocation counts from the end of the current instruction.
-    counts_from_end: bool,
+    /// The relocation that counts from the end of the current instruction.
+    counts_from_end: Option<usize>,
 }
 
 impl Encoder {
@@ -40,9 +42,8 @@ impl Encoder {
         };
         self.start = self.bytes.len();
         (encode.run)(self, line, encode.constants);
-        if std::mem::take(&mut self.counts_from_end)
-            && let Some(relocation) = self.relocations.last_mut()
-        {
+        if let Some(index) = self.counts_from_end.take() {
+            let relocation = &mut self.relocations[index];
             relocation.addend -= self.bytes.len() as i64 - i64::from(relocation.offset);
         }
     }
@@ -72,7 +73,7 @@ impl Encoder {
     /// The same for a field that counts from the end of its instruction.
     #[inline]
     pub fn relocate_from_end(&mut self, kind: i64, target: i64) {
-        self.counts_from_end = reference::is_symbolic(target);
+        self.counts_from_end = reference::is_symbolic(target).then_some(self.relocations.len());
         self.relocate(kind, target);
     }
 
@@ -82,6 +83,9 @@ impl Encoder {
         if !reference::is_symbolic(label) {
             return label;
         }
-        i64::from(self.label_offsets[reference::index(label) as usize]) - self.start as i64
+        match self.label_offsets.get(reference::index(label) as usize) {
+            Some(&offset) => i64::from(offset) - self.start as i64,
+            None => self.given_distance,
+        }
     }
 }

@@ -4,6 +4,7 @@
 use kerf_emit::{CallSite, FrameStep};
 use kerf_ir::{self as ir, Block, Op, Register, refill};
 
+use super::template::Statement;
 use super::{Line, Listing};
 use crate::code::{Edge, Function, Instruction, Opcode, Operand, Properties, Role};
 use crate::frame::{Bases, Frame};
@@ -52,6 +53,7 @@ impl Linearizer {
         listing.lines.clear();
         listing.steps.clear();
         listing.origin = 0;
+        listing.statements.clear();
         listing.label_count = input.function.blocks.len() as u32;
         self.call_sites.clear();
         self.find_framed_blocks(input.function);
@@ -139,7 +141,11 @@ impl Walk<'_> {
         }
         let (edges, properties) = (self.function.edges(block), self.listing.isa.properties(last.opcode));
         match last.opcode {
-            Opcode::JUMP | Opcode::ASSEMBLY => self.jump(edges[0].target, next),
+            Opcode::JUMP => self.jump(edges[0].target, next),
+            Opcode::ASSEMBLY => {
+                self.assembly(last, &edges[1..]);
+                self.jump(edges[0].target, next);
+            }
             Opcode::UNREACHABLE => {}
             _ if properties.contains(Properties::BRANCH) => self.branch(last, edges, next),
             _ if properties.contains(Properties::EXIT) => {
@@ -240,9 +246,20 @@ impl Walk<'_> {
                 (self.is_framed, self.has_saved_rules) = (true, true);
             }
             Opcode::EPILOGUE => self.epilogue(),
+            Opcode::ASSEMBLY => self.assembly(instruction, &[]),
             _ => {}
         }
         Ok(())
+    }
+
+    fn assembly(&mut self, instruction: &Instruction, labels: &[Edge]) {
+        let (source, own) = (self.input.source, ir::Value(self.function.fields(instruction)[0] as u32));
+        if Statement::has_text(&source.assemblies[source[own].data as usize]) {
+            let statement = Statement::new(source, own, self.function.operands(instruction), labels);
+            let fields = [self.listing.statements.len() as i64, statement.size(self.input.subtarget.target.dialect)];
+            self.listing.lines.push(Line { origin: self.listing.origin, ..Line::new(Opcode::ASSEMBLY, &[], &fields) });
+            self.listing.statements.push(statement);
+        }
     }
 
     /// A load or store, whose first register that is not optional is the one that it moves.

@@ -3,6 +3,7 @@
 use kerf_emit::FrameStep;
 use kerf_ir::Register;
 
+use super::template::Statement;
 use crate::code::{Instruction, Opcode};
 use crate::isa::{InstructionSet, Writing};
 use crate::reference;
@@ -45,6 +46,8 @@ pub struct Listing {
     pub(crate) lines: Vec<Line>,
     /// What the [`Opcode::FRAME_STEP`] lines stand for.
     pub(crate) steps: Vec<FrameStep>,
+    /// What the [`Opcode::ASSEMBLY`] lines stand for.
+    pub(crate) statements: Vec<Statement>,
     pub(crate) label_count: u32,
     /// The origin that lines get as they are added.
     pub(crate) origin: u32,
@@ -53,7 +56,12 @@ pub struct Listing {
 impl Listing {
     /// An empty listing.
     pub fn new(isa: &'static InstructionSet) -> Self {
-        Self { isa, lines: Vec::new(), steps: Vec::new(), label_count: 0, origin: 0 }
+        Self { isa, lines: Vec::new(), steps: Vec::new(), statements: Vec::new(), label_count: 0, origin: 0 }
+    }
+
+    /// Its lines.
+    pub fn lines(&self) -> &[Line] {
+        &self.lines
     }
 
     /// Adds a line, or those that it expands to.

@@ -5,7 +5,9 @@ pub mod linearize;
 mod listing;
 mod print;
 pub mod relax;
+mod template;
 
 pub use encode::Encoder;
 pub use listing::{Line, Listing};
 pub use print::Printer;
+pub use template::{INLINE_ASSEMBLY_END, INLINE_ASSEMBLY_START};

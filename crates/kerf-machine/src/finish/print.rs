@@ -1,9 +1,12 @@
 //! Writes a listing as assembly text.
 
 use kerf_emit::{Speller, write_decimal};
+use kerf_ir::{Error, Register};
 
 use super::{Line, Listing};
 use crate::code::Opcode;
+use crate::dialect::Dialect;
+use crate::grammar::DECIMAL_UNIT;
 use crate::isa::{InstructionSet, Writing};
 use crate::reference;
 
@@ -25,14 +28,19 @@ impl<'a> Printer<'a> {
         self.text
     }
 
-    pub(crate) fn listing(&mut self, listing: &Listing) {
+    pub(crate) fn listing(&mut self, listing: &Listing, dialect: &Dialect) -> Result<(), Error> {
         for line in &listing.lines {
             match line.opcode {
                 Opcode::LABEL => self.label(line.fields[0], line.fields[1]),
                 Opcode::FRAME_STEP => self.speller.frame_step(&mut self.text, listing.steps[line.fields[0] as usize]),
+                Opcode::ASSEMBLY => {
+                    let unique = u64::from(self.speller.function.0) * reference::MAX_INDEX as u64 + line.fields[0] as u64;
+                    listing.statements[line.fields[0] as usize].print(self, dialect, unique)?;
+                }
                 _ => self.line(line),
             }
         }
+        Ok(())
     }
 
     fn label(&mut self, label: i64, align_log2: i64) {
@@ -68,6 +76,17 @@ impl<'a> Printer<'a> {
     #[inline]
     pub fn number(&mut self, number: i64) {
         write_decimal(&mut self.text, number);
+    }
+
+    /// Writes a fraction, given in units of [`DECIMAL_UNIT`].
+    pub fn decimal(&mut self, units: i64) {
+        self.text(&format!("{:?}", units as f64 / DECIMAL_UNIT as f64));
+    }
+
+    /// The name of a register in the view called `view`, without its sigil.
+    pub fn register_name(&self, register: Register, view: &str) -> Option<&'static str> {
+        let names = self.isa.grammar.names(self.isa.grammar.view(view)?).nth(register.0.into())?;
+        names.split('|').next().filter(|name| !name.is_empty())
     }
 
     /// Writes a reference.

@@ -67,7 +67,11 @@ impl Relaxer {
         for (index, line) in listing.lines.iter().enumerate() {
             let is_shared = line.opcode.0 < Opcode::SHARED;
             if is_shared || listing.isa.form(line.opcode).label.is_some() {
-                let size = if is_shared { 0 } else { self.size_of(listing, line) };
+                let size = match line.opcode {
+                    Opcode::ASSEMBLY => line.fields[1] as u32,
+                    _ if is_shared => 0,
+                    _ => self.size_of(listing, line),
+                };
                 self.marks.push(Mark { line: index as u32, place: self.fixed.bytes.len() as u32, size, offset: 0 });
             } else {
                 self.fixed.line(listing.isa, line);

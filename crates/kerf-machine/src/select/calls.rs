@@ -1,22 +1,12 @@
 //! Instructions whose operands the convention or a constraint puts in place: calls, returns, entries and inline
 //! assembly.
 
-use kerf_ir::{self as ir, Block, CallFlags, Error, Op, Passing, PlaceKind, Register, Span, Value};
+use kerf_ir::{self as ir, Block, CallFlags, Op, Passing, PlaceKind, Register, Span, Value};
 use kerf_target::{Class, Clobbers, RegisterSet};
 
 use super::{Selector, handle};
 use crate::code::{Constraint, Opcode, Operand, Role, Virtual};
 use crate::isa::Transfer;
-
-/// Refuses inline assembly that holds instructions.
-pub fn refuse_templates(function: &ir::Function) -> Result<(), Error> {
-    match function.assemblies.iter().find(|assembly| !assembly.template.trim().is_empty()) {
-        Some(assembly) => {
-            Err(Error::new(assembly.position, "inline assembly is supported only with an empty template"))
-        }
-        None => Ok(()),
-    }
-}
 
 impl<'a> Selector<'a> {
     fn registers(&self, passings: Span) -> impl DoubleEndedIterator<Item = Register> + ExactSizeIterator + use<'a> {
@@ -104,8 +94,7 @@ impl<'a> Selector<'a> {
     }
 
     pub(super) fn select_assembly(&mut self, own: Value) {
-        let index = self.ir[own].data;
-        let assembly = &self.ir.assemblies[index as usize];
+        let assembly = &self.ir.assemblies[self.ir[own].data as usize];
         let (results, args) = (self.ir.results(own), self.ir.args(own));
         let (result_places, arg_places) = assembly.places.split_at(results.len());
         let constraint = |this: &Self, kind, own: Value| match kind {
@@ -129,9 +118,11 @@ impl<'a> Selector<'a> {
             };
             self.pass(arg, wanted);
         }
-        self.emit_passed(Opcode::ASSEMBLY, &[index.into()]);
-        self.needs.has_calls |= assembly.aligns_stack;
+        self.emit_passed(Opcode::ASSEMBLY, &[own.0.into()]);
         let file = &self.subtarget.target.description.registers;
+        // A register of no class may hold the return address, which a function with calls saves.
+        let is_unmanaged = |&one: &Register| !file.classes.iter().any(|class| class.members.contains(one));
+        self.needs.has_calls |= assembly.aligns_stack || assembly.clobbers.iter().any(is_unmanaged);
         self.clobber(assembly.clobbers.iter().fold(RegisterSet::EMPTY, |all, &one| all | file.register(one).units));
     }
 

@@ -17,7 +17,7 @@ mod usage;
 
 use std::borrow::Cow;
 
-use kerf_ir::{self as ir, Block, Cfg, Dominators, Error, Loops, Module, Op, Slot, Span, Value, refill};
+use kerf_ir::{self as ir, Block, Cfg, Dominators, Loops, Module, Op, Slot, Span, Value, refill};
 use kerf_target::{Cell, Clobbers};
 
 use self::constants::Hoisted;
@@ -97,9 +97,8 @@ pub struct Input<'a> {
 
 impl Selection {
     /// Replaces `out` with the function's machine code, and adds to `needs` what it asks of its frame.
-    pub fn run(&mut self, input: Input<'_>, out: &mut Function, needs: &mut Needs) -> Result<(), Error> {
+    pub fn run(&mut self, input: Input<'_>, out: &mut Function, needs: &mut Needs) {
         let Input { subtarget, module, function, optimize, all_lanes } = input;
-        calls::refuse_templates(function)?;
         start_function(out, function, subtarget.call_clobbers);
         self.usage.compute(function);
         self.cfg.compute(function);
@@ -132,7 +131,6 @@ impl Selection {
         selector.place_edge_blocks();
         selector.finish();
         needs.widest_value = out.virtuals.iter().map(|info| info.bytes).max().unwrap_or(0);
-        Ok(())
     }
 
     /// The virtual register that holds a value of the function selected last, if anything asked for one.

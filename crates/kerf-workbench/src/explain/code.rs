@@ -1,6 +1,6 @@
 //! Machine code as text, from the model: by the instructions' names before allocation, and by their syntax after it.
 
-use kerf_desc::model::{Compound, FieldKind, Machine, Piece, Syntax, Term};
+use kerf_desc::model::{Compound, FieldKind, Machine, Piece, Syntax, Term, preferred};
 use kerf_emit::Referent;
 use kerf_ir::{Block, Module, Symbol, Value};
 use kerf_legalize::Trace;
@@ -105,16 +105,17 @@ impl Listing<'_> {
             Piece::Text(text) => text.clone(),
             Piece::Register(index, view) => self.register(&parts.registers[*index], *view),
             Piece::Number(term) => self.number(term, parts).to_string(),
-            Piece::Reference(term) => self.reference(self.number(term, parts)),
+            Piece::Decimal(term) => format!("{:?}", self.number(term, parts) as f64 / kerf_machine::grammar::DECIMAL_UNIT as f64),
+            Piece::Symbol(term) => self.reference(self.number(term, parts)),
+            Piece::Reference(field) => self.reference(self.number(&Term::OwnField(*field), parts)),
             Piece::Word(list, term) => {
-                self.machine.word_lists[*list].get(self.number(term, parts) as usize).cloned().unwrap_or_default()
+                let word = self.machine.word_lists[*list].get(self.number(term, parts) as usize);
+                word.map_or("", |word| preferred(word)).to_owned()
             }
             Piece::Compound(Compound { operand, registers, fields }) => {
                 let inner = Parts { registers: &parts.registers[*registers..], fields: &parts.fields[*fields..] };
                 self.by_syntax(&self.machine.operands[*operand].syntax, inner)
             }
-            #[allow(unreachable_patterns, reason = "other pieces are for the assembler alone")]
-            _ => String::new(),
         };
         pieces.map(piece).collect()
     }
@@ -147,7 +148,7 @@ impl Listing<'_> {
             (Role::Absent, _) => String::new(),
             (_, None) => format!("%{}", operand.id),
             (_, Some(own)) => {
-                let name = own.views.iter().find(|(other, _)| Some(*other) == view).map_or(&own.name, |(_, name)| name);
+                let name = own.views.iter().find(|(other, _)| Some(*other) == view).map_or(&*own.name, |(_, name)| preferred(name));
                 format!("{}{name}", self.machine.sigil)
             }
         }

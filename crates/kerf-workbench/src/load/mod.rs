@@ -30,6 +30,7 @@ pub fn load(sources: &[Source]) -> Result<&'static Target, Error> {
     }
     let machine = leak(machine);
     Ok(leak(Target {
+        dialect: &kerf_machine::dialect::Dialect::PLAIN,
         description: leak(tables::description(machine)),
         instructions: leak(tables::instruction_set(machine)),
         platform: |_, _| Platform::default(),

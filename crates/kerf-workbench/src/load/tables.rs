@@ -76,6 +76,7 @@ pub fn instruction_set(machine: &'static Machine) -> InstructionSet {
         memory_forms: &[],
     });
     InstructionSet {
+        grammar: &kerf_machine::grammar::Grammar::EMPTY,
         opcodes: each(SHARED_OPCODE_INFOS.into_iter().chain(own_opcodes), |info| info),
         forms: each(&machine.instructions, |own| form(machine, own)),
         select: select::select,

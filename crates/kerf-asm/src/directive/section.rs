@@ -1,0 +1,118 @@
+//! Directives that choose the section.
+
+use kerf_emit::elf::Section;
+use object::elf;
+
+use crate::cursor::Cursor;
+use crate::{Assembler, Result};
+
+const FLAGS: [(u8, elf::SectionFlags); 8] = [
+    (b'a', elf::SHF_ALLOC),
+    (b'w', elf::SHF_WRITE),
+    (b'x', elf::SHF_EXECINSTR),
+    (b'M', elf::SHF_MERGE),
+    (b'S', elf::SHF_STRINGS),
+    (b'T', elf::SHF_TLS),
+    (b'R', elf::SHF_GNU_RETAIN),
+    (b'e', elf::SHF_EXCLUDE),
+];
+
+const TYPES: [(&str, elf::SectionType); 6] = [
+    ("progbits", elf::SHT_PROGBITS),
+    ("nobits", elf::SHT_NOBITS),
+    ("note", elf::SHT_NOTE),
+    ("init_array", elf::SHT_INIT_ARRAY),
+    ("fini_array", elf::SHT_FINI_ARRAY),
+    ("preinit_array", elf::SHT_PREINIT_ARRAY),
+];
+
+/// The name of a section or a group, which may hold any marks.
+fn title(cursor: &mut Cursor) -> Result<Vec<u8>> {
+    if cursor.is_at_string() {
+        return cursor.expect_name().map(Vec::from);
+    }
+    let title = cursor.take_while(|byte| byte > b' ' && byte != b',');
+    if title.is_empty() { cursor.expected("a name") } else { Ok(title.to_vec()) }
+}
+
+/// A word after `@` or `%`, or in quotes.
+pub(super) fn keyword(cursor: &mut Cursor) -> Result<Vec<u8>> {
+    cursor.skip_spaces().take_while(|byte| b"@%".contains(&byte));
+    if cursor.is_at_string() { cursor.string() } else { Ok(cursor.word().to_vec()) }
+}
+
+impl Assembler<'_> {
+    fn enter(&mut self, section: Section, unique: Option<u64>, start: Cursor) {
+        self.modes.previous_section = Some(self.sections.current);
+        self.sections.switch(section, unique, start.position());
+    }
+
+    pub(super) fn plain_section(&mut self, name: &[u8], cursor: &mut Cursor) -> Result {
+        self.enter(Section::called(name), None, *cursor);
+        Ok(())
+    }
+
+    /// `.section name, "flags", @type, entry size, group, comdat, unique, number`
+    pub(super) fn section(&mut self, cursor: &mut Cursor) -> Result {
+        let start = *cursor.skip_spaces();
+        let mut section = Section::called(&title(cursor)?);
+        let letters = if cursor.eat(",") { self.section_flags(&mut section, cursor)? } else { Vec::new() };
+        if cursor.eat(",") {
+            section.ty = self.section_type(cursor)?;
+        }
+        if letters.contains(&b'M') {
+            cursor.expect(",")?;
+            section.entry_size = self.count(cursor, u8::MAX.into())? as u8;
+        }
+        if letters.contains(&b'G') {
+            cursor.expect(",")?;
+            let (name, mut after) = (title(cursor)?, *cursor);
+            let deduplicate = after.eat(",") && after.word() == b"comdat";
+            *cursor = if deduplicate { after } else { *cursor };
+            section.comdat = Some(self.sections.group(&name, deduplicate));
+        }
+        let unique = cursor.eat(",").then(|| cursor.expect("unique")).transpose()?;
+        let unique = unique.map(|()| self.optional_count(cursor, u32::MAX.into())).transpose()?.flatten();
+        self.enter(section, unique, start);
+        Ok(())
+    }
+
+    fn section_flags(&mut self, section: &mut Section, cursor: &mut Cursor) -> Result<Vec<u8>> {
+        let (start, letters) = (*cursor.skip_spaces(), cursor.string()?);
+        for &letter in &letters {
+            match (letter, FLAGS.iter().find(|(own, _)| *own == letter)) {
+                (_, Some(&(_, flag))) => section.flags |= flag,
+                (b'?', _) => section.comdat = self.sections.section().section.comdat,
+                (b'G', _) => {}
+                _ => return Err(start.error(format!("the section flag `{}` is not supported", letter.escape_ascii()))),
+            }
+        }
+        Ok(letters)
+    }
+
+    fn section_type(&self, cursor: &mut Cursor) -> Result<elf::SectionType> {
+        let (mut start, word) = (*cursor, keyword(cursor)?);
+        let unwind = self.settings.platform.unwinding.map(|own| ("unwind", elf::SectionType(own.section_type)));
+        match TYPES.into_iter().chain(unwind).find(|(name, _)| name.as_bytes() == word) {
+            Some((_, ty)) => Ok(ty),
+            None => start.expected(&format!("one of {}", TYPES.map(|(name, _)| format!("@{name}")).join(", "))),
+        }
+    }
+
+    pub(super) fn push_section(&mut self, cursor: &mut Cursor) -> Result {
+        self.modes.pushed_sections.push((self.sections.current, self.modes.previous_section));
+        self.section(cursor)
+    }
+
+    pub(super) fn pop_section(&mut self, statement: Cursor) -> Result {
+        (self.sections.current, self.modes.previous_section) =
+            self.modes.pushed_sections.pop().ok_or_else(|| statement.error("no section has been pushed"))?;
+        Ok(())
+    }
+
+    pub(super) fn previous_section(&mut self, statement: Cursor) -> Result {
+        let previous = self.modes.previous_section.replace(self.sections.current);
+        self.sections.current = previous.ok_or_else(|| statement.error("no section came before this one"))?;
+        Ok(())
+    }
+}

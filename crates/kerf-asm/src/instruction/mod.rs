@@ -1,0 +1,150 @@
+//! Instructions: finds those that a statement can mean, and encodes the shortest.
+
+mod index;
+mod mismatch;
+mod reading;
+mod solve;
+
+use kerf_emit::Referent;
+use kerf_emit::elf::SymbolId;
+use kerf_ir::{Position, Symbol};
+use kerf_machine::code::Opcode;
+use kerf_machine::dialect::Respelling;
+use kerf_machine::isa::Writing;
+use kerf_machine::{Encoder, Line, Listing, reference};
+
+pub use self::index::Index;
+use self::mismatch::Mismatch;
+use self::reading::Reader;
+use crate::cursor::Cursor;
+use crate::fragment::{Branch, Fixup, Tail};
+use crate::symbol::Definition;
+use crate::{Assembler, Result};
+
+/// The assembler's symbols take the place of runtime routines in references.
+fn reference_to(symbol: SymbolId, offset: i32) -> i64 {
+    reference::to(Referent::Symbol(Symbol::Runtime(symbol.0)), offset)
+}
+
+pub fn symbol_of(own: i64) -> SymbolId {
+    SymbolId(reference::index(own))
+}
+
+/// The relocations of an encoder whose bytes start at `start`.
+pub fn fixups(encoder: &Encoder, start: usize, position: Position) -> impl Iterator<Item = (usize, Fixup)> {
+    encoder.relocations().iter().map(move |own| {
+        let symbol = symbol_of(reference::to(own.referent, 0));
+        (start + own.offset as usize, Fixup::Field { relocation: own.kind, symbol, addend: own.addend, position })
+    })
+}
+
+impl Assembler<'_> {
+    pub fn instruction(&mut self, cursor: Cursor) -> Result {
+        let is_intel = self.modes.is_intel && cursor.peek() != Some(b'.');
+        let lines = if is_intel { Vec::new() } else { Reader::read(self, cursor, None) };
+        if !lines.is_empty() {
+            return self.emit_best(lines, cursor.position());
+        }
+        let text = std::str::from_utf8(cursor.rest()).ok();
+        let Some(respelling) = text.and_then(|text| (self.settings.target.dialect.respell)(text, is_intel)) else {
+            return Err(self.explain(cursor, if is_intel { &[] } else { std::slice::from_ref(&cursor) }));
+        };
+        self.sections.append(&respelling.prefix);
+        if respelling.texts.is_empty() { Ok(()) } else { self.respelled(cursor, &respelling, is_intel) }
+    }
+
+    fn respelled(&mut self, cursor: Cursor, respelling: &Respelling, is_intel: bool) -> Result {
+        let mut cursors: Vec<_> = respelling.texts.iter().map(|text| cursor.respelled(text, !is_intel)).collect();
+        let mut meanings: Vec<_> = cursors.iter().map(|&own| Reader::read(self, own, None)).collect();
+        meanings.retain(|lines| !lines.is_empty());
+        if meanings.len() > 1 && !respelling.is_ordered {
+            return Err(cursor.error("the operands do not tell the size of this operation"));
+        }
+        match meanings.into_iter().next() {
+            Some(lines) => self.emit_best(lines, cursor.position()),
+            None => {
+                cursors.extend((!is_intel).then_some(cursor));
+                Err(self.explain(cursor, &cursors))
+            }
+        }
+    }
+
+    /// Reads each way to put a statement again, and says where the one that got furthest went wrong.
+    fn explain(&mut self, statement: Cursor, ways: &[Cursor]) -> kerf_ir::Error {
+        let mut mismatch = Mismatch::default();
+        for &cursor in ways {
+            Reader::read(self, cursor, Some(&mut mismatch));
+        }
+        mismatch.into_error(statement)
+    }
+
+    /// A line, or all that it stands for, as if every label were at hand.
+    fn encode(&self, line: &Line) -> Encoder {
+        let (isa, mut encoder) = (self.settings.target.instructions, Encoder::default());
+        let mut listing = Listing::new(isa);
+        listing.push(*line);
+        encoder.features = self.modes.features;
+        listing.lines().iter().filter(|line| line.opcode != Opcode::LABEL).for_each(|line| encoder.line(isa, line));
+        encoder
+    }
+
+    /// `lines` are the meanings of one statement.
+    fn emit_best(&mut self, mut lines: Vec<Line>, position: Position) -> Result {
+        let isa = self.settings.target.instructions;
+        let has_label = |line: &Line| isa.form(line.opcode).label.is_some();
+        if lines.len() > 1 {
+            lines.sort_by_cached_key(|line| (!has_label(line), self.encode(line).bytes().len(), line.opcode));
+        }
+        if !has_label(&lines[0]) {
+            return self.expand(lines[0], position);
+        }
+        lines.truncate(lines.iter().position(|line| !has_label(line)).map_or(usize::MAX, |first| first + 1));
+        self.emit_branch(lines, position);
+        Ok(())
+    }
+
+    fn emit_branch(&mut self, mut forms: Vec<Line>, position: Position) {
+        forms.reverse();
+        self.sections.end_fragment(Tail::Branch(Branch { forms, features: self.modes.features }), position);
+    }
+
+    fn emit(&mut self, line: &Line, position: Position) {
+        let (encoder, fragment) = (self.encode(line), self.sections.fragment());
+        fragment.fixups.extend(fixups(&encoder, fragment.bytes.len(), position));
+        fragment.bytes.extend_from_slice(encoder.bytes());
+    }
+
+    /// Emits a line, or those that it stands for.
+    pub fn expand(&mut self, line: Line, position: Position) -> Result {
+        let (isa, mut labels) = (self.settings.target.instructions, Vec::new());
+        let mut listing = Listing::new(isa);
+        listing.push(line);
+        for mut line in listing.lines().iter().copied() {
+            self.name_labels(&mut line, &mut labels, position)?;
+            if line.opcode == Opcode::LABEL {
+                self.symbols[symbol_of(line.fields[0])].definition = Definition::At(self.sections.here());
+            } else if isa.form(line.opcode).label.is_some() {
+                let longer = |line: &Line| Some(Line { opcode: isa.form(line.opcode).reach?.longer?, ..*line });
+                let is_encoded = |line: &Line| matches!(isa.form(line.opcode).writing, Writing::Encoded(..));
+                self.emit_branch(std::iter::successors(Some(line), longer).take_while(is_encoded).collect(), position);
+            } else {
+                self.emit(&line, position);
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the labels within an expansion symbols.
+    fn name_labels(&mut self, line: &mut Line, labels: &mut Vec<SymbolId>, position: Position) -> Result {
+        use kerf_machine::isa::FieldKind::{Label, Reference};
+        let kinds = if line.opcode == Opcode::LABEL { &[Label] } else { self.settings.target.instructions.form(line.opcode).fields };
+        for (field, _) in line.fields.iter_mut().zip(kinds).filter(|(_, kind)| matches!(kind, Label | Reference)) {
+            let Some(Referent::Label(label)) = reference::referent(*field) else { continue };
+            while labels.len() <= label as usize {
+                labels.push(self.symbols.add(Definition::None, position)?);
+            }
+            *field = reference::specified(reference_to(labels[label as usize], 0), reference::specifier(*field));
+        }
+        Ok(())
+    }
+}

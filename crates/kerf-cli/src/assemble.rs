@@ -1,0 +1,46 @@
+//! `kerf as [flags] file`, which assembles a file.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::Parser;
+use kerf_codegen::{Options, assemble};
+
+use crate::Outcome;
+use crate::compile::Input;
+use crate::flags::{self, STREAM};
+
+/// Assembles a file into an ELF object. Every flag takes one dash or two.
+#[derive(Parser)]
+#[command(name = "kerf as", bin_name = "kerf as", args_override_self = true)]
+struct Flags {
+    /// The assembly text, or - for standard input
+    #[arg(default_value = STREAM)]
+    input: PathBuf,
+    /// The object, or - for standard output [default: the input's name with .o]
+    #[arg(short, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// The target [default: the host's]
+    #[arg(long, alias = "triple", value_name = "TRIPLE")]
+    mtriple: Option<String>,
+    /// The processor
+    #[arg(long, value_name = "NAME")]
+    mcpu: Option<String>,
+    /// Features to add or remove, as in +c,-m
+    #[arg(long, value_name = "FEATURES", allow_hyphen_values = true)]
+    mattr: Vec<String>,
+    /// The calling convention that the object is marked with
+    #[arg(long, value_name = "NAME")]
+    target_abi: Option<String>,
+}
+
+/// `arguments` starts with `as`.
+pub fn run(arguments: &[OsString]) -> Outcome {
+    let Flags { input, output, mtriple, mcpu, mattr, target_abi } =
+        Flags::try_parse_from(flags::respell(arguments.iter().cloned())).map_err(flags::failure)?;
+    let options =
+        Options { triple: mtriple, processor: mcpu, features: mattr.join(","), abi: target_abi, ..Options::default() };
+    let output = output.unwrap_or_else(|| if input == *STREAM { input.clone() } else { input.with_extension("o") });
+    let input = Input::read(&input)?;
+    input.write(&mut assemble(&input.source, &options).map_err(|error| input.failure(&error))?, &output)
+}

@@ -1,0 +1,38 @@
+//! Runs the assembler: on a file, or on the text of a module that has assembly of its own.
+
+use kerf_emit::elf::ObjectFile;
+use kerf_emit::{CompiledFunction, Output};
+use kerf_ir::{Module, Position};
+use kerf_machine::{INLINE_ASSEMBLY_END, INLINE_ASSEMBLY_START};
+
+use crate::error::Excerpt;
+use crate::machine::{Machine, Variants};
+use crate::{Error, Options};
+
+pub(crate) fn of_file(source: &[u8], options: &Options) -> Result<ObjectFile<'static>, Error> {
+    let variants = Variants::new(&Machine::choose(options, None)?, &Module::default(), options)?;
+    Ok(kerf_asm::assemble(source, variants.assembler_settings(false))?)
+}
+
+pub(crate) fn of_module(
+    output: &Output,
+    functions: &[CompiledFunction],
+    variants: &Variants,
+) -> Result<ObjectFile<'static>, Error> {
+    let mut text = Vec::new();
+    output.write_text(functions, &mut text)?;
+    kerf_asm::assemble(&text, variants.assembler_settings(true)).map_err(|error| {
+        let own = output.module.assembly.as_ref().map(|&(_, position)| position);
+        let position = statement_around(&text, error.position).or(own).unwrap_or_default();
+        let message = format!("{error}, in this assembly:\n{}", Excerpt::new(&text, error.position));
+        kerf_ir::Error::new(position, message).into()
+    })
+}
+
+/// Where the inline assembly that has become `place` in `text` is in the input.
+fn statement_around(text: &[u8], place: Position) -> Option<Position> {
+    let before = String::from_utf8_lossy(text.get(..place.0 as usize)?);
+    let (_, statement) = before.rsplit_once(INLINE_ASSEMBLY_START)?;
+    let position = statement.split(' ').next()?.parse().ok().map(Position);
+    position.filter(|_| !statement.contains(INLINE_ASSEMBLY_END))
+}

@@ -1,0 +1,64 @@
+//! The bytes and relocations of one section.
+
+use kerf_ir::Align;
+
+use super::SymbolId;
+
+/// A run of zeros at least this long takes no memory.
+const SHORTEST_HOLE: u64 = 256;
+
+/// A field that the linker fills.
+#[derive(Clone, Copy, Debug)]
+pub struct Relocation {
+    /// Where it is in its section.
+    pub offset: u64,
+    /// Its ELF type.
+    pub kind: u32,
+    /// What it refers to.
+    pub symbol: SymbolId,
+    /// Its addend.
+    pub addend: i64,
+}
+
+/// What is in a section.
+#[derive(Default)]
+pub struct Contents {
+    pub(super) bytes: Vec<u8>,
+    /// Runs of zeros left out of `bytes`: the index that each comes before, and its length.
+    pub(super) holes: Vec<(usize, u64)>,
+    pub(super) size: u64,
+    /// Its alignment.
+    pub align: Align,
+    /// Its relocations.
+    pub relocations: Vec<Relocation>,
+}
+
+impl Contents {
+    /// Appends bytes.
+    pub fn append(&mut self, bytes: &[u8]) {
+        self.bytes.extend_from_slice(bytes);
+        self.size += bytes.len() as u64;
+    }
+
+    /// Appends zeros.
+    pub fn zeros(&mut self, count: u64) {
+        if count < SHORTEST_HOLE {
+            self.bytes.resize(self.bytes.len() + count as usize, 0);
+        } else {
+            self.holes.push((self.bytes.len(), count));
+        }
+        self.size += count;
+    }
+
+    /// Goes on to a multiple of `align`. A short gap is filled with `padding`.
+    pub(super) fn pad(&mut self, align: Align, padding: u8) {
+        self.align = self.align.max(align);
+        let gap = align.round_up(self.size) - self.size;
+        if gap < SHORTEST_HOLE {
+            self.bytes.resize(self.bytes.len() + gap as usize, padding);
+            self.size += gap;
+        } else {
+            self.zeros(gap);
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! Fills in the templates of inline assembly.
+
+use kerf_emit::Referent;
+use kerf_ir::{self as ir, Error, Op, PlaceKind, Value};
+
+use super::Printer;
+use crate::code::{Edge, Operand};
+use crate::dialect::{Argument, Dialect, Mention};
+use crate::isa::signed;
+use crate::reference;
+
+/// The comment before the text of inline assembly, up to the position of its statement in the input.
+pub const INLINE_ASSEMBLY_START: &str = "/* inline assembly from byte ";
+/// The comment after it.
+pub const INLINE_ASSEMBLY_END: &str = "/* end of inline assembly */";
+
+/// One use of inline assembly, with its operands in place.
+#[derive(Debug)]
+pub struct Statement {
+    source: ir::Assembly,
+    /// The parts of each operand, by its `$` number.
+    operands: Vec<Vec<Argument>>,
+}
+
+/// The name of the condition, if a constraint asks for one of the flags.
+fn flag_name(constraint: &str) -> Option<&str> {
+    constraint.split_once("{@cc")?.1.strip_suffix('}')
+}
+
+impl Statement {
+    /// Whether a use of inline assembly writes anything.
+    pub fn has_text(assembly: &ir::Assembly) -> bool {
+        !assembly.template.trim().is_empty() || assembly.constraints.split(',').any(|own| flag_name(own).is_some())
+    }
+
+    /// `registers` are those of the allocated instruction, and `labels` the edges that it may jump along.
+    pub fn new(function: &ir::Function, own: Value, registers: &[Operand], labels: &[Edge]) -> Self {
+        let source = function.assemblies[function[own].data as usize].clone();
+        let constraints: Vec<_> = source.constraints.split(',').collect();
+        let mut operands = vec![Vec::new(); constraints.len()];
+        let mut registers = registers.iter().map(|operand| operand.register);
+        let mut register = || registers.next().expect("an operand that is no immediate has a register");
+        for (value, place) in function.results(own).chain(function.args(own).iter().copied()).zip(&source.places) {
+            let inst = &function[value];
+            operands[usize::from(place.number)].push(match place.kind {
+                PlaceKind::Immediate if inst.op == Op::Symbol => {
+                    Argument::Symbol(reference::to(Referent::Symbol(inst.symbol()), inst.immediate() as i32))
+                }
+                PlaceKind::Immediate if inst.ty.bits() == 1 => Argument::Number(inst.immediate() & 1),
+                PlaceKind::Immediate => Argument::Number(signed(inst.immediate(), inst.ty.bits().min(64).into())),
+                PlaceKind::Memory => Argument::Memory(register()),
+                _ => Argument::Register(register(), function.ty(value)),
+            });
+        }
+        let jumps = operands.iter_mut().zip(&constraints).filter(|(_, constraint)| constraint.starts_with('!'));
+        for ((operand, _), edge) in jumps.zip(labels) {
+            operand.push(Argument::Label(reference::label(edge.target.0)));
+        }
+        Self { source, operands }
+    }
+
+    /// About the most bytes that it can take.
+    pub fn size(&self, dialect: &Dialect) -> i64 {
+        let statements = self.source.template.split(['\n', dialect.separator.into()]).count() + 1;
+        statements as i64 * i64::from(dialect.longest_statement)
+    }
+
+    /// `unique` is a number that no other use of inline assembly in the module has.
+    pub fn print(&self, printer: &mut Printer, dialect: &Dialect, unique: u64) -> Result<(), Error> {
+        let is_intel = self.source.intel_syntax;
+        printer.text(&format!("\t{INLINE_ASSEMBLY_START}{} */\n", self.source.position.0));
+        printer.text(if is_intel { "\t.intel_syntax noprefix\n\t" } else { "\t" });
+        self.fill(printer, dialect, unique).map_err(|message| Error::new(self.source.position, message))?;
+        printer.text(if is_intel { "\n\t.att_syntax\n" } else { "\n" });
+        for (constraint, parts) in self.source.constraints.split(',').zip(&self.operands) {
+            if let (Some(name), &[Argument::Register(register, _), ..]) = (flag_name(constraint), &parts[..]) {
+                (dialect.write_flag)(printer, name, register).ok_or_else(|| {
+                    Error::new(self.source.position, format!("this target has no condition `{}`", name.escape_debug()))
+                })?;
+            }
+        }
+        printer.text(&format!("\t{INLINE_ASSEMBLY_END}\n"));
+        Ok(())
+    }
+
+    fn fill(&self, printer: &mut Printer, dialect: &Dialect, unique: u64) -> Result<(), String> {
+        let (mut rest, mut alternative) = (self.source.template.as_str(), None);
+        loop {
+            let is_shown = alternative.is_none_or(|index| index == usize::from(self.source.intel_syntax));
+            let (text, after) = rest.split_once('$').map_or((rest, None), |(text, after)| (text, Some(after)));
+            printer.text(if is_shown { text } else { "" });
+            let Some(after) = after else { return Ok(()) };
+            let code;
+            (code, rest) = split_code(after).ok_or("a `$` in this template starts no operand")?;
+            match code {
+                "(" => alternative = Some(0),
+                "|" if alternative.is_some() => alternative = alternative.map(|index| index + 1),
+                ")" => alternative = None,
+                _ if !is_shown => {}
+                "$" if self.source.intel_syntax => {}
+                "$" | "|" => printer.text(code),
+                ":uid" => printer.text(&unique.to_string()),
+                ":comment" => printer.text(dialect.comment),
+                ":private" => printer.text(".L"),
+                _ => self.mention(printer, dialect, code)?,
+            }
+        }
+    }
+
+    /// `code` is a number, perhaps with a colon and a modifier.
+    fn mention(&self, printer: &mut Printer, dialect: &Dialect, code: &str) -> Result<(), String> {
+        let (number, modifier) = code.split_once(':').unwrap_or((code, ""));
+        let parts = number.parse().ok().and_then(|number: usize| self.operands.get(number));
+        let parts = parts.filter(|parts| !parts.is_empty());
+        let parts = parts.ok_or_else(|| format!("this template has no operand `{}`", number.escape_debug()))?;
+        let mention = Mention { parts, modifier: modifier.chars().next(), is_intel: self.source.intel_syntax };
+        match (parts[0], modifier) {
+            (Argument::Label(label), "" | "l" | "c" | "P") | (Argument::Symbol(label), "c" | "l") => {
+                printer.reference(label)
+            }
+            (Argument::Number(number), "c") => printer.number(number),
+            (Argument::Number(number), "n") => printer.number(number.wrapping_neg()),
+            _ => (modifier.len() <= 1).then(|| (dialect.write_operand)(printer, &mention)).flatten().ok_or_else(|| {
+                format!("operand {number} of this template cannot have the modifier `{}`", modifier.escape_debug())
+            })?,
+        }
+        Ok(())
+    }
+}
+
+/// What follows a `$`: a mark, a number, or the inside of braces; and the rest of the template.
+fn split_code(text: &str) -> Option<(&str, &str)> {
+    match text.bytes().next()? {
+        b'$' | b'(' | b'|' | b')' => Some(text.split_at(1)),
+        b'{' => text[1..].split_once('}'),
+        b'0'..=b'9' => Some(text.split_at(text.find(|letter: char| !letter.is_ascii_digit()).unwrap_or(text.len()))),
+        _ => None,
+    }
+}
