@@ -11,7 +11,10 @@ const FILES: &[&str] = &[
     "bits.kerf",
     "float.kerf",
     "control.kerf",
-    "system.kerf", "assembly.kerf", "assembly_system.kerf",];
+    "system.kerf",
+    "assembly.kerf",
+    "assembly_system.kerf",
+];
 
 fn main() -> ExitCode {
     let build = |width| kerf_desc::build_as(&format!("{width}.rs"), &[&[&*format!("{width}.kerf")], FILES].concat());

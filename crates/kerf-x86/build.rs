@@ -21,7 +21,11 @@ const FILES: &[&str] = &[
     "vector_integer.kerf",
     "vector_float.kerf",
     "vector_intrinsic.kerf",
-    "intrinsic.kerf", "assembly.kerf", "assembly_system.kerf", "assembly_float.kerf",];
+    "intrinsic.kerf",
+    "assembly.kerf",
+    "assembly_system.kerf",
+    "assembly_float.kerf",
+];
 
 fn main() -> ExitCode {
     kerf_desc::build(FILES).inspect_err(|error| eprintln!("{error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)

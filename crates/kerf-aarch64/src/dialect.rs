@@ -24,7 +24,9 @@ fn write_operand(printer: &mut Printer, mention: &Mention) -> Option<()> {
             printer.text(&format!("z{}", DESCRIPTION.registers.register(register).encoding));
         }
         (Argument::Register(register, _), None) => printer.text(DESCRIPTION.registers.register(register).name),
-        (Argument::Register(register, _), Some(view)) => printer.text(printer.register_name(register, &view.to_string())?),
+        (Argument::Register(register, _), Some(view)) => {
+            printer.text(printer.register_name(register, &view.to_string())?)
+        }
         (Argument::Number(0), Some(view @ ('w' | 'x'))) => printer.text(&format!("{view}zr")),
         (Argument::Number(number), None | Some('w' | 'x')) => printer.number(number),
         (Argument::Symbol(symbol), None) => printer.reference(symbol),

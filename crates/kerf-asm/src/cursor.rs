@@ -128,7 +128,8 @@ impl<'a> Cursor<'a> {
     /// A string, with its escapes undone.
     pub fn string(&mut self) -> Result<Vec<u8>> {
         let Some(rest) = self.quoted() else { return self.expected("a string") };
-        let (mut inside, mut bytes) = (Cursor { rest, bounds: (self.bounds.0, self.position().0.saturating_sub(1)) }, Vec::new());
+        let (mut inside, mut bytes) =
+            (Cursor { rest, bounds: (self.bounds.0, self.position().0.saturating_sub(1)) }, Vec::new());
         while !inside.rest.is_empty() {
             bytes.push(inside.character()?);
         }
@@ -139,7 +140,9 @@ impl<'a> Cursor<'a> {
     pub fn character(&mut self) -> Result<u8> {
         let digits = |text: &[u8], radix: u32, most: usize| {
             let values = text.iter().take(most).map_while(|&byte| char::from(byte).to_digit(radix));
-            values.fold((0, 0u8), |(count, all), digit| (count + 1, all.wrapping_mul(radix as u8).wrapping_add(digit as u8)))
+            values.fold((0, 0u8), |(count, all), digit| {
+                (count + 1, all.wrapping_mul(radix as u8).wrapping_add(digit as u8))
+            })
         };
         let (length, byte) = match self.rest {
             [b'\\', b'0'..=b'7', ..] => Some(digits(&self.rest[1..], 8, 3)).map(|(count, byte)| (count + 1, byte)),

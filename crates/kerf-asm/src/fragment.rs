@@ -36,10 +36,20 @@ pub struct Branch {
 pub enum Tail {
     None,
     /// Padding, unless it would take more than `limit` bytes. Code without a `filler` gets instructions that do nothing.
-    Align { align: Align, filler: Option<u8>, limit: u64 },
-    Fill { count: Expression, pattern: Vec<u8> },
+    Align {
+        align: Align,
+        filler: Option<u8>,
+        limit: u64,
+    },
+    Fill {
+        count: Expression,
+        pattern: Vec<u8>,
+    },
     /// A number in LEB128.
-    Variable { value: Expression, is_signed: bool },
+    Variable {
+        value: Expression,
+        is_signed: bool,
+    },
     Branch(Branch),
 }
 

@@ -32,7 +32,8 @@ impl Assembler<'_> {
             let (mut changed, mut expanding) = (None, Vec::new());
             for index in 0..self.sections.fragments.len() {
                 self.choose_form(index, if round < EXACT_ROUNDS { 1 } else { LATE_MARGIN })?;
-                let (size, fragment) = (self.tail_size(&self.sections.fragments[index])?, &mut self.sections.fragments[index]);
+                let (size, fragment) =
+                    (self.tail_size(&self.sections.fragments[index])?, &mut self.sections.fragments[index]);
                 match size {
                     Some(size) if size == fragment.tail_size => continue,
                     Some(size) => fragment.tail_size = size,
@@ -79,7 +80,9 @@ impl Assembler<'_> {
     fn tail_size(&self, fragment: &Fragment) -> Result<Option<u64>> {
         Ok(Some(match &fragment.tail {
             Tail::None | Tail::Align { .. } => fragment.tail_size,
-            Tail::Fill { count, pattern } => (self.final_number(count)?.max(0) as u64).saturating_mul(pattern.len() as u64),
+            Tail::Fill { count, pattern } => {
+                (self.final_number(count)?.max(0) as u64).saturating_mul(pattern.len() as u64)
+            }
             Tail::Variable { value, is_signed } => {
                 fragment.tail_size.max(leb128(self.final_number(value)?, *is_signed).len() as u64)
             }
@@ -116,7 +119,9 @@ impl Assembler<'_> {
             let (form, margin) = (isa.form(line.opcode), if place == 0 { 1 } else { margin });
             let reaches = |(distance, is_local): (i64, bool)| {
                 (is_local || !can_relocate)
-                    && form.reach.is_none_or(|reach| (reach.low..=reach.high).contains(&distance.saturating_mul(margin)))
+                    && form
+                        .reach
+                        .is_none_or(|reach| (reach.low..=reach.high).contains(&distance.saturating_mul(margin)))
             };
             if form.label.is_none() || self.distance(fragment, line)?.is_some_and(reaches) {
                 if let Tail::Branch(branch) = &mut self.sections.fragments[index].tail {

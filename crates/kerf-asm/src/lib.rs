@@ -106,7 +106,8 @@ impl<'a> Assembler<'a> {
         let Some(name) = name.filter(|_| after.peek() == Some(b':')) else { return Ok(false) };
         after.advance(1);
         *cursor = after;
-        let symbol = if is_numbered { self.symbols.reach(&name, position)? } else { self.symbols.named(&name, position)? };
+        let symbol =
+            if is_numbered { self.symbols.reach(&name, position)? } else { self.symbols.named(&name, position)? };
         self.symbols.define(symbol, Definition::At(self.sections.here()), position).map(|()| true)
     }
 

@@ -80,7 +80,9 @@ impl Assembler<'_> {
                 b"is_stmt" => self.lines.is_within_statement = self.count(cursor, 1)? == 0,
                 b"basic_block" => {}
                 b"discriminator" | b"isa" => drop(self.constant(cursor)?),
-                _ => return option.expected("prologue_end, epilogue_begin, is_stmt, basic_block, discriminator or isa"),
+                _ => {
+                    return option.expected("prologue_end, epilogue_begin, is_stmt, basic_block, discriminator or isa");
+                }
             }
         }
         let (place, is_statement) = (self.mark(start.position())?, !self.lines.is_within_statement);
@@ -115,7 +117,8 @@ impl Assembler<'_> {
         let (is_five, position) = (lines.files.contains_key(&0), Position::default());
         self.append_integer(if is_five { 5 } else { 4 }, 2, position)?;
         self.sections.append(&[self.settings.platform.pointer_size, 0][..if is_five { 2 } else { 0 }]);
-        let mut bytes = [&[1, 1, 1, LINE_BASE as u8, LINE_RANGE as u8, FIRST_SPECIAL as u8][..], &OPERAND_COUNTS].concat();
+        let mut bytes =
+            [&[1, 1, 1, LINE_BASE as u8, LINE_RANGE as u8, FIRST_SPECIAL as u8][..], &OPERAND_COUNTS].concat();
         let last = lines.files.keys().next_back().copied().unwrap_or(0);
         let path = |number| lines.files.get(&number).filter(|path| !path.is_empty()).map_or(&b"?"[..], Vec::as_slice);
         if is_five {

@@ -56,7 +56,11 @@ impl Assembler<'_> {
             contents,
             symbols,
         };
-        if file.fits() { Ok(file) } else { Err(Error::new(Position::default(), "this does not fit in a 32-bit object")) }
+        if file.fits() {
+            Ok(file)
+        } else {
+            Err(Error::new(Position::default(), "this does not fit in a 32-bit object"))
+        }
     }
 
     fn note_reference(&mut self, relocation: &Relocation) {
@@ -87,10 +91,12 @@ impl Assembler<'_> {
             _ if !symbol.is_referenced && symbol.is_local() => return Ok(None),
             _ => return Err(Error::new(symbol.position, format!("{} has no place in this file", symbol.title()))),
         };
-        let is_per_thread = matches!(home, Home::Section(id, _) if self.sections.all[id.index()].section.has(elf::SHF_TLS));
+        let is_per_thread =
+            matches!(home, Home::Section(id, _) if self.sections.all[id.index()].section.has(elf::SHF_TLS));
         let is_shared = matches!(home, Home::Elsewhere | Home::Common(_));
         Ok(Some(Symbol {
-            name: if symbol.name.is_empty() { format!(".Ltmp.{}", id.0).into_bytes() } else { symbol.name.to_vec() }.into(),
+            name: if symbol.name.is_empty() { format!(".Ltmp.{}", id.0).into_bytes() } else { symbol.name.to_vec() }
+                .into(),
             binding: match symbol.is_local() {
                 true if is_shared => elf::STB_GLOBAL,
                 _ => symbol.binding.unwrap_or(elf::STB_LOCAL),
@@ -141,7 +147,8 @@ impl Writer<'_> {
 
     fn take_room(&mut self, fragment: &Fragment) -> Result {
         let message = || format!("a file can be filled with at most {MAX_FILLED_BYTES} bytes other than zeros");
-        *self.room = self.room.checked_sub(fragment.tail_size).ok_or_else(|| Error::new(fragment.position, message()))?;
+        *self.room =
+            self.room.checked_sub(fragment.tail_size).ok_or_else(|| Error::new(fragment.position, message()))?;
         Ok(())
     }
 
@@ -178,9 +185,17 @@ impl Writer<'_> {
     }
 
     /// The number and size of a datum, unless it is left to the linker.
-    fn datum(&mut self, own: &Expression, size: u8, given: Option<u32>, offset: u64) -> Result<Option<(i64, u8, Position)>> {
-        let (Value { plus, minus, mut addend }, platform) = (self.assembler.evaluate(own)?, &self.assembler.settings.platform);
-        let fail = || Error::new(own.position, format!("this target has no relocation for such a value of {size} bytes"));
+    fn datum(
+        &mut self,
+        own: &Expression,
+        size: u8,
+        given: Option<u32>,
+        offset: u64,
+    ) -> Result<Option<(i64, u8, Position)>> {
+        let (Value { plus, minus, mut addend }, platform) =
+            (self.assembler.evaluate(own)?, &self.assembler.settings.platform);
+        let fail =
+            || Error::new(own.position, format!("this target has no relocation for such a value of {size} bytes"));
         let of_size = |kinds: &[(u8, u32)]| kinds.iter().find(|entry| entry.0 == size).map(|entry| entry.1);
         let (target, kind) = match (plus, minus) {
             (None, None) if given.is_none() => return Ok(Some((addend, size, own.position))),
@@ -215,9 +230,11 @@ impl Writer<'_> {
     /// The number and size of a field that is a plain distance within the section. Any other is left to the linker.
     fn field(&mut self, kind: u32, symbol: SymbolId, addend: i64, offset: u64) -> Result<Option<(i64, u8)>> {
         let (assembler, value) = (self.assembler, self.assembler.value_of(symbol)?);
-        let (symbol, addend) = value.address().map_or((symbol, addend), |own| (own.symbol, addend.wrapping_add(value.addend)));
+        let (symbol, addend) =
+            value.address().map_or((symbol, addend), |own| (own.symbol, addend.wrapping_add(value.addend)));
         let relative = assembler.settings.platform.relative_relocations.iter().find(|entry| entry.1 == kind);
-        let place = value.address().and_then(|own| own.offset_in(self.id)).filter(|_| assembler.symbols[symbol].is_local());
+        let place =
+            value.address().and_then(|own| own.offset_in(self.id)).filter(|_| assembler.symbols[symbol].is_local());
         if let Some((&(size, _), place)) = relative.zip(place) {
             return Ok(Some((place.wrapping_add(addend).wrapping_sub(offset as i64), size)));
         }

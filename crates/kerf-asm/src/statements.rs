@@ -23,7 +23,9 @@ pub fn separate(source: &[u8], dialect: &Dialect) -> Result<Vec<u8>> {
             [b'/', b'/', ..] => (line_length(rest), true),
             [b'#', ..] if starts_line => (line_length(rest), true),
             [0xef, ..] if at == 0 && rest.starts_with(BYTE_ORDER_MARK) => (BYTE_ORDER_MARK.len(), true),
-            _ if first.is_ascii_punctuation() && rest.starts_with(dialect.comment.as_bytes()) => (line_length(rest), true),
+            _ if first.is_ascii_punctuation() && rest.starts_with(dialect.comment.as_bytes()) => {
+                (line_length(rest), true)
+            }
             _ => (1, false),
         };
         if is_blank {

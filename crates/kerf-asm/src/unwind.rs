@@ -59,12 +59,18 @@ fn encoded_step(step: FrameStep, unwinding: &Unwinding) -> Option<Vec<u8>> {
     let factor = i64::from(unwinding.data_factor);
     let factored = |offset: i64| (offset % factor == 0).then(|| offset / factor);
     Some(match step {
-        FrameStep::Cfa(register, offset @ 0..) => encoded(dwarf::DW_CFA_def_cfa, &[register.into(), offset as u64], None),
-        FrameStep::Cfa(register, offset) => encoded(dwarf::DW_CFA_def_cfa_sf, &[register.into()], Some(factored(offset.into())?)),
+        FrameStep::Cfa(register, offset @ 0..) => {
+            encoded(dwarf::DW_CFA_def_cfa, &[register.into(), offset as u64], None)
+        }
+        FrameStep::Cfa(register, offset) => {
+            encoded(dwarf::DW_CFA_def_cfa_sf, &[register.into()], Some(factored(offset.into())?))
+        }
         FrameStep::CfaOffset(offset @ 0..) => encoded(dwarf::DW_CFA_def_cfa_offset, &[offset as u64], None),
         FrameStep::CfaOffset(offset) => encoded(dwarf::DW_CFA_def_cfa_offset_sf, &[], Some(factored(offset)?)),
         FrameStep::Saved(register, offset) => match factored(offset.into())? {
-            steps @ 0.. if register < 64 => encoded(dwarf::DwCfa(dwarf::DW_CFA_offset.0 | register as u8), &[steps as u64], None),
+            steps @ 0.. if register < 64 => {
+                encoded(dwarf::DwCfa(dwarf::DW_CFA_offset.0 | register as u8), &[steps as u64], None)
+            }
             steps => encoded(dwarf::DW_CFA_offset_extended_sf, &[register.into()], Some(steps)),
         },
         FrameStep::Restored(register @ ..64) => vec![dwarf::DW_CFA_restore.0 | register as u8],
@@ -83,7 +89,9 @@ impl Assembler<'_> {
         };
         let here = self.mark(statement.position())?;
         match (name, self.frames.open.take()) {
-            (b"startproc", None) => self.frames.open = Some(Frame::new(here, &unwinding, cursor.eat("simple"), statement)),
+            (b"startproc", None) => {
+                self.frames.open = Some(Frame::new(here, &unwinding, cursor.eat("simple"), statement))
+            }
             (b"startproc", Some(_)) => return Err(statement.error("the frame before this one has no `.cfi_endproc`")),
             (_, None) => return Err(statement.error("this is outside `.cfi_startproc` and `.cfi_endproc`")),
             (b"endproc", Some(frame)) => self.frames.closed.push((frame, here)),
@@ -119,7 +127,13 @@ impl Assembler<'_> {
     }
 
     /// Reads any other directive, and gives its instructions.
-    fn frame_rule(&mut self, name: &[u8], frame: &mut Frame, statement: Cursor, cursor: &mut Cursor) -> Result<Vec<u8>> {
+    fn frame_rule(
+        &mut self,
+        name: &[u8],
+        frame: &mut Frame,
+        statement: Cursor,
+        cursor: &mut Cursor,
+    ) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         let mut on_registers = |code, count| {
             let registers = (0..count).map(|_| self.dwarf_register(cursor).map(u64::from)).collect::<Result<Vec<_>>>();
@@ -131,7 +145,9 @@ impl Assembler<'_> {
             b"same_value" => bytes = on_registers(dwarf::DW_CFA_same_value, 1)?,
             b"register" => bytes = on_registers(dwarf::DW_CFA_register, 2)?,
             b"negate_ra_state" | b"window_save" => bytes.push(dwarf::DW_CFA_GNU_window_save.0),
-            b"escape" => self.list(cursor, |this, cursor| this.count(cursor, 255).map(|byte| bytes.push(byte as u8)))?,
+            b"escape" => {
+                self.list(cursor, |this, cursor| this.count(cursor, 255).map(|byte| bytes.push(byte as u8)))?
+            }
             b"personality" => frame.common.personality = self.pointer(cursor)?,
             b"lsda" => {
                 frame.table = self.pointer(cursor)?;
@@ -226,12 +242,19 @@ impl Assembler<'_> {
 
     fn common_entry(&mut self, common: Common, unwinding: &Unwinding, position: Position) -> Result {
         let Common { personality, table_encoding, return_address, is_signal_frame, is_simple } = common;
-        let letters = [(b'P', personality.is_some()), (b'L', table_encoding.is_some()), (b'R', true), (b'S', is_signal_frame)];
+        let letters =
+            [(b'P', personality.is_some()), (b'L', table_encoding.is_some()), (b'R', true), (b'S', is_signal_frame)];
         self.sections.append(b"\0\0\0\0\x01z");
         self.sections.fragment().bytes.extend(letters.iter().filter(|own| own.1).map(|own| own.0));
         let pointer_bytes = personality.and_then(|own| self.pointer_size(own.0)).map_or(0, |size| size + 1);
         let length = pointer_bytes + u8::from(table_encoding.is_some()) + 1;
-        self.sections.append(&[0, unwinding.code_factor, unwinding.data_factor as u8 & 0x7f, return_address as u8, length]);
+        self.sections.append(&[
+            0,
+            unwinding.code_factor,
+            unwinding.data_factor as u8 & 0x7f,
+            return_address as u8,
+            length,
+        ]);
         if let Some(personality) = personality {
             self.sections.append(&[personality.0]);
             self.append_pointer(personality, position)?;

@@ -45,7 +45,9 @@ fn write_operand(printer: &mut Printer, mention: &Mention) -> Option<()> {
             printer.text(printer.register_name(pair, "letter")?);
         }
         (Argument::Register(..), None) => printer.text(name(byte(0)?)?),
-        (Argument::Register(..), Some(letter @ 'A'..='H')) => printer.text(name(byte(letter as usize - 'A' as usize)?)?),
+        (Argument::Register(..), Some(letter @ 'A'..='H')) => {
+            printer.text(name(byte(letter as usize - 'A' as usize)?)?)
+        }
         (Argument::Number(number), None) => printer.number(number),
         (Argument::Symbol(symbol), None | Some('x')) => printer.reference(symbol),
         _ => return None,

@@ -9,7 +9,11 @@ use kerf_ir::{Module, Program};
 use crate::{Error, Format, Options, Stage, Times};
 
 pub(crate) enum Contents {
-    Code { module: Module, functions: Vec<CompiledFunction>, platform: Platform },
+    Code {
+        module: Module,
+        functions: Vec<CompiledFunction>,
+        platform: Platform,
+    },
     /// What the assembler has made.
     File(ObjectFile<'static>),
     Ir(Program),

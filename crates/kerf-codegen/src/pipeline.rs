@@ -125,7 +125,8 @@ impl Plan<'_> {
     }
 
     fn own_functions<P: Product>(self, source: &Source<'_>, times: &mut Times) -> Result<Vec<P>, kerf_ir::Error> {
-        let defined = source.module().globals().filter(|(_, global)| global.function().is_some() && global.is_defined());
+        let defined =
+            source.module().globals().filter(|(_, global)| global.function().is_some() && global.is_defined());
         let ids: Vec<_> = defined.map(|(id, _)| id).collect();
         let mut products: Vec<P> = self.functions(source, &ids, times)?;
         if self.wants_text.load(Relaxed) {
@@ -137,7 +138,12 @@ impl Plan<'_> {
         Ok(products)
     }
 
-    fn functions<P: Product>(self, source: &Source<'_>, ids: &[GlobalId], times: &mut Times) -> Result<Vec<P>, kerf_ir::Error> {
+    fn functions<P: Product>(
+        self,
+        source: &Source<'_>,
+        ids: &[GlobalId],
+        times: &mut Times,
+    ) -> Result<Vec<P>, kerf_ir::Error> {
         let output = output(source.module(), &self.variants.platform, self.options);
         let sizes: Vec<_> = ids.iter().map(|&id| source.size(id)).collect();
         let total = sizes.iter().sum::<usize>() as u64;

@@ -29,7 +29,8 @@ pub fn each(preamble: &str, texts: &[&str], assemble: impl Fn(&str) -> Result<Ve
         let (mut source, mut starts) = (preamble.to_owned(), Vec::new());
         for (index, text) in texts.iter().enumerate() {
             starts.push(source.len());
-            source += &format!(".section .text.{index},\"ax\"\n{}\n", if refusals[index].is_none() { text } else { "" });
+            source +=
+                &format!(".section .text.{index},\"ax\"\n{}\n", if refusals[index].is_none() { text } else { "" });
         }
         let refused = match assemble(&source) {
             Ok(object) => break object,
@@ -47,7 +48,9 @@ pub fn each(preamble: &str, texts: &[&str], assemble: impl Fn(&str) -> Result<Ve
 fn sections(object: &[u8]) -> Vec<Assembled> {
     let file = object::File::parse(object).expect("an assembler writes an object");
     let start = |relocation: &object::Relocation| match relocation.target() {
-        RelocationTarget::Symbol(index) => file.symbol_by_index(index).map_or(0, |symbol| symbol.address()) as i32 as i64,
+        RelocationTarget::Symbol(index) => {
+            file.symbol_by_index(index).map_or(0, |symbol| symbol.address()) as i32 as i64
+        }
         _ => 0,
     };
     let relocation = |(offset, relocation): (u64, object::Relocation)| match relocation.flags() {

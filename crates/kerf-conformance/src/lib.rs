@@ -32,7 +32,9 @@ pub fn disagreements(target: &'static Target, features: &str, llvm: &Llvm) -> Ve
     for ((sample, ours), theirs) in samples.iter().zip(ours).zip(theirs) {
         match (&sample.encoded, &ours) {
             _ if ours != theirs || ours.is_err() => faults.push(describe(sample, &ours, &theirs)),
-            (Some(encoded), Ok(assembled)) if encoded != assembled => different.push((sample, encoded, assembled.clone())),
+            (Some(encoded), Ok(assembled)) if encoded != assembled => {
+                different.push((sample, encoded, assembled.clone()))
+            }
             _ => {}
         }
     }
@@ -40,7 +42,11 @@ pub fn disagreements(target: &'static Target, features: &str, llvm: &Llvm) -> Ve
     let second = llvm.disassemble(different.iter().map(|(.., assembled)| &assembled.bytes[..]));
     for (((sample, encoded, assembled), first), second) in different.into_iter().zip(first).zip(second) {
         let kinds = |own: &Assembled| own.relocations.iter().map(|&(_, kind, _)| kind).collect::<Vec<_>>();
-        if first.is_empty() || first != second || encoded.bytes == assembled.bytes || kinds(encoded) != kinds(&assembled) {
+        if first.is_empty()
+            || first != second
+            || encoded.bytes == assembled.bytes
+            || kinds(encoded) != kinds(&assembled)
+        {
             faults.push(format!("the encoder of {}", describe(sample, &Ok(encoded.clone()), &Ok(assembled))));
         }
     }
@@ -52,5 +58,11 @@ fn describe(sample: &Sample, ours: &Outcome, theirs: &Outcome) -> String {
         Ok(Assembled { bytes, relocations }) => format!("{bytes:02x?} {relocations:?}"),
         Err(message) => message.clone(),
     };
-    format!("{}: {}\n    kerf {}\n    llvm {}", sample.name, sample.text.trim().escape_debug(), show(ours), show(theirs))
+    format!(
+        "{}: {}\n    kerf {}\n    llvm {}",
+        sample.name,
+        sample.text.trim().escape_debug(),
+        show(ours),
+        show(theirs)
+    )
 }

@@ -53,7 +53,8 @@ impl Llvm {
         let group =
             |bytes: &[u8]| format!("[{}]\n", bytes.iter().map(|byte| format!("{byte:#04x} ")).collect::<String>());
         let input: String = pieces.map(|bytes| group(bytes) + &group(separator)).collect();
-        let text = String::from_utf8(self.run("--disassemble", &input).expect("llvm-mc-22 disassembles")).expect("a disassembly is text");
+        let text = String::from_utf8(self.run("--disassemble", &input).expect("llvm-mc-22 disassembles"))
+            .expect("a disassembly is text");
         let mut pieces = vec![String::new()];
         for line in text.lines().map(|line| line.split("  ").next().unwrap_or_default().trim()) {
             match pieces.last_mut() {

@@ -129,7 +129,11 @@ fn write(target: &Target, features: Features, mut line: Line, number: u32) -> Sa
         text: String::from_utf8(printer.finish()).expect("syntax is text"),
         encoded: Some(Assembled {
             bytes: encoder.bytes().to_vec(),
-            relocations: encoder.relocations().iter().map(|own| (own.offset, own.kind, own.addend + distance)).collect(),
+            relocations: encoder
+                .relocations()
+                .iter()
+                .map(|own| (own.offset, own.kind, own.addend + distance))
+                .collect(),
         }),
     }
 }

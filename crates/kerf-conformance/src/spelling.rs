@@ -25,7 +25,9 @@ pub fn samples(target: &'static Target, features: Features) -> Vec<Sample> {
     let (isa, mut samples) = (target.instructions, Vec::new());
     let mut writer = Writer { target, features, rng: Rng::with_seed(2) };
     for (spellings, opcode) in isa.grammar.instructions.iter().zip((Opcode::SHARED..).map(Opcode)) {
-        for &spelling in isa.grammar.spellings[spellings.range()].iter().filter(|_| isa.form(opcode).requires.holds(features)) {
+        for &spelling in
+            isa.grammar.spellings[spellings.range()].iter().filter(|_| isa.form(opcode).requires.holds(features))
+        {
             let texts = (0..MAX_DRAWS).filter_map(|_| writer.instance(opcode, spelling)).take(PER_SPELLING);
             samples.extend(texts.map(|text| Sample { name: isa.info(opcode).name, text, encoded: None }));
         }
@@ -57,7 +59,9 @@ impl Writer {
         }
         for (field, kind) in line.fields.iter_mut().zip(form.fields) {
             match kind {
-                FieldKind::Signed(_) | FieldKind::Unsigned(_) if rng.u8(..3) == 0 => *field = [0, 0, 1, 7, 15, 31, 63, -1][rng.usize(..8)],
+                FieldKind::Signed(_) | FieldKind::Unsigned(_) if rng.u8(..3) == 0 => {
+                    *field = [0, 0, 1, 7, 15, 31, 63, -1][rng.usize(..8)]
+                }
                 FieldKind::Reference if !reference::is_symbolic(*field) && rng.bool() => *field = 0,
                 _ => {}
             }
@@ -72,9 +76,11 @@ impl Writer {
         isa.form(line.opcode).accepts(&line) && {
             listing.push(line);
             let mut lines = listing.lines().iter().filter(|line| line.opcode != Opcode::LABEL);
-            lines.all(|line| isa.form(line.opcode).accepts(line) && {
-                encoder.line(isa, line);
-                encoder.relocations().iter().all(|relocation| relocation.kind != 0)
+            lines.all(|line| {
+                isa.form(line.opcode).accepts(line) && {
+                    encoder.line(isa, line);
+                    encoder.relocations().iter().all(|relocation| relocation.kind != 0)
+                }
             })
         }
     }
@@ -92,27 +98,36 @@ impl Writer {
                 Part::Text(own) => *text += &grammar.text[own.range()],
                 Part::Register { index, view, is_open } => {
                     let register = line.registers[usize::from(index)];
-                    let is_managed = self.target.description.registers.classes.iter().any(|class| class.members.contains(register));
+                    let is_managed =
+                        self.target.description.registers.classes.iter().any(|class| class.members.contains(register));
                     let names = grammar.names(view.into()).nth(register.0.into()).filter(|_| is_open || is_managed)?;
-                    *text += &format!("{}{}", grammar.sigil, self.one_of(names).filter(|name| !name.starts_with("__"))?);
+                    *text +=
+                        &format!("{}{}", grammar.sigil, self.one_of(names).filter(|name| !name.starts_with("__"))?);
                 }
                 Part::Symbol(field) if kinds[usize::from(field)] == FieldKind::Label => {
                     let label = format!(".Ldrawn{}", self.rng.u64(..));
                     text.insert_str(0, &format!(".set {label}, . + {}\n", line.fields[usize::from(field)]));
                     *text += &label;
                 }
-                Part::Symbol(field) | Part::Reference(field) if reference::is_symbolic(line.fields[usize::from(field)]) => *text += SYMBOL,
+                Part::Symbol(field) | Part::Reference(field)
+                    if reference::is_symbolic(line.fields[usize::from(field)]) =>
+                {
+                    *text += SYMBOL
+                }
                 Part::Symbol(_) => return None,
                 Part::Field(field) | Part::Reference(field) => *text += &line.fields[usize::from(field)].to_string(),
                 Part::Number(formula) => *text += &compute(formula).to_string(),
                 Part::Decimal(formula) => *text += &format!("{:?}", compute(formula) as f64 / DECIMAL_UNIT as f64),
                 Part::Word(list, formula) => {
-                    *text += self.one_of(grammar.words[usize::from(list)].split('\n').nth(compute(formula) as usize)?)?;
+                    *text +=
+                        self.one_of(grammar.words[usize::from(list)].split('\n').nth(compute(formula) as usize)?)?;
                 }
                 Part::Condition(formula) => (compute(formula) != 0).then_some(())?,
                 Part::Operand { operand, registers, fields } => {
-                    let inside = Line::new(line.opcode, &line.registers[registers.into()..], &line.fields[fields.into()..]);
-                    let spelling = *self.rng.choice(&grammar.spellings[grammar.operands[usize::from(operand)].range()])?;
+                    let inside =
+                        Line::new(line.opcode, &line.registers[registers.into()..], &line.fields[fields.into()..]);
+                    let spelling =
+                        *self.rng.choice(&grammar.spellings[grammar.operands[usize::from(operand)].range()])?;
                     self.write(spelling, &inside, &kinds[fields.into()..], text)?;
                 }
             }

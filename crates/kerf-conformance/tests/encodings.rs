@@ -53,6 +53,7 @@ fn avr() {
 fn link_avr_branch(own: &mut Assembled) {
     let ([low, high], &[(0, kind @ (2 | 3), target)]) = (&mut own.bytes[..], &own.relocations[..]) else { return };
     let (mask, shift) = if kind == 2 { (0x3f8, 3) } else { (0xfff, 0) };
-    [*low, *high] = (u16::from_le_bytes([*low, *high]) & !mask | (((target - 2) >> 1 << shift) as u16) & mask).to_le_bytes();
+    [*low, *high] =
+        (u16::from_le_bytes([*low, *high]) & !mask | (((target - 2) >> 1 << shift) as u16) & mask).to_le_bytes();
     own.relocations.clear();
 }

@@ -12,7 +12,13 @@ pub static DIALECT: Dialect = Dialect {
     aligns_by_power: false,
     longest_statement: 15,
     thread_relocations: &[16..=23],
-    data_specifiers: &[("{}@PLT", 4, 4), ("{}@GOTPCREL", 4, 9), ("{}@DTPOFF", 8, 17), ("{}@DTPOFF", 4, 21), ("{}@TPOFF", 8, 18)],
+    data_specifiers: &[
+        ("{}@PLT", 4, 4),
+        ("{}@GOTPCREL", 4, 9),
+        ("{}@DTPOFF", 8, 17),
+        ("{}@DTPOFF", 4, 21),
+        ("{}@TPOFF", 8, 18),
+    ],
     wraps: |mnemonic| !matches!(mnemonic, [] | [b'a'..=b'o' | b'r'..=b'u' | b'x', .., b'q'] | b"pushq"),
     respell,
     write_operand,
@@ -68,7 +74,8 @@ pub fn sized(mnemonic: &str) -> Vec<String> {
 fn respell(statement: &str, is_intel: bool) -> Option<Respelling> {
     let (mut prefix, mut rest) = (Vec::new(), statement);
     let (mnemonic, operands) = loop {
-        let (word, after) = rest.split_at(rest.find(|letter: char| !letter.is_ascii_alphanumeric()).unwrap_or(rest.len()));
+        let (word, after) =
+            rest.split_at(rest.find(|letter: char| !letter.is_ascii_alphanumeric()).unwrap_or(rest.len()));
         match PREFIXES.iter().find(|(name, _)| name.eq_ignore_ascii_case(word)) {
             Some(&(_, byte)) => prefix.push(byte),
             None => break (word.to_ascii_lowercase(), after),
@@ -95,7 +102,9 @@ fn write_operand(printer: &mut Printer, mention: &Mention) -> Option<()> {
     let immediate = |word: &'static str| if is_intel { word } else { "$" };
     match (parts[0], modifier) {
         (Argument::Memory(base), Some('H')) => write_address(printer, base, "8", is_intel)?,
-        (Argument::Memory(base), _) | (Argument::Register(base, _), Some('a')) => write_address(printer, base, "", is_intel)?,
+        (Argument::Memory(base), _) | (Argument::Register(base, _), Some('a')) => {
+            write_address(printer, base, "", is_intel)?
+        }
         (Argument::Register(register, ty), _) => {
             let name = register_name(printer, register, modifier, ty.bytes())?;
             printer.text(if modifier == Some('A') && !is_intel { "*" } else { "" });
@@ -109,7 +118,13 @@ fn write_operand(printer: &mut Printer, mention: &Mention) -> Option<()> {
         (Argument::Symbol(symbol), _) if is_size || matches!(modifier, Some('a' | 'p' | 'P')) => {
             printer.text(if is_size { immediate("offset ") } else { "" });
             printer.reference(symbol);
-            printer.text(if modifier != Some('a') { "" } else if is_intel { "[rip]" } else { "(%rip)" });
+            printer.text(if modifier != Some('a') {
+                ""
+            } else if is_intel {
+                "[rip]"
+            } else {
+                "(%rip)"
+            });
         }
         _ => return None,
     }

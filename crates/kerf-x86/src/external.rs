@@ -219,7 +219,14 @@ pub fn masking(encoder: &mut Encoder, size: i64, place: impl RegisterOrAddress, 
 }
 
 /// `opcodes` are those for bytes: in the accumulator, and anywhere.
-fn with_immediate(encoder: &mut Encoder, size: i64, opcodes: [i64; 2], digit: i64, place: impl RegisterOrAddress, value: i64) {
+fn with_immediate(
+    encoder: &mut Encoder,
+    size: i64,
+    opcodes: [i64; 2],
+    digit: i64,
+    place: impl RegisterOrAddress,
+    value: i64,
+) {
     match (place.register(), i64::from(size != 8)) {
         (Some(0), is_wide) => start(encoder, size, opcodes[0] + is_wide, 0),
         (_, is_wide) => extended(encoder, size, opcodes[1] + is_wide, digit, place),
@@ -253,9 +260,13 @@ pub fn vector(
             0x0f10 | 0x660f10 | 0x0f28 | 0x660f28 | 0xf30f10 | 0xf20f10 if register < 8 => {
                 return vector(encoder, is_vex, size, opcode + 1, high, second, register);
             }
-            0x660f6f | 0xf30f6f if register < 8 => return vector(encoder, is_vex, size, opcode + 16, high, 0, register),
+            0x660f6f | 0xf30f6f if register < 8 => {
+                return vector(encoder, is_vex, size, opcode + 16, high, 0, register);
+            }
             0xf30f7e if register < 8 => return vector(encoder, is_vex, size, 0x660fd6, high, 0, register),
-            _ if second < 8 && commutes(opcode) => return vector(encoder, is_vex, size, opcode, register, high, second),
+            _ if second < 8 && commutes(opcode) => {
+                return vector(encoder, is_vex, size, opcode, register, high, second);
+            }
             _ => {}
         }
     }
@@ -273,9 +284,20 @@ pub fn vector(
 
 /// A comparison of floats. One that holds in either order may have its sources swapped, as in [`vector`].
 #[expect(clippy::too_many_arguments, reason = "the description passes each part of the encoding")]
-pub fn comparison(encoder: &mut Encoder, is_vex: i64, size: i64, opcode: i64, register: i64, second: i64, other: impl RegisterOrAddress, predicate: i64) {
+pub fn comparison(
+    encoder: &mut Encoder,
+    is_vex: i64,
+    size: i64,
+    opcode: i64,
+    register: i64,
+    second: i64,
+    other: impl RegisterOrAddress,
+    predicate: i64,
+) {
     match other.register() {
-        Some(high @ 8..) if is_vex != 0 && second < 8 && matches!(predicate & 7, 0 | 3 | 4 | 7) && opcode >> 16 <= 0x66 => {
+        Some(high @ 8..)
+            if is_vex != 0 && second < 8 && matches!(predicate & 7, 0 | 3 | 4 | 7) && opcode >> 16 <= 0x66 =>
+        {
             vector(encoder, is_vex, size, opcode, register, high, second);
         }
         _ => vector(encoder, is_vex, size, opcode, register, second, other),
@@ -285,7 +307,8 @@ pub fn comparison(encoder: &mut Encoder, is_vex: i64, size: i64, opcode: i64, re
 
 /// Whether a VEX instruction with a two-byte opcode gives the same for its sources in either order.
 fn commutes(opcode: i64) -> bool {
-    const ON_INTEGERS: &[u8] = b"\x74\x75\x76\xd4\xd5\xda\xdb\xdc\xdd\xde\xe0\xe3\xe4\xe5\xea\xeb\xec\xed\xee\xef\xf4\xf5\xf6\xfc\xfd\xfe";
+    const ON_INTEGERS: &[u8] =
+        b"\x74\x75\x76\xd4\xd5\xda\xdb\xdc\xdd\xde\xe0\xe3\xe4\xe5\xea\xeb\xec\xed\xee\xef\xf4\xf5\xf6\xfc\xfd\xfe";
     match Parts::of(opcode) {
         Parts { map: 1, prefix: 0 | 0x66, byte: 0x54 | 0x56..=0x59 } => true,
         Parts { map: 1, prefix: 0x66, byte } => ON_INTEGERS.contains(&(byte as u8)),

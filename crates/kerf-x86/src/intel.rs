@@ -49,8 +49,10 @@ fn after<'t>(text: &'t str, keyword: &str) -> Option<&'t str> {
 
 fn register(text: &str) -> Option<String> {
     let name = text.trim().to_ascii_lowercase();
-    let is_special = ["ah", "bh", "ch", "dh", "st", "cs", "ds", "es", "fs", "gs", "ss", "cr0", "cr2", "cr3", "cr4", "cr8"];
-    let is_known = is_special.contains(&&*name) || name.starts_with("st(") || DESCRIPTION.registers.find(&name).is_some();
+    let is_special =
+        ["ah", "bh", "ch", "dh", "st", "cs", "ds", "es", "fs", "gs", "ss", "cr0", "cr2", "cr3", "cr4", "cr8"];
+    let is_known =
+        is_special.contains(&&*name) || name.starts_with("st(") || DESCRIPTION.registers.find(&name).is_some();
     is_known.then(|| format!("%{name}"))
 }
 
@@ -59,7 +61,9 @@ fn operand(text: &str, is_sized: bool, is_jump: bool) -> Option<String> {
     let segment = text.split_once(':').and_then(|(segment, rest)| Some((register(segment)? + ":", rest)));
     Some(match (register(text), after(text, "offset"), segment) {
         (Some(name), ..) => format!("{star}{name}"),
-        (_, Some(symbol), _) => format!("${}", after(symbol, "flat").map_or(symbol, |rest| rest.trim_start_matches(':'))),
+        (_, Some(symbol), _) => {
+            format!("${}", after(symbol, "flat").map_or(symbol, |rest| rest.trim_start_matches(':')))
+        }
         (.., Some((segment, rest))) => format!("{star}{segment}{}", address(rest)?),
         _ if is_sized || text.contains('[') => format!("{star}{}", address(text)?),
         _ if is_jump => text.to_owned(),

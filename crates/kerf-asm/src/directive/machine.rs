@@ -51,7 +51,10 @@ impl Assembler<'_> {
             b"rvc" => self.adjust("+c"),
             b"norvc" => self.adjust("-c"),
             b"push" => self.modes.pushed_features.push(self.modes.features),
-            b"pop" => self.modes.features = self.modes.pushed_features.pop().ok_or_else(|| start.error("no options have been pushed"))?,
+            b"pop" => {
+                self.modes.features =
+                    self.modes.pushed_features.pop().ok_or_else(|| start.error("no options have been pushed"))?
+            }
             b"arch" => {
                 cursor.expect(",")?;
                 let changes = String::from_utf8_lossy(cursor.take_while(|_| true)).replace([' ', '\t'], "");

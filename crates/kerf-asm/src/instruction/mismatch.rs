@@ -185,9 +185,15 @@ impl Mismatch {
                 Wanted::Registers(names) => choices.extend(ranges(&names)),
                 Wanted::Values(_, own) => values.add(&own),
                 Wanted::Fault(error) => return error,
-                Wanted::OtherOperands => return statement.error(format!("`{mnemonic}` cannot have these operands together")),
-                Wanted::Relocation => return statement.error(format!("`{mnemonic}` has no relocation for this operand")),
-                Wanted::Feature(name) => return statement.error(format!("this `{mnemonic}` needs the feature `{name}`")),
+                Wanted::OtherOperands => {
+                    return statement.error(format!("`{mnemonic}` cannot have these operands together"));
+                }
+                Wanted::Relocation => {
+                    return statement.error(format!("`{mnemonic}` has no relocation for this operand"));
+                }
+                Wanted::Feature(name) => {
+                    return statement.error(format!("this `{mnemonic}` needs the feature `{name}`"));
+                }
             }
         }
         let mut seen = BTreeSet::new();

@@ -137,7 +137,11 @@ impl Assembler<'_> {
     /// Gives the labels within an expansion symbols.
     fn name_labels(&mut self, line: &mut Line, labels: &mut Vec<SymbolId>, position: Position) -> Result {
         use kerf_machine::isa::FieldKind::{Label, Reference};
-        let kinds = if line.opcode == Opcode::LABEL { &[Label] } else { self.settings.target.instructions.form(line.opcode).fields };
+        let kinds = if line.opcode == Opcode::LABEL {
+            &[Label]
+        } else {
+            self.settings.target.instructions.form(line.opcode).fields
+        };
         for (field, _) in line.fields.iter_mut().zip(kinds).filter(|(_, kind)| matches!(kind, Label | Reference)) {
             let Some(Referent::Label(label)) = reference::referent(*field) else { continue };
             while labels.len() <= label as usize {

@@ -49,7 +49,8 @@ impl<'r, 'a> Reader<'r, 'a> {
         let (target, mnemonic) = (assembler.settings.target, { cursor }.word());
         let (isa, candidates) = (target.instructions, assembler.index.candidates(mnemonic));
         let (wraps, operand_bytes) = ((target.dialect.wraps)(mnemonic), cursor.rest().len() - mnemonic.len());
-        let mut reader = Self { assembler, isa, mismatch, wraps, operand_bytes, equations: Vec::new(), found: Vec::new() };
+        let mut reader =
+            Self { assembler, isa, mismatch, wraps, operand_bytes, equations: Vec::new(), found: Vec::new() };
         for entry in candidates {
             let goal = Goal { parts: &isa.grammar.parts[entry.spelling.range()], base: Base::default(), then: None };
             reader.follow(goal, State { cursor, line: Line::new(entry.opcode, &[], &[]), known: 0 });
@@ -131,7 +132,9 @@ impl<'r, 'a> Reader<'r, 'a> {
                     cursor.eat("#");
                     true
                 }
-                _ if is_in_word(first) => cursor.eat_here(token) && (rest.is_empty() || !cursor.peek().is_some_and(is_in_word)),
+                _ if is_in_word(first) => {
+                    cursor.eat_here(token) && (rest.is_empty() || !cursor.peek().is_some_and(is_in_word))
+                }
                 _ => cursor.eat(token),
             };
             if !is_there {
@@ -160,7 +163,8 @@ impl<'r, 'a> Reader<'r, 'a> {
     }
 
     fn register(&mut self, index: usize, view: u8, is_open: bool, state: &mut State) -> Option<()> {
-        let (start, form, file) = (state.cursor, self.form(state), &self.assembler.settings.target.description.registers);
+        let (start, form, file) =
+            (state.cursor, self.form(state), &self.assembler.settings.target.description.registers);
         let constraint = match form.operands[index].constraint {
             Constraint::Tied(source) => form.operands[usize::from(source)].constraint,
             own => own,
@@ -172,8 +176,13 @@ impl<'r, 'a> Reader<'r, 'a> {
             _ => true,
         };
         let has_sigil = state.cursor.eat(self.isa.grammar.sigil);
-        let named = self.assembler.index.registers(state.cursor.take_while(|byte| byte.is_ascii_alphanumeric() || byte == b'_'));
-        let Some(&(_, register)) = named.iter().find(|&&(own, register)| has_sigil && own == view && is_allowed(register)) else {
+        let named = self
+            .assembler
+            .index
+            .registers(state.cursor.take_while(|byte| byte.is_ascii_alphanumeric() || byte == b'_'));
+        let Some(&(_, register)) =
+            named.iter().find(|&&(own, register)| has_sigil && own == view && is_allowed(register))
+        else {
             return self.miss(start, |this| Wanted::registers(this.isa.grammar, view.into(), is_allowed));
         };
         state.line.registers[index] = register;
@@ -197,13 +206,15 @@ impl<'r, 'a> Reader<'r, 'a> {
             return self.miss(start, |_| Wanted::Thing("a number"));
         };
         let units = (number * DECIMAL_UNIT as f64).round();
-        let is_exact = (units / DECIMAL_UNIT as f64).to_bits() == number.to_bits() && number.to_bits() != (-0f64).to_bits();
+        let is_exact =
+            (units / DECIMAL_UNIT as f64).to_bits() == number.to_bits() && number.to_bits() != (-0f64).to_bits();
         Some((if is_exact { units as i64 } else { i64::MIN }, start.position()))
     }
 
     fn field(&mut self, field: usize, state: &mut State) -> Option<()> {
         let (number, position) = self.number(&mut state.cursor)?;
-        let wraps = |bits: u32| self.wraps && matches!(bits, 8 | 16 | 32) && (-1 << bits >> 1..1 << bits).contains(&number);
+        let wraps =
+            |bits: u32| self.wraps && matches!(bits, 8 | 16 | 32) && (-1 << bits >> 1..1 << bits).contains(&number);
         let value = match self.form(state).fields[field] {
             FieldKind::Signed(bits) if wraps(bits) => signed(number, bits.into()),
             FieldKind::Unsigned(bits) if wraps(bits) => unsigned(number, bits.into()),
@@ -216,7 +227,8 @@ impl<'r, 'a> Reader<'r, 'a> {
     /// A symbol plus a number. If it `is_free`, the symbol may have a specifier, or be missing.
     fn reference(&mut self, field: usize, is_free: bool, state: &mut State) -> Option<()> {
         let (start, cursor) = (*state.cursor.skip_spaces(), &mut state.cursor);
-        let specifiers = self.isa.specifiers.iter().filter_map(|syntax| syntax.split_once("{}")).zip(1..).filter(|_| is_free);
+        let specifiers =
+            self.isa.specifiers.iter().filter_map(|syntax| syntax.split_once("{}")).zip(1..).filter(|_| is_free);
         let opened = specifiers.clone().find(|((before, _), _)| !before.is_empty() && cursor.eat_here(before));
         let Ok(mut expression) = self.assembler.expression(cursor) else {
             return self.miss(start, |_| Wanted::Thing(if is_free { "a number or a symbol" } else { "a symbol" }));
@@ -229,7 +241,11 @@ impl<'r, 'a> Reader<'r, 'a> {
         if specifier.is_some() && matches!(cursor.peek(), Some(b'+' | b'-')) {
             expression = expression.combined(Step::Add, self.assembler.expression(cursor).ok()?);
         }
-        let value = self.assembler.evaluate(&expression).map_err(|error| self.miss::<()>(start, |_| Wanted::Fault(error))).ok()?;
+        let value = self
+            .assembler
+            .evaluate(&expression)
+            .map_err(|error| self.miss::<()>(start, |_| Wanted::Fault(error)))
+            .ok()?;
         let Some(target) = value.address() else {
             return match value.number().filter(|_| is_free) {
                 Some(number) if specifier.is_none() => {

@@ -98,8 +98,12 @@ impl Problem<'_> {
         match subject {
             Subject::Field(field) => self.line.fields[field],
             Subject::Formula(formula, base) => {
-                let (registers, fields) = (&self.line.registers[base.register(0)..], &self.line.fields[base.field(0)..]);
-                (self.target.instructions.grammar.compute)(formula.number, &Line::new(self.line.opcode, registers, fields))
+                let (registers, fields) =
+                    (&self.line.registers[base.register(0)..], &self.line.fields[base.field(0)..]);
+                (self.target.instructions.grammar.compute)(
+                    formula.number,
+                    &Line::new(self.line.opcode, registers, fields),
+                )
             }
         }
     }
@@ -119,7 +123,9 @@ impl Problem<'_> {
     }
 
     pub fn solve(self) -> Option<Line> {
-        let holds = |own: &Equation| own.value.map_or(self.compute(own.subject) != 0, |value| self.compute(own.subject) == value);
+        let holds = |own: &Equation| {
+            own.value.map_or(self.compute(own.subject) != 0, |value| self.compute(own.subject) == value)
+        };
         if !self.equations.iter().filter(|own| self.unknown(own) == 0).all(holds) {
             return None;
         }
@@ -141,7 +147,10 @@ impl Problem<'_> {
     fn solve_register(self, index: usize) -> Option<Line> {
         let all = (0..self.target.description.registers.registers.len() as u8).map(Register);
         let absent = self.form.operands[index].is_optional.then_some(Line::ABSENT);
-        absent.into_iter().chain(all.filter(|_| absent.is_none())).find_map(|own| self.with_register(index, own).solve())
+        absent
+            .into_iter()
+            .chain(all.filter(|_| absent.is_none()))
+            .find_map(|own| self.with_register(index, own).solve())
     }
 
     fn solve_field(self, field: usize, equation: Option<&Equation>) -> Option<Line> {
@@ -161,7 +170,10 @@ impl Problem<'_> {
         let [start, next] = [0, 1].map(|probe| self.with_field(field, probe).compute(subject));
         let rise = value.wrapping_sub(start);
         let along_slope = rise.checked_div(next.wrapping_sub(start)).map(|own| if low == 0 { own & high } else { own });
-        along_slope.into_iter().chain((0..=MAX_SCALE).flat_map(|scale| [rise << scale, (rise << scale).wrapping_neg()])).find_map(attempt)
+        along_slope
+            .into_iter()
+            .chain((0..=MAX_SCALE).flat_map(|scale| [rise << scale, (rise << scale).wrapping_neg()]))
+            .find_map(attempt)
     }
 
     /// Sets the registers that follow from others, and checks the instruction's `where` clauses.
@@ -194,6 +206,7 @@ impl Problem<'_> {
 
     /// Sets a register, unless it is already another.
     fn settle(self, index: usize, register: Register) -> Option<Self> {
-        (self.known >> index & 1 == 0 || self.line.registers[index] == register).then(|| self.with_register(index, register))
+        (self.known >> index & 1 == 0 || self.line.registers[index] == register)
+            .then(|| self.with_register(index, register))
     }
 }

@@ -148,7 +148,10 @@ fn lookups(machine: &Machine) -> String {
          static WORDS: &[&[&str]] = &[{}];\n\
          static TYPE_INFOS: &[Option<VirtualInfo>] = &[{}, None];\n{}",
         list([None].into_iter().chain((0..machine.views.len()).map(Some)), view),
-        list(&machine.word_lists, |words| format!("&{:?}", words.iter().map(|word| preferred(word)).collect::<Vec<_>>())),
+        list(&machine.word_lists, |words| format!(
+            "&{:?}",
+            words.iter().map(|word| preferred(word)).collect::<Vec<_>>()
+        )),
         list(type_list(machine), |ty| virtual_info(machine, ty)),
         addresses.map(address).collect::<String>(),
     )

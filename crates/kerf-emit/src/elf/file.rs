@@ -84,7 +84,6 @@ pub struct Group<'a> {
 /// Sections start at multiples of this in the file. Only tables need it; the linker aligns the rest.
 const FILE_ALIGN: u64 = 8;
 
-
 /// A local symbol with no name, type or section.
 const BLANK_SYMBOL: Sym = Sym {
     section: None,

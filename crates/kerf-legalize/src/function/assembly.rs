@@ -52,7 +52,7 @@ impl<'a> Constraint<'a> {
                 _ => class(code).map(|letter| PlaceKind::Class(letter.class.0)),
             };
             constraint.registers = constraint.registers.or(registers);
-            constraint.allows_memory |= 
+            constraint.allows_memory |=
                 matches!(code, "m" | "o" | "V" | "g" | "X") || registers.is_none() && matches!(code, "A" | "Q");
             constraint.allows_immediate |= matches!(code, "i" | "n" | "s" | "g" | "X");
             has_range |= registers.is_none() && (matches!(code, "e" | "Z" | "S") || ('I'..='P').contains(&first));

@@ -34,7 +34,8 @@ impl<'a> Printer<'a> {
                 Opcode::LABEL => self.label(line.fields[0], line.fields[1]),
                 Opcode::FRAME_STEP => self.speller.frame_step(&mut self.text, listing.steps[line.fields[0] as usize]),
                 Opcode::ASSEMBLY => {
-                    let unique = u64::from(self.speller.function.0) * reference::MAX_INDEX as u64 + line.fields[0] as u64;
+                    let unique =
+                        u64::from(self.speller.function.0) * reference::MAX_INDEX as u64 + line.fields[0] as u64;
                     listing.statements[line.fields[0] as usize].print(self, dialect, unique)?;
                 }
                 _ => self.line(line),

@@ -120,9 +120,9 @@ impl Statement {
             }
             (Argument::Number(number), "c") => printer.number(number),
             (Argument::Number(number), "n") => printer.number(number.wrapping_neg()),
-            _ => (modifier.len() <= 1).then(|| (dialect.write_operand)(printer, &mention)).flatten().ok_or_else(|| {
-                format!("operand {number} of this template cannot have the modifier `{}`", modifier.escape_debug())
-            })?,
+            _ => (modifier.len() <= 1).then(|| (dialect.write_operand)(printer, &mention)).flatten().ok_or_else(
+                || format!("operand {number} of this template cannot have the modifier `{}`", modifier.escape_debug()),
+            )?,
         }
         Ok(())
     }

@@ -105,7 +105,9 @@ impl Listing<'_> {
             Piece::Text(text) => text.clone(),
             Piece::Register(index, view) => self.register(&parts.registers[*index], *view),
             Piece::Number(term) => self.number(term, parts).to_string(),
-            Piece::Decimal(term) => format!("{:?}", self.number(term, parts) as f64 / kerf_machine::grammar::DECIMAL_UNIT as f64),
+            Piece::Decimal(term) => {
+                format!("{:?}", self.number(term, parts) as f64 / kerf_machine::grammar::DECIMAL_UNIT as f64)
+            }
             Piece::Symbol(term) => self.reference(self.number(term, parts)),
             Piece::Reference(field) => self.reference(self.number(&Term::OwnField(*field), parts)),
             Piece::Word(list, term) => {
@@ -148,7 +150,11 @@ impl Listing<'_> {
             (Role::Absent, _) => String::new(),
             (_, None) => format!("%{}", operand.id),
             (_, Some(own)) => {
-                let name = own.views.iter().find(|(other, _)| Some(*other) == view).map_or(&*own.name, |(_, name)| preferred(name));
+                let name = own
+                    .views
+                    .iter()
+                    .find(|(other, _)| Some(*other) == view)
+                    .map_or(&*own.name, |(_, name)| preferred(name));
                 format!("{}{name}", self.machine.sigil)
             }
         }
