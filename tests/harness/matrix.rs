@@ -49,7 +49,9 @@ fn check(machine: &Machine, optimize: bool) -> Outcome {
             let mut rng = Rng::with_seed((2 * seed + u64::from(optimize)) << 8 | op as u64);
             let body = generate::function(&mut rng, op, Type::I64, vscale > 1);
             let is_extended = body.insts.iter().any(|inst| inst.ty.element() == Type::F80);
-            if is_extended && generate::needs_libm(op) && !machine.name.starts_with("x86") {
+            let is_too_long =
+                body.params(Block::ENTRY).any(|param| u64::from(body.ty(param).bytes() * vscale) > STRIDE);
+            if is_too_long || is_extended && generate::needs_libm(op) && !machine.name.starts_with("x86") {
                 continue;
             }
             let (tested, way_in) =

@@ -63,8 +63,8 @@ define i32 @narrow_store(i32 %count) {
 }
 ; run: i32 @narrow_store(i32 5) == -16777216
 
+; The cell is a word, since a machine may change a half by way of its word.
 define i16 @atomics(i16 %expected) {
-  ; A machine may change the half by way of its word.
   %cell = alloca i32
   store atomic i16 12, ptr %cell release, align 2
   %old = atomicrmw nand ptr %cell, i16 10 seq_cst

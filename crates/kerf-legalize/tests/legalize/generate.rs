@@ -10,7 +10,7 @@ use kerf_ir::{
 use crate::values;
 
 /// How often types are drawn before an operation is taken to have none that suit it.
-const ATTEMPTS: usize = 400;
+const ATTEMPTS: usize = 4000;
 /// The parameters of a function, of which operands use as many as they need.
 const MAX_PARAMS: usize = 8;
 /// The largest vector, in pointers, which keeps narrow machines quick to interpret.
