@@ -46,7 +46,7 @@ int main() {
     sink = measure(grid, Counted(33)) + grid.limit;
 }
 
-// gdb: break shapes::Grid<short, 2>::area
+// gdb: break classes.cpp:21
 // gdb: continue
 // gdb: print *this
 // shows: {<shapes::Base> = {*, id = 7}, *static made = 12, *cells = {4, 5}, static limit = -9, side = shapes::Side::Right}
