@@ -10,6 +10,7 @@ use kerf_ir::{
 
 use crate::bits::{Bits, Terms};
 use crate::lane::{Lane, recut};
+use crate::libgcc;
 use crate::memory::Memory;
 use crate::vector::Lanes;
 
@@ -282,6 +283,13 @@ impl<'a> Run<'a> {
             _ => return Err("an indirect call is not modelled".to_owned()),
         };
         let callee = self.program.find(&name).and_then(|id| self.program.bodies.get(&id));
+        if callee.is_none() && !self.big_endian {
+            let types: Vec<_> = function.results(call).map(|result| function.ty(result)).collect();
+            if let Some((results, undefined)) = libgcc::call(&name, &operands.concat(), &types) {
+                self.undefined = self.undefined | state.guard & undefined;
+                return Ok(results.into_iter().map(|lane| vec![lane]).collect());
+            }
+        }
         let callee = callee.filter(|_| self.depth < MAX_CALL_DEPTH).ok_or(format!("it calls `{name}`"))?;
         let signature = function.calls[function[call].data as usize].signature;
         let arguments = self.transfer(

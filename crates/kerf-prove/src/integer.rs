@@ -1,4 +1,4 @@
-//! The meaning of the integer operations on one lane. It follows the interpreter, and a test holds the two together.
+//! The meaning of the integer operations on one lane. It follows the interpreter.
 
 use kerf_ir::{Flags, Inst, IntPredicate, Op};
 
@@ -191,15 +191,16 @@ impl<'a> Scalar<'a, '_> {
             let rounds_down = !a.apply(Operator::SRem, b).equals(a.like(0)) & (a.sign() ^ b.sign());
             return Some(self.fixed(a.apply(Operator::SDiv, b) - rounds_down.resize(a.width, false), by_zero));
         }
-        let operator = match self.inst.op {
-            Op::UDiv => Operator::UDiv,
-            Op::URem => Operator::URem,
-            Op::SDiv => Operator::SDiv,
-            Op::SRem => Operator::SRem,
+        // A solver is slow to see that this is the remainder.
+        let result = match self.inst.op {
+            Op::UDiv => a.apply(Operator::UDiv, b),
+            Op::URem => a - a.apply(Operator::UDiv, b) * b,
+            Op::SDiv => a.apply(Operator::SDiv, b),
+            Op::SRem => a - a.apply(Operator::SDiv, b) * b,
             _ => return None,
         };
         let overflows = a.terms.truth(self.is_signed) & a.sign() & a.equals(-a) & b.equals(b.like(-1));
-        Some(Outcome { results: vec![a.apply(operator, b)], poison: by_zero.like(0), undefined: by_zero | overflows })
+        Some(Outcome { results: vec![result], poison: by_zero.like(0), undefined: by_zero | overflows })
     }
 
     fn breaks_promise(&self) -> Bits<'a> {

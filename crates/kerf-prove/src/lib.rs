@@ -7,6 +7,7 @@ mod bits;
 mod execute;
 mod integer;
 mod lane;
+mod libgcc;
 mod memory;
 mod replay;
 mod solver;

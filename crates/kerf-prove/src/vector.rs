@@ -85,6 +85,15 @@ impl<'a> Run<'a> {
             (Op::Part, _) => recut(&all, width).chunks(count).nth(inst.data as usize)?.to_vec(),
             (Op::Reverse, _) => all.into_iter().rev().collect(),
             (Op::ExtractVector, _) => all.get(inst.data as usize..)?.get(..count)?.to_vec(),
+            (Op::InsertVector, [whole, piece]) => {
+                let (before, rest) = whole.split_at_checked(inst.data as usize)?;
+                [before, piece, rest.get(piece.len()..)?].concat()
+            }
+            (Op::SpliceLeft | Op::SpliceRight, [_, _, amount]) => {
+                let (both, amount) = (&all[..2 * count], amount[0]);
+                let start = if inst.op == Op::SpliceLeft { amount } else { amount.map(|bits| bits.like(count) - bits) };
+                (0..count).map(|index| indexed(&both[index..=index + count], start)).collect()
+            }
             (Op::Shuffle, _) => {
                 let pick = |&entry: &u32| all.get(entry as usize).copied().unwrap_or(all[0].spoiled());
                 function.mask(value).iter().map(pick).collect()

@@ -113,7 +113,7 @@ impl Checker {
                     let longer = longer.as_ref().map(|longer| self.longer_branch(longer, index)).transpose()?;
                     own.reach = Some(Reach { range: (self.constant(low)?, self.constant(high)?), longer });
                 }
-                Clause::Does { .. } => {}
+                Clause::Does { .. } | Clause::Means { .. } => {}
                 Clause::Frame { .. } | Clause::Match(_) => return place.fail("only an operand has this clause"),
             }
         }

@@ -17,12 +17,18 @@ pub struct PatternChecker<'a> {
     checker: &'a Checker,
     /// In `does`: the instruction's parameters, which say what their names match.
     params: Option<&'a Layout>,
+    /// In `means`, a register is read as any type, and a field any number of times.
+    is_means: bool,
     pub scope: Scope,
 }
 
 impl<'a> PatternChecker<'a> {
     pub fn new(checker: &'a Checker, params: Option<&'a Layout>) -> Self {
-        Self { checker, params, scope: Scope::new(Stage::Select) }
+        Self { checker, params, is_means: false, scope: Scope::new(Stage::Select) }
+    }
+
+    pub fn for_means(checker: &'a Checker, params: &'a Layout) -> Self {
+        Self { is_means: true, ..Self::new(checker, Some(params)) }
     }
 
     fn param(&self, name: &Name) -> Option<(&'a Layout, Param)> {
@@ -89,6 +95,7 @@ impl<'a> PatternChecker<'a> {
         let guessed = self.guess(expr);
         if let (Some(wanted), Some(found)) = (ty, guessed)
             && wanted != found
+            && !self.is_means
             && !matches!(expr.kind, ExprKind::Call(_) | ExprKind::Bind(..))
         {
             return expr.place.fail(format!("expected `{wanted}`, found `{found}`"));
@@ -133,6 +140,12 @@ impl<'a> PatternChecker<'a> {
         match (self.scope.find(&name.text), self.param(name)) {
             _ if name.text == "_" => Ok(Pattern::Any),
             (Some(Binding::Register(Term::Variable(variable), _)), _) => Ok(Pattern::Same(*variable)),
+            (Some(Binding::Number(Term::Variable(variable))), Some((layout, Param::Field(index)))) if self.is_means => {
+                Ok(Pattern::Immediate(*variable, layout.fields[index]))
+            }
+            (_, Some((layout, Param::Register(index)))) => {
+                self.bind_value(name, layout.registers[index].ty, Pattern::Any)
+            }
             (_, Some((layout, Param::Field(index)))) => {
                 Ok(Pattern::Immediate(self.bind_number(name)?, layout.fields[index]))
             }

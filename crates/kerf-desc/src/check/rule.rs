@@ -8,7 +8,9 @@ use super::pattern::PatternChecker;
 use super::scope::{Binding, Scope};
 use super::subsume::{is_total, swapped_variants};
 use super::{Checker, Meaning};
-use crate::model::{Data, Form, Layout, Node, Outcome, Param, Pattern, Property, Rule, Sequence, Stage, Step, Term};
+use crate::model::{
+    ANY_REGISTER, Data, Form, Layout, Node, Outcome, Param, Pattern, Property, Rule, Sequence, Stage, Step, Term,
+};
 use crate::parse::syntax::{self, Clause, Entry, Expr, ExprKind, Item, Name};
 use crate::source::{Place, Result};
 
@@ -61,7 +63,7 @@ impl Checker {
                 draft.body.account(self.requirement(&rule.requires)?, 0);
                 let results = draft.body.body(&rule.body)?;
                 let rules = self.rooted(draft, results)?;
-                self.machine.rules.extend(rules);
+                self.machine.rules.extend(rules.into_iter().map(|own| Rule { place: rule.arrow, ..own }));
                 Ok(())
             }
             _ => Ok(()),
@@ -99,7 +101,16 @@ impl Checker {
         ty: Option<Type>,
         params: Option<&'a Layout>,
     ) -> Result<Draft<'a>> {
-        let mut checker = PatternChecker::new(self, params);
+        self.draft_with(PatternChecker::new(self, params), pattern, condition, ty)
+    }
+
+    fn draft_with<'a>(
+        &'a self,
+        mut checker: PatternChecker<'a>,
+        pattern: &Expr,
+        condition: Option<&Expr>,
+        ty: Option<Type>,
+    ) -> Result<Draft<'a>> {
         let (place, known) = (pattern.place, ty.or(checker.guess(pattern)).unwrap_or(Type::VOID));
         let pattern = checker.pattern(pattern, ty)?;
         let conditions =
@@ -146,6 +157,10 @@ impl Checker {
         let index = self.instruction(&entry.path.joined())?;
         let mut swaps = Vec::new();
         for (_, clause) in &entry.clauses {
+            if let Clause::Means { results, pattern } = clause {
+                let meaning = self.full_meaning(index, entry, results, pattern)?;
+                self.machine.meanings.push(meaning);
+            }
             let Clause::Does { results, pattern, condition } = clause else { continue };
             let rules = self.meaning_rules(index, entry, results, pattern, condition.as_ref())?;
             let rules: Vec<_> = rules.into_iter().map(|rule| Rule { meaning_of: Some(index), ..rule }).collect();
@@ -179,10 +194,32 @@ impl Checker {
                 draft.conditions.push(self.term(condition, &draft.body.scope)?);
             }
         }
+        let results = self.emit_own(&mut draft, index, entry, results)?;
+        self.rooted(draft, results)
+    }
+
+    /// What one `means` clause says. It may read and write registers as any type.
+    fn full_meaning(&self, index: usize, entry: &Entry, results: &[Name], pattern: &Expr) -> Result<Rule> {
+        let checker = PatternChecker::for_means(self, &self.machine.instructions[index].layout);
+        let ty = checker.guess(pattern);
+        let mut draft = self.draft_with(checker, pattern, None, ty)?;
+        let named: Vec<_> = results.iter().filter(|name| name.text != "_").cloned().collect();
+        let mut bindings = self.emit_own(&mut draft, index, entry, &named)?.into_iter();
+        let outcome = |name: &Name| match (name.text != "_").then(|| bindings.next()).flatten() {
+            Some(Binding::Register(term, _)) => Outcome::Term(term),
+            Some(_) => Outcome::Flag,
+            None => Outcome::Term(Term::Number(ANY_REGISTER)),
+        };
+        Ok(Rule { meaning_of: Some(index), ..draft.finish(results.iter().map(outcome).collect()) })
+    }
+
+    /// Emits an instruction on the parameters that its pattern has bound, and gives the named results.
+    fn emit_own(&self, draft: &mut Draft, index: usize, entry: &Entry, results: &[Name]) -> Result<Vec<Binding>> {
+        let (layout, place) = (&self.machine.instructions[index].layout, draft.place);
         let given = layout.params.iter().filter(|(_, param)| draft.body.is_given(layout, *param));
         let argument = |(name, _): &(String, Param)| -> Result<Given> {
             let binding = draft.body.scope.find(name).cloned();
-            Ok((binding.ok_or_else(|| pattern.place.error(format!("this says nothing of `{name}`")))?, pattern.place))
+            Ok((binding.ok_or_else(|| place.error(format!("this says nothing of `{name}`")))?, place))
         };
         let args = given.map(argument).collect::<Result<_>>()?;
         let outputs = draft.body.emit(index, &entry.path.name, args)?;
@@ -194,7 +231,7 @@ impl Checker {
                 None => Err(name.is_not("a register that the instruction writes, or `flag`")),
             }
         };
-        self.rooted(draft, results.iter().map(result).collect::<Result<_>>()?)
+        results.iter().map(result).collect()
     }
 
     /// The rules, each with an operation at its root, that a draft stands for.

@@ -58,6 +58,8 @@ pub struct Machine {
     pub sequences: Vec<Sequence>,
     /// The rules, in the order in which they are tried.
     pub rules: Vec<Rule>,
+    /// What `means` says of instructions, as rules that select nothing.
+    pub meanings: Vec<Rule>,
     /// The intrinsics, sorted by name.
     pub intrinsics: Vec<IntrinsicDefinition>,
     /// The cells that some rule always selects.

@@ -154,7 +154,7 @@ pub struct Rule {
     pub cost: u8,
     /// Whether it follows from another, so that it is no mistake if it never fires.
     pub is_implied: bool,
-    /// The instruction whose `does` it is.
+    /// The instruction whose `does` or `means` it is.
     pub meaning_of: Option<usize>,
     pub(crate) place: Place,
 }

@@ -6,8 +6,10 @@ use super::syntax::{Body, Clause, Direction, Entry, Expr, Item, Name, Param, Req
 use crate::source::Result;
 
 /// The words that start a clause, and so end a list of names before it.
-const CLAUSES: [&str; 12] =
-    ["requires", "does", "syntax", "encode", "where", "has", "cost", "expands", "inverse", "reaches", "frame", "match"];
+const CLAUSES: [&str; 13] = [
+    "requires", "does", "means", "syntax", "encode", "where", "has", "cost", "expands", "inverse", "reaches", "frame",
+    "match",
+];
 
 impl Cursor<'_> {
     pub fn item(&mut self) -> Result<Item> {
@@ -180,6 +182,7 @@ impl Cursor<'_> {
             "does" => {
                 Clause::Does { results: self.assigned()?, pattern: self.expression()?, condition: self.condition()? }
             }
+            "means" => Clause::Means { results: self.assigned()?, pattern: self.expression()? },
             "syntax" => Clause::Syntax { template: self.text()?, condition: self.condition()? },
             "encode" => Clause::Encode { groups: self.encoding()?, condition: self.condition()? },
             "where" => Clause::Where(self.expression()?),
@@ -228,7 +231,7 @@ impl Cursor<'_> {
 
     fn rule(&mut self) -> Result<Rule> {
         let (pattern, condition) = (self.expression()?, self.condition()?);
-        Ok(Rule { pattern, condition, requires: self.requires()?, body: self.consequence()? })
+        Ok(Rule { pattern, condition, requires: self.requires()?, arrow: self.place(), body: self.consequence()? })
     }
 
     fn consequence(&mut self) -> Result<Body> {

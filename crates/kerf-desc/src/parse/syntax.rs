@@ -147,6 +147,7 @@ pub struct Param {
 pub enum Clause {
     Requires(Requires),
     Does { results: Vec<Name>, pattern: Expr, condition: Option<Expr> },
+    Means { results: Vec<Name>, pattern: Expr },
     Syntax { template: Name, condition: Option<Expr> },
     Encode { groups: Vec<Vec<Expr>>, condition: Option<Expr> },
     Where(Expr),
@@ -164,6 +165,7 @@ pub struct Rule {
     pub pattern: Expr,
     pub condition: Option<Expr>,
     pub requires: Requires,
+    pub arrow: Place,
     pub body: Body,
 }
 

@@ -74,7 +74,8 @@ impl Bench {
         let rules = rule::Meanings::new(model, self.contract.features()).provable().map(|index| {
             let rule = &model.rules[index];
             let (file, line, text) = model.locate(rule);
-            let name = format!("{file}:{line}, for {}: {text}", rule.ty);
+            let op = rule.pattern.node().map_or("", |node| node.op.name());
+            let name = format!("{file}:{line}, for {op} {}: {text}", rule.ty);
             Goal { kind: Kind::Rule, name, subject: Subject::Rule(index) }
         });
         let expansions = self.expansions().map(|operation| Goal { kind: Kind::Expansion, ..operation.into() });

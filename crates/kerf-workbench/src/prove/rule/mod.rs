@@ -1,7 +1,7 @@
 //! A rule's pattern against its instructions. Both become IR, with the rule's numbers among the inputs.
 //!
-//! An instruction means what its `does` says. One without a `does` is defined by the plainest rule that selects it
-//! alone, and that rule is then no goal.
+//! An instruction means what its `means` and its `does` say. One with neither is defined by the plainest rule that
+//! selects it alone, and that rule is then no goal.
 
 mod number;
 mod pattern;
@@ -66,7 +66,13 @@ impl<'a> Meanings<'a> {
     /// The rules that say what an instruction does.
     fn definitions(self, instruction: usize) -> Vec<&'a Rule> {
         let rules = self.machine.rules.iter().filter(|rule| !rule.is_implied);
-        let stated: Vec<_> = rules.clone().filter(|rule| rule.meaning_of == Some(instruction)).collect();
+        let stated: Vec<_> = self
+            .machine
+            .meanings
+            .iter()
+            .chain(rules.clone())
+            .filter(|rule| rule.meaning_of == Some(instruction))
+            .collect();
         if !stated.is_empty() {
             return stated;
         }

@@ -34,6 +34,9 @@ impl Sketch<'_> {
     pub fn item(&mut self, term: &Term, variables: &Variables) -> Attempt<Item> {
         match term {
             Term::Variable(variable) => variables.get(variable).copied().ok_or("an operand is left out".to_owned()),
+            Term::Builtin(Builtin::Pool, args) if let Ok(Item::Register(constant)) = self.item(&args[0], variables) => {
+                Ok(Item::Pooled(constant))
+            }
             Term::Register(register) => Ok(Item::Physical(*register)),
             _ => self.number(term, variables).map(Item::Number),
         }

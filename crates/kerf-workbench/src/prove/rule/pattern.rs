@@ -68,11 +68,11 @@ impl Sketch<'_> {
             Pattern::Bind(variable, _) | Pattern::Same(variable) => {
                 self.read(*instance.variables.get(variable).ok_or("an operand is left out")?, ty)
             }
-            Pattern::Any | Pattern::AnyConstant if instance.is_open => Ok(self.input("operand", ty)),
+            Pattern::Any | Pattern::AnyConstant => Ok(self.input("operand", ty)),
             Pattern::Literal(_) | Pattern::Immediate(..) => self.constant(pattern, ty, instance),
             Pattern::Operand(operand, first) => self.operand(*operand, *first, ty, instance),
             Pattern::Node(node) => Ok(self.node(node, instance)?[0]),
-            _ => Err("its flags are not described".to_owned()),
+            Pattern::Flag(_) => Err("its flags are not described".to_owned()),
         }
     }
 
@@ -139,6 +139,7 @@ impl Sketch<'_> {
         };
         let data = match &node.data {
             Data::Number(number) if node.op == Op::Const => return Ok(vec![self.constant(number, t, instance)?]),
+            Data::Any if node.op == Op::Undef => return Ok(vec![self.input("anything", t)]),
             Data::Any if info.effect != kerf_ir::Effect::Constant => 0,
             Data::Number(Pattern::Literal(number)) => *number as u32,
             Data::Masks(variable, masks) => {
@@ -162,7 +163,7 @@ impl Sketch<'_> {
     }
 
     /// Notes an access, so that both sides must make the same ones. What a load reads is an input.
-    fn access(&mut self, inst: &Inst, args: &[Value], ty: Type) -> Attempt<Vec<Value>> {
+    pub fn access(&mut self, inst: &Inst, args: &[Value], ty: Type) -> Attempt<Vec<Value>> {
         let is_whole = matches!(inst.op, Op::Load | Op::Store);
         let (place, held) = (self.accesses.len(), Type::int(if is_whole { ty.bits() } else { inst.narrow().bits() }));
         match (inst.op, args) {

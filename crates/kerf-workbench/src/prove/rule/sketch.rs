@@ -18,6 +18,8 @@ pub enum Item {
     Register(Value),
     /// A register or field, with this index, of an operand that stands for a value.
     Member { of: Value, index: usize },
+    /// The address of this constant.
+    Pooled(Value),
     /// A register that the allocator does not hand out.
     Physical(kerf_ir::Register),
 }
@@ -40,6 +42,8 @@ pub struct Sketch<'a> {
     pub flags: Vec<(i64, Value)>,
     /// Registers of which more is known than their types say.
     pub widened: HashMap<Value, Value>,
+    /// The latest value of each operand. One without members, such as a carry, is known by this alone.
+    pub converted: HashMap<usize, Value>,
     /// Which of the rule's cases this is, and how many it is known to have.
     case: usize,
     pub cases: usize,
@@ -52,8 +56,21 @@ impl<'a> Sketch<'a> {
         let mut program = Program::default();
         program.module.addressing = meanings.machine.addressing;
         let function = Function::with_signature(&[], &[]);
-        let (inputs, accesses, loaded, flags, widened) = Default::default();
-        Self { meanings, function, program, inputs, accesses, loaded, flags, widened, case, cases: 1, guess: None }
+        let (inputs, accesses, loaded, flags, widened, converted) = Default::default();
+        Self {
+            meanings,
+            function,
+            program,
+            inputs,
+            accesses,
+            loaded,
+            flags,
+            widened,
+            converted,
+            case,
+            cases: 1,
+            guess: None,
+        }
     }
 
     pub fn problem(&mut self, rule: &Rule) -> Attempt<Problem> {

@@ -1,8 +1,8 @@
 //! A rule's instructions as IR. A meaning is a rule read backwards: from the operands that it gives its instruction,
 //! to its variables, and so to its pattern.
 
-use kerf_desc::model::{Builtin, Outcome, Property, Rule, Step, Term};
-use kerf_ir::{IntPredicate, Op, Type, Value};
+use kerf_desc::model::{Builtin, Direction, MemoryForm, Outcome, Property, Rule, Step, Term};
+use kerf_ir::{Inst, IntPredicate, Op, Type, Value};
 
 use super::Attempt;
 use super::number::low_bits_of;
@@ -22,9 +22,10 @@ impl Sketch<'_> {
                     (results, self.emit(*instruction, &operands)?)
                 }
                 Step::Convert { operand, value, results } => {
-                    let (operand, value) = (&machine.operands[*operand], self.item(value, variables)?);
-                    let of = self.read(value, operand.ty.expect("an operand with arms has a type"))?;
-                    (results, (0..operand.layout.width()).map(|index| Some(Item::Member { of, index })).collect())
+                    let (own, value) = (&machine.operands[*operand], self.item(value, variables)?);
+                    let of = self.read(value, own.ty.expect("an operand with arms has a type"))?;
+                    self.converted.insert(*operand, of);
+                    (results, (0..own.layout.width()).map(|index| Some(Item::Member { of, index })).collect())
                 }
                 Step::Run { sequence, args, results } => {
                     let sequence = &machine.sequences[*sequence];
@@ -50,7 +51,13 @@ impl Sketch<'_> {
 
     /// The registers that an instruction writes, as far as its meanings say.
     fn emit(&mut self, index: usize, operands: &[Item]) -> Attempt<Vec<Option<Item>>> {
-        let instruction = &self.meanings.machine.instructions[index];
+        let instructions = &self.meanings.machine.instructions;
+        let original = index.checked_sub(1).map(|before| &instructions[before]);
+        if let Some(form) = original.and_then(|own| own.memory_form).filter(|form| form.instruction == index) {
+            let operands = self.with_memory_read(form, operands)?;
+            return self.emit(index - 1, &operands);
+        }
+        let instruction = &instructions[index];
         let fields =
             instruction.layout.fields.iter().zip(&operands[operands.len() - instruction.layout.fields.len()..]);
         for (&kind, field) in fields {
@@ -63,9 +70,10 @@ impl Sketch<'_> {
             self.flags.clear();
         }
         let mut outputs = vec![None; instruction.layout.outputs().count()];
-        let (mut obstacle, mut is_described) = (format!("`{}` has no `does`", instruction.name), false);
+        let (mut obstacle, mut is_described) = (format!("`{}` has no `does` or `means`", instruction.name), false);
         for definition in self.meanings.definitions(index) {
-            if is_described && !definition.outcomes.iter().any(|outcome| matches!(outcome, Outcome::Flag)) {
+            let gives_flag = definition.outcomes.iter().any(|outcome| matches!(outcome, Outcome::Flag));
+            if is_described && !gives_flag && outputs.iter().all(Option::is_some) {
                 continue;
             }
             match self.take_meaning(definition, operands, &mut outputs) {
@@ -79,6 +87,28 @@ impl Sketch<'_> {
         if is_described { Ok(outputs) } else { Err(obstacle) }
     }
 
+    /// The operands of an instruction, from those of its memory form.
+    fn with_memory_read(&mut self, form: MemoryForm, operands: &[Item]) -> Attempt<Vec<Item>> {
+        let machine = self.meanings.machine;
+        let (layout, address) =
+            (&machine.instructions[form.instruction].layout, &machine.operands[form.operand].layout);
+        let (registers, fields) = operands.split_at(operands.len() - layout.fields.len());
+        let (registers, bases) = registers.split_at(registers.len() - address.registers.len());
+        let (fields, offsets) = fields.split_at(fields.len() - address.fields.len());
+        let value = match offsets.iter().find(|item| matches!(item, Item::Pooled(_))) {
+            Some(&Item::Pooled(constant)) => constant,
+            _ => {
+                let (address, ty) =
+                    (self.denoted(form.operand, &[bases, offsets].concat())?, layout.registers[form.register].ty);
+                self.access(&Inst::new(Op::Load, ty, &[address]), &[address], ty)?[0]
+            }
+        };
+        let place = layout.registers[..form.register].iter().filter(|own| own.direction == Direction::In).count();
+        let mut operands = [registers, fields].concat();
+        operands[place] = Item::Register(value);
+        Ok(operands)
+    }
+
     fn take_meaning(&mut self, definition: &Rule, operands: &[Item], outputs: &mut [Option<Item>]) -> Attempt<()> {
         let Some(Step::Emit { registers, fields, results: first, .. }) = definition.steps.last() else {
             unreachable!("a meaning ends with its instruction")
@@ -89,6 +119,10 @@ impl Sketch<'_> {
         for (outcome, result) in definition.outcomes.iter().zip(results) {
             match outcome {
                 Outcome::Term(Term::Variable(variable)) if *variable >= *first => {
+                    // What is noted of a result must not be taken for an operand that it equals.
+                    let is_operand = definition.pattern.node().is_none();
+                    let result =
+                        if is_operand { self.function.operation(Op::Freeze, definition.ty, &[result]) } else { result };
                     outputs[variable - first].get_or_insert(Item::Register(result));
                 }
                 Outcome::Flag => self.flags.extend(self.flag_of(definition).map(|code| (code, result))),
@@ -145,6 +179,9 @@ impl Sketch<'_> {
 
     /// The value that an operand with these registers and fields stands for: that of the first arm that gives them.
     pub fn denoted(&mut self, operand: usize, members: &[Item]) -> Attempt<Value> {
+        if let ([], Some(&value)) = (members, self.converted.get(&operand)) {
+            return Ok(value);
+        }
         if let Some(&Item::Member { of, .. }) = members.first()
             && members.iter().enumerate().all(|(index, &member)| member == Item::Member { of, index })
         {
