@@ -1,5 +1,6 @@
 //! The file tests. The folder that a file is in says what is done with it; each module here is named after one.
 
+mod board;
 mod c;
 mod damage;
 mod debug;
@@ -9,10 +10,12 @@ mod entry;
 mod generate;
 mod machine;
 mod matrix;
+mod mir;
 mod refuse;
 mod run;
 mod snapshot;
 mod splats;
+mod translated;
 #[path = "../../crates/kerf-legalize/tests/legalize/values.rs"]
 mod values;
 
@@ -50,10 +53,10 @@ impl File {
         paths.into_iter().map(read).collect()
     }
 
-    /// What follows `; key:` or `// key:` on each line that starts so, with the line's number.
+    /// What follows `key:` in each comment that starts so, with the line's number.
     fn directives(&self, key: &str) -> impl Iterator<Item = (usize, &str)> {
         (1..).zip(self.text.lines()).filter_map(move |(number, line)| {
-            let comment = line.strip_prefix("; ").or(line.strip_prefix("// "))?;
+            let comment = ["; ", "// ", "# "].iter().find_map(|mark| line.strip_prefix(mark))?;
             Some((number, comment.strip_prefix(key)?.strip_prefix(':')?.trim()))
         })
     }
@@ -63,6 +66,12 @@ impl File {
         let names = self.directives("machine").flat_map(|(_, names)| names.split(' '));
         let named: Vec<_> = names.map(|name| Machine::named(name).expect("a test names known machines")).collect();
         if named.is_empty() { usual.iter().collect() } else { named }
+    }
+
+    /// Whether the file is for every machine, and its `; except:` line lacks `name`.
+    fn suits(&self, name: &str) -> bool {
+        let is_excepted = self.directives("except").any(|(_, names)| names.split(' ').any(|own| own == name));
+        !is_excepted && self.directives("machine").next().is_none()
     }
 
     fn trial(&self, variant: &str, test: impl FnOnce(&Self) -> Outcome + Send + 'static) -> Trial {
@@ -91,6 +100,10 @@ fn bitcode(text: &[u8]) -> Result<Vec<u8>, Failed> {
 fn main() {
     let mut trials = Vec::new();
     trials.extend(File::all_in("run").iter().flat_map(run::trials));
+    trials.extend(File::all_in("run").iter().flat_map(board::trials));
+    trials.extend(File::all_in("run").iter().flat_map(translated::trials));
+    trials.push(Trial::test("firmware", board::firmware));
+    trials.extend(File::all_in("mir").iter().map(|file| file.trial("", mir::check)));
     trials.extend(File::all_in("c").iter().flat_map(c::trials));
     trials.extend(File::all_in("debug").iter().flat_map(debug::trials));
     trials.extend(File::all_in("snapshot").iter().map(|file| file.trial("", snapshot::check)));

@@ -39,7 +39,7 @@ fn interpret(file: &File, machine: &Machine, stage: Stage) -> Outcome {
     judge(file, Interpreter::with_program(&program)?.call_by_name("main", &[])?[0].low() as i64)
 }
 
-fn judge(file: &File, status: i64) -> Outcome {
+pub fn judge(file: &File, status: i64) -> Outcome {
     match (1..).zip(file.directives("run")).find(|&(number, _)| number == status) {
         _ if status == 0 => Ok(()),
         Some((_, (line, call))) => Err(format!("{}:{line}: wrong result: {call}", file.path.display()).into()),

@@ -1,4 +1,6 @@
 ; Phis, switches, computed jumps, and values that are used before the text defines them.
+; AVR passes too little in registers for the `musttail` call, and MIR with block addresses is refused.
+; except: avr mir
 
 define i32 @swap_rounds(i32 %rounds) {
 entry:

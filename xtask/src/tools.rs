@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use xshell::{Shell, cmd};
 
-/// A program and its package.
+/// A program and its packages.
 type Tool = (&'static str, &'static str);
 
 pub const FOR_TESTS: &[Tool] = &[
@@ -17,15 +17,20 @@ pub const FOR_TESTS: &[Tool] = &[
     ("qemu-aarch64", "qemu-user"),
     ("aarch64-linux-gnu-g++", "g++-aarch64-linux-gnu"),
     ("riscv64-linux-gnu-g++", "g++-riscv64-linux-gnu"),
+    ("riscv64-unknown-elf-gcc", "gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf"),
+    ("avr-gcc", "gcc-avr avr-libc"),
+    ("simavr", "simavr"),
+    ("z3", "z3"),
+    ("chromium-headless-shell", "chromium-headless-shell"),
 ];
 pub const FOR_BENCHMARKS: &[Tool] = &[("llc-22", "llvm-22"), ("clang-22", "clang-22"), ("time", "time")];
 pub const FOR_FUZZING: &[Tool] = &[("c++", "g++"), ("clang-22", "clang-22")];
 
 /// Installs those that are missing.
 pub fn install(shell: &Shell, tools: &[Tool]) -> Result<()> {
-    let is_missing = |program: &str| cmd!(shell, "{program} --version").quiet().output().is_err();
+    let is_missing = |program: &str| cmd!(shell, "sh -c 'command -v \"$0\"' {program}").quiet().output().is_err();
     let packages: Vec<_> =
-        tools.iter().filter(|(program, _)| is_missing(program)).map(|&(_, package)| package).collect();
+        tools.iter().filter(|(program, _)| is_missing(program)).flat_map(|(_, packages)| packages.split(' ')).collect();
     if packages.is_empty() {
         return Ok(());
     }

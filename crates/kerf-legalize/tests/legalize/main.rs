@@ -3,6 +3,7 @@
 //! `KERF_ROUNDS=100` multiplies the number of random cases.
 
 mod contract;
+mod described;
 mod entry;
 mod generate;
 mod machines;

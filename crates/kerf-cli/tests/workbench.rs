@@ -1,0 +1,281 @@
+//! `kerf check`, `explain`, `prove` and `interpret` as their users meet them, and the tutorial word for word.
+
+use std::path::Path;
+
+use tempfile::TempDir;
+use xshell::{Shell, cmd};
+
+const KERF: &str = env!("CARGO_BIN_EXE_kerf");
+const EXAMPLES: [&str; 4] = ["gpu", "hc12", "sparc", "spe"];
+
+fn in_project(path: &str) -> String {
+    std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)).unwrap()
+}
+
+/// A directory with the example machines.
+struct Desk {
+    shell: Shell,
+    directory: TempDir,
+}
+
+impl Desk {
+    fn new() -> Self {
+        let (shell, directory) = (Shell::new().unwrap(), tempfile::tempdir().unwrap());
+        shell.change_dir(directory.path());
+        for name in EXAMPLES {
+            shell.write_file(format!("{name}.kerf"), in_project(&format!("examples/targets/{name}.kerf"))).unwrap();
+        }
+        Self { shell, directory }
+    }
+
+    /// The exit status of a command line, and all that it writes.
+    fn run(&self, line: &str) -> (i32, String) {
+        let script = format!("kerf() {{ \"$0\" \"$@\"; }}; exec 2>&1; {line}");
+        let result = cmd!(self.shell, "sh -c {script} {KERF}").ignore_status().output().unwrap();
+        (result.status.code().unwrap(), String::from_utf8(result.stdout).unwrap())
+    }
+
+    #[track_caller]
+    fn expect(&self, line: &str, status: i32, phrases: &[&str]) -> String {
+        let (actual, text) = self.run(line);
+        assert!(
+            actual == status && phrases.iter().all(|phrase| text.contains(phrase)),
+            "`{line}` gave {actual}:\n{text}"
+        );
+        text
+    }
+
+    /// Writes `edited.kerf`.
+    fn edit(&self, example: &str, old: &str, new: &str) {
+        let text = self.shell.read_file(format!("{example}.kerf")).unwrap();
+        assert!(text.contains(old), "{example} has no `{old}`");
+        self.shell.write_file("edited.kerf", text.replace(old, new)).unwrap();
+    }
+}
+
+#[test]
+fn every_machine_is_total() {
+    let built_in = ["x86_64", "x86_64 -mcpu=x86-64-v3", "aarch64", "riscv32", "riscv64 -mattr=+m,+a,+d,+c,+zbb", "avr"];
+    let machines = built_in.map(|flags| format!("-mtriple={flags}")).into_iter();
+    for machine in machines.chain(EXAMPLES.map(|name| format!("--target-file {name}.kerf"))) {
+        let text =
+            Desk::new().expect(&format!("kerf check {machine}"), 0, &["is total", "legal", "saturate::by_overflow"]);
+        assert!(!text.contains("warning"), "{text}");
+    }
+}
+
+#[test]
+fn check_names_what_is_missing_and_no_more() {
+    let desk = Desk::new();
+    let deletions = [
+        ("sparc", "    xor, \"xor\", 0x03\n", "    xor, \"xor\", 0x03\n    udiv, \"udiv\", 0x0e\n", None),
+        ("spe", "    and, \"and\", 28\n", "", Some("a rule for `and<i32>`")),
+        ("hc12", "    does d = shl(a, 1)\n", "", Some("a rule for `shl<i16>`")),
+        ("gpu", "rule branch(c) => BranchIfSet(c)\n", "", Some("a rule for `branch`")),
+        ("sparc", "rule const<i32>(i) => ", "rule const<i32>(i: u22) => ", Some("a rule for every `const<i32>`")),
+    ];
+    for (example, old, new, lack) in deletions {
+        desk.edit(example, old, new);
+        let text = desk.expect("kerf check -q --target-file edited.kerf", lack.is_some().into(), &[]);
+        assert_eq!(text.split_once("It would be total with:\n").map(|(_, list)| list.trim()), lack, "{text}");
+    }
+}
+
+#[test]
+fn check_reports_dead_rules_and_overlaps() {
+    let desk = Desk::new();
+    desk.edit("spe", "rule branch(c) =>", "rule add<i32>(a, b) => Compute<or>(a, b)\nrule branch(c) =>");
+    desk.expect("kerf check --target-file edited.kerf", 1, &["this can never fire", "edited.kerf:"]);
+    desk.edit("spe", "\"xor\", 316", "\"xor\", 444");
+    desk.expect(
+        "kerf check -q --target-file edited.kerf",
+        0,
+        &["the encodings of `Compute<or>` and `Compute<xor>` overlap"],
+    );
+}
+
+#[test]
+fn a_description_reads_the_same_however_it_was_saved() {
+    let desk = Desk::new();
+    let text = desk.shell.read_file("hc12.kerf").unwrap();
+    desk.shell.write_file("saved.kerf", format!("\u{feff}{}", text.replace('\n', "\r\n"))).unwrap();
+    assert_eq!(desk.run("kerf check --target-file saved.kerf"), desk.run("kerf check --target-file hc12.kerf"));
+}
+
+#[test]
+fn explain_shows_parts_and_carries() {
+    let phrases =
+        ["i96: 3 parts of i32", "split, since no register holds i96", "expanded by carry::with_carry", "sltu"];
+    Desk::new().expect("kerf explain -mtriple=riscv32 'add i96'", 0, &phrases);
+}
+
+#[test]
+fn the_examples_show_what_they_are_for() {
+    let desk = Desk::new();
+    let allocated = |arguments: &str| {
+        desk.expect(&format!("kerf explain --target-file {arguments}"), 0, &[])
+            .split_once("Allocated")
+            .unwrap()
+            .1
+            .to_owned()
+    };
+    let tuple = allocated("gpu.kerf 'load <4 x i32>'");
+    assert!(tuple.contains("flat_load_dwordx4 v[0:3]") && !tuple.contains("move"), "{tuple}");
+    assert_eq!(allocated("hc12.kerf 'shl i16 by 3'").matches("asld").count(), 3);
+    assert!(allocated("sparc.kerf 'load i64'").contains("ldd") && allocated("sparc.kerf 'add i64'").contains("addxcc"));
+    desk.expect(
+        "kerf explain --target-file spe.kerf 'fadd double'",
+        0,
+        &["b0(v0: i32, v1: i32, v2: i32, v3: i32)", "efdadd"],
+    );
+}
+
+#[test]
+fn mistakes_are_named() {
+    let desk = Desk::new();
+    desk.shell.write_file("two.ll", "define void @f() { ret void }\ndefine void @g() { ret void }").unwrap();
+    desk.shell.write_file("x86.mir", "---\nname: f\nbody: |\n  bb.0:\n    %0:_(s32) = COPY $edi\n").unwrap();
+    let mistakes = [
+        ("explain -mtriple=avr 'plus i8'", "`plus` is not an operation"),
+        ("explain -mtriple=avr 'add i0'", "`i0` is not a type"),
+        ("explain -mtriple=avr 'zext i8 to i4'", "makes no sense"),
+        ("explain -mtriple=avr two.ll", "name one of the 2 functions that two.ll defines: f, g"),
+        ("explain -mtriple=avr missing.ll", "cannot read missing.ll"),
+        ("interpret -mtriple=avr 'add i8' 1", "expected 2 arguments"),
+        ("interpret -mtriple=avr 'add i8' 1 256", "`256` is not a value of type i8"),
+        ("interpret -mtriple=avr 'udiv i8' 1 0", "division by zero"),
+        ("check --target-file two.ll", "two.ll:1"),
+        ("--target-file gpu.kerf two.ll", "stops after legalization"),
+        (
+            "-mtriple=x86_64 -start-after=irtranslator x86.mir",
+            "x86.mir:5:22: error: MIR for `x86_64` may hold only generic",
+        ),
+        ("-mtriple=x86_64 -start-after=irtranslator two.ll", "needs generic MIR"),
+    ];
+    mistakes.into_iter().for_each(|(arguments, message)| _ = desk.expect(&format!("kerf {arguments}"), 1, &[message]));
+    desk.expect("PATH=/nowhere kerf prove -mtriple=avr 'add i24'", 1, &["cannot run `z3`", "apt install z3"]);
+}
+
+#[test]
+fn interpret_agrees_before_and_after() {
+    let desk = Desk::new();
+    desk.shell
+        .write_file("f.ll", "define <2 x float> @f(<2 x float> %x) { %y = fmul <2 x float> %x, %x ret <2 x float> %y }")
+        .unwrap();
+    for flags in ["-mtriple=x86_64", "--legalized -mtriple=x86_64", "--legalized --target-file hc12.kerf"] {
+        assert_eq!(
+            desk.run(&format!("kerf interpret {flags} 'sadd.with.overflow i37' -5 0x7")),
+            (0, "i37 2\ni1 0\n".into())
+        );
+        assert_eq!(desk.run(&format!("kerf interpret {flags} f.ll f '[-1.5,3]'")), (0, "v2f32 [2.25,9.0]\n".into()));
+    }
+}
+
+#[test]
+fn prove_follows_parts_loops_and_memory() {
+    let desk = Desk::new();
+    for name in EXAMPLES {
+        desk.expect(
+            &format!("kerf prove --timeout 120 --target-file {name}.kerf 'sadd.sat i37'"),
+            0,
+            &["proved: sadd_sat i37"],
+        );
+        desk.expect(
+            &format!("kerf prove --timeout 120 --target-file {name}.kerf --only rules"),
+            0,
+            &[" 0 refuted, 0 unknown"],
+        );
+    }
+    desk.expect(
+        "kerf prove --timeout 120 -mtriple=avr 'shl i13' 'udiv i7 by 3' 'store i13' 'extractelement <3 x i7>'",
+        0,
+        &[],
+    );
+    desk.expect("kerf prove -mtriple=avr 'fadd float'", 2, &["unknown: fadd"]);
+    desk.expect("kerf prove --timeout 1 -mtriple=riscv32 -mattr=+m 'umul.with.overflow i96'", 2, &["no answer in 1 s"]);
+}
+
+/// A rule that relies on more than its instructions' `does` needs a `means` on them.
+#[test]
+fn no_built_in_rule_is_refuted() {
+    for triple in ["x86_64", "aarch64", "riscv32", "avr"] {
+        Desk::new().expect(&format!("kerf prove -mtriple={triple} --only rules --timeout 1"), 0, &[" 0 refuted"]);
+    }
+}
+
+#[test]
+fn prove_refutes_wrong_rules() {
+    let desk = Desk::new();
+    let plants = [
+        ("Compute<sub>(g0, a)", "Compute<sub>(a, g0)"),
+        ("i & 0x3ff)", "i & 0x1ff)"),
+        ("Immediate<and>(a, 1)", "Immediate<and>(a, 3)"),
+        ("keeps i1 zext to i32", ""),
+    ];
+    for (old, new) in plants {
+        desk.edit("sparc", old, new);
+        desk.expect(
+            "kerf prove --timeout 120 --target-file edited.kerf --only rules",
+            1,
+            &["refuted: edited.kerf:", "the interpreter gets", " 1 refuted"],
+        );
+    }
+}
+
+/// Clicks the sum, and writes what lights up in each stage into the title.
+const CLICK: &str = r##"<script>
+document.querySelector("#Input div[data-of] var").click();
+const lit = (selector) => [...document.querySelectorAll(selector)].map((element) => element.textContent.trim());
+const [input, legal] = ["Input", "Legalized"].map((id) => document.getElementById(id).getBoundingClientRect());
+document.title = [
+  `heading ${document.querySelector("h1").textContent.length} letters, ${document.images.length} images`,
+  `parts ${[...new Set(lit("#Legalized var.lit"))]}`,
+  `code ${lit("#Allocated div.lit").map((line) => line.split(" ")[0])}`,
+  `side by side ${input.top === legal.top && input.right <= legal.left}`,
+  `colours ${new Set(["legal", "plan"].map((name) => getComputedStyle(document.querySelector("td." + name)).backgroundColor)).size}`,
+].join("; ");
+</script>"##;
+
+#[test]
+fn the_page_works_in_a_browser() {
+    let (desk, name) = (Desk::new(), "</title><img src=x><script>");
+    let module = format!(
+        "define i64 @\"{name}\"(i64 %a, i64 %b) {{ %s = add i64 %a, %b  %t = call i64 @\"{name}\"(i64 %s, i64 %s) ret i64 %t }}"
+    );
+    desk.shell.write_file("f.ll", module).unwrap();
+    desk.expect("kerf explain -mtriple=riscv32 --html f.ll -o page.html", 0, &[]);
+    desk.shell.write_file("page.html", desk.shell.read_file("page.html").unwrap() + CLICK).unwrap();
+    let page = format!("file://{}", desk.directory.path().join("page.html").display());
+    let shown = cmd!(desk.shell, "chromium-headless-shell --no-sandbox --disable-gpu --dump-dom {page}")
+        .ignore_stderr()
+        .read()
+        .unwrap();
+    let title = shown.split_once("<title>").unwrap().1.split_once("</title>").unwrap().0;
+    assert_eq!(title, "heading 38 letters, 0 images; parts v4,v9; code add,sltu,add,add; side by side true; colours 2");
+}
+
+/// Each `kerf` block is added to the description, and each command of a `console` block must print what follows it. A
+/// line `...` stands for any lines.
+#[test]
+fn the_tutorial_works_word_for_word() {
+    let (desk, tutorial) = (Desk::new(), in_project("docs/tutorial.md"));
+    let (mut description, mut commands) = (String::new(), 0);
+    desk.shell.write_file("tiny.kerf", "").unwrap();
+    for (language, block) in tutorial.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n')) {
+        if language == "kerf" {
+            description += block;
+            desk.shell.write_file("tiny.kerf", &description).unwrap();
+        }
+        for (line, expected) in
+            block.split("$ ").skip(1).filter(|_| language == "console").filter_map(|own| own.split_once('\n'))
+        {
+            let (text, mut position) = (desk.run(line).1, 0);
+            for piece in expected.split("...\n") {
+                position +=
+                    text[position..].find(piece).unwrap_or_else(|| panic!("`{line}` gave:\n{text}")) + piece.len();
+            }
+            commands += 1;
+        }
+    }
+    assert!(commands >= 5 && desk.run("kerf check --target-file tiny.kerf").0 == 0);
+}

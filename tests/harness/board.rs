@@ -1,0 +1,118 @@
+//! The machines without an operating system, each with its start-up code in `boards/`, and the example firmware.
+
+use std::path::Path;
+
+use kerf_codegen::{Format, Options};
+use libtest_mimic::{Failed, Trial};
+use xshell::{Shell, cmd};
+
+use crate::{File, Outcome, run};
+
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+const RV32_LINKER: &str = "riscv64-unknown-elf-gcc -march=rv32i -mabi=ilp32 -nostdlib";
+const RV32_LIBRARIES: &str =
+    "-L/usr/lib/picolibc/riscv64-unknown-elf/lib/rv32i/ilp32 -Wl,--start-group -lc -lm -lgcc -Wl,--end-group";
+
+pub struct Board {
+    name: &'static str,
+    triple: &'static str,
+    features: &'static str,
+    abi: Option<&'static str>,
+    start: &'static str,
+    /// The words of the link before and after the inputs.
+    link: [&'static str; 2],
+    emulator: &'static str,
+}
+
+const RV32I: Board = Board {
+    name: "rv32i",
+    triple: "riscv32-unknown-elf",
+    features: "",
+    abi: Some("ilp32"),
+    start: "rv32.c",
+    link: [RV32_LINKER, RV32_LIBRARIES],
+    emulator: "qemu-riscv32",
+};
+
+const BOARDS: &[Board] = &[
+    RV32I,
+    Board { name: "rv32imafdc", features: "+m,+a,+f,+d,+c,+zba,+zbb", ..RV32I },
+    Board {
+        name: "avr",
+        triple: "avr",
+        features: "",
+        abi: None,
+        start: "avr.c",
+        link: ["avr-gcc -mmcu=atmega644p -Os", "-Wl,--wrap=exit -lm"],
+        emulator: "simavr -m atmega644p -f 16000000",
+    },
+];
+
+/// The calls of a file in `run/` on each board that its `; except:` line does not name.
+pub fn trials(file: &File) -> Vec<Trial> {
+    let trial = |board: &'static Board, (level, optimize)| {
+        file.trial(&format!("{} {level}", board.name), move |file| {
+            run::judge(file, board.execute(&run::with_main(file)?, optimize)?)
+        })
+    };
+    let boards = BOARDS.iter().filter(|board| file.suits(board.name));
+    boards.flat_map(|board| [("O2", true), ("O0", false)].map(|level| trial(board, level))).collect()
+}
+
+impl Board {
+    fn execute(&self, module: &str, optimize: bool) -> Result<i64, Failed> {
+        let options = Options {
+            triple: Some(self.triple.into()),
+            features: self.features.into(),
+            abi: self.abi.map(str::to_owned),
+            format: Format::Object,
+            optimize,
+            verify: true,
+            ..Options::default()
+        };
+        // `main` gives an `int`.
+        let module = if self.triple == "avr" { as_short_main(module) } else { module.to_owned() };
+        let (shell, directory) = (Shell::new()?, tempfile::tempdir()?);
+        shell.change_dir(directory.path());
+        shell.write_file("test.o", crate::compile(module.as_bytes(), &options)?)?;
+        let ([linker, libraries], start) =
+            (self.link.map(str::split_whitespace), Path::new(ROOT).join("boards").join(self.start));
+        cmd!(shell, "env {linker...} {start} test.o {libraries...}").quiet().run()?;
+        let emulator = self.emulator.split_whitespace();
+        let output = cmd!(shell, "timeout 60 {emulator...} a.out").ignore_status().output()?;
+        let status = match self.triple {
+            "avr" => uart(&output.stderr).strip_prefix("status ").and_then(|rest| rest.trim().parse().ok()),
+            _ => output.status.code(),
+        };
+        status.map(i64::from).ok_or_else(|| format!("the program gave no status: {output:?}").into())
+    }
+}
+
+fn as_short_main(module: &str) -> String {
+    module.replace("@main(", "@long_main(")
+        + "define i16 @main() {\n  %status = call i32 @long_main()\n  %short = trunc i32 %status to i16\n  ret i16 %short\n}\n"
+}
+
+/// What simavr shows of the UART, without its colours and the dots that stand for line ends.
+fn uart(shown: &[u8]) -> String {
+    String::from_utf8_lossy(shown).replace("\x1b[32m", "").replace("\x1b[0m", "").replace(".\n", "\n")
+}
+
+/// Follows the commands at the top of the firmware.
+pub fn firmware() -> Outcome {
+    let (shell, directory) = (Shell::new()?, tempfile::tempdir()?);
+    shell.change_dir(directory.path());
+    let source = Path::new(ROOT).join("../examples/firmware/main.c");
+    let module = cmd!(
+        shell,
+        "clang-22 --target=avr -mmcu=atmega328p -Os -w -isystem /usr/lib/avr/include -S -emit-llvm {source} -o -"
+    )
+    .read()?;
+    let options = Options { format: Format::Object, verify: true, ..Options::default() };
+    shell.write_file("main.o", crate::compile(module.as_bytes(), &options)?)?;
+    cmd!(shell, "avr-gcc -mmcu=atmega328p main.o -o firmware.elf").quiet().run()?;
+    let output = cmd!(shell, "timeout 60 simavr -m atmega328p -f 16000000 firmware.elf").output()?;
+    let expected = [2509, 4274, 5000, 4274, 2509, 725, 0, 725].map(|millivolts| format!("{millivolts} mV\n"));
+    assert_eq!(uart(&output.stderr), expected.concat());
+    Ok(())
+}
