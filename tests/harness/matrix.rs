@@ -4,7 +4,7 @@
 use fastrand::Rng;
 use kerf_codegen::{Format, Options};
 use kerf_ir::interpret::{Datum, Interpreter, Stop};
-use kerf_ir::{Align, Block, FunctionText, GlobalId, Op, Program, Type};
+use kerf_ir::{Align, Block, FunctionText, GlobalId, Inst, Op, Program, Reduction, Type};
 use libtest_mimic::Trial;
 use xshell::{Shell, cmd};
 
@@ -40,6 +40,11 @@ fn is_exact(op: Op) -> bool {
     !(Op::Sin..=Op::PowI).contains(&op) && op != Op::FMulAdd
 }
 
+/// Whether the machine may choose the order in which an instruction rounds.
+fn is_unordered(inst: &Inst) -> bool {
+    inst.op == Op::Reduce && [Reduction::FAdd, Reduction::FMul].iter().any(|&kind| inst.form == kind as u8)
+}
+
 fn check(machine: &Machine, optimize: bool) -> Outcome {
     let vscale = if machine.name == "sve" { Machine::VSCALE } else { 1 };
     let rounds = std::env::var("KERF_ROUNDS").map_or(Ok(1), |rounds| rounds.parse())?;
@@ -51,7 +56,10 @@ fn check(machine: &Machine, optimize: bool) -> Outcome {
             let is_extended = body.insts.iter().any(|inst| inst.ty.element() == Type::F80);
             let is_too_long =
                 body.params(Block::ENTRY).any(|param| u64::from(body.ty(param).bytes() * vscale) > STRIDE);
-            if is_too_long || is_extended && generate::needs_libm(op) && !machine.name.starts_with("x86") {
+            if is_too_long
+                || vscale > 1 && body.insts.iter().any(is_unordered)
+                || is_extended && generate::needs_libm(op) && !machine.name.starts_with("x86")
+            {
                 continue;
             }
             let (tested, way_in) =
