@@ -26,6 +26,7 @@ const FILES: &[&str] = &[
     "assembly.kerf",
     "assembly_memory.kerf",
     "assembly_system.kerf",
+    "assembly_vector.kerf",
 ];
 
 fn main() -> ExitCode {

@@ -1,4 +1,4 @@
-//! What the fuzz targets for modules share. Any bytes must end in an object or in a message, never in a panic.
+//! What the fuzz targets share. Any bytes must end in an object or in a message, never in a panic.
 
 use kerf_codegen::{Format, Options};
 
@@ -13,7 +13,7 @@ pub fn compile(source: &[u8]) {
 }
 
 /// Takes this many bytes and drops them. A short module can ask for a terabyte of data.
-struct Room(usize);
+pub struct Room(pub usize);
 
 impl std::io::Write for Room {
     fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {

@@ -5,7 +5,7 @@ use libtest_mimic::{Failed, Trial};
 use xshell::{Shell, cmd};
 
 use crate::File;
-use crate::machine::{BUILDS, Build, Image, MACHINES, Machine};
+use crate::machine::{ASSEMBLED, BUILDS, Build, Image, MACHINES, Machine};
 
 pub fn trials(file: &File) -> Vec<Trial> {
     let trial = |machine: &'static Machine, build: &'static Build| {
@@ -16,7 +16,7 @@ pub fn trials(file: &File) -> Vec<Trial> {
             }
         })
     };
-    MACHINES.iter().flat_map(|machine| BUILDS.iter().map(move |build| trial(machine, build))).collect()
+    MACHINES.iter().flat_map(|machine| BUILDS.iter().chain([&ASSEMBLED]).map(move |build| trial(machine, build))).collect()
 }
 
 /// A program's IR, with debug information.

@@ -59,7 +59,7 @@ fn damaged(file: &File) -> Outcome {
 }
 
 /// Flips a bit of bitcode. Cuts text short, or drops, replaces or alters one of its words.
-fn damage(source: &[u8], random: &mut fastrand::Rng) -> Vec<u8> {
+pub fn damage(source: &[u8], random: &mut fastrand::Rng) -> Vec<u8> {
     if source.starts_with(b"BC") {
         let mut damaged = source.to_vec();
         damaged[random.usize(4..source.len())] ^= 1 << random.u8(..8);

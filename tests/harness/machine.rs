@@ -66,6 +66,8 @@ pub struct Build {
     pub format: Format,
     /// Whether each function and variable has its own section, and lld drops those that are not used.
     collects_sections: bool,
+    /// Whether the object is made by Kerf's assembler, from text.
+    is_assembled: bool,
 }
 
 const PLAIN: Build = Build {
@@ -74,7 +76,10 @@ const PLAIN: Build = Build {
     image: Image::MovableExecutable,
     format: Format::Object,
     collects_sections: false,
+    is_assembled: false,
 };
+
+pub const ASSEMBLED: Build = Build { name: "assembled", image: Image::SharedLibrary, is_assembled: true, ..PLAIN };
 
 pub const BUILDS: &[Build] = &[
     PLAIN,
@@ -119,12 +124,21 @@ impl Machine {
         }
     }
 
+    fn compile(&self, module: &[u8], build: &Build) -> Result<Vec<u8>, Failed> {
+        let options = self.options_for(build);
+        if !build.is_assembled {
+            return Ok(crate::compile(module, &options)?);
+        }
+        let text = crate::compile(module, &Options { format: Format::Assembly, ..options.clone() })?;
+        Ok(kerf_codegen::assemble(&text, &options).map_err(|error| error.describe("test.s", &text))?.to_bytes()?)
+    }
+
     /// Compiles and links a module into `a.out`, in the new directory that the shell is in.
     pub fn link(&self, module: &[u8], build: &Build) -> Result<(Shell, TempDir), Failed> {
         let (shell, directory) = (Shell::new()?, tempfile::tempdir()?);
         shell.change_dir(directory.path());
         let (linker, file) = (self.linker, if build.format == Format::Object { "test.o" } else { "test.s" });
-        shell.write_file(file, crate::compile(module, &self.options_for(build))?)?;
+        shell.write_file(file, self.compile(module, build)?)?;
         if build.collects_sections {
             // A compiler takes the `ld` in a directory that `-B` names, whichever target it is for.
             cmd!(shell, "sh -c 'ln -s \"$(command -v ld.lld-22)\" ld'").quiet().run()?;

@@ -1,5 +1,6 @@
 //! The file tests. The folder that a file is in says what is done with it; each module here is named after one.
 
+mod assemble;
 mod board;
 mod c;
 mod damage;
@@ -105,6 +106,7 @@ fn main() {
     trials.push(Trial::test("firmware", board::firmware));
     trials.extend(File::all_in("mir").iter().map(|file| file.trial("", mir::check)));
     trials.extend(File::all_in("c").iter().flat_map(c::trials));
+    trials.extend(File::all_in("assemble").iter().flat_map(assemble::trials));
     trials.extend(File::all_in("debug").iter().flat_map(debug::trials));
     trials.extend(File::all_in("snapshot").iter().map(|file| file.trial("", snapshot::check)));
     trials.extend(File::all_in("refuse").iter().map(|file| file.trial("", refuse::check)));

@@ -15,7 +15,7 @@ usage: cargo xtask test [FILTER]         run the tests, after installing the Deb
        cargo xtask bless [FILTER]        write the file tests' expected output anew, to be reviewed as a diff
        cargo xtask bench [FILE...]       measure against llc, on .c, .ll or .bc files or else on SQLite
        cargo xtask bench-run             measure `kerf run` against lli
-       cargo xtask fuzz TARGET SECONDS   fuzz `text`, `bitcode` or `description`";
+       cargo xtask fuzz TARGET SECONDS   fuzz `text`, `bitcode`, `description` or `assembly`";
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();

@@ -27,7 +27,7 @@ fn x86_64() {
 
 #[test]
 fn aarch64() {
-    let llvm = llvm("aarch64", "+v8.3a,+sve", (&[0xe0, 0x03, 0xbf, 0xd6], "drps"));
+    let llvm = llvm("aarch64", "+v8.3a,+sve,+aes", (&[0xe0, 0x03, 0xbf, 0xd6], "drps"));
     check(&kerf_aarch64::TARGET, "+v8.2a,+sve", &llvm);
 }
 

@@ -117,22 +117,26 @@ impl Values {
         runs
     }
 
-    fn describe(&self) -> String {
+    /// Whether a few runs say it all.
+    fn is_regular(&self) -> bool {
+        !self.is_decimal && self.runs().len() <= MAX_LISTED
+    }
+
+    fn describe(&self) -> Vec<String> {
         let spell = |value: i64| match self.is_decimal {
             true => format!("{:?}", value as f64 / DECIMAL_UNIT as f64),
             false => value.to_string(),
         };
-        let runs = self.runs();
-        if runs.len() > MAX_LISTED || self.is_decimal {
+        if !self.is_regular() {
             let examples = self.near.range(1..).step_by(self.near.len() / MAX_LISTED + 1).map(|&value| spell(value));
-            return format!("a value that this instruction can hold, such as {}", either(examples.collect()));
+            return vec![format!("one of a pattern such as {}", examples.collect::<Vec<_>>().join(", "))];
         }
         let run = |(first, last, step): (i64, i64, i64)| match step {
             _ if first == last => spell(first),
             1 => format!("a number from {first} to {last}"),
             _ => format!("a multiple of {step} from {first} to {last}"),
         };
-        either(runs.into_iter().map(run).collect())
+        self.runs().into_iter().map(run).collect()
     }
 }
 
@@ -177,13 +181,13 @@ impl Mismatch {
     }
 
     pub fn into_error(self, statement: Cursor) -> Error {
-        let (mut choices, mut values, mnemonic) = (Vec::new(), Values::default(), { statement }.word().escape_ascii());
+        let (mut choices, mut values, mnemonic) = (Vec::new(), [Values::default(), Values::default()], { statement }.word().escape_ascii());
         for wanted in self.wanted {
             match wanted {
                 Wanted::Text(text) => choices.push(format!("`{text}`")),
                 Wanted::Thing(thing) => choices.push(thing.to_owned()),
                 Wanted::Registers(names) => choices.extend(ranges(&names)),
-                Wanted::Values(_, own) => values.add(&own),
+                Wanted::Values(_, own) => values[usize::from(!own.is_regular())].add(&own),
                 Wanted::Fault(error) => return error,
                 Wanted::OtherOperands => {
                     return statement.error(format!("`{mnemonic}` cannot have these operands together"));
@@ -198,7 +202,7 @@ impl Mismatch {
         }
         let mut seen = BTreeSet::new();
         choices.retain(|choice| seen.insert(choice.clone()));
-        choices.extend((!values.near.is_empty()).then(|| values.describe()));
+        choices.extend(values.iter().filter(|own| !own.near.is_empty()).flat_map(Values::describe));
         match statement.peek() {
             _ if !choices.is_empty() => Error::new(self.furthest.1, format!("expected {}", either(choices))),
             Some(b'.') => statement.error(format!("unknown directive `{mnemonic}`")),

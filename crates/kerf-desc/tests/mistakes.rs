@@ -1,0 +1,54 @@
+//! A mistake in a description is named, and shown where it stands.
+
+use kerf_desc::{Source, generate, load};
+
+const MACHINE: &str = "\
+machine toy pointer i32 little
+for n in 0..4 {
+    register \"r{n}\" encoding n dwarf n
+}
+class General bytes 4 { r0..r3 }
+type i1 i32 in General
+instruction Add(out d: i32, a: i32, b: i32)
+    does d = add(a, b)
+    syntax \"add {d}, {a}, {b}\"
+    encode 00 d:2 a:2 b:2
+";
+
+fn outcome(text: &str) -> Result<String, String> {
+    let source = Source { name: "toy.kerf".into(), text: text.into() };
+    load(&[source]).map(|machine| generate(&machine)).map_err(|diagnostic| diagnostic.to_string())
+}
+
+#[test]
+fn a_description_reads_the_same_however_it_was_saved() {
+    let rules = |text: &str| {
+        let machine = load(&[Source { name: "toy.kerf".into(), text: text.into() }]).unwrap();
+        (machine.registers.len(), machine.instructions.len(), machine.legal.len())
+    };
+    assert_eq!(rules(MACHINE), (4, 1, 1));
+    for text in [MACHINE.replace('\n', "\r\n"), format!("\u{feff}{MACHINE}"), MACHINE.replace("    ", "\t")] {
+        assert_eq!(rules(&text), (4, 1, 1));
+    }
+}
+
+#[test]
+fn each_mistake_has_its_message_and_line() {
+    let mistakes = [
+        ("instruction Add()", "`Add` is already defined"),
+        ("class Other { r9 }", "`r9` is not a register"),
+        ("instruction Stop() syntax \"stop\"", "needs `expands`"),
+        ("instruction Stop() syntax \"stop\" encode 0000", "these are 4 bits"),
+        ("instruction Stop() syntax \"stop {x}\" encode 0x00", "`x` is not a parameter"),
+        ("instruction Wide(a: i64) syntax \"w\" encode 0x00", "`i64` is not a type that a register holds"),
+        ("rule sub<i32>(a, b) => Add(a)", "`Add` takes 2 operands, not 1"),
+        ("rule frobnicate<i32>(a) => a", "`frobnicate` is not an operation"),
+        ("for Missing { }", "`Missing` is not a table"),
+        ("define again { again } again", "families nest more than"),
+    ];
+    assert!(outcome(MACHINE).is_ok());
+    for (line, expected) in mistakes {
+        let message = outcome(&format!("{MACHINE}{line}\n")).unwrap_err();
+        assert!(message.contains(expected) && message.contains("toy.kerf:11:") && message.contains('^'), "{message}");
+    }
+}

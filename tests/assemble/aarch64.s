@@ -1,0 +1,11 @@
+// target: aarch64
+# A line that starts so is a comment here too.
+start:	stp fp, lr, [sp, -16]!
+	MOV X0, #(1 << 20) // a comment
+	ldr x1, [ x0 , #8 ]
+	adr x2, 1f
+	bne start
+	.inst 0xd503201f
+1:	ldr w3, word
+	.align 4
+word:	.word 1b - start
