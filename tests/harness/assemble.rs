@@ -63,8 +63,8 @@ fn respelled(file: &File) -> Outcome {
 fn damaged(file: &File) -> Outcome {
     let is_refused = |&seed: &u64| {
         let damaged = damage(file.text.as_bytes(), &mut fastrand::Rng::with_seed(seed));
-        let options = Options { triple: Some(triple(&file.text).into()), ..Options::default() };
-        let outcome = std::panic::catch_unwind(|| kerf_codegen::assemble(&damaged, &options).is_err());
+        let options = || Options { triple: Some(triple(&file.text).into()), ..Options::default() };
+        let outcome = std::panic::catch_unwind(|| kerf_codegen::assemble(&damaged, &options()).is_err());
         outcome.unwrap_or_else(|_| panic!("this panics:\n{}", String::from_utf8_lossy(&damaged)))
     };
     assert!((0..ROUNDS).filter(is_refused).count() > 0, "no damage is noticed");

@@ -16,7 +16,10 @@ pub fn trials(file: &File) -> Vec<Trial> {
             }
         })
     };
-    MACHINES.iter().flat_map(|machine| BUILDS.iter().chain([&ASSEMBLED]).map(move |build| trial(machine, build))).collect()
+    MACHINES
+        .iter()
+        .flat_map(|machine| BUILDS.iter().chain([&ASSEMBLED]).map(move |build| trial(machine, build)))
+        .collect()
 }
 
 /// A program's IR, with debug information.

@@ -11,7 +11,9 @@ pub fn run(shell: &Shell, target: &str, seconds: &str) -> Result<()> {
         "text" => seed_modules(shell, &corpus, &["-S"])?,
         "bitcode" => seed_modules(shell, &corpus, &["-c"])?,
         "description" => seed_descriptions(shell, &corpus)?,
-        "assembly" => files(shell, "tests/assemble", &["s"])?.iter().try_for_each(|file| shell.copy_file(file, &corpus))?,
+        "assembly" => {
+            files(shell, "tests/assemble", &["s"])?.iter().try_for_each(|file| shell.copy_file(file, &corpus))?
+        }
         _ => bail!("the fuzz targets are `text`, `bitcode`, `description` and `assembly`"),
     }
     if cmd!(shell, "cargo fuzz --version").quiet().output().is_err() {

@@ -181,7 +181,8 @@ impl Mismatch {
     }
 
     pub fn into_error(self, statement: Cursor) -> Error {
-        let (mut choices, mut values, mnemonic) = (Vec::new(), [Values::default(), Values::default()], { statement }.word().escape_ascii());
+        let (mut choices, mut values, mnemonic) =
+            (Vec::new(), [Values::default(), Values::default()], { statement }.word().escape_ascii());
         for wanted in self.wanted {
             match wanted {
                 Wanted::Text(text) => choices.push(format!("`{text}`")),
