@@ -38,6 +38,15 @@ static void target(void) {
   double root = OPAQUE(81L);
   __asm__("sqrtsd %0, %0" : "+x"(root));
   assert(a > 0 && root == 9);
+
+  // More rounds than the x87 stack is deep, so that a value left on it shows.
+  for (long round = 0; round < OPAQUE(10L); round++) {
+    long double scaled;
+    double difference;
+    __asm__("fscale" : "=t"(scaled) : "0"((long double)round), "u"(3.0L));
+    __asm__("fsubp %%st, %2" : "=t"(difference) : "0"(root), "u"(scaled) : "st(1)");
+    assert(scaled == 8 * round && difference == 9 - 8 * round);
+  }
 }
 #define JUMP_IF_ZERO "test %0, %0; jz %l1"
 #define COUNT_DOWN "xor %k0, %k0\n1: add %1, %0; dec %1; jnz 1b"
@@ -107,6 +116,11 @@ int main(void) {
 #ifndef __x86_64__
   overwrite_link();
 #endif
+  // A wide input that shares a narrow output's memory leaves the neighbours alone.
+  int pair[2] = {0, 7};
+  __asm__ volatile("" : "=g"(pair[0]) : "0"(OPAQUE(-1L)));
+  assert(pair[0] == -1 && pair[1] == 7);
+
   long sum, count = OPAQUE(10L);
   __asm__(COUNT_DOWN : "=&r"(sum), "+r"(count) : : "cc");
   assert(sum == 55 && count == 0 && answer == 42);

@@ -64,8 +64,11 @@ impl<'a> Cursor<'a> {
 
     /// Passes `text`, in either case, if it comes next.
     pub fn eat_here(&mut self, text: &str) -> bool {
-        let is_there = self.rest.get(..text.len()).is_some_and(|own| own.eq_ignore_ascii_case(text.as_bytes()));
-        self.advance(if is_there { text.len() } else { 0 });
+        let is_there = self.rest.len() >= text.len()
+            && text.bytes().zip(self.rest).all(|(wanted, own)| own.eq_ignore_ascii_case(&wanted));
+        if is_there {
+            self.advance(text.len());
+        }
         is_there
     }
 

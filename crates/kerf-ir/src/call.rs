@@ -133,6 +133,17 @@ pub struct Assembly {
     pub clobbers: Vec<Register>,
 }
 
+impl Assembly {
+    /// How far down the x87 stack a constraint or a clobber is, if it names a place there.
+    pub fn stack_depth(constraint: &str) -> Option<u8> {
+        match constraint.trim_start_matches(['=', '&', '~']).strip_prefix("{st")?.as_bytes() {
+            b"}" => Some(0),
+            [b'(', digit @ b'0'..=b'7', b')', b'}'] => Some(digit - b'0'),
+            _ => None,
+        }
+    }
+}
+
 /// Where inline assembly wants one legal operand or result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Place {

@@ -37,6 +37,8 @@ pub struct Dialect {
     pub write_operand: fn(&mut Printer, &Mention) -> Option<()>,
     /// Writes the statements that put the named condition into a register.
     pub write_flag: fn(&mut Printer, &str, Register) -> Option<()>,
+    /// Writes the statement for a change to the stack of floats, on a machine that has one.
+    pub write_stack_step: fn(&mut Printer, StackStep),
 }
 
 /// A function of constant expressions.
@@ -59,7 +61,19 @@ impl Dialect {
         respell: |_, _| None,
         write_operand: |_, _| None,
         write_flag: |_, _, _| None,
+        write_stack_step: |_, _| {},
     };
+}
+
+/// A change to the x87 stack around a template.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StackStep {
+    /// Pushes what a register points to.
+    Push(Register),
+    /// Pops to where a register points.
+    Pop(Register),
+    /// Pops an input that the template has left.
+    Drop,
 }
 
 /// A statement in other words.
@@ -80,6 +94,8 @@ pub enum Argument {
     Register(Register, Type),
     /// The memory that a register points to.
     Memory(Register),
+    /// A float this far down the x87 stack, and the register that points to it in memory.
+    Stacked(u8, Register),
     /// A number.
     Number(i64),
     /// A [reference](crate::reference) to a symbol.

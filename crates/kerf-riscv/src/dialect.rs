@@ -24,7 +24,8 @@ fn write_operand(printer: &mut Printer, mention: &Mention) -> Option<()> {
         (Argument::Register(register, _), _) => printer.text(name(register)?),
         (Argument::Memory(base), _) => printer.text(&format!("0({})", name(base)?)),
         (Argument::Number(number), _) => printer.number(number),
-        (Argument::Symbol(symbol) | Argument::Label(symbol), _) => printer.reference(symbol),
+        (Argument::Symbol(symbol), _) => printer.reference(symbol),
+        _ => return None,
     }
     Some(())
 }

@@ -2,7 +2,7 @@
 
 use kerf_ir::Register;
 use kerf_machine::Printer;
-use kerf_machine::dialect::{Argument, Dialect, Mention, Respelling};
+use kerf_machine::dialect::{Argument, Dialect, Mention, Respelling, StackStep};
 
 use crate::description::DESCRIPTION;
 use crate::intel;
@@ -23,6 +23,7 @@ pub static DIALECT: Dialect = Dialect {
     respell,
     write_operand,
     write_flag,
+    write_stack_step,
     ..Dialect::PLAIN
 };
 
@@ -101,6 +102,7 @@ fn write_operand(printer: &mut Printer, mention: &Mention) -> Option<()> {
     let is_size = modifier.is_none_or(|letter| "bwkq".contains(letter));
     let immediate = |word: &'static str| if is_intel { word } else { "$" };
     match (parts[0], modifier) {
+        (Argument::Stacked(depth, _), None) => printer.text(&format!("{}st({depth})", if is_intel { "" } else { "%" })),
         (Argument::Memory(base), Some('H')) => write_address(printer, base, "8", is_intel)?,
         (Argument::Memory(base), _) | (Argument::Register(base, _), Some('a')) => {
             write_address(printer, base, "", is_intel)?
@@ -162,4 +164,13 @@ fn write_flag(printer: &mut Printer, condition: &str, register: Register) -> Opt
     let (byte, whole) = (printer.register_name(register, "byte")?, printer.register_name(register, "dword")?);
     printer.text(&format!("\tset{condition}\t%{byte}\n\tmovzbl\t%{byte}, %{whole}\n"));
     Some(())
+}
+
+fn write_stack_step(printer: &mut Printer, step: StackStep) {
+    let name = |base| DESCRIPTION.registers.register(base).name;
+    printer.text(&match step {
+        StackStep::Push(base) => format!("\tfldt\t(%{})\n", name(base)),
+        StackStep::Pop(base) => format!("\tfstpt\t(%{})\n", name(base)),
+        StackStep::Drop => "\tfstp\t%st(0)\n".to_owned(),
+    });
 }

@@ -16,6 +16,8 @@ pub struct Index {
     registers: FxHashMap<Box<[u8]>, Vec<(u8, Register)>>,
     /// The words of each list, each with its number.
     pub words: Vec<Vec<(i64, &'static str)>>,
+    /// What each specifier puts before and after a symbol.
+    pub specifiers: Vec<(&'static str, &'static str)>,
 }
 
 #[derive(Clone, Copy)]
@@ -61,7 +63,8 @@ impl Index {
             let numbered = (0..).zip(list.split(Grammar::SEPARATOR));
             numbered.flat_map(|(number, ways)| ways.split('|').map(move |word| (number, word))).collect()
         };
-        Self { stems, registers, words: grammar.words.iter().map(words).collect() }
+        let specifiers = isa.specifiers.iter().map(|syntax| syntax.split_once("{}").unwrap_or_default()).collect();
+        Self { stems, registers, specifiers, words: grammar.words.iter().map(words).collect() }
     }
 
     /// The spellings that may have this mnemonic.

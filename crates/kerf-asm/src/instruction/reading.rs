@@ -227,10 +227,10 @@ impl<'r, 'a> Reader<'r, 'a> {
     /// A symbol plus a number. If it `is_free`, the symbol may have a specifier, or be missing.
     fn reference(&mut self, field: usize, is_free: bool, state: &mut State) -> Option<()> {
         let (start, cursor) = (*state.cursor.skip_spaces(), &mut state.cursor);
-        let specifiers =
-            self.isa.specifiers.iter().filter_map(|syntax| syntax.split_once("{}")).zip(1..).filter(|_| is_free);
+        let specifiers = self.assembler.index.specifiers.iter().copied().zip(1..).filter(|_| is_free);
         let opened = specifiers.clone().find(|((before, _), _)| !before.is_empty() && cursor.eat_here(before));
-        let Ok(mut expression) = self.assembler.expression(cursor) else {
+        let is_register = matches!(cursor.rest(), [b'%', ..] | [b'(', b'%', ..]) && self.isa.grammar.sigil == "%";
+        let Some(Ok(mut expression)) = (!is_register).then(|| self.assembler.expression(cursor)) else {
             return self.miss(start, |_| Wanted::Thing(if is_free { "a number or a symbol" } else { "a symbol" }));
         };
         let mut closings = specifiers.filter(|own| opened.map_or(own.0.0.is_empty(), |opened| opened == *own));

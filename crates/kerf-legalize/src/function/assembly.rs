@@ -21,6 +21,8 @@ struct Constraint<'a> {
     registers: Option<PlaceKind>,
     /// The number of the output whose place it shares.
     tied: Option<u16>,
+    /// It asks for the x87 stack. The value waits in memory, and the text around the template pushes or pops it.
+    is_stacked: bool,
     allows_memory: bool,
     allows_immediate: bool,
 }
@@ -35,6 +37,9 @@ impl<'a> Constraint<'a> {
         let mut constraint = Self { text, number, is_output, is_early, is_indirect, ..Self::default() };
         rest = rest.split('|').next().unwrap_or(rest);
         constraint.tied = rest.parse().ok();
+        if kerf_ir::Assembly::stack_depth(rest).is_some() && !b.contract.convention.results.extended.is_empty() {
+            return Ok(Self { is_stacked: true, allows_memory: true, ..constraint });
+        }
         let mut has_range = false;
         while let Some(first) = rest.chars().next().filter(|_| constraint.tied.is_none()) {
             let length = match first {
@@ -125,8 +130,26 @@ struct Statement {
     results: Vec<(Place, Type)>,
     operands: Vec<(Place, Parts)>,
     clobbers: Vec<Register>,
-    /// The number of registers of each result of the input.
-    counts: Vec<usize>,
+    /// Where each result of the input is left.
+    homes: Vec<Home>,
+    /// The numbers of the outputs on the x87 stack.
+    stacked: Vec<u16>,
+}
+
+#[derive(Clone, Copy)]
+enum Home {
+    /// In this many registers.
+    Registers(usize),
+    /// In memory, in the x87 format.
+    Stacked(Address),
+}
+
+/// A float in the x87 format.
+fn extended(b: &Builder<'_>, constraint: &Constraint<'_>, x: Parts) -> Result<Parts, String> {
+    match x.ty {
+        Type::F32 | Type::F64 | Type::F80 => Ok(b.fpext(x, Type::F80)),
+        ty => Err(constraint.cannot_take(ty)),
+    }
 }
 
 impl Statement {
@@ -149,14 +172,23 @@ impl Statement {
     }
 
     fn add_result(&mut self, b: &Builder<'_>, constraint: &Constraint<'_>, ty: Type) -> Result<(), String> {
+        if constraint.is_stacked {
+            let address = b.spill(extended(b, constraint, b.undef(ty))?);
+            self.operands.push((constraint.place(PlaceKind::Memory), address.pointer));
+            self.homes.push(Home::Stacked(address));
+            self.stacked.push(constraint.number);
+            return Ok(());
+        }
         let found = constraint.registers.and_then(|kind| Some((kind, carrier(b, ty, kind)?)));
         let (kind, (carrier, count)) = found.ok_or_else(|| constraint.cannot_take(ty))?;
         self.results.extend(std::iter::repeat_n((constraint.place(kind), carrier), count as usize));
-        self.counts.push(count as usize);
+        self.homes.push(Home::Registers(count as usize));
         Ok(())
     }
 
     fn add_operand(&mut self, b: &Builder<'_>, constraint: &Constraint<'_>, x: Parts) -> Result<(), String> {
+        let is_stacked = constraint.is_stacked || constraint.tied.is_some_and(|output| self.stacked.contains(&output));
+        let x = if is_stacked { extended(b, constraint, x)? } else { x };
         let is_immediate = x.count == 1 && matches!(b.function()[x.value()].op, Op::Const | Op::Symbol);
         let registers = constraint.registers.and_then(|kind| Some((kind, carrier(b, x.ty, kind)?)));
         let (kind, values): (_, List) = match (constraint.tied, registers) {
@@ -214,10 +246,13 @@ impl Statement {
     }
 
     fn receive(&self, b: &Builder<'_>, types: &[Type], mut registers: &[Parts]) -> List {
-        let value = |(&ty, &count): (&Type, &usize)| {
-            from_carrier(b, ty, registers.split_off(..count).expect("a result has its registers"))
+        let value = |(&ty, &home): (&Type, &Home)| match home {
+            Home::Registers(count) => {
+                from_carrier(b, ty, registers.split_off(..count).expect("a result has its registers"))
+            }
+            Home::Stacked(address) => b.fptrunc(b.load(Type::F80, address), ty),
         };
-        types.iter().zip(&self.counts).map(value).collect()
+        types.iter().zip(&self.homes).map(value).collect()
     }
 }
 

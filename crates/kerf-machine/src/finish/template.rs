@@ -5,7 +5,7 @@ use kerf_ir::{self as ir, Error, Op, PlaceKind, Value};
 
 use super::Printer;
 use crate::code::{Edge, Operand};
-use crate::dialect::{Argument, Dialect, Mention};
+use crate::dialect::{Argument, Dialect, Mention, StackStep};
 use crate::isa::signed;
 use crate::reference;
 
@@ -27,10 +27,16 @@ fn flag_name(constraint: &str) -> Option<&str> {
     constraint.split_once("{@cc")?.1.strip_suffix('}')
 }
 
+/// How far down the x87 stack an operand is, by its own constraint or that of the output that it is tied to.
+fn stack_depth(constraints: &[&str], number: usize) -> Option<u8> {
+    ir::Assembly::stack_depth(constraints.get(constraints[number].parse().unwrap_or(number))?)
+}
+
 impl Statement {
     /// Whether a use of inline assembly writes anything.
     pub fn has_text(assembly: &ir::Assembly) -> bool {
-        !assembly.template.trim().is_empty() || assembly.constraints.split(',').any(|own| flag_name(own).is_some())
+        let adds_text = |own: &str| flag_name(own).is_some() || own.contains("{st") && !own.starts_with('~');
+        !assembly.template.trim().is_empty() || assembly.constraints.split(',').any(adds_text)
     }
 
     /// `registers` are those of the allocated instruction, and `labels` the edges that it may jump along.
@@ -48,7 +54,10 @@ impl Statement {
                 }
                 PlaceKind::Immediate if inst.ty.bits() == 1 => Argument::Number(inst.immediate() & 1),
                 PlaceKind::Immediate => Argument::Number(signed(inst.immediate(), inst.ty.bits().min(64).into())),
-                PlaceKind::Memory => Argument::Memory(register()),
+                PlaceKind::Memory => match stack_depth(&constraints, place.number.into()) {
+                    Some(depth) => Argument::Stacked(depth, register()),
+                    None => Argument::Memory(register()),
+                },
                 _ => Argument::Register(register(), function.ty(value)),
             });
         }
@@ -69,9 +78,12 @@ impl Statement {
     pub fn print(&self, printer: &mut Printer, dialect: &Dialect, unique: u64) -> Result<(), Error> {
         let is_intel = self.source.intel_syntax;
         printer.text(&format!("\t{INLINE_ASSEMBLY_START}{} */\n", self.source.position.0));
+        let [before, after] = self.stack_steps();
+        before.into_iter().for_each(|step| (dialect.write_stack_step)(printer, step));
         printer.text(if is_intel { "\t.intel_syntax noprefix\n\t" } else { "\t" });
         self.fill(printer, dialect, unique).map_err(|message| Error::new(self.source.position, message))?;
         printer.text(if is_intel { "\n\t.att_syntax\n" } else { "\n" });
+        after.into_iter().for_each(|step| (dialect.write_stack_step)(printer, step));
         for (constraint, parts) in self.source.constraints.split(',').zip(&self.operands) {
             if let (Some(name), &[Argument::Register(register, _), ..]) = (flag_name(constraint), &parts[..]) {
                 (dialect.write_flag)(printer, name, register).ok_or_else(|| {
@@ -81,6 +93,29 @@ impl Statement {
         }
         printer.text(&format!("\t{INLINE_ASSEMBLY_END}\n"));
         Ok(())
+    }
+
+    /// What is done to the x87 stack before the template and after it. The template itself pops the inputs that it
+    /// clobbers or that are tied, and leaves its outputs on top of the others.
+    fn stack_steps(&self) -> [Vec<StackStep>; 2] {
+        let (mut inputs, mut outputs, mut kept) = (Vec::new(), Vec::new(), 0);
+        let constraints = self.source.constraints.split(',');
+        let clobbers = constraints.clone().filter(|own| own.starts_with('~'));
+        let popped: Vec<_> = clobbers.filter_map(ir::Assembly::stack_depth).collect();
+        for (constraint, parts) in constraints.zip(&self.operands) {
+            match parts[..] {
+                [Argument::Stacked(depth, base)] if constraint.starts_with('=') => outputs.push((depth, base)),
+                [Argument::Stacked(depth, base)] => {
+                    inputs.push((depth, base));
+                    kept += usize::from(constraint.starts_with('{') && !popped.contains(&depth));
+                }
+                _ => {}
+            }
+        }
+        inputs.sort_by_key(|&(depth, _)| std::cmp::Reverse(depth));
+        outputs.sort_by_key(|&(depth, _)| depth);
+        let pops = outputs.into_iter().map(|(_, base)| StackStep::Pop(base)).chain([StackStep::Drop].repeat(kept));
+        [inputs.into_iter().map(|(_, base)| StackStep::Push(base)).collect(), pops.collect()]
     }
 
     fn fill(&self, printer: &mut Printer, dialect: &Dialect, unique: u64) -> Result<(), String> {

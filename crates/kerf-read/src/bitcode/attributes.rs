@@ -123,6 +123,7 @@ impl Group {
         match key {
             1 => self.value.align = Some(Align::of(value.max(1))),
             3 => self.value.by_value = Some(types.get(value, position)?),
+            77 => self.value.element = Some(types.get(value, position)?),
             6 | 19 => self.flags |= FunctionFlags::SMALL,
             7 => self.flags |= FunctionFlags::NAKED,
             8 => self.value.passing = Passing::Nest,

@@ -10,6 +10,8 @@ pub(crate) struct ValueAttributes {
     /// How it travels, unless that is by value.
     pub passing: Passing,
     pub by_value: Option<Ty>,
+    /// What an operand of assembly points to.
+    pub element: Option<Ty>,
     pub align: Option<Align>,
     pub stack_align: Option<Align>,
 }

@@ -2,7 +2,7 @@
 
 use kerf_ir::{
     Assembly, Call, CallFlags, CallingConvention, Flags, FloatPredicate, Inst, Op, Passing, Signature, Span, Symbol,
-    Type,
+    Type, Value,
 };
 
 use super::{Intrinsic, Label, Lowering, Operand};
@@ -165,11 +165,30 @@ impl Lowering<'_> {
         if let Some(argument) = site.arguments.iter().find(|argument| !argument.operand.ty.is_leaf()) {
             return self.wrong_type("a scalar or a vector as an operand of assembly", argument.operand.ty);
         }
+        let operands = self.assembly_operands(&assembly.constraints, site);
+        let list = self.function.list(&operands);
         self.function.assemblies.push(assembly);
-        self.values.clear();
-        let list = self.argument_list(site);
         let index = self.function.assemblies.len() as u32 - 1;
         self.emit_with_results(Inst::with_list(op, Type::VOID, list).data(index), site.result.0)
+    }
+
+    /// An input that is tied to an output in memory gets stored there, so it is cut to the width of that output.
+    fn assembly_operands(&mut self, constraints: &str, site: &CallSite) -> Vec<Value> {
+        let has_argument = |(_, text): &(usize, &str)| text.contains('*') || !text.starts_with(['=', '~', '!']);
+        let given: Vec<_> = constraints.split(',').enumerate().filter(has_argument).zip(site.arguments).collect();
+        let mut values: Vec<_> = site.arguments.iter().map(|argument| argument.operand.value).collect();
+        for (value, ((_, text), input)) in values.iter_mut().zip(&given) {
+            let output = text.parse().ok().and_then(|tied| given.iter().find(|((number, _), _)| *number == tied));
+            let element = output.and_then(|(_, output)| output.attributes.element).filter(|ty| ty.is_leaf());
+            let own = input.operand.ty.leaf;
+            if let Some(Ty { leaf, .. }) = element
+                && own == Type::int(own.bits())
+                && leaf.bits() < own.bits()
+            {
+                *value = self.emit(Inst::new(Op::Trunc, Type::int(leaf.bits()), &[*value]));
+            }
+        }
+        values
     }
 
     /// Stores [`Lowering::values`], followed by the leaves of the arguments.

@@ -51,7 +51,7 @@ fn is_value_hint(word: &[u8]) -> bool {
             word,
             b"readonly" | b"readnone" | b"writeonly" | b"writable" | b"dead_on_unwind" | b"dead_on_return"
         )
-        || matches!(word, b"immarg" | b"elementtype" | b"byref" | b"allocalign" | b"allocptr" | b"inreg" | b"noext")
+        || matches!(word, b"immarg" | b"byref" | b"allocalign" | b"allocptr" | b"inreg" | b"noext")
 }
 
 impl<'a> Lexer<'a> {
@@ -176,10 +176,11 @@ impl<'s> Parser<'s> {
                     let field = if word == b"align" { &mut attributes.align } else { &mut attributes.stack_align };
                     *field = Some(self.tokens.alignment()?);
                 }
-                b"byval" => {
+                word @ (b"byval" | b"elementtype") => {
                     self.tokens.advance();
                     self.tokens.expect(Kind::LeftParen)?;
-                    attributes.by_value = Some(self.ty(types)?);
+                    let field = if word == b"byval" { &mut attributes.by_value } else { &mut attributes.element };
+                    *field = Some(self.ty(types)?);
                     self.tokens.expect(Kind::RightParen)?;
                 }
                 b"inalloca" | b"preallocated" | b"swiftself" | b"swiftasync" | b"swifterror" => {
