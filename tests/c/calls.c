@@ -42,6 +42,12 @@ OPAQUE long odd(long n, long a, long b, long c, long d, long e, long f) {
     __attribute__((musttail)) return even(n - 1, a, b, c, d, e, f);
 }
 
+// Clang marks the last call as a tail call, though the list points into this function's frame.
+OPAQUE void format_into(char *text, va_list *list, const char *format, ...) {
+    va_start(*list, format);
+    vsnprintf(text, 40, format, *list);
+}
+
 static int descending(const void *a, const void *b) { return *(const int *)b - *(const int *)a; }
 
 int main(void) {
@@ -59,5 +65,9 @@ int main(void) {
     char text[40];
     snprintf(text, sizeof text, "%d%d%d %.1f %.2Lf", numbers[0], numbers[1], numbers[2], m.real, total("i", 1) / 8);
     assert(strcmp(text, "321 7.0 0.25") == 0);
+
+    va_list list;
+    format_into(text, &list, "%d %s %d", 1, "and", 2);
+    assert(strcmp(text, "1 and 2") == 0);
     return 0;
 }

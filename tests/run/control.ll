@@ -71,3 +71,22 @@ dead:
   br label %dead
 }
 ; run: i64 @triangle(i64 100, i64 0) == 5050
+
+; An undefined value still has its type's range, whatever its register held before.
+define i1 @undefined_is_in_range(i64 %noise) {
+entry:
+  %is_zero = icmp eq i64 %noise, 0
+  br i1 %is_zero, label %join, label %other
+other:
+  %wide = call i64 @triangle(i64 0, i64 %noise)
+  br label %join
+join:
+  %narrow = phi i32 [ undef, %other ], [ 1, %entry ]
+  %frozen = freeze i32 %narrow
+  %extended = sext i32 %frozen to i64
+  %top = ashr i64 %extended, 40
+  %next = add i64 %top, 1
+  %result = icmp ult i64 %next, 2
+  ret i1 %result
+}
+; run: i1 @undefined_is_in_range(i64 6148914691236517205) == true

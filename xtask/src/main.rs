@@ -2,7 +2,6 @@
 
 mod bench;
 mod fuzz;
-mod jit;
 mod tools;
 
 use std::path::Path;
@@ -11,11 +10,13 @@ use anyhow::{Result, bail};
 use xshell::{Shell, cmd};
 
 const USAGE: &str = "\
-usage: cargo xtask test [FILTER]         run the tests, after installing the Debian packages that they need
-       cargo xtask bless [FILTER]        write the file tests' expected output anew, to be reviewed as a diff
-       cargo xtask bench [FILE...]       measure against llc, on .c, .ll or .bc files or else on SQLite
-       cargo xtask bench-run             measure `kerf run` against lli
-       cargo xtask fuzz TARGET SECONDS   fuzz `text`, `bitcode`, `description` or `assembly`";
+usage: cargo xtask test [FILTER]            run the tests, after installing the Debian packages that they need
+       cargo xtask bless [FILTER]           write the file tests' expected output anew, to be reviewed as a diff
+       cargo xtask bench [FILE...]          measure against llc, on .c, .ll or .bc files or else on SQLite
+       cargo xtask bench-stages [FILE...]   count each stage's instructions, on .ll or .bc files or else on SQLite
+       cargo xtask bench-growth [FLAG...]   measure modules that grow tenfold, each in another way
+       cargo xtask bench-run                measure `kerf run` against lli
+       cargo xtask fuzz TARGET SECONDS      fuzz `text`, `bitcode`, `description` or `assembly`";
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -37,7 +38,15 @@ fn main() -> Result<()> {
         }
         Some(("bench-run", [])) => {
             tools::install(&shell, tools::FOR_BENCHMARKS)?;
-            jit::run(&shell)
+            bench::jit::run(&shell)
+        }
+        Some(("bench-stages", files)) => {
+            tools::install(&shell, tools::FOR_BENCHMARKS)?;
+            bench::stages::run(&shell, files)
+        }
+        Some(("bench-growth", flags)) => {
+            tools::install(&shell, tools::FOR_BENCHMARKS)?;
+            bench::growth::run(&shell, flags)
         }
         Some(("fuzz", [target, seconds])) => {
             tools::install(&shell, tools::FOR_FUZZING)?;

@@ -23,7 +23,8 @@ pub const FOR_TESTS: &[Tool] = &[
     ("z3", "z3"),
     ("chromium-headless-shell", "chromium-headless-shell"),
 ];
-pub const FOR_BENCHMARKS: &[Tool] = &[("llc-22", "llvm-22"), ("clang-22", "clang-22"), ("time", "time")];
+pub const FOR_BENCHMARKS: &[Tool] =
+    &[("llc-22", "llvm-22"), ("clang-22", "clang-22"), ("time", "time"), ("valgrind", "valgrind")];
 pub const FOR_FUZZING: &[Tool] = &[("c++", "g++"), ("clang-22", "clang-22")];
 
 /// Installs those that are missing.

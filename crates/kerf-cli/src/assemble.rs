@@ -23,23 +23,15 @@ struct Flags {
     /// The target [default: the host's]
     #[arg(long, alias = "triple", value_name = "TRIPLE")]
     mtriple: Option<String>,
-    /// The processor
-    #[arg(long, value_name = "NAME")]
-    mcpu: Option<String>,
-    /// Features to add or remove, as in +c,-m
-    #[arg(long, value_name = "FEATURES", allow_hyphen_values = true)]
-    mattr: Vec<String>,
-    /// The calling convention that the object is marked with
-    #[arg(long, value_name = "NAME")]
-    target_abi: Option<String>,
+    #[command(flatten)]
+    processor: flags::Processor,
 }
 
 /// `arguments` starts with `as`.
 pub fn run(arguments: &[OsString]) -> Outcome {
-    let Flags { input, output, mtriple, mcpu, mattr, target_abi } =
+    let Flags { input, output, mtriple, processor } =
         Flags::try_parse_from(flags::respell(arguments.iter().cloned())).map_err(flags::failure)?;
-    let options =
-        Options { triple: mtriple, processor: mcpu, features: mattr.join(","), abi: target_abi, ..Options::default() };
+    let options = Options { triple: mtriple, ..processor.options() };
     let output = output.unwrap_or_else(|| if input == *STREAM { input.clone() } else { input.with_extension("o") });
     let input = Input::read(&input)?;
     input.write(&mut assemble(&input.source, &options).map_err(|error| input.failure(&error))?, &output)

@@ -28,6 +28,8 @@ pub fn run(arguments: &[OsString]) -> Outcome {
     if flags.time_passes {
         report(compiled.times().to_string().trim_end());
     }
+    // The process is about to end, which frees it all at once.
+    std::mem::forget(compiled);
     Ok(())
 }
 

@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
-use clap::{Arg, ArgAction, Parser, ValueEnum};
+use clap::{Arg, ArgAction, Args, Parser, ValueEnum};
 use kerf_codegen::ir::{self, CodeModel, FramePointer, RelocationModel};
 use kerf_codegen::{Format, Options};
 
@@ -20,7 +20,9 @@ Other commands:
   kerf check                   Say whether a machine description is total
   kerf explain 'add i96'       Show an operation or a function at every stage
   kerf prove ['add i96']       Prove an operation, or a machine's rules and expansions, with z3
-  kerf interpret               Run a function before or after legalization";
+  kerf interpret               Run a function before or after legalization
+
+-mcpu=help lists the targets, their processors and their features.";
 
 /// The name of a standard stream.
 pub const STREAM: &str = "-";
@@ -37,6 +39,32 @@ enum StopAfter {
     Read,
     #[value(alias = "legalizer")]
     Legalize,
+}
+
+/// The flags that every command has for the particulars of a machine.
+#[derive(Args)]
+pub struct Processor {
+    /// The processor, where a function names none; `native` is this machine's
+    #[arg(long, value_name = "NAME")]
+    mcpu: Option<String>,
+    /// Features to add and remove, as in +avx2,-fma
+    #[arg(long, value_name = "FEATURES", allow_hyphen_values = true)]
+    mattr: Vec<String>,
+    /// The calling convention, where the target has several
+    #[arg(long, value_name = "NAME")]
+    target_abi: Option<String>,
+}
+
+impl Processor {
+    /// The default options, with these.
+    pub fn options(&self) -> Options {
+        Options {
+            processor: self.mcpu.clone(),
+            features: self.mattr.join(","),
+            abi: self.target_abi.clone(),
+            ..Options::default()
+        }
+    }
 }
 
 /// Compiles LLVM IR to assembly text or an ELF object. Every flag takes one dash or two.
@@ -64,15 +92,8 @@ pub struct Flags {
     /// A machine description that replaces both, up to legalization; once for each of its files
     #[arg(long, value_name = "FILE")]
     pub target_file: Vec<PathBuf>,
-    /// The processor for functions that name none; `native` is this machine's, and `help` lists them
-    #[arg(long, value_name = "NAME")]
-    mcpu: Option<String>,
-    /// Features to add and remove, as in +avx2,-fma
-    #[arg(long, value_name = "FEATURES", allow_hyphen_values = true)]
-    mattr: Vec<String>,
-    /// The calling convention, where the target has several
-    #[arg(long, value_name = "NAME")]
-    target_abi: Option<String>,
+    #[command(flatten)]
+    processor: Processor,
     /// Whether code may be loaded at any address
     #[arg(long, value_name = "MODEL", default_value = "static", value_parser = named(RelocationModel::NAMES, RelocationModel::from_name))]
     relocation_model: RelocationModel,
@@ -168,17 +189,13 @@ pub fn failure(error: clap::Error) -> Failure {
 
 impl Flags {
     pub fn asks_for_processors(&self) -> bool {
-        self.mcpu.iter().chain(&self.mattr).any(|name| name == "help")
+        self.processor.mcpu.iter().chain(&self.processor.mattr).any(|name| name == "help")
     }
 
     pub fn options(&self) -> Options {
         Options {
             triple: self.mtriple.clone().filter(|triple| !triple.is_empty()),
             architecture: self.march.clone(),
-            described: None,
-            processor: self.mcpu.clone(),
-            features: self.mattr.join(","),
-            abi: self.target_abi.clone(),
             optimize: self.level != 0,
             relocation_model: self.relocation_model,
             code_model: self.code_model,
@@ -192,10 +209,10 @@ impl Flags {
                 (None, FileType::Asm) => Format::Assembly,
                 (None, FileType::Obj | FileType::Null) => Format::Object,
             },
-            debug_info: true,
             verify: self.verify_machineinstrs,
             time_stages: self.time_passes,
             threads: self.threads,
+            ..self.processor.options()
         }
     }
 

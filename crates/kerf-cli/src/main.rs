@@ -5,6 +5,7 @@ mod assemble;
 mod compile;
 mod files;
 mod flags;
+mod heap;
 mod run;
 mod terminal;
 mod workbench;
@@ -33,6 +34,7 @@ impl Failure {
 type Outcome<T = ()> = Result<T, Failure>;
 
 fn main() -> ExitCode {
+    heap::use_huge_pages();
     match dispatch(&std::env::args_os().collect::<Vec<_>>()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(Failure::Status(status)) => status.into(),

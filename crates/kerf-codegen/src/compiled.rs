@@ -29,6 +29,7 @@ pub struct Compiled {
 
 impl Compiled {
     /// Writes the format that the options asked for. `destination` needs no buffer.
+    #[inline(never)]
     pub fn write(&mut self, destination: impl Write) -> Result<(), Error> {
         self.times.measure(Stage::Emit, || match &self.contents {
             Contents::Ir(program) => {

@@ -21,6 +21,7 @@ pub(crate) enum Bodies<'a> {
 
 impl<'a> Source<'a> {
     /// Reads all but the bodies, and chooses the target on the way.
+    #[inline(never)]
     pub fn read(bytes: &'a [u8], options: &Options) -> Result<(Self, Machine), Error> {
         if Program::is_text(bytes) {
             return Self::built(Cow::Owned(Program::parse(bytes)?), options);

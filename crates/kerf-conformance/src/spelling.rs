@@ -4,7 +4,7 @@
 use fastrand::Rng;
 use kerf_ir::Register;
 use kerf_machine::code::{Constraint, Opcode};
-use kerf_machine::grammar::{DECIMAL_UNIT, Formula, Part, Spelling};
+use kerf_machine::grammar::{Formula, Part, Spelling, decimal};
 use kerf_machine::isa::FieldKind;
 use kerf_machine::{Encoder, Line, Listing, Target, reference};
 use kerf_target::Features;
@@ -117,7 +117,7 @@ impl Writer {
                 Part::Symbol(_) => return None,
                 Part::Field(field) | Part::Reference(field) => *text += &line.fields[usize::from(field)].to_string(),
                 Part::Number(formula) => *text += &compute(formula).to_string(),
-                Part::Decimal(formula) => *text += &format!("{:?}", compute(formula) as f64 / DECIMAL_UNIT as f64),
+                Part::Decimal(formula) => *text += &decimal(compute(formula)),
                 Part::Word(list, formula) => {
                     *text +=
                         self.one_of(grammar.words[usize::from(list)].split('\n').nth(compute(formula) as usize)?)?;

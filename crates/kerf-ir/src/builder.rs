@@ -92,7 +92,7 @@ impl Function {
     }
 
     /// Appends an instruction to the current block. A terminator ends the block, with the edges added so far.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, inst: Inst) -> Value {
         let block = self.current.expect("an instruction is appended inside a block");
         let value = self.define(Inst { block, ..inst });

@@ -54,7 +54,7 @@ pub struct Cfg {
 impl Cfg {
     /// Analyses `graph`.
     pub fn compute(&mut self, graph: &impl Graph) {
-        self.search(graph);
+        self.compute_order(graph);
         refill(&mut self.rank, graph.block_count(), UNREACHED);
         for (rank, block) in self.order.iter().enumerate() {
             self.rank[block.index()] = rank as u32;
@@ -62,7 +62,9 @@ impl Cfg {
         self.collect_predecessors(graph);
     }
 
-    fn search(&mut self, graph: &impl Graph) {
+    /// Finds only [`Cfg::order`].
+    #[doc(hidden)]
+    pub fn compute_order(&mut self, graph: &impl Graph) {
         self.order.clear();
         self.preorder.clear();
         refill(&mut self.preorder_rank, graph.block_count(), UNREACHED);

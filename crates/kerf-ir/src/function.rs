@@ -318,10 +318,9 @@ impl Function {
     #[inline]
     pub fn args(&self, value: Value) -> &[Value] {
         let inst = &self[value];
-        if inst.op.takes_list() {
-            &self.lists[inst.list().range()]
-        } else {
-            &inst.args[..inst.op.info().operands.len()]
+        match inst.op.inline_operands() {
+            Some(count) => &inst.args[..count],
+            None => &self.lists[inst.list().range()],
         }
     }
 
@@ -329,10 +328,9 @@ impl Function {
     #[inline]
     pub fn args_mut(&mut self, value: Value) -> &mut [Value] {
         let inst = &mut self.insts[value.index()];
-        if inst.op.takes_list() {
-            &mut self.lists[inst.list().range()]
-        } else {
-            &mut inst.args[..inst.op.info().operands.len()]
+        match inst.op.inline_operands() {
+            Some(count) => &mut inst.args[..count],
+            None => &mut self.lists[inst.list().range()],
         }
     }
 

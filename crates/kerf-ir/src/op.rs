@@ -586,6 +586,23 @@ impl Op {
     /// Whether its operands are kept in a list, since they may be more than an instruction holds.
     #[inline]
     pub fn takes_list(self) -> bool {
-        matches!(self.info().operands, [Term::List] | [_, _, _, _, ..])
+        self.inline_operands().is_none()
+    }
+
+    /// How many operands an instruction holds itself, unless it takes a list.
+    #[inline]
+    pub(crate) fn inline_operands(self) -> Option<usize> {
+        Some(usize::from(INLINE_OPERANDS[self as usize])).filter(|&count| count <= 3)
     }
 }
+
+/// A column of the table, kept apart since nearly every pass asks for it.
+static INLINE_OPERANDS: [u8; Op::ALL.len()] = {
+    let (mut counts, mut index) = ([0; _], 0);
+    while index < counts.len() {
+        let operands = TABLE[index].operands;
+        counts[index] = if matches!(operands, [Term::List]) { u8::MAX } else { operands.len() as u8 };
+        index += 1;
+    }
+    counts
+};

@@ -25,6 +25,8 @@ pub struct Contract {
     types: Vec<(Type, Class)>,
     /// The index in `types` of each narrow integer, by width.
     integer_indices: [Option<u8>; 65],
+    /// A bit for each width of integer whose loads and stores are legal at any alignment.
+    plain_accesses: u128,
     /// Where each operation's cells are in `actions`.
     rows: Vec<Row>,
     /// A packed [`Action`] for each cell.
@@ -115,12 +117,18 @@ impl Contract {
             pointer: description.addressing.pointer,
             hooks: &[],
             integer_indices: std::array::from_fn(index_of),
+            plain_accesses: 0,
             types,
             rows,
             actions: (0..cells).map(|_| AtomicU32::new(0)).collect(),
             instances: Vec::new(),
         };
         contract.mark_legal_cells();
+        let is_plain = |&ty: &Type| {
+            contract.platform().unaligned_access && contract.has(Op::Load, ty) && contract.has(Op::Store, ty)
+        };
+        contract.plain_accesses =
+            contract.integers().filter(is_plain).fold(0, |set, ty| set | 1u128.unbounded_shl(ty.bits()));
         contract
     }
 
@@ -202,6 +210,11 @@ impl Contract {
         self.type_index(ty).is_some()
     }
 
+    /// Whether a register that holds `ty` may not hold just any bits: `i1` is 0 or 1, and others may be kept extended.
+    pub(crate) fn is_kept_extended(&self, ty: Type) -> bool {
+        ty == Type::I1 || self.description.types.iter().any(|own| own.is_extended && own.ty == ty)
+    }
+
     /// The registers that hold `ty`.
     pub(crate) fn class(&self, ty: Type) -> Option<Class> {
         self.type_index(ty).map(|index| self.types[index as usize].1)
@@ -279,6 +292,12 @@ impl Contract {
     #[inline]
     pub(crate) fn has(&self, op: Op, ty: Type) -> bool {
         self.is_legal(Cell { op, ty, other: Type::VOID, form: 0 })
+    }
+
+    /// Whether `ty` is an integer whose loads and stores are legal at any alignment.
+    #[inline]
+    pub(crate) fn has_plain_accesses(&self, ty: Type) -> bool {
+        ty.to_raw() < 128 && self.plain_accesses >> ty.to_raw() & 1 != 0
     }
 
     /// Whether a select costs more than one instruction, so that several on one condition should share a branch.

@@ -60,6 +60,7 @@ impl Legalizer {
     /// Writes the legal form of `input`, the verified body of `global`, to `output`.
     ///
     /// An error names something that the target does not have, such as an intrinsic.
+    #[inline(never)]
     pub fn run(
         &mut self,
         contract: &Contract,

@@ -124,22 +124,7 @@ impl Backend {
         let mut tracker = trace.map(follow);
         self.allocate(job, source, &environment)?;
         tracker.iter_mut().for_each(|tracker| tracker.allocated(&self.function));
-        // Unoptimized code has room for every variable, whether or not it has debug information.
-        self.frame.plan(
-            &mut self.function,
-            needs,
-            job.subtarget,
-            if job.settings.optimize { 0 } else { source.slots.len() },
-        );
-        if self.frame.scalable.size > MAX_SCALABLE_BYTES {
-            return Err(job.error(&format!("needs a stack frame of more than {MAX_SCALABLE_BYTES} × vscale bytes")));
-        }
-        if self.frame.size > MAX_FRAME_BYTES {
-            return Err(job.error(&format!("needs a stack frame of more than {MAX_FRAME_BYTES} bytes")));
-        }
-        self.wrapper.run(&mut self.function, &self.frame, job.subtarget, job.settings.optimize);
-        tracker.iter_mut().for_each(|tracker| tracker.analyse(&mut self.function, source, &self.frame, job.subtarget));
-        self.lay_out(job, &environment);
+        self.arrange(job, source, needs, &mut tracker)?;
         let (code, debug) = self.write(job, source, tracker)?;
         Ok(CompiledFunction { debug, ..self.package(job, source, code) })
     }
@@ -191,6 +176,30 @@ impl Backend {
             .map_err(|fault| job.error(&format!("got a wrong register allocation, which is a fault in Kerf: {fault}")))
     }
 
+    /// Makes the frame, and orders the blocks.
+    #[inline(never)]
+    fn arrange(
+        &mut self,
+        job: &Job<'_>,
+        source: &ir::Function,
+        needs: Needs,
+        tracker: &mut Option<Tracker>,
+    ) -> Result<(), Error> {
+        // Unoptimized code has room for every variable, whether or not it has debug information.
+        let kept = if job.settings.optimize { 0 } else { source.slots.len() };
+        self.frame.plan(&mut self.function, needs, job.subtarget, kept);
+        if self.frame.scalable.size > MAX_SCALABLE_BYTES {
+            return Err(job.error(&format!("needs a stack frame of more than {MAX_SCALABLE_BYTES} × vscale bytes")));
+        }
+        if self.frame.size > MAX_FRAME_BYTES {
+            return Err(job.error(&format!("needs a stack frame of more than {MAX_FRAME_BYTES} bytes")));
+        }
+        self.wrapper.run(&mut self.function, &self.frame, job.subtarget, job.settings.optimize);
+        tracker.iter_mut().for_each(|tracker| tracker.analyse(&mut self.function, source, &self.frame, job.subtarget));
+        self.lay_out(job, &job.environment(&needs));
+        Ok(())
+    }
+
     fn lay_out(&mut self, job: &Job<'_>, environment: &Environment<'_>) {
         let is_small = job.info().flags.intersects(FunctionFlags::SMALL | FunctionFlags::COLD);
         let loop_align_log2 = if is_small { 0 } else { job.subtarget.target.preferred_align.log2 };
@@ -199,6 +208,7 @@ impl Backend {
         self.order.extend(self.layout.run(&mut self.function, environment, style));
     }
 
+    #[inline(never)]
     fn write(
         &mut self,
         job: &Job<'_>,

@@ -5,7 +5,7 @@
 
 use kerf_emit::Constant;
 use kerf_ir::{Block, GlobalId, Graph, Register, Slot, SlotData, Span, id};
-use kerf_target::{Class, Clobbers};
+use kerf_target::{Class, Clobbers, RegisterSet};
 
 id! {
     /// A virtual register. It has one definition, which dominates its uses.
@@ -295,6 +295,8 @@ pub struct Function {
     pub labels: Vec<(GlobalId, Block)>,
     /// Whether it calls something like `setjmp`, so that no two values may share a spill slot.
     pub calls_returns_twice: bool,
+    /// After allocation, if the allocator kept track: the units that it may write, its calls aside.
+    pub written: Option<RegisterSet>,
 }
 
 impl Function {
@@ -341,16 +343,10 @@ impl Function {
     }
 
     /// Stores operands and fields, and returns an instruction that is yet to be placed.
-    #[inline]
+    #[inline(always)]
     pub fn instruction(&mut self, opcode: Opcode, operands: &[Operand], fields: &[i64]) -> Instruction {
-        let operands = Span::push(&mut self.operands, operands.iter().copied());
-        Instruction {
-            opcode,
-            clobbers: 0,
-            origin: Instruction::NO_ORIGIN,
-            operands,
-            fields: Span::push(&mut self.fields, fields.iter().copied()).start,
-        }
+        let (operands, fields) = (push_few(&mut self.operands, operands), push_few(&mut self.fields, fields).start);
+        Instruction { opcode, clobbers: 0, origin: Instruction::NO_ORIGIN, operands, fields }
     }
 
     /// A new virtual register.
@@ -372,6 +368,14 @@ impl Function {
         self.slots.push(slot);
         Slot::new(self.slots.len() - 1)
     }
+}
+
+/// For so few items, this is quicker than a call to copy them.
+#[inline(always)]
+fn push_few<T: Copy>(pool: &mut Vec<T>, items: &[T]) -> Span {
+    let start = pool.len();
+    items.iter().for_each(|&item| pool.push(item));
+    Span::new(start, pool.len())
 }
 
 impl Graph for Function {

@@ -109,3 +109,8 @@ pub enum Part {
 
 /// What a [`Part::Decimal`] counts for 1.
 pub const DECIMAL_UNIT: i64 = 10_000_000;
+
+/// The text of a [`Part::Decimal`] with this value.
+pub fn decimal(units: i64) -> String {
+    format!("{:?}", units as f64 / DECIMAL_UNIT as f64)
+}

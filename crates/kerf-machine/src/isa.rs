@@ -139,13 +139,24 @@ pub struct Form {
 impl Form {
     /// Whether every field of `line` is in range.
     pub fn accepts(&self, line: &Line) -> bool {
-        let is_in_range = |(&kind, &field): (&FieldKind, &i64)| match kind {
+        (0..self.fields.len()).all(|index| self.accepts_field(line, index)) && self.admits(line)
+    }
+
+    /// Whether one field is in range.
+    #[inline]
+    pub(crate) fn accepts_field(&self, line: &Line, index: usize) -> bool {
+        let field = line.fields[index];
+        match self.fields[index] {
             FieldKind::Signed(bits) => signed(field, bits.into()) == field,
             FieldKind::Unsigned(bits) => unsigned(field, bits.into()) == field,
             FieldKind::Reference | FieldKind::Label => true,
-        };
-        self.fields.iter().zip(&line.fields).all(is_in_range)
-            && self.fits.is_none_or(|fits| (fits.run)(line, fits.constants))
+        }
+    }
+
+    /// Whether `line` meets the `where` clauses.
+    #[inline]
+    pub(crate) fn admits(&self, line: &Line) -> bool {
+        self.fits.is_none_or(|fits| (fits.run)(line, fits.constants))
     }
 }
 

@@ -54,10 +54,24 @@ pub enum Verdict {
 
 /// The conditions under which a claim fails, and under which it cannot be followed.
 struct Doubts<'a> {
+    /// One for each way to fail: a byte that differs, or undefined behaviour.
+    faults: Vec<Bits<'a>>,
     is_wrong: Bits<'a>,
     is_abandoned: Bits<'a>,
     /// Whether the original has several right results, so that a difference from one of them shows nothing.
     is_loose: bool,
+}
+
+impl Doubts<'_> {
+    /// What is too much for one question may not be for one about each byte, as lanes are independent.
+    fn find_fault(&self, inputs: &[Bits<'_>], timeout: Duration) -> Result<Answer, NoSolver> {
+        let answer = solve(self.is_wrong, inputs, timeout)?;
+        if !matches!(answer, Answer::Unknown(_)) || self.faults.len() < 2 {
+            return Ok(answer);
+        }
+        let mut answers = self.faults.iter().map(|&fault| solve(fault, inputs, timeout));
+        answers.find(|answer| !matches!(answer, Ok(Answer::Never))).unwrap_or(Ok(Answer::Never))
+    }
 }
 
 impl Claim<'_> {
@@ -77,7 +91,7 @@ impl Claim<'_> {
             Err(obstacle) => return Ok(Verdict::Unknown(obstacle)),
         };
         let inputs: Vec<_> = self.inputs.iter().map(|(id, _)| contents[id]).collect();
-        Ok(match solve(doubts.is_wrong, &inputs, timeout)? {
+        Ok(match doubts.find_fault(&inputs, timeout)? {
             Answer::Sometimes(_) if doubts.is_loose => Verdict::Unknown("the original picks arbitrary bits".to_owned()),
             Answer::Sometimes(values) => Verdict::Refuted(Counterexample::replay(self, values)),
             Answer::Unknown(why) => Verdict::Unknown(why),
@@ -108,16 +122,16 @@ impl Claim<'_> {
         };
         let ((source, expected), (target, actual)) =
             (run(self.source, Poison::Spreads)?, run(self.target, Poison::IsNoise)?);
-        let differs = |any: Bits<'a>, (expected, actual): (&Lane<'a>, &Lane<'a>)| {
-            any | !expected.poison & !expected.bits.equals(actual.bits)
-        };
-        let differs = expected.bytes.values().zip(actual.bytes.values()).fold(terms.truth(false), differs);
+        let differs = |(expected, actual): (&Lane<'a>, &Lane<'a>)| !expected.poison & !expected.bits.equals(actual.bits);
+        let differences = expected.bytes.values().zip(actual.bytes.values()).map(differs);
+        let faults: Vec<_> = differences.chain([target.undefined]).filter(|fault| !fault.is_zero()).collect();
         let written =
             self.outputs.iter().flat_map(|(id, ty)| expected.bytes.range(addresses[id]..).take(ty.bytes() as usize));
         let matters = written.fold(terms.truth(false), |any, (_, byte)| any | !byte.poison);
-        let is_abandoned = source.abandoned | target.abandoned;
+        let is_followed = !source.undefined & !(source.abandoned | target.abandoned);
         Ok(Doubts {
-            is_wrong: !source.undefined & !is_abandoned & (target.undefined | differs),
+            is_wrong: is_followed & faults.iter().fold(terms.truth(false), |any, &fault| any | fault),
+            faults: faults.into_iter().map(|fault| is_followed & fault).collect(),
             is_abandoned: !source.undefined & (source.abandoned | target.abandoned & matters),
             is_loose: source.has_chosen,
         })

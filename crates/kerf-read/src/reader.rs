@@ -123,6 +123,7 @@ pub struct BodyReader<'r>(Syntax<text::BodyReader<'r>, bitcode::BodyReader<'r>>)
 
 impl BodyReader<'_> {
     /// Reads and verifies the body of a function that has one.
+    #[inline(never)]
     pub fn read(&mut self, function: GlobalId) -> Result<&mut Function, Error> {
         let lowering = match &mut self.0 {
             Syntax::Text(reader) => reader.function(function).map(|()| &mut reader.lowering),

@@ -56,6 +56,8 @@ pub struct RegisterType {
     pub class: Class,
     /// When they do.
     pub requires: Requirement,
+    /// Whether the description promises what is above it in its register.
+    pub is_extended: bool,
 }
 
 /// An intrinsic that some rule selects. Its operands and results have register types.

@@ -18,13 +18,23 @@ impl RegisterSet {
     /// The set of one register.
     #[inline]
     pub const fn of(register: Register) -> Self {
-        Self(1 << (register.0 & 127))
+        // A look-up is quicker than a shift of 128 bits.
+        const SINGLES: &[RegisterSet; 128] = &{
+            let (mut sets, mut index) = ([RegisterSet::EMPTY; 128], 0);
+            while index < sets.len() {
+                sets[index] = RegisterSet(1 << index);
+                index += 1;
+            }
+            sets
+        };
+        SINGLES[(register.0 & 127) as usize]
     }
 
     /// Whether `register` is a member.
     #[inline]
     pub const fn contains(self, register: Register) -> bool {
-        self.0 >> (register.0 & 127) & 1 != 0
+        let half = if register.0 & 64 == 0 { self.0 as u64 } else { (self.0 >> 64) as u64 };
+        half >> (register.0 & 63) & 1 != 0
     }
 
     /// Whether the sets share a member.

@@ -99,16 +99,18 @@ impl RegisterOrAddress for Address {
             -128..=127 => (1, 1),
             _ => (2, 4),
         };
-        if index < 0 && base >= 0 && base & 7 != ESCAPE {
-            encoder.write(triple(mode, field, base), 1);
+        let (head, length) = if index < 0 && base >= 0 && base & 7 != ESCAPE {
+            (triple(mode, field, base), 1)
         } else {
             let (scale, index) = if index < 0 { (0, ESCAPE) } else { (scale, index) };
-            encoder.write(
-                triple(mode, field, ESCAPE) | triple(scale, index, if base < 0 { NO_BASE } else { base }) << 8,
-                2,
-            );
+            (triple(mode, field, ESCAPE) | triple(scale, index, if base < 0 { NO_BASE } else { base }) << 8, 2)
+        };
+        if reference::is_symbolic(offset) {
+            encoder.write(head, length);
+            absolute(encoder, 64, offset);
+        } else {
+            encoder.write(head | offset << (8 * length), length + bytes);
         }
-        if bytes == 4 { absolute(encoder, 64, offset) } else { encoder.write(offset, bytes) }
     }
 }
 
@@ -141,10 +143,14 @@ impl Parts {
 }
 
 /// Writes prefixes and an opcode. `rex` holds the R, X and B bits, and [`REX`] to ask for the prefix without them.
-#[inline]
+#[inline(always)]
 fn start(encoder: &mut Encoder, size: i64, opcode: i64, rex: i64) {
     let Parts { prefix, map, byte } = Parts::of(opcode);
     let rex = rex | i64::from(size == 64) << 3;
+    if size != 16 && map == 0 {
+        let has_rex = i64::from(rex != 0);
+        return encoder.write(byte << (8 * has_rex) | ((REX | rex) * has_rex), 1 + has_rex as usize);
+    }
     if size == 16 {
         encoder.write(0x66, 1);
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use kerf_ir::{Error, Position, Register};
-use kerf_machine::grammar::{DECIMAL_UNIT, Grammar};
+use kerf_machine::grammar::{Grammar, decimal};
 
 use super::solve::{Equation, Problem, Subject, field_bit, range};
 use crate::cursor::Cursor;
@@ -124,7 +124,7 @@ impl Values {
 
     fn describe(&self) -> Vec<String> {
         let spell = |value: i64| match self.is_decimal {
-            true => format!("{:?}", value as f64 / DECIMAL_UNIT as f64),
+            true => decimal(value),
             false => value.to_string(),
         };
         if !self.is_regular() {

@@ -28,15 +28,8 @@ struct Machine {
     /// A description; give the flag once for each of its files, in order
     #[arg(long, value_name = "FILE")]
     target_file: Vec<PathBuf>,
-    /// The processor
-    #[arg(long, value_name = "NAME")]
-    mcpu: Option<String>,
-    /// Features to add and remove, as in +avx2,-fma
-    #[arg(long, value_name = "FEATURES", allow_hyphen_values = true)]
-    mattr: Vec<String>,
-    /// The calling convention, where the machine has several
-    #[arg(long, value_name = "NAME")]
-    target_abi: Option<String>,
+    #[command(flatten)]
+    processor: crate::flags::Processor,
     /// 0 leaves out the optional steps
     #[arg(short = 'O', value_name = "LEVEL", default_value_t = 2, value_parser = clap::value_parser!(u8).range(..=3))]
     level: u8,
@@ -47,12 +40,9 @@ impl Machine {
         Ok(Options {
             triple: self.mtriple.clone(),
             described: describe(&self.target_file)?,
-            processor: self.mcpu.clone(),
-            features: self.mattr.join(","),
-            abi: self.target_abi.clone(),
             optimize: self.level != 0,
             format: Format::Ir(Stage::Input),
-            ..Options::default()
+            ..self.processor.options()
         })
     }
 

@@ -103,6 +103,7 @@ impl Checker {
         if !is_integer(extension.ty) || !is_integer(extension.wide) || extension.wide <= extension.ty {
             return wide.place.fail("an integer is kept extended to a wider one");
         }
+        self.machine.types.iter_mut().for_each(|(own, _)| own.is_extended |= own.ty == extension.ty);
         self.machine.extensions.push(extension);
         Ok(())
     }
@@ -180,7 +181,8 @@ impl Checker {
             if self.machine.types.iter().any(|(other, _)| other.ty == ty && other.requires == requires) {
                 return name.is_taken();
             }
-            self.machine.types.push((RegisterType { ty, class, requires }, view));
+            let is_extended = self.machine.extensions.iter().any(|own| own.ty == ty);
+            self.machine.types.push((RegisterType { ty, class, requires, is_extended }, view));
         }
         Ok(())
     }

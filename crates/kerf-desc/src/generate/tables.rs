@@ -35,7 +35,13 @@ pub fn description(machine: &Machine) -> String {
         (
             "types",
             slice(&machine.types, |(own, _)| {
-                format!("RegisterType {{ ty: {}, class: {:?}, requires: {:?} }}", ty(own.ty), own.class, own.requires)
+                format!(
+                    "RegisterType {{ ty: {}, class: {:?}, requires: {:?}, is_extended: {} }}",
+                    ty(own.ty),
+                    own.class,
+                    own.requires,
+                    own.is_extended
+                )
             }),
         ),
         ("conventions", slice(&machine.conventions, convention)),

@@ -194,8 +194,9 @@ impl Machine {
         self.types.iter().find(|(candidate, _)| candidate.ty == ty)
     }
 
-    /// The bytes that a copy or spill of a `ty` in `class` keeps.
+    /// The bytes that a copy or spill of a `ty` in `class` keeps. They include any [`Extension`].
     pub fn copy_bytes(&self, ty: Type, class: Class) -> u16 {
-        (ty.bytes().next_power_of_two() as u16).max(self.classes[usize::from(class.0)].bytes)
+        let kept = self.extensions.iter().find(|own| own.ty == ty).map_or(ty, |own| own.wide);
+        (kept.bytes().next_power_of_two() as u16).max(self.classes[usize::from(class.0)].bytes)
     }
 }

@@ -8,7 +8,7 @@ mod types;
 
 use std::fmt::Display;
 
-use crate::{Cfg, Dominators, Function, GlobalId, Module, Type, Value};
+use crate::{Block, Function, GlobalId, Module, Type, Value};
 
 pub use types::type_variables;
 
@@ -43,8 +43,6 @@ fn fault(value: Value, message: impl Display) -> Checked {
 /// Checks one function after another in the same memory.
 #[derive(Debug, Default)]
 pub struct Verifier {
-    cfg: Cfg,
-    dominators: Dominators,
     availability: dominance::Availability,
 }
 
@@ -68,10 +66,34 @@ impl Verifier {
     }
 
     fn check(&mut self, function: &Function, pointer: Type, stage: Stage) -> Checked {
-        structure::check(function)?;
-        types::check(function, pointer, stage)?;
-        self.cfg.compute(function);
-        self.dominators.compute(&self.cfg);
-        self.availability.check(function, &self.cfg, &self.dominators)
+        structure::check_outline(function)?;
+        self.availability.start(function);
+        let types = types::Checker { function, pointer, stage };
+        function.block_ids().try_for_each(|block| self.check_block(&types, block))?;
+        self.availability.finish(function)
+    }
+
+    fn check_block(&mut self, types: &types::Checker<'_>, block: Block) -> Checked {
+        let (function, availability) = (types.function, &mut self.availability);
+        let terminator = function.terminator(block);
+        function.params(block).for_each(|parameter| availability.define(parameter, block));
+        for &value in function.body(block) {
+            let inst = &function[value];
+            let is_in_place = inst.block == block && inst.op.is_terminator() == (value == terminator);
+            if is_in_place && let Some(count) = types.plain_operands(inst) {
+                inst.args[..count].iter().for_each(|&operand| availability.note_use(function, value, block, operand));
+                if inst.ty != Type::VOID {
+                    availability.define(value, block);
+                }
+            } else {
+                structure::check_instruction(function, block, value)?;
+                types.by_table(value)?;
+                function.args(value).iter().for_each(|&operand| availability.note_use(function, value, block, operand));
+                availability.define_results(function, value, block);
+            }
+        }
+        structure::check_edges(function, block)?;
+        availability.note_edges(function, block, terminator);
+        Ok(())
     }
 }

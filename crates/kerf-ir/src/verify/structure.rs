@@ -3,7 +3,8 @@
 use super::{Checked, fault};
 use crate::{Block, Effect, Function, Op, Value};
 
-pub(super) fn check(function: &Function) -> Checked {
+/// Checks what the other checks rely on.
+pub(super) fn check_outline(function: &Function) -> Checked {
     if function.blocks.is_empty() {
         return fault(Value(0), "a function has at least one block");
     }
@@ -16,30 +17,27 @@ pub(super) fn check(function: &Function) -> Checked {
     {
         return fault(Value(0), "the signature does not say how each parameter and result travels");
     }
-    function.block_ids().try_for_each(|block| check_body(function, block).and_then(|()| check_edges(function, block)))
+    Ok(())
 }
 
-fn check_body(function: &Function, block: Block) -> Checked {
-    let (body, terminator) = (function.body(block), function.terminator(block));
-    for &value in body {
-        let inst = &function[value];
-        if inst.block != block || matches!(inst.op.info().effect, Effect::Constant | Effect::Implicit) {
-            return fault(value, format_args!("this `{}` does not belong in the body of its block", inst.op.name()));
-        }
-        if inst.op.is_terminator() != (value == terminator) {
-            return fault(value, "a block has one terminator, at its end");
-        }
-        if inst.op == Op::LandingPad && (value != body[0] || block == Block::ENTRY) {
-            return fault(value, "a landing pad comes first in its block, which is not the entry");
-        }
-        if function.args(value).iter().any(|operand| operand.index() >= function.insts.len()) {
-            return fault(value, format_args!("this `{}` lacks an operand", inst.op.name()));
-        }
+pub(super) fn check_instruction(function: &Function, block: Block, value: Value) -> Checked {
+    let (body, inst) = (function.body(block), &function[value]);
+    if inst.block != block || matches!(inst.op.info().effect, Effect::Constant | Effect::Implicit) {
+        return fault(value, format_args!("this `{}` does not belong in the body of its block", inst.op.name()));
+    }
+    if inst.op.is_terminator() != (value == function.terminator(block)) {
+        return fault(value, "a block has one terminator, at its end");
+    }
+    if inst.op == Op::LandingPad && (value != body[0] || block == Block::ENTRY) {
+        return fault(value, "a landing pad comes first in its block, which is not the entry");
+    }
+    if function.args(value).iter().any(|operand| operand.index() >= function.insts.len()) {
+        return fault(value, format_args!("this `{}` lacks an operand", inst.op.name()));
     }
     Ok(())
 }
 
-fn check_edges(function: &Function, block: Block) -> Checked {
+pub(super) fn check_edges(function: &Function, block: Block) -> Checked {
     let (terminator, edges) = (function.terminator(block), function.edges(block));
     let op = function[terminator].op;
     let has_its_edges = match op {

@@ -3,11 +3,6 @@
 use super::{Checked, Stage, fault};
 use crate::{ANY_LANE, DataKind, Domain, Function, Inst, Op, Passing, Reduction, Term, Type, Update, Value};
 
-pub(super) fn check(function: &Function, pointer: Type, stage: Stage) -> Checked {
-    let checker = Checker { function, pointer, stage };
-    function.block_ids().flat_map(|block| function.body(block)).try_for_each(|&value| checker.instruction(value))
-}
-
 /// An instruction's `T` and `U`. One that its operation does not have is [`Type::VOID`].
 pub fn type_variables(function: &Function, value: Value) -> (Type, Type) {
     let info = function[value].op.info();
@@ -36,43 +31,47 @@ fn is_only_for_legal_code(op: Op) -> bool {
         || matches!(op, Op::TailCall | Op::Intrinsic | Op::JumpTable | Op::ZLoad | Op::SLoad | Op::TruncStore)
 }
 
-struct Checker<'a> {
-    function: &'a Function,
-    pointer: Type,
-    stage: Stage,
+pub(super) struct Checker<'a> {
+    pub function: &'a Function,
+    pub pointer: Type,
+    pub stage: Stage,
 }
 
 impl Checker<'_> {
+    /// A short cut for the most frequent operations: how many operands an instruction has, if it is plainly right.
     #[inline]
-    fn instruction(&self, value: Value) -> Checked {
-        if self.is_plainly_right(&self.function[value]) { Ok(()) } else { self.by_table(value) }
-    }
-
-    /// A short cut for the most frequent operations.
-    #[inline]
-    fn is_plainly_right(&self, inst: &Inst) -> bool {
-        let operand = |index: usize| self.function.ty(inst.args[index]);
-        match inst.op {
-            Op::Add | Op::Sub | Op::And | Op::Or | Op::Shl | Op::LShr => {
-                inst.ty.is_int() && operand(0) == inst.ty && operand(1) == inst.ty
+    pub fn plain_operands(&self, inst: &Inst) -> Option<usize> {
+        let operand = |index: usize| self.function.insts.get(inst.args[index].index()).map_or(Type::VOID, |own| own.ty);
+        let is_scalar_int = |ty: Type| ty.is_int() && !ty.is_vector();
+        let (is_right, count) = match inst.op {
+            Op::Load => (inst.ty != Type::VOID && operand(0) == self.pointer, 1),
+            Op::Store => (inst.ty == Type::VOID && operand(0) != Type::VOID && operand(1) == self.pointer, 2),
+            Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor | Op::Shl | Op::LShr | Op::AShr => {
+                (inst.ty.is_int() && operand(0) == inst.ty && operand(1) == inst.ty, 2)
             }
-            Op::Load => inst.ty != Type::VOID && operand(0) == self.pointer,
-            Op::Store => inst.ty == Type::VOID && operand(0) != Type::VOID && operand(1) == self.pointer,
-            Op::Jump => inst.ty == Type::VOID,
-            Op::Branch => inst.ty == Type::VOID && operand(0) == Type::I1,
+            Op::Trunc | Op::ZExt | Op::SExt => {
+                let (narrow, wide) = if inst.op == Op::Trunc { (inst.ty, operand(0)) } else { (operand(0), inst.ty) };
+                let widens =
+                    is_scalar_int(narrow) && is_scalar_int(wide) && narrow.element_bits() < wide.element_bits();
+                (widens && inst.form == 0, 1)
+            }
             Op::ICmp => {
                 let has_predicate = usize::from(inst.form) < crate::IntPredicate::ALL.len();
-                has_predicate
-                    && operand(0).is_int()
-                    && operand(1) == operand(0)
-                    && inst.ty == operand(0).with_element(Type::I1)
+                (has_predicate && is_scalar_int(operand(0)) && operand(1) == operand(0) && inst.ty == Type::I1, 2)
             }
-            _ => false,
-        }
+            Op::Jump => (inst.ty == Type::VOID, 0),
+            Op::Branch => (inst.ty == Type::VOID && operand(0) == Type::I1, 1),
+            _ => return None,
+        };
+        is_right.then_some(count)
     }
 
-    fn by_table(&self, value: Value) -> Checked {
-        let (function, inst) = (self.function, &self.function[value]);
+    pub fn by_table(&self, value: Value) -> Checked {
+        let inst = &self.function[value];
+        if inst.op == Op::Call && inst.form == 0 && self.suits_signature(value) {
+            return Ok(());
+        }
+        let function = self.function;
         let (info, (t, u)) = (inst.op.info(), type_variables(function, value));
         let name = info.name;
         if info.results != [Term::List] && info.results.len() != function.results(value).len() {

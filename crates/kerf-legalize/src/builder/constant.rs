@@ -83,11 +83,11 @@ impl Builder<'_> {
         })
     }
 
-    /// Any value. An `i1` register holds 0 or 1 and nothing else, so it gets a constant.
+    /// Any value. A register whose upper bits are promised gets a constant.
     pub fn undef(&self, ty: Type) -> Parts {
-        self.constant_from(ty, Padding::Any, |part, _| match part {
-            Type::I1 => self.function_mut().new_constant(part, 0),
-            _ => self.function_mut().undef(part),
+        self.constant_from(ty, Padding::Any, |part, _| match self.contract.is_kept_extended(part) {
+            true => self.function_mut().new_constant(part, 0),
+            false => self.function_mut().undef(part),
         })
     }
 

@@ -81,7 +81,7 @@ impl Builder<'_> {
     }
 
     /// Ends the block with a terminator that has no results.
-    #[inline]
+    #[inline(always)]
     pub fn end(&self, inst: Inst, edges: &[Edge]) {
         let mut function = self.function_mut();
         function.edges.extend_from_slice(edges);

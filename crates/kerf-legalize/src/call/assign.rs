@@ -124,7 +124,19 @@ impl Assignment {
         (assignment.stack_size == 0 && are_few).then_some(assignment)
     }
 
+    #[inline]
     pub(super) fn add(&mut self, b: &Builder<'_>, ty: Type, passing: Passing, is_named: bool) {
+        match self.banks(b).integers.get(self.integers) {
+            Some(&register) if self.packed_leaves == 0 && super::is_plain(b, ty, passing) => {
+                self.integers += 1;
+                self.routes.push(Route::Direct);
+                self.places.push(Place { location: Location::Register(register), ty });
+            }
+            _ => self.add_any(b, ty, passing, is_named),
+        }
+    }
+
+    fn add_any(&mut self, b: &Builder<'_>, ty: Type, passing: Passing, is_named: bool) {
         let route = self.route(b, ty, passing, is_named);
         self.routes.push(route);
         let (ty, passing) = route.travels_as(b, ty, passing);
@@ -293,6 +305,9 @@ impl Assignment {
             Location::Object { offset, .. } => on_stack(offset).pointer,
         });
         let value = |((own, passing), route): (_, &Route)| {
+            if super::is_plain(b, own, passing) {
+                return arrivals.next().expect("each value has a place");
+            }
             let (ty, passing) = route.travels_as(b, own, passing);
             let pieces: List = arrivals.by_ref().take(pieces::shape(b, ty, passing, banks).count as usize).collect();
             route.arrive(b, pieces::join(b, ty, passing, banks, &pieces), own)

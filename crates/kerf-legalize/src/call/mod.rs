@@ -10,7 +10,7 @@ mod variadic;
 
 use kerf_ir::{
     Align, Call, CallFlags, CallingConvention, Edge, Flags, Inst, Memory, Op, Passing, Register, Signature, SlotKind,
-    Span, Type,
+    Span, Type, Value,
 };
 use smallvec::SmallVec;
 
@@ -71,6 +71,30 @@ pub(crate) fn call(b: &Builder<'_>, site: &Site<'_>) -> List {
     start(b, site, Op::Call, &[]).receive(b, site.results)
 }
 
+/// Whether a value is an integer that travels as it is, in the next register or word of the stack.
+#[inline]
+pub(crate) fn is_plain(b: &Builder<'_>, ty: Type, passing: Passing) -> bool {
+    let (word, convention) = (b.contract.word, &b.contract.convention);
+    let is_whole =
+        ty == word || ty == Type::I32 && word == Type::I64 && !convention.word_pieces && b.contract.is_register(ty);
+    is_whole && passing == Passing::Plain && !convention.downward_blocks
+}
+
+/// Emits a call whose arguments and result [are plain](is_plain), and travel in `registers`.
+pub(crate) fn push_plain(
+    b: &Builder<'_>,
+    details: Call,
+    operands: &[Value],
+    registers: [&[Register]; 2],
+    ty: Type,
+) -> Value {
+    let [params, results] = registers.map(|registers| push_passings(b, registers.iter().copied()));
+    let mut function = b.function_mut();
+    let (list, index) = (function.list(operands), function.calls.len() as u32);
+    function.calls.push(Call { signature: Signature { params, results, ..details.signature }, ..details });
+    function.push(Inst::with_list(Op::Call, ty, list).data(index))
+}
+
 /// Emits a `call`, or an `invoke` with its edges.
 pub(crate) fn start(b: &Builder<'_>, site: &Site<'_>, op: Op, edges: &[Edge]) -> Returned {
     let results = Assignment::of_results(b, site.results.iter().copied());
@@ -97,7 +121,8 @@ pub(crate) fn tail_call(b: &Builder<'_>, site: &Site<'_>, frame: &Frame) -> bool
     let arguments = site.assign_arguments(b, in_memory);
     let fits = match is_required {
         true => arguments.stack_size <= frame.parameters.stack_size,
-        false => arguments.stack_size == 0 && !in_memory && frame.result_pointer.is_none(),
+        // An argument may be a `va_list` that points into the save area.
+        false => arguments.stack_size == 0 && !in_memory && frame.result_pointer.is_none() && frame.save_area.is_none(),
     };
     // The epilogue would put back what a saved register held before.
     let is_undone = arguments.registers().any(|(register, _)| b.contract.is_saved(register));

@@ -60,8 +60,37 @@ impl<'a> Walk<'a, '_> {
         if self.details(value).flags.contains(CallFlags::MUST_TAIL) {
             self.b.refuse_at(self.details(value).position, "this `musttail` call cannot reuse the caller's frame");
         }
-        let results = self.with_site(value, |walk, site| call::call(walk.b, site));
-        self.define_results(value, results);
+        if !self.plain_call(value) {
+            let results = self.with_site(value, |walk, site| call::call(walk.b, site));
+            self.define_results(value, results);
+        }
+    }
+
+    /// The common case, quickly: the arguments and any result are integers that each travel as they are in a register.
+    fn plain_call(&mut self, value: Value) -> bool {
+        let (b, input, details) = (self.b, self.input, self.details(value));
+        let (convention, signature, ty) = (&b.contract.convention, details.signature, input.ty(value));
+        let (&callee, arguments) = input.args(value).split_first().expect("a call has a callee");
+        let (passed, returned) =
+            (&input.passings[signature.params.range()], &input.passings[signature.results.range()]);
+        let is_plain = |(&own, &passing): (&Value, &Passing)| call::is_plain(b, input.ty(own), passing);
+        let (Some(argument_registers), Some(result_registers), None, ..=1) = (
+            convention.arguments.integers.get(..arguments.len()),
+            convention.results.integers.get(..returned.len()),
+            signature.variadic_after,
+            returned.len(),
+        ) else {
+            return false;
+        };
+        if !arguments.iter().zip(passed).chain([&value].into_iter().zip(returned)).all(is_plain) {
+            return false;
+        }
+        let mut operands = SmallVec::<[Value; 16]>::from_slice(&[Value::NONE]);
+        arguments.iter().for_each(|&argument| operands.push(self.parts(argument).value()));
+        operands[0] = self.callee(callee).value();
+        let call = call::push_plain(b, details, &operands, [argument_registers, result_registers], ty);
+        self.tables.values[value.index()] = Parts::single(ty, call);
+        true
     }
 
     /// The result of a call to the C library's `bcmp`, if a few loads give it.

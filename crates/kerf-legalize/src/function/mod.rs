@@ -51,7 +51,9 @@ struct Walk<'a, 'b> {
 }
 
 pub(crate) fn legalize(b: &Builder<'_>, module: &Module, input: &Function, tables: &mut Tables) {
-    if b.contract.scalables().next().is_none()
+    // Without a branch for each instruction, the search is several times as quick.
+    if input.insts.iter().fold(false, |any, inst| any | inst.ty.is_scalable())
+        && b.contract.scalables().next().is_none()
         && let Some(inst) = input.insts.iter().find(|inst| inst.ty.is_scalable())
     {
         return b.refuse(format!("{} has no scalable vectors such as {}", b.contract.description.name, inst.ty));
@@ -85,7 +87,7 @@ pub(crate) fn legalize(b: &Builder<'_>, module: &Module, input: &Function, table
 }
 
 impl Walk<'_, '_> {
-    #[inline]
+    #[inline(always)]
     fn parts(&mut self, value: Value) -> Parts {
         let known = self.tables.values[value.index()];
         if known.count != 0 { known } else { self.constant(value) }
@@ -124,8 +126,33 @@ impl Walk<'_, '_> {
         self.terminator(block, terminator)
     }
 
-    #[inline]
+    #[inline(always)]
     fn instruction(&mut self, value: Value) {
+        let inst = &self.input[value];
+        match self.unchanged_access(inst) {
+            Some(result) => self.tables.values[value.index()] = result,
+            None => self.other_instruction(value),
+        }
+    }
+
+    /// Appends a load or a store of a small integer, if it is legal as it stands.
+    #[inline(always)]
+    fn unchanged_access(&mut self, inst: &Inst) -> Option<Parts> {
+        let (b, [x, y, _]) = (self.b, inst.args);
+        let ty = match inst.op {
+            Op::Load => inst.ty,
+            Op::Store if !b.options.optimize => self.input.ty(x),
+            _ => return None,
+        };
+        if !b.contract.has_plain_accesses(ty) || b.is_watched() {
+            return None;
+        }
+        let args = [self.parts(x).value(), if inst.op == Op::Store { self.parts(y).value() } else { y }, Value::NONE];
+        Some(Parts::single(inst.ty, b.function_mut().push(Inst { args, ..*inst })))
+    }
+
+    #[inline(never)]
+    fn other_instruction(&mut self, value: Value) {
         use Op::*;
         let (b, inst) = (self.b, &self.input[value]);
         b.note_source(value);

@@ -55,7 +55,7 @@ impl Walk<'_, '_> {
     /// Keeps the parameters that may be addresses, but for those that the function stores itself.
     pub(super) fn keep_parameters(&mut self) {
         let input = self.input;
-        let mut unstored: Vec<_> = input.params(Block::ENTRY).map(Some).collect();
+        let mut unstored: smallvec::SmallVec<[_; 8]> = input.params(Block::ENTRY).map(Some).collect();
         for store in input.body(Block::ENTRY).iter().map(|&value| &input[value]).filter(|inst| inst.op == Op::Store) {
             let index = store.args[0].0.wrapping_sub(input.blocks[0].params.start);
             unstored.get_mut(index as usize).map(Option::take);

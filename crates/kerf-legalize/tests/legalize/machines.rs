@@ -48,8 +48,12 @@ fn cell(text: &str, ty: Type) -> Legal {
 }
 
 pub fn machine(addressing: Addressing, types: &[(&str, Class)], legal: &str) -> Contract {
-    let types =
-        types.iter().map(|&(name, class)| RegisterType { ty: type_named(name), class, requires: Requirement::NONE });
+    let types = types.iter().map(|&(name, class)| RegisterType {
+        ty: type_named(name),
+        class,
+        requires: Requirement::NONE,
+        is_extended: false,
+    });
     let description = Description {
         name: "the test machine",
         addressing,

@@ -15,6 +15,10 @@ pub type Point = u32;
 /// Stands for no further [`Reference`].
 pub const END: u32 = u32::MAX;
 
+/// Exact ranges take time in proportion to the number of blocks times that of the values that leave theirs. Above this
+/// product each value gets one range, with the gaps filled.
+const MOST_EXACT_WORK: usize = 1 << 25;
+
 /// A definition or use.
 #[derive(Clone, Copy, Debug)]
 pub struct Reference {
@@ -103,16 +107,45 @@ impl Liveness {
             life.ranges = Span::push(&mut self.ranges, [range]);
         }
         let mut globals = std::mem::take(&mut self.globals);
-        if globals.len() > 64 {
+        if globals.len() > 64 || !environment.optimize {
             globals.sort_unstable_by_key(|value| self.lives[value.index()].first);
         }
-        refill(&mut self.bits, flow.order().len(), BlockBits::default());
-        self.batch.resize_with(64, Vec::new);
-        for batch in globals.chunks(64) {
-            let ranks = self.solve(batch, flow);
-            self.extract_ranges(batch, ranks);
+        if environment.optimize && globals.len().saturating_mul(flow.order().len()) <= MOST_EXACT_WORK {
+            refill(&mut self.bits, flow.order().len(), BlockBits::default());
+            self.batch.resize_with(64, Vec::new);
+            for batch in globals.chunks(64) {
+                let ranks = self.solve(batch, flow);
+                self.extract_ranges(batch, ranks);
+            }
+        } else {
+            self.cover(&globals, flow);
         }
         self.globals = globals;
+    }
+
+    /// Gives each value, in the order of their definitions, one range: up to its last use, and on to the end of any
+    /// cycle that holds that use but not the definition.
+    fn cover(&mut self, values: &[Virtual], flow: &Flow) {
+        // The points of the cycles that start at or after `rank`, joined where they overlap. The first is on top.
+        let (mut cycles, mut rank) = (Vec::<Span>::new(), flow.order().len());
+        for value in values.iter().rev() {
+            let Life { start, last, .. } = self.lives[value.index()];
+            while self.block_start(rank - 1) > start {
+                rank -= 1;
+                let latch = flow.arrivals(rank).last().map_or(0, |arrival| arrival.from as usize);
+                if latch >= rank {
+                    let mut cycle = self.points(Span::new(rank, latch + 1));
+                    while let Some(later) = cycles.pop_if(|later| later.start < cycle.end) {
+                        cycle.end = cycle.end.max(later.end);
+                    }
+                    cycles.push(cycle);
+                }
+            }
+            let end = self.references[last as usize].point + 1;
+            let around = cycles.get(cycles.partition_point(|cycle| cycle.start >= end));
+            let range = Span { start, end: around.map_or(end, |cycle| cycle.end.max(end)) };
+            self.lives[value.index()].ranges = Span::push(&mut self.ranges, [range]);
+        }
     }
 
     #[inline]

@@ -1,12 +1,14 @@
 //! Register allocation: a plan gives values home registers by weight, and one walk over the code follows it.
 //!
 //! The plan is only advice. The walk meets every constraint whatever the plan says, and with no plan at all.
+//! Unoptimized code takes a shorter way, through `local`, where it can.
 //! `docs/register-allocation.md` gives the reasons.
 
 mod demands;
 mod edges;
 mod hoist;
 mod liveness;
+mod local;
 mod parallel;
 mod plan;
 mod rewrite;
@@ -78,6 +80,7 @@ struct Context<'a> {
 /// The allocator's memory, which it keeps from one function to the next.
 #[derive(Debug, Default)]
 pub struct Allocator {
+    local: local::Local,
     flow: Flow,
     liveness: liveness::Liveness,
     demands: demands::Demands,
@@ -92,9 +95,13 @@ pub struct Allocator {
 impl Allocator {
     /// Gives every operand a register, and replaces block parameters with moves, spills and reloads.
     ///
-    /// It sets the blocks' frequencies, and adds spill slots and blocks for the edges that need code.
+    /// It adds spill slots and blocks for the edges that need code. If it optimizes, it sets the blocks' frequencies.
+    #[inline(never)]
     pub fn run(&mut self, function: &mut Function, environment: &Environment<'_>) -> Result<(), Unsatisfiable> {
-        let Self { flow, liveness, demands, webs, plan, walk, steps, edges, rewriter } = self;
+        let Self { local, flow, liveness, demands, webs, plan, walk, steps, edges, rewriter } = self;
+        if !environment.optimize && local.run(function, environment) {
+            return Ok(());
+        }
         flow.compute(function);
         liveness.compute(function, environment, flow);
         demands.collect(function, environment, flow, liveness);

@@ -16,6 +16,25 @@ pub fn new_slot(function: &mut Function, bytes: u16) -> Slot {
     function.new_slot(SlotData { kind: SlotKind::Local, size: u64::from(bytes), align: Align::of(u64::from(bytes)) })
 }
 
+/// A move, spill or reload.
+#[inline]
+pub fn copy(function: &mut Function, opcode: Opcode, operands: [Operand; 2], bytes: u16) -> Instruction {
+    function.instruction(opcode, &operands, &[i64::from(bytes)])
+}
+
+/// Leads the edge with this index, which leaves `from`, through a new block with `code`.
+pub fn split_edge(function: &mut Function, from: Block, index: usize, code: Span) {
+    let (edge, source) = (function.edges[index], function.blocks[from.index()]);
+    function.edges[index].target = Block::new(function.blocks.len());
+    function.blocks.push(BlockData {
+        code,
+        edges: Span::push(&mut function.edges, [Edge { probability: 1.0, ..edge }]),
+        frequency: source.frequency * edge.probability,
+        is_cold: source.is_cold || function.blocks[edge.target.index()].is_cold,
+        ..BlockData::default()
+    });
+}
+
 /// A web's need of a slot.
 #[derive(Clone, Copy, Debug)]
 struct Tenancy {
@@ -207,15 +226,7 @@ impl Rewriter {
             return;
         }
         self.code.push(function.instruction(Opcode::JUMP, &[], &[]));
-        let (edge, source) = (function.edges[index], function.blocks[from.index()]);
-        function.edges[index].target = Block::new(function.blocks.len());
-        function.blocks.push(BlockData {
-            code: Span::new(start, self.code.len()),
-            edges: Span::push(&mut function.edges, [Edge { probability: 1.0, ..edge }]),
-            frequency: source.frequency * edge.probability,
-            is_cold: source.is_cold || function.blocks[edge.target.index()].is_cold,
-            ..BlockData::default()
-        });
+        split_edge(function, from, index, Span::new(start, self.code.len()));
     }
 
     /// Whether a step is a save that a store at its value's birth replaces.
@@ -240,7 +251,7 @@ impl Rewriter {
     }
 
     fn write_copy(&mut self, opcode: Opcode, operands: [Operand; 2], bytes: u16, function: &mut Function) {
-        self.code.push(function.instruction(opcode, &operands, &[i64::from(bytes)]));
+        self.code.push(copy(function, opcode, operands, bytes));
     }
 
     #[inline]

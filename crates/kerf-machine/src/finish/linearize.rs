@@ -7,7 +7,8 @@ use kerf_ir::{self as ir, Block, Op, Register, refill};
 use super::template::Statement;
 use super::{Line, Listing};
 use crate::code::{Edge, Function, Instruction, Opcode, Operand, Properties, Role};
-use crate::frame::{Bases, Frame};
+use crate::frame::{Base, Bases, Frame};
+use crate::isa::{Form, Writing};
 use crate::{Subtarget, reference};
 
 /// An instruction cannot reach its place in the frame.
@@ -194,7 +195,8 @@ impl Walk<'_> {
 
     fn branch(&mut self, branch: &Instruction, edges: &[Edge], next: Option<Block>) {
         let (taken, other) = (edges[0].target, edges[1].target);
-        let (mut line, form) = (self.line(branch).0, self.listing.isa.form(branch.opcode));
+        let (mut line, form) = (Line::new(branch.opcode, &[], &[]), self.listing.isa.form(branch.opcode));
+        fill(&mut line, form, branch, self.function);
         let (label, inverse) = form.label.zip(form.inverse).expect("a branch has a label and an inverse");
         // Where neither target follows, the likelier one gets the branch, and so needs no second jump.
         if Some(taken) == next || Some(other) != next && edges[1].probability > edges[0].probability {
@@ -208,20 +210,44 @@ impl Walk<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn instruction(&mut self, instruction: &Instruction, landing: Option<Block>) -> Result<(), OutOfReach> {
         if instruction.opcode.0 < Opcode::SHARED {
             return self.shared_instruction(instruction);
         }
-        let (line, has_slot) = self.line(instruction);
-        let is_call =
-            || self.listing.isa.properties(line.opcode) & (Properties::CALL | Properties::EXIT) == Properties::CALL;
+        let is_call = || {
+            self.listing.isa.properties(instruction.opcode) & (Properties::CALL | Properties::EXIT) == Properties::CALL
+        };
         if self.input.source.landing_pads.is_empty() || !is_call() {
-            return self.push(line, has_slot);
+            return self.own_instruction(instruction);
         }
+        self.call_site(instruction, landing)
+    }
+
+    /// The line is made where it will stay, since a copy of what was just written byte by byte is slow.
+    #[inline(never)]
+    fn own_instruction(&mut self, instruction: &Instruction) -> Result<(), OutOfReach> {
+        let (isa, origin) = (self.listing.isa, self.listing.origin);
+        let line = self.listing.lines.push_mut(Line { origin, ..Line::new(instruction.opcode, &[], &[]) });
+        let mut form = isa.form(instruction.opcode);
+        let slot = fill(line, form, instruction, self.function);
+        if line.opcode != instruction.opcode {
+            form = isa.form(line.opcode);
+        }
+        let reaches =
+            slot.is_none_or(|slot| address(line, form, self.input.frame.locate(self.function, &self.bases, slot)));
+        if reaches && matches!(form.writing, Writing::Encoded(..)) {
+            return Ok(());
+        }
+        let line = self.listing.lines.pop().expect("it was just added");
+        self.push(line, reaches)
+    }
+
+    /// A call between labels, by which the exception tables know it.
+    fn call_site(&mut self, instruction: &Instruction, landing: Option<Block>) -> Result<(), OutOfReach> {
         let [start, end] = [self.listing.new_label(), self.listing.new_label()];
         self.listing.place_label(start, 0);
-        self.push(line, has_slot)?;
+        self.own_instruction(instruction)?;
         self.listing.place_label(end, 0);
         let landing = landing.map(|pad| (pad.0, self.pad_index(pad)));
         self.state.call_sites.push(CallSite { start: reference::index(start), end: reference::index(end), landing });
@@ -269,55 +295,42 @@ impl Walk<'_> {
             !form.operands[*index].is_optional && form.frame.is_some_and(|[base, _]| *index != base.into())
         };
         line.registers[(0..form.operands.len()).find(is_moved).expect("a load or store has a register")] = register;
-        self.address(&mut line, slot.id);
-        self.push(line, true)
+        let reaches = address(&mut line, form, self.input.frame.locate(self.function, &self.bases, slot.id));
+        self.push(line, reaches)
     }
 
-    /// An instruction as a line, and whether it reaches a slot.
-    #[inline]
-    fn line(&self, instruction: &Instruction) -> (Line, bool) {
-        let form = self.listing.isa.form(instruction.opcode);
-        let mut line = Line::new(instruction.opcode, &[], &self.function.fields(instruction)[..form.fields.len()]);
-        let mut slot = None;
-        for (place, operand) in
-            line.registers[..form.operands.len()].iter_mut().zip(self.function.operands(instruction))
-        {
-            match operand.role {
-                Role::Absent => {}
-                Role::Slot => slot = Some(operand.id),
-                Role::Spilled => (slot, line.opcode) = (Some(operand.id), Opcode(instruction.opcode.0 + 1)),
-                _ => *place = operand.register,
-            }
-        }
-        slot.inspect(|&slot| self.address(&mut line, slot));
-        (line, slot.is_some())
-    }
-
-    #[inline]
-    fn address(&self, line: &mut Line, slot: u32) {
-        let [base, offset] =
-            self.listing.isa.form(line.opcode).frame.expect("an instruction with a slot has an address");
-        let (register, start) = self.input.frame.locate(self.function, &self.bases, slot);
-        line.registers[usize::from(base)] = register;
-        line.fields[usize::from(offset)] += start;
-    }
-
-    #[inline]
-    fn push(&mut self, line: Line, has_slot: bool) -> Result<(), OutOfReach> {
-        let form = self.listing.isa.form(line.opcode);
-        let is_plain =
-            || form.frame.is_some_and(|[_, offset]| !reference::is_symbolic(line.fields[usize::from(offset)]));
-        if has_slot && !(is_plain() && form.accepts(&line)) {
-            return self
-                .input
-                .subtarget
-                .target
-                .hooks
-                .reach_far(&line, self.input.frame, self.listing)
-                .then_some(())
-                .ok_or(OutOfReach);
+    /// Adds a line, by the target's detour unless it `reaches` its slot.
+    fn push(&mut self, line: Line, reaches: bool) -> Result<(), OutOfReach> {
+        let Input { subtarget, frame, .. } = self.input;
+        if !reaches {
+            return subtarget.target.hooks.reach_far(&line, frame, self.listing).then_some(()).ok_or(OutOfReach);
         }
         self.listing.push(line);
         Ok(())
     }
+}
+
+/// Gives a blank line the registers and fields of an instruction. Returns the slot whose address it is yet to get.
+#[inline(always)]
+fn fill(line: &mut Line, form: &Form, instruction: &Instruction, function: &Function) -> Option<u32> {
+    let fields = &function.fields(instruction)[..form.fields.len()];
+    line.fields = std::array::from_fn(|index| fields.get(index).copied().unwrap_or(0));
+    let mut slot = None;
+    for (place, operand) in line.registers[..form.operands.len()].iter_mut().zip(function.operands(instruction)) {
+        *place = operand.register;
+        if matches!(operand.role, Role::Slot | Role::Spilled) {
+            (slot, *place) = (Some(operand.id), Line::ABSENT);
+            line.opcode.0 += u16::from(operand.role == Role::Spilled);
+        }
+    }
+    slot
+}
+
+/// Gives a line the address of its slot, and says whether its fields can hold that.
+#[inline(always)]
+fn address(line: &mut Line, form: &Form, (register, start): Base) -> bool {
+    let [base, offset] = form.frame.expect("an instruction with a slot has an address").map(usize::from);
+    line.registers[base] = register;
+    line.fields[offset] += start;
+    !reference::is_symbolic(line.fields[offset]) && form.accepts_field(line, offset) && form.admits(line)
 }

@@ -30,11 +30,11 @@ impl Line {
     pub const ABSENT: Register = Register(u8::MAX);
 
     /// A line with these registers and fields.
-    #[inline]
+    #[inline(always)]
     pub fn new(opcode: Opcode, registers: &[Register], fields: &[i64]) -> Self {
-        let mut line = Self { opcode, registers: [Self::ABSENT; _], fields: [0; _], origin: Instruction::NO_ORIGIN };
+        let fields = std::array::from_fn(|index| fields.get(index).copied().unwrap_or(0));
+        let mut line = Self { opcode, registers: [Self::ABSENT; _], fields, origin: Instruction::NO_ORIGIN };
         line.registers.iter_mut().zip(registers).for_each(|(place, &register)| *place = register);
-        line.fields.iter_mut().zip(fields).for_each(|(place, &field)| *place = field);
         line
     }
 }
@@ -65,7 +65,7 @@ impl Listing {
     }
 
     /// Adds a line, or those that it expands to.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, line: Line) {
         match &self.isa.form(line.opcode).writing {
             Writing::Encoded(..) => self.push_as_is(line),

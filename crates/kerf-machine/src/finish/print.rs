@@ -6,7 +6,6 @@ use kerf_ir::{Error, Register};
 use super::{Line, Listing};
 use crate::code::Opcode;
 use crate::dialect::Dialect;
-use crate::grammar::DECIMAL_UNIT;
 use crate::isa::{InstructionSet, Writing};
 use crate::reference;
 
@@ -79,9 +78,9 @@ impl<'a> Printer<'a> {
         write_decimal(&mut self.text, number);
     }
 
-    /// Writes a fraction, given in units of [`DECIMAL_UNIT`].
+    /// Writes a fraction, given in units of [`DECIMAL_UNIT`](crate::grammar::DECIMAL_UNIT).
     pub fn decimal(&mut self, units: i64) {
-        self.text(&format!("{:?}", units as f64 / DECIMAL_UNIT as f64));
+        self.text(&crate::grammar::decimal(units));
     }
 
     /// The name of a register in the view called `view`, without its sigil.

@@ -12,7 +12,7 @@ use kerf_target::{Features, RegisterSet};
 pub use self::scalable::{MAX_SCALABLE_BYTES, MAX_VSCALE, Offset, ScalableArea};
 pub(crate) use self::wrap::Wrapper;
 use crate::Subtarget;
-use crate::code::{Function, Instruction, Opcode, Properties, Role};
+use crate::code::{Function, Opcode, Properties, Role};
 
 /// The largest frame, in bytes.
 pub const MAX_FRAME_BYTES: u64 = (1 << 31) - (1 << 20);
@@ -143,12 +143,16 @@ impl Frame {
         refill(&mut self.mentions, function.slots.len(), 0);
         self.used.clear();
         for slot in (0..kept).filter(|&slot| function.slots[slot].kind == SlotKind::Local) {
-            self.used.push(slot as u32);
             self.mentions[slot] = 1;
         }
-        for block in function.block_ids() {
-            function.body(block).iter().for_each(|instruction| self.note(function, instruction, subtarget));
+        match function.written {
+            Some(written) => {
+                self.written = written;
+                self.mentions.fill(1);
+            }
+            None => self.survey(function, subtarget),
         }
+        self.used.extend((0..function.slots.len() as u32).filter(|&slot| self.mentions[slot as usize] != 0));
         let (convention, file) = (&subtarget.convention, &subtarget.target.description.registers);
         let kept = convention.saved.iter().chain(&convention.partly_saved.1).copied();
         self.saved.clear();
@@ -160,26 +164,27 @@ impl Frame {
         self.place_locals(function, needs.realign.unwrap_or(subtarget.stack_align()));
     }
 
-    #[inline]
-    fn note(&mut self, function: &Function, instruction: &Instruction, subtarget: &Subtarget) {
-        for operand in function.operands(instruction) {
-            match operand.role {
-                Role::Def | Role::EarlyDef if instruction.opcode != Opcode::ENTRY => {
-                    self.written |= subtarget.target.description.registers.register(operand.register).units;
+    /// Finds the units that are written, and counts the mentions of slots.
+    fn survey(&mut self, function: &Function, subtarget: &Subtarget) {
+        let (mut is_written, mentions) = ([false; 256], &mut self.mentions[..]);
+        for instruction in function.block_ids().flat_map(|block| function.body(block)) {
+            for operand in function.operands(instruction) {
+                match operand.role {
+                    Role::Def | Role::EarlyDef if instruction.opcode != Opcode::ENTRY => {
+                        is_written[usize::from(operand.register.0)] = true;
+                    }
+                    Role::Slot | Role::Spilled => mentions[operand.id as usize] += 1,
+                    _ => {}
                 }
-                Role::Slot | Role::Spilled => {
-                    let mentions = &mut self.mentions[operand.id as usize];
-                    self.used.extend((*mentions == 0).then_some(operand.id));
-                    *mentions += 1;
-                }
-                _ => {}
+            }
+            if instruction.clobbers != 0
+                && !subtarget.target.instructions.properties(instruction.opcode).contains(Properties::CALL)
+            {
+                self.written |= function.clobbers[usize::from(instruction.clobbers)].units;
             }
         }
-        if instruction.clobbers != 0
-            && !subtarget.target.instructions.properties(instruction.opcode).contains(Properties::CALL)
-        {
-            self.written |= function.clobbers[usize::from(instruction.clobbers)].units;
-        }
+        let registers = subtarget.target.description.registers.registers.iter().zip(is_written);
+        registers.filter(|&(_, is_written)| is_written).for_each(|(register, _)| self.written |= register.units);
     }
 
     /// The slots that are named most often for their size come first, where offsets are short. Only a spill slot can
@@ -187,11 +192,13 @@ impl Frame {
     fn place_locals(&mut self, function: &Function, limit: Align) {
         self.reads_incoming = self.used.iter().any(|&slot| function.slots[slot as usize].kind == SlotKind::Incoming);
         self.used.retain(|&slot| function.slots[slot as usize].kind == SlotKind::Local);
-        self.used.sort_unstable_by_key(|&slot| {
+        self.used.sort_by_cached_key(|&slot| {
             let size = function.slots[slot as usize].size;
             // Coarse steps keep slots of one size together, so that little is lost to alignment.
-            let sparseness = (size.saturating_mul(64) / self.mentions[slot as usize]).checked_ilog(4);
-            (self.needs.guard == Some(ir::Slot(slot)), sparseness, size, slot)
+            let sparseness =
+                (size.saturating_mul(64) / self.mentions[slot as usize]).checked_ilog2().map_or(0, |log| log / 2 + 1);
+            let is_guard = self.needs.guard == Some(ir::Slot(slot));
+            u64::from(is_guard) << 63 | u64::from(sparseness) << 56 | size.min((1 << 56) - 1)
         });
         self.size = self.needs.outgoing;
         for &index in &self.used {

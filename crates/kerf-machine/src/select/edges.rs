@@ -16,7 +16,7 @@ impl Selector<'_> {
         self.root = terminator;
         let (edges, start) = (self.ir.edges(self.block), self.out.edges.len());
         let total: f32 = edges.iter().map(|edge| edge.weight as f32).sum();
-        let first_chance = if total == 0.0 { self.guess(terminator) } else { None };
+        let first_chance = if total == 0.0 && self.optimize { self.guess(terminator) } else { None };
         for (index, edge) in edges.iter().enumerate() {
             let probability = match first_chance {
                 Some(chance) if index == 0 => chance,
@@ -71,7 +71,7 @@ impl Selector<'_> {
         let args = self.arguments(edge);
         self.emit_passed(Opcode::JUMP, &[]);
         self.name_temporaries();
-        for instruction in &self.state.pending[earlier..] {
+        for instruction in self.state.pending[earlier..].iter().filter(|_| self.optimize) {
             self.state.extensions.note(self.out, instruction, self.isa.properties(instruction.opcode));
         }
         let code = self.state.pending.drain(earlier..);
@@ -101,7 +101,9 @@ impl Selector<'_> {
                 let id = self.input(arg, false);
                 let (param, arg) = (self.register(param), self.settle(id));
                 self.out.lists.push(arg);
-                self.state.extensions.note_argument(param, arg);
+                if self.optimize {
+                    self.state.extensions.note_argument(param, arg);
+                }
             }
         }
         Span::new(start, self.out.lists.len())

@@ -7,7 +7,7 @@ use kerf_ir::{Align, Op, Register, Slot, SlotData, SlotKind, Span, Value};
 
 use super::usage::Marks;
 use super::{Selector, handle, value};
-use crate::code::{Constraint, Instruction, Opcode, Operand, Properties, Role, Virtual, VirtualInfo};
+use crate::code::{Constraint, Function, Opcode, Operand, Properties, Role, Virtual, VirtualInfo};
 use crate::isa::{Fold, Form, OperandForm};
 use crate::{Line, reference};
 
@@ -15,6 +15,8 @@ use crate::{Line, reference};
 const TEMPORARY: i64 = 1;
 const SLOT: i64 = 2;
 const PHYSICAL: i64 = 3;
+/// An operand id that holds a constant.
+const MADE: i64 = 4;
 const NO_REGISTER: i64 = -1;
 const ANY_REGISTER: i64 = -2;
 
@@ -29,6 +31,18 @@ pub struct Temporary {
     register: Virtual,
     /// Whether the rule itself reads it, perhaps at more than the width of the value that it becomes.
     is_read: bool,
+}
+
+impl Temporary {
+    /// Its virtual register, which is a new one if it has none yet.
+    #[inline]
+    fn settle(&mut self, virtuals: &mut Vec<VirtualInfo>) -> Virtual {
+        if self.register == Virtual::NONE {
+            self.register = Virtual::new(virtuals.len());
+            virtuals.push(self.info);
+        }
+        self.register
+    }
 }
 
 impl Selector<'_> {
@@ -77,26 +91,32 @@ impl Selector<'_> {
     }
 
     fn emit_plain(&mut self, opcode: Opcode, form: &'static Form, inputs: &[i64], fields: &[i64]) -> i64 {
-        let mut operands = [Operand::ABSENT; Line::MAX_REGISTERS];
-        let operands = &mut operands[..form.operands.len()];
-        let reads = form.operands.iter().enumerate().filter(|(_, own)| !own.is_def());
-        for ((index, own), &input) in reads.zip(inputs) {
-            operands[index] = self.read(form, index, own, input);
+        let (first, start, mut unread) = (self.state.temporaries.len(), self.out.operands.len(), inputs.iter());
+        for own in form.operands {
+            let operand = match own.is_def() {
+                true => Some(Operand::new(Virtual(self.new_temporary(own.info)), own.role, own.constraint)),
+                false => self.read(own, unread.next().copied().unwrap_or(NO_REGISTER)),
+            };
+            let Some(operand) = operand else {
+                self.state.temporaries.truncate(first);
+                self.out.operands.truncate(start);
+                return self.emit_after_constants(opcode, form, inputs, fields);
+            };
+            self.out.operands.push(operand);
         }
-        let first = self.state.temporaries.len();
-        for (operand, own) in operands.iter_mut().zip(form.operands).filter(|(_, own)| own.is_def()) {
-            *operand = Operand::new(Virtual(self.new_temporary(own.info)), own.role, own.constraint);
-        }
-        let mut instruction = self.out.instruction(opcode, operands, fields);
+        let mut instruction = self.out.instruction(opcode, &[], fields);
+        instruction.operands.start = start as u32;
+        self.state.pending.push(instruction);
         let properties = self.isa.properties(opcode);
         if properties.intersects(Properties::CALL | Properties::EXIT) {
-            self.complete_call(&mut instruction, properties);
+            self.complete_call(properties);
         }
-        self.state.pending.push(instruction);
         TEMPORARY << 32 | first as i64
     }
 
-    fn complete_call(&mut self, instruction: &mut Instruction, properties: Properties) {
+    #[inline(never)]
+    fn complete_call(&mut self, properties: Properties) {
+        let instruction = self.state.pending.last_mut().expect("a call was just emitted");
         self.out.operands.append(&mut self.state.passed);
         instruction.operands.end = self.out.operands.len() as u32;
         if !properties.contains(Properties::EXIT) {
@@ -105,28 +125,45 @@ impl Selector<'_> {
         }
     }
 
-    #[inline]
-    fn read(&mut self, form: &Form, index: usize, own: &OperandForm, input: i64) -> Operand {
+    /// The operand for an input, unless that is a constant which is yet to be made.
+    #[inline(always)]
+    fn read(&mut self, own: &OperandForm, input: i64) -> Option<Operand> {
         let id = match input >> 32 {
+            _ if input == NO_REGISTER => return Some(Operand::ABSENT),
             0 if !self.ir[value(input)].op.is_constant() => self.register(value(input)).0,
-            0 => {
-                // A hoisted constant would only be copied into a fixed or overwritten register.
-                let is_tied = form.operands.iter().any(|other| other.constraint == Constraint::Tied(index as u8));
-                self.read_constant(value(input), !is_tied && matches!(own.constraint, Constraint::Class(_)))
-            }
+            SLOT => return Some(Operand::slot(Slot(input as u32))),
             TEMPORARY => {
                 self.state.temporaries[input as u32 as usize].is_read = true;
                 input as u32 | TEMPORARY_ID
             }
-            SLOT => return Operand::slot(Slot(input as u32)),
-            PHYSICAL => return Operand::physical(Register(input as u8), Role::Reserved),
-            _ if input == ANY_REGISTER => self.emit_undefined(own.info),
-            _ => return Operand::ABSENT,
+            MADE => input as u32,
+            PHYSICAL => return Some(Operand::physical(Register(input as u8), Role::Reserved)),
+            _ => return None,
         };
-        Operand::new(Virtual(id), Role::Use, own.constraint)
+        Some(Operand::new(Virtual(id), Role::Use, own.constraint))
+    }
+
+    /// Makes the inputs that are constants or undefined, and then emits the instruction.
+    #[inline(never)]
+    fn emit_after_constants(&mut self, opcode: Opcode, form: &'static Form, inputs: &[i64], fields: &[i64]) -> i64 {
+        let mut made = [0; Line::MAX_REGISTERS];
+        let made = join(&mut made, inputs, &[]);
+        let reads = form.operands.iter().enumerate().filter(|(_, own)| !own.is_def());
+        for ((index, own), input) in reads.zip(made.iter_mut()) {
+            if *input == ANY_REGISTER {
+                *input = MADE << 32 | i64::from(self.emit_undefined(own.info));
+            } else if *input >> 32 == 0 && self.ir[value(*input)].op.is_constant() {
+                // A hoisted constant would only be copied into a fixed or overwritten register.
+                let is_tied = form.operands.iter().any(|other| other.constraint == Constraint::Tied(index as u8));
+                let may_hoist = !is_tied && matches!(own.constraint, Constraint::Class(_));
+                *input = MADE << 32 | i64::from(self.read_constant(value(*input), may_hoist));
+            }
+        }
+        self.emit_plain(opcode, form, made, fields)
     }
 
     /// Emits the memory form of an instruction, if the operand that it reads from memory is a load.
+    #[inline(never)]
     fn emit_folded(
         &mut self,
         opcode: Opcode,
@@ -187,8 +224,18 @@ impl Selector<'_> {
     }
 
     /// Says that `source` holds a result of the instruction being selected.
-    #[inline]
     pub fn define(&mut self, result: i64, source: i64) {
+        let register = self.facts(value(result)).register;
+        match self.state.temporaries.get_mut((source - (TEMPORARY << 32)) as usize) {
+            Some(Temporary { register: unnamed @ Virtual::NONE, is_read: false, .. }) if register != Virtual::NONE => {
+                *unnamed = register;
+            }
+            _ => self.define_otherwise(result, source),
+        }
+    }
+
+    #[inline(never)]
+    fn define_otherwise(&mut self, result: i64, source: i64) {
         let (result, is_value) = (value(result), source >> 32 == 0);
         if self.ir[result].op.is_constant() {
             self.made_constant = source as u32 | TEMPORARY_ID;
@@ -246,22 +293,19 @@ impl Selector<'_> {
     /// The virtual register that an operand id stands for.
     #[inline]
     pub(super) fn settle(&mut self, id: u32) -> Virtual {
-        if id & TEMPORARY_ID == 0 {
-            return Virtual(id);
-        }
-        let temporary = &mut self.state.temporaries[(id & !TEMPORARY_ID) as usize];
-        if temporary.register == Virtual::NONE {
-            temporary.register = self.out.new_virtual(temporary.info);
-        }
-        temporary.register
+        let temporary = self.state.temporaries.get_mut((id ^ TEMPORARY_ID) as usize);
+        temporary.map_or(Virtual(id), |temporary| temporary.settle(&mut self.out.virtuals))
     }
 
     /// Gives each temporary of the pending instructions its virtual register.
+    #[inline]
     pub(super) fn name_temporaries(&mut self) {
-        for index in self.first_operand..self.out.operands.len() {
-            let operand = self.out.operands[index];
-            if operand.id & TEMPORARY_ID != 0 && (operand.is_use() || operand.is_def()) {
-                self.out.operands[index].id = self.settle(operand.id).0;
+        let (Function { operands, virtuals, .. }, temporaries) = (&mut *self.out, &mut self.state.temporaries);
+        if !temporaries.is_empty() {
+            for operand in &mut operands[self.first_operand..] {
+                if let Some(temporary) = temporaries.get_mut((operand.id ^ TEMPORARY_ID) as usize) {
+                    operand.id = temporary.settle(virtuals).0;
+                }
             }
         }
         self.first_operand = self.out.operands.len();

@@ -97,11 +97,20 @@ pub struct Input<'a> {
 
 impl Selection {
     /// Replaces `out` with the function's machine code, and adds to `needs` what it asks of its frame.
+    #[inline(never)]
     pub fn run(&mut self, input: Input<'_>, out: &mut Function, needs: &mut Needs) {
         let Input { subtarget, module, function, optimize, all_lanes } = input;
         start_function(out, function, subtarget.call_clobbers);
-        self.usage.compute(function);
-        self.cfg.compute(function);
+        if optimize {
+            self.usage.compute(function);
+        } else {
+            self.usage.compute_roughly(function);
+        }
+        if optimize || !function.landing_pads.is_empty() {
+            self.cfg.compute(function);
+        } else {
+            self.cfg.compute_order(function);
+        }
         let has_loops = optimize && self.find_loops(function);
         self.runtime_names.clone_from(&function.runtime_names);
         self.extensions.clear();
@@ -166,7 +175,7 @@ fn start_function(out: &mut Function, function: &ir::Function, call_clobbers: Cl
     out.clobbers.extend([Clobbers::default(), call_clobbers]);
     out.slots.clone_from(&function.slots);
     out.labels.clone_from(&function.labels);
-    out.calls_returns_twice = false;
+    (out.calls_returns_twice, out.written) = (false, None);
     function.labels.iter().for_each(|&(_, block)| out.blocks[block.index()].is_pinned = true);
 }
 
@@ -231,6 +240,7 @@ impl Selector<'_> {
         assert!(is_selected, "the legalizer let `{}` through, which no rule selects", Cell::of(self.ir, value));
     }
 
+    #[inline(never)]
     fn select_tuple(&mut self, value: Value) {
         let inst = &self.ir[value];
         let any = |this: &mut Self, own: Value, role| {
@@ -262,20 +272,26 @@ impl Selector<'_> {
     }
 
     /// Moves the pending instructions into the block, in front of those that are there.
+    #[inline(always)]
     fn flush(&mut self) {
         if let Some(origins) = &mut self.state.origins {
             origins.push((self.root, self.out.operands.len() as u32));
         }
         self.name_temporaries();
         while let Some(instruction) = self.state.pending.pop() {
-            let properties = self.isa.properties(instruction.opcode);
             if self.optimize {
-                self.state.extensions.note(self.out, &instruction, properties);
-                if properties.contains(Properties::WRITES_FLAGS) {
-                    self.share_comparison(&instruction, properties);
-                }
+                self.improve(instruction);
             }
             self.out.code.push(Instruction { origin: self.position as u32, ..instruction });
+        }
+    }
+
+    /// Looks at an instruction that is about to be placed.
+    fn improve(&mut self, instruction: Instruction) {
+        let properties = self.isa.properties(instruction.opcode);
+        self.state.extensions.note(self.out, &instruction, properties);
+        if properties.contains(Properties::WRITES_FLAGS) {
+            self.share_comparison(&instruction, properties);
         }
     }
 

@@ -43,13 +43,13 @@ impl Selector<'_> {
     }
 
     /// The operands of `own`, if it is an `op` that may be folded.
-    #[inline]
+    #[inline(always)]
     pub fn fold(&self, own: i64, op: Op) -> Option<[i64; 3]> {
         (self.ir[value(own)].op == op && (op.is_constant() || self.may_fold(value(own)))).then(|| self.args(own))
     }
 
     /// The same inside an address, where an operation may be folded into each of several users.
-    #[inline]
+    #[inline(always)]
     pub fn fold_address(&self, own: i64, op: Op) -> Option<[i64; 3]> {
         let holds = self.ir[value(own)].op == op && (op.is_constant() || self.may_fold_address(value(own)));
         holds.then(|| self.args(own))
@@ -71,6 +71,9 @@ impl Selector<'_> {
         let (inst, facts) = (&self.ir[own], self.facts(own));
         if own == self.root || !matches!(inst.op, Op::Add | Op::Or | Op::Shl) {
             return self.may_fold(own);
+        }
+        if !self.optimize {
+            return inst.block == self.block;
         }
         let is_only_address = !facts.marks.contains(Marks::NOT_ADDRESS);
         if self.ir[inst.args[1]].op == Op::Const {

@@ -67,6 +67,23 @@ impl Usage {
         }
     }
 
+    /// Takes every value to be needed, which saves time. It leaves out the marks of how values are used.
+    pub fn compute_roughly(&mut self, function: &Function) {
+        refill(&mut self.facts, function.insts.len(), Facts { marks: Marks::LIVE, ..UNUSED });
+        let count = |facts: &mut Facts, user| (facts.user, facts.uses) = (user, facts.uses.saturating_add(1));
+        let (facts, mut epoch) = (&mut self.facts[..], 0);
+        for &value in &function.order {
+            facts[value.index()].epoch = epoch;
+            epoch += u32::from(function[value].has_side_effect());
+            for &arg in function.args(value) {
+                count(&mut facts[arg.index()], value);
+            }
+        }
+        for &arg in function.edges.iter().flat_map(|edge| function.edge_args(edge)) {
+            count(&mut facts[arg.index()], Value::NONE);
+        }
+    }
+
     fn link_edges(&mut self, function: &Function) {
         refill(&mut self.first_edge, function.blocks.len(), NO_EDGE);
         refill(&mut self.next_edge, function.edges.len(), NO_EDGE);

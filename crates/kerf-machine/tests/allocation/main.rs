@@ -72,6 +72,22 @@ fn pairs_pass_the_checker() {
     passes_the_checker(&machines::pairs());
 }
 
+/// Only the other allocator estimates frequencies, which tells the two apart.
+#[test]
+fn local_allocations_pass_the_checker() {
+    let (machine, mut local) = (machines::two_banks(), 0);
+    let environment = Environment { optimize: false, ..machine.environment };
+    for seed in seeds() {
+        let before = program::generate_simple(&machine, seed);
+        let after = allocate(&before, &environment);
+        if let Err(fault) = check(&before, &after, &environment) {
+            panic!("{}seed {seed}: {fault}", listing(&before, &after, &environment));
+        }
+        local += u64::from(after.blocks[0].frequency == 0.0);
+    }
+    assert!(local * 10 >= seeds().end * 9, "the local allocator took only {local} functions");
+}
+
 /// A reload that feeds the very next instruction cannot be narrowed, or pointed at another register.
 #[test]
 fn the_checker_finds_a_damaged_reload() {

@@ -17,16 +17,27 @@ struct Generator<'a> {
     scope: Vec<Vec<Virtual>>,
     /// How many of the latest values of a kind are used, which sets the pressure.
     reach: usize,
+    /// Whether it leaves out what the local allocator declines.
+    is_simple: bool,
 }
 
 pub fn generate(machine: &Machine, seed: u64) -> Function {
+    generate_with(machine, seed, false)
+}
+
+pub fn generate_simple(machine: &Machine, seed: u64) -> Function {
+    generate_with(machine, seed, true)
+}
+
+fn generate_with(machine: &Machine, seed: u64, is_simple: bool) -> Function {
     let mut random = Rng::with_seed(seed);
     let function = Function {
         clobbers: machine.clobbers.clone(),
         calls_returns_twice: random.u8(..16) == 0,
         ..Function::default()
     };
-    let mut generator = Generator { reach: random.usize(2..30), random, machine, function, scope: Vec::new() };
+    let mut generator =
+        Generator { reach: random.usize(2..30), is_simple, random, machine, function, scope: Vec::new() };
     generator.graph();
     let (mut cfg, mut dominators) = (Cfg::default(), Dominators::default());
     cfg.compute(&generator.function);
@@ -65,7 +76,8 @@ impl Generator<'_> {
                 is_profiled: false,
             };
             let edges = Span::push(&mut self.function.edges, targets.into_iter().map(edge));
-            let count = if index == 0 { 0 } else { self.random.usize(..=self.reach / 2) };
+            let count =
+                if index == 0 || self.is_simple && index >= count { 0 } else { self.random.usize(..=self.reach / 2) };
             let params: Vec<_> = (0..count).map(|_| self.any_value()).collect();
             let params = Span::push(&mut self.function.lists, params);
             let (is_pinned, is_cold) = (pads.contains(&index), self.random.u8(..10) == 0);
@@ -101,10 +113,15 @@ impl Generator<'_> {
         self.function.blocks[block.index()].code = Span::new(start, self.function.code.len());
         for index in data.edges.range() {
             let params = self.function.params(self.function.edges[index].target).to_vec();
-            let arguments: Vec<_> = params.iter().map(|&param| self.pick(self.kind_of(param))).collect();
+            let arguments: Vec<_> = params.iter().map(|&param| self.argument(param, &params)).collect();
             self.function.edges[index].args = Span::push(&mut self.function.lists, arguments);
             self.scope.clone_from(&scope);
         }
+    }
+
+    fn argument(&mut self, param: Virtual, params: &[Virtual]) -> Virtual {
+        let argument = self.pick(self.kind_of(param));
+        if self.is_simple && params.contains(&argument) { param } else { argument }
     }
 
     fn terminator(&mut self, block: Block) {
@@ -170,7 +187,8 @@ impl Generator<'_> {
             result.constraint = Constraint::Tied(operands.len() as u8);
         }
         operands.extend([used, result]);
-        let (opcode, clobbers) = [(PLAIN, 0), (PLAIN, 2), (Opcode::ASSEMBLY, 2)][self.random.usize(..3)];
+        let (opcode, clobbers) =
+            [(PLAIN, 0), (PLAIN, 2), (Opcode::ASSEMBLY, 2)][self.random.usize(..3 - usize::from(self.is_simple))];
         self.emit(opcode, &operands, clobbers);
     }
 

@@ -56,6 +56,7 @@ impl AttributeTable {
         for id in record.rest() {
             match self.groups.get(id) {
                 Some(group) if group.place == FUNCTION_PLACE => list.function_group = Some(*id),
+                Some(group) if group.value == ValueAttributes::default() => {}
                 Some(group) => list.values.push((group.place, group.value)),
                 None => return record.damaged("there is no such group of attributes"),
             }
@@ -79,6 +80,7 @@ impl AttributeTable {
 }
 
 impl AttributeList {
+    #[inline]
     fn at(&self, place: u64) -> ValueAttributes {
         self.values
             .binary_search_by_key(&place, |&(place, _)| place)

@@ -9,76 +9,110 @@ pub(super) const MAX_WIDTH: u64 = 32;
 #[derive(Clone, Copy)]
 pub(super) struct Bits<'a> {
     bytes: &'a [u8],
-    next: usize,
+    /// The next `spare` bits, which end at `fetched`.
+    window: u64,
+    spare: u32,
+    fetched: usize,
     end: usize,
 }
 
 impl<'a> Bits<'a> {
     /// All of `bytes` from the byte `start` on.
     pub fn new(bytes: &'a [u8], start: usize) -> Self {
-        Self { bytes, next: 8 * start, end: 8 * bytes.len() }
+        Self { bytes, window: 0, spare: 0, fetched: 8 * start, end: 8 * bytes.len() }
+    }
+
+    #[inline(always)]
+    fn next(&self) -> usize {
+        self.fetched - self.spare as usize
+    }
+
+    fn seek(&mut self, next: usize) {
+        (self.spare, self.fetched) = (0, next);
     }
 
     pub fn position(&self) -> Position {
-        Position((self.next.min(self.end) / 8) as u32)
+        Position((self.next().min(self.end) / 8) as u32)
     }
 
     /// How many bits are left.
     pub fn len(&self) -> usize {
-        self.end.saturating_sub(self.next)
+        self.end.saturating_sub(self.next())
     }
 
     pub fn is_overrun(&self) -> bool {
-        self.next > self.end
+        self.next() > self.end
     }
 
-    /// At least 57 bits.
+    /// Fills the window with at least 57 bits.
     #[inline(always)]
-    fn peek(&self) -> u64 {
-        let rest = self.bytes.get(self.next / 8..).unwrap_or_default();
-        rest.first_chunk().map_or_else(|| padded(rest), |&word| u64::from_le_bytes(word)) >> (self.next % 8)
+    fn fetch(&mut self) {
+        let (start, skipped) = (self.next() / 8, self.next() as u32 % 8);
+        let word = match self.bytes.get(start..start + 8).and_then(<[u8]>::first_chunk) {
+            Some(&word) => u64::from_le_bytes(word),
+            None => padded(self.bytes, start),
+        };
+        (self.window, self.spare, self.fetched) = (word >> skipped, 64 - skipped, 8 * start + 64);
     }
 
     #[inline(always)]
     pub fn fixed(&mut self, width: u8) -> u64 {
-        let number = self.peek() & ((1 << width) - 1);
-        self.next += usize::from(width);
+        self.masked(width, (1 << width) - 1)
+    }
+
+    /// The same, where `mask` has the low `width` bits set.
+    #[inline(always)]
+    pub fn masked(&mut self, width: u8, mask: u64) -> u64 {
+        if self.spare < width.into() {
+            self.fetch();
+        }
+        let number = self.window & mask;
+        (self.window, self.spare) = (self.window >> width, self.spare - u32::from(width));
         number
     }
 
     /// A number in chunks of `width` bits, the top one of which says that another chunk follows.
     #[inline(always)]
     pub fn variable(&mut self, width: u8) -> u64 {
+        let first = self.fixed(width);
+        if first >> (width - 1) == 0 { first } else { self.go_on(first, width) }
+    }
+
+    /// The number of which `first`, with its top bit set, is the first chunk.
+    #[inline(always)]
+    pub fn go_on(&mut self, first: u64, width: u8) -> u64 {
         let more = 1 << (width - 1);
-        let (mut chunk, mut number, mut shift) = (self.fixed(width), 0, 0u32);
-        while chunk & more != 0 {
-            number |= (chunk ^ more).wrapping_shl(shift);
+        let (mut number, mut shift) = (first ^ more, u32::from(width) - 1);
+        loop {
+            let chunk = self.fixed(width);
+            number |= (chunk & !more).wrapping_shl(shift);
+            if chunk & more == 0 {
+                return number;
+            }
             shift = shift.wrapping_add(u32::from(width) - 1);
-            chunk = self.fixed(width);
         }
-        number | chunk.wrapping_shl(shift)
     }
 
     pub fn align_to_word(&mut self) {
-        self.next = self.next.next_multiple_of(32);
+        self.seek(self.next().next_multiple_of(32));
     }
 
     /// Takes that many bytes as a range of their own, if they are there.
     pub fn split_off(&mut self, bytes: u64) -> Option<Self> {
         let length =
             usize::try_from(bytes).ok()?.checked_mul(8).filter(|&length| length <= self.len() && !self.is_overrun())?;
-        let taken = Self { end: self.next + length, ..*self };
-        self.next = taken.end;
+        let taken = Self { end: self.next() + length, ..*self };
+        self.seek(taken.end);
         Some(taken)
     }
 
     /// The bytes of a range that [`Bits::split_off`] gave.
     pub fn as_bytes(&self) -> &'a [u8] {
-        &self.bytes[self.next / 8..self.end / 8]
+        &self.bytes[self.next() / 8..self.end / 8]
     }
 }
 
 #[cold]
-fn padded(last_bytes: &[u8]) -> u64 {
-    last_bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
+fn padded(bytes: &[u8], start: usize) -> u64 {
+    bytes.get(start..).unwrap_or_default().iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
 }

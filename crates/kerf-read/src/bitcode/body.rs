@@ -39,6 +39,8 @@ pub(crate) struct BodyReader<'r> {
     metadata: MetadataTable<'r>,
     /// The values after the module's. The entries for the function's constants stay unseen.
     locals: Vec<Local>,
+    /// The number of the first of them.
+    first_local: usize,
     next_value: usize,
     /// No value has a number from here on, as each takes a few bits to define.
     value_limit: usize,
@@ -69,6 +71,7 @@ impl<'r> BodyReader<'r> {
             constants: ConstantTable::default(),
             metadata: MetadataTable::default(),
             locals: Vec::new(),
+            first_local: scope.values.end(),
             next_value: 0,
             value_limit: 0,
             awaited: 0,
@@ -91,7 +94,7 @@ impl<'r> BodyReader<'r> {
     pub fn function(&mut self, function: GlobalId) -> Result<()> {
         let scope = self.scope;
         let definition = &scope.definitions[&function];
-        let (mut cursor, mut record) = (definition.body.enter(&scope.outline.info), Record::default());
+        let (mut cursor, mut record) = (definition.body.enter(&scope.outline.info), Record::roomy());
         match (cursor.next(&mut record)?, record.code, record.optional()) {
             (Entry::Record, instruction::BLOCK_COUNT, Some(count @ 1..)) if count <= definition.body.len() as u64 => {
                 self.start(function, count, definition.body)?;
@@ -132,6 +135,7 @@ impl<'r> BodyReader<'r> {
         Ok(())
     }
 
+    #[inline(never)]
     fn entry_block(&mut self, header: &Record) -> Result<()> {
         let (scope, fields) = (self.scope, Fields::of(header));
         let (ty, list) = (
@@ -154,6 +158,7 @@ impl<'r> BodyReader<'r> {
         Ok(())
     }
 
+    #[inline(never)]
     fn inner_block(&mut self, inner: Block<'r>) -> Result<()> {
         let info = &self.scope.outline.info;
         match inner.id {
@@ -179,7 +184,7 @@ impl<'r> BodyReader<'r> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn record(&mut self, record: &mut Record) -> Result<()> {
         self.position = record.position;
         match record.code {
@@ -207,13 +212,16 @@ impl<'r> BodyReader<'r> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn ordinary_instruction(&mut self, record: &mut Record) -> Result<()> {
         if self.pending.is_some() {
             self.start_body()?;
         }
         self.lowering.locate(record.position);
         self.tracing.place = self.lowering.function.order.len();
+        if self.plain_access(record)? {
+            return Ok(());
+        }
         let result = self.instruction(record)?;
         if record.code == instruction::SELECT || !self.lowering.is_in_block() {
             self.choices.extend(self.lowering.last_choice().map(|choice| (self.instruction_count, choice)));
@@ -247,6 +255,7 @@ impl<'r> BodyReader<'r> {
         Ok(())
     }
 
+    #[inline(never)]
     fn phi(&mut self, record: &mut Record) -> Result<()> {
         self.lowering.locate(record.position);
         let (ty, own_number) = (self.ty(record)?, self.next_value + self.pending.as_ref().map_or(0, Vec::len));
@@ -297,37 +306,53 @@ impl<'r> BodyReader<'r> {
         self.constants.get(number).or_else(|| self.scope.values.get(number))
     }
 
-    #[inline]
+    #[inline(always)]
     fn local(&self, number: u64) -> Local {
-        self.locals.get((number as usize).wrapping_sub(self.scope.values.end())).copied().unwrap_or(Local::Unseen)
+        self.locals.get((number as usize).wrapping_sub(self.first_local)).copied().unwrap_or(Local::Unseen)
+    }
+
+    /// The value that an operand reaches back to, if that is a parameter or a result.
+    #[inline(always)]
+    pub(super) fn earlier_value(&self, distance: u64) -> Option<Operand> {
+        self.defined_value((self.next_value as u64).wrapping_sub(distance))
     }
 
     /// The value with this number, if it has been defined. Asking is no use of it.
+    #[inline(always)]
     pub(super) fn defined_value(&self, number: u64) -> Option<Operand> {
         if let Local::Value(operand) = self.local(number) { Some(operand) } else { None }
     }
 
-    #[inline]
     fn replace_local(&mut self, number: usize, local: Local) -> Local {
-        let index = number - self.scope.values.end();
+        let index = number - self.first_local;
         if index >= self.locals.len() {
-            self.locals.resize(index + 32, Local::Unseen);
+            self.locals.resize(index + 1, Local::Unseen);
         }
         std::mem::replace(&mut self.locals[index], local)
     }
 
-    #[inline]
-    fn define(&mut self, operand: Operand) -> Result<()> {
-        if let Local::Awaited(placeholder) = self.replace_local(self.next_value, Local::Value(operand)) {
+    #[inline(always)]
+    pub(super) fn define(&mut self, operand: Operand) -> Result<()> {
+        self.next_value += 1;
+        if self.next_value == self.first_local + self.locals.len() + 1 {
+            self.locals.push(Local::Value(operand));
+            return Ok(());
+        }
+        self.define_among_others(operand)
+    }
+
+    /// Defines the latest value, if it follows constants or a later one has been used.
+    #[inline(never)]
+    fn define_among_others(&mut self, operand: Operand) -> Result<()> {
+        if let Local::Awaited(placeholder) = self.replace_local(self.next_value - 1, Local::Value(operand)) {
             self.lowering.types.expect(operand.ty, placeholder.ty, self.position)?;
             self.lowering.resolve(placeholder, operand);
             self.awaited -= 1;
         }
-        self.next_value += 1;
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn ty(&self, record: &mut Record) -> Result<Ty> {
         self.scope.types.next(record)
     }
@@ -342,33 +367,50 @@ impl<'r> BodyReader<'r> {
     }
 
     /// The number that the next operand reaches back to.
-    #[inline]
+    #[inline(always)]
     pub(super) fn number(&self, record: &mut Record) -> Result<u64> {
         Ok((self.next_value as u32).wrapping_sub(record.next()? as u32).into())
     }
 
     /// An operand that is followed by its type only if it is not yet defined.
-    #[inline]
+    #[inline(always)]
     pub(super) fn typed_use(&self, record: &mut Record) -> Result<Use> {
         let number = self.number(record)?;
         let ty = match self.local(number) {
             Local::Value(operand) => operand.ty,
-            _ => self.raw(number).map_or_else(|| self.ty(record), |raw| Ok(raw.ty))?,
+            _ => self.other_type(number, record)?,
         };
         Ok(Use { number, ty })
     }
 
-    #[inline]
-    pub(super) fn typed_value(&mut self, record: &mut Record) -> Result<Operand> {
-        self.lower(self.typed_use(record)?)
+    #[inline(never)]
+    fn other_type(&self, number: u64, record: &mut Record) -> Result<Ty> {
+        self.raw(number).map_or_else(|| self.ty(record), |raw| Ok(raw.ty))
     }
 
-    #[inline]
+    #[inline(always)]
+    pub(super) fn typed_value(&mut self, record: &mut Record) -> Result<Operand> {
+        let number = self.number(record)?;
+        match self.local(number) {
+            Local::Value(operand) => Ok(operand),
+            _ => self.other_value(number, record),
+        }
+    }
+
+    #[inline(never)]
+    fn other_value(&mut self, number: u64, record: &mut Record) -> Result<Operand> {
+        match self.plain_constant(number) {
+            Some(operand) => Ok(operand),
+            None => self.lower_other(Use { number, ty: self.other_type(number, record)? }),
+        }
+    }
+
+    #[inline(always)]
     pub(super) fn value(&mut self, record: &mut Record, ty: Ty) -> Result<Operand> {
         self.lower(Use { number: self.number(record)?, ty })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn lower(&mut self, used: Use) -> Result<Operand> {
         match self.local(used.number) {
             Local::Value(operand) if operand.ty == used.ty => Ok(operand),
@@ -376,10 +418,22 @@ impl<'r> BodyReader<'r> {
         }
     }
 
+    /// The value with this number, if it is a small integer or a global.
+    #[inline(always)]
+    fn plain_constant(&mut self, number: u64) -> Option<Operand> {
+        let raw = self.raw(number)?;
+        match (raw.ty, raw.small_integer(), raw.global()) {
+            (ty, Some(bits), _) => Some(self.lowering.number(ty, bits)),
+            (ty, _, global) => Some(self.lowering.global_address(ty, global?, 0)),
+        }
+    }
+
+    #[inline(never)]
     fn lower_other(&mut self, Use { number, ty }: Use) -> Result<Operand> {
+        if let Some(operand) = self.plain_constant(number) {
+            return self.lowering.types.expect(operand.ty, ty, self.position).map(|()| operand);
+        }
         let operand = match (self.raw(number), self.local(number)) {
-            (Some(raw), _) if let Some(bits) = raw.small_integer() => self.lowering.number(raw.ty, bits),
-            (Some(raw), _) if let Some(global) = raw.global() => self.lowering.global_address(raw.ty, global, 0),
             (Some(_), _) => self.constant(number).and_then(|(ty, constant)| self.lowering.constant(ty, &constant))?,
             (None, Local::Value(operand)) => operand,
             (None, Local::Awaited(placeholder)) => {

@@ -20,6 +20,7 @@ const HAS_MATH_FLAGS: u64 = 1 << 17;
 const CONVENTION_MASK: u64 = 0x3ff;
 
 impl BodyReader<'_> {
+    #[inline(never)]
     pub(super) fn call(&mut self, record: &mut Record) -> Result<Operand> {
         let (scope, position) = (self.scope, record.position);
         let (attributes, marker) = (scope.attributes.list(record.next()?, position)?, record.next()?);

@@ -1,6 +1,6 @@
 //! The record of each instruction but calls and phis.
 
-use kerf_ir::{Flags, FloatPredicate, LandingPad, Op, Ordering};
+use kerf_ir::{Align, Flags, FloatPredicate, LandingPad, Op, Ordering};
 
 use super::body::Use;
 use super::codes::instruction;
@@ -19,7 +19,34 @@ fn volatile(number: u64) -> Flags {
 }
 
 impl BodyReader<'_> {
-    #[inline]
+    /// Half of all unoptimized code is loads and stores of values that are defined already. Says whether this is one.
+    #[inline(always)]
+    pub(super) fn plain_access(&mut self, record: &Record) -> Result<bool> {
+        let access = |align: u64| Access {
+            align: Some(Align { log2: align as u8 - 1 }),
+            ordering: Ordering::NotAtomic,
+            flags: Flags::empty(),
+        };
+        match (record.code, &record.operands[..]) {
+            (instruction::LOAD, &[address, ty, align @ 1..=33, 0])
+                if let Some(address) = self.earlier_value(address) =>
+            {
+                let ty = self.scope.types.get(ty, record.position)?;
+                match self.lowering.plain_load(ty, address, access(align)) {
+                    Some(loaded) => self.define(loaded).map(|()| true),
+                    None => Ok(false),
+                }
+            }
+            (instruction::STORE, &[address, stored, align @ 1..=33, 0])
+                if let (Some(address), Some(stored)) = (self.earlier_value(address), self.earlier_value(stored)) =>
+            {
+                Ok(self.lowering.plain_store(stored, address, access(align)).is_some())
+            }
+            _ => Ok(false),
+        }
+    }
+
+    #[inline(never)]
     pub(super) fn instruction(&mut self, record: &mut Record) -> Result<Operand> {
         match record.code {
             instruction::LOAD | instruction::ATOMIC_LOAD => {
@@ -46,6 +73,7 @@ impl BodyReader<'_> {
         }
     }
 
+    #[inline(never)]
     fn rarer_instruction(&mut self, record: &mut Record) -> Result<Operand> {
         match record.code {
             instruction::RETURN if record.rest().is_empty() => self.lowering.return_value(Operand::VOID),
@@ -80,7 +108,7 @@ impl BodyReader<'_> {
     }
 
     /// Two operands of one type.
-    #[inline]
+    #[inline(always)]
     fn pair(&mut self, record: &mut Record) -> Result<(Operand, Operand)> {
         let left = self.typed_value(record)?;
         Ok((left, self.value(record, left.ty)?))
@@ -212,7 +240,7 @@ impl BodyReader<'_> {
 }
 
 /// What follows the operands of a load or store. The record with the code `atomic` is the operation `op`.
-#[inline]
+#[inline(always)]
 fn access(record: &mut Record, atomic: u64, op: Op) -> Result<Access> {
     let [align, is_volatile, ordering] = record.fields();
     Ok(Access {

@@ -13,12 +13,16 @@ const SIX_BIT_CHARACTERS: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMN
 /// Far more fields than any abbreviation has. Literals take no bits, so this bounds what a short record can hold.
 const MAX_FIELDS: u64 = 256;
 
+/// One field of an abbreviation. All kinds have one shape, so that reading seldom branches on the kind.
 #[derive(Clone, Copy)]
-enum Scalar {
-    Literal(u64),
-    Fixed(u8),
-    Variable(u8),
-    Character,
+struct Scalar {
+    width: u8,
+    is_character: bool,
+    /// The low `width` bits.
+    mask: u32,
+    /// The bit which says that another chunk follows, if the width is variable.
+    more: u32,
+    literal: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -92,7 +96,7 @@ impl<'a> Block<'a> {
 
     /// Gives `visit` each of the block's own records.
     pub fn records(self, info: &BlockInfo, mut visit: impl FnMut(&mut Record<'a>) -> Result<()>) -> Result<()> {
-        let (mut cursor, mut record) = (self.enter(info), Record::default());
+        let (mut cursor, mut record) = (self.enter(info), Record::roomy());
         loop {
             match cursor.next(&mut record)? {
                 Entry::Record => visit(&mut record)?,
@@ -124,31 +128,41 @@ impl BlockInfo {
 
 impl<'a> Cursor<'a, '_> {
     /// Moves on, and fills `record` if that is what comes next.
-    #[inline]
+    #[inline(always)]
     pub fn next(&mut self, record: &mut Record<'a>) -> Result<Entry<'a>> {
         loop {
-            (record.position, record.taken) = (self.bits.position(), 0);
+            let mut bits = self.bits;
+            (record.position, record.taken) = (bits.position(), 0);
             record.operands.clear();
-            let is_whole = match self.bits.fixed(self.width) {
-                0 => return self.check(record.position).map(|()| Entry::End),
-                1 => return self.block(record.position).map(Entry::Block),
-                2 => {
-                    self.define_abbreviation(record.position)?;
-                    continue;
+            let kind = bits.fixed(self.width);
+            let is_whole = if kind == 3 {
+                record.code = bits.variable(6);
+                array(&mut bits, Scalar::variable(6), &mut record.operands)
+            } else if let Some(abbreviation) = self.abbreviations.get((kind as usize).wrapping_sub(4)) {
+                abbreviation.read(&mut bits, record)
+            } else {
+                self.bits = bits;
+                match self.other_entry(kind, record.position)? {
+                    Some(entry) => return Ok(entry),
+                    None => continue,
                 }
-                3 => {
-                    record.code = self.bits.variable(6);
-                    array(&mut self.bits, Scalar::Variable(6), &mut record.operands)
-                }
-                number => match self.abbreviations.get(number as usize - 4) {
-                    Some(abbreviation) => abbreviation.read(&mut self.bits, record),
-                    None => return damaged(record.position, "there is no such abbreviation"),
-                },
             };
+            self.bits = bits;
             if !is_whole {
                 return damaged(record.position, "a record is longer than its block");
             }
             return self.check(record.position).map(|()| Entry::Record);
+        }
+    }
+
+    /// What is no record. The definition of an abbreviation is no entry either.
+    #[inline(never)]
+    fn other_entry(&mut self, kind: u64, position: Position) -> Result<Option<Entry<'a>>> {
+        match kind {
+            0 => self.check(position).map(|()| Some(Entry::End)),
+            1 => self.block(position).map(|block| Some(Entry::Block(block))),
+            2 => self.define_abbreviation(position).map(|()| None),
+            _ => damaged(position, "there is no such abbreviation"),
         }
     }
 
@@ -190,15 +204,15 @@ impl Abbreviation {
         for left in (0..count).rev() {
             let encoding = if bits.fixed(1) == 1 { None } else { Some(bits.fixed(3)) };
             match encoding {
-                None => fields.push(Scalar::Literal(bits.variable(8))),
+                None => fields.push(Scalar { literal: bits.variable(8), ..Scalar::fixed(0) }),
                 Some(encoding @ (1 | 2)) => fields.push(match bits.variable(5) {
-                    0 => Scalar::Literal(0),
-                    width @ ..=MAX_WIDTH if encoding == 1 => Scalar::Fixed(width as u8),
-                    width @ 2..=MAX_WIDTH => Scalar::Variable(width as u8),
+                    0 => Scalar::fixed(0),
+                    width @ ..=MAX_WIDTH if encoding == 1 => Scalar::fixed(width as u8),
+                    width @ 2..=MAX_WIDTH => Scalar::variable(width as u8),
                     _ => return None,
                 }),
                 Some(3) if left == 1 => is_array = true,
-                Some(4) => fields.push(Scalar::Character),
+                Some(4) => fields.push(Scalar { is_character: true, ..Scalar::fixed(6) }),
                 Some(5) if left == 0 && !is_array => tail = Some(Tail::Blob),
                 Some(_) => return None,
             }
@@ -210,10 +224,12 @@ impl Abbreviation {
     }
 
     /// Says whether the record fits in what is left.
-    #[inline]
+    #[inline(always)]
     fn read<'a>(&self, bits: &mut Bits<'a>, record: &mut Record<'a>) -> bool {
         record.code = self.code.read(bits);
-        record.operands.extend(self.fields.iter().map(|field| field.read(bits)));
+        for field in &self.fields {
+            record.operands.push(field.read(bits));
+        }
         match self.tail {
             None => true,
             Some(Tail::Array(element)) => array(bits, element, &mut record.operands),
@@ -229,13 +245,23 @@ impl Abbreviation {
 }
 
 impl Scalar {
+    const fn fixed(width: u8) -> Self {
+        Self { width, is_character: false, mask: ((1u64 << width) - 1) as u32, more: 0, literal: 0 }
+    }
+
+    const fn variable(width: u8) -> Self {
+        Self { more: 1 << (width - 1), ..Self::fixed(width) }
+    }
+
     #[inline(always)]
-    fn read(self, bits: &mut Bits) -> u64 {
-        match self {
-            Self::Literal(number) => number,
-            Self::Fixed(width) => bits.fixed(width),
-            Self::Variable(width) => bits.variable(width),
-            Self::Character => SIX_BIT_CHARACTERS[bits.fixed(6) as usize].into(),
+    fn read(&self, bits: &mut Bits) -> u64 {
+        let chunk = bits.masked(self.width, self.mask.into());
+        if chunk as u32 & self.more != 0 {
+            bits.go_on(chunk, self.width)
+        } else if self.is_character {
+            SIX_BIT_CHARACTERS[chunk as usize % 64].into()
+        } else {
+            chunk | self.literal
         }
     }
 }
@@ -246,12 +272,19 @@ fn array(bits: &mut Bits, element: Scalar, operands: &mut Vec<u64>) -> bool {
     let length = bits.variable(6);
     let fits = length <= bits.len() as u64;
     if fits {
-        operands.extend((0..length as usize).map(|_| element.read(bits)));
+        for _ in 0..length {
+            operands.push(element.read(bits));
+        }
     }
     fits
 }
 
 impl Record<'_> {
+    /// A record that few others outgrow.
+    pub fn roomy() -> Self {
+        Self { operands: Vec::with_capacity(32), ..Self::default() }
+    }
+
     #[inline]
     pub fn next(&mut self) -> Result<u64> {
         self.optional().map_or_else(|| self.damaged("a record lacks an operand"), Ok)
@@ -266,7 +299,9 @@ impl Record<'_> {
     /// The next operands. Those that a writer leaves out are zero.
     #[inline]
     pub fn fields<const N: usize>(&mut self) -> [u64; N] {
-        std::array::from_fn(|_| self.optional().unwrap_or(0))
+        let first = self.taken;
+        self.taken = self.operands.len().min(first + N);
+        std::array::from_fn(|index| self.operands.get(first + index).copied().unwrap_or(0))
     }
 
     /// The operands that have not been taken.

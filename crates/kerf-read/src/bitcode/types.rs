@@ -82,7 +82,7 @@ impl TypeTable {
     }
 
     /// The type that the next operand names.
-    #[inline]
+    #[inline(always)]
     pub fn next(&self, record: &mut Record) -> Result<Ty> {
         self.get(record.next()?, record.position)
     }

@@ -5,7 +5,7 @@ use kerf_ir::{Align, CallFlags, CallingConvention, FramePointer, FunctionFlags, 
 use super::Ty;
 
 /// The attributes of a parameter, an argument or a result.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct ValueAttributes {
     /// How it travels, unless that is by value.
     pub passing: Passing,

@@ -242,6 +242,13 @@ impl Types {
         }
     }
 
+    /// Where a field is, if `ty` is a struct of a fixed size that has it.
+    #[inline]
+    pub fn field_offset(&self, ty: Ty, index: u64) -> Option<u64> {
+        let aggregate = self.aggregate(ty).filter(|own| own.footprint.is_some_and(|footprint| !footprint.scalable))?;
+        Some(aggregate.fields.get(usize::try_from(index).ok()?)?.offset)
+    }
+
     /// Appends each leaf of a value at `offset`, with its own offset.
     pub fn flatten(&self, ty: Ty, offset: u64, leaves: &mut Vec<(Type, u64)>) {
         if ty.is_leaf() {

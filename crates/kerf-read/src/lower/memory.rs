@@ -71,8 +71,11 @@ impl Lowering<'_> {
     /// `getelementptr`: the base, plus each variable index times its stride, plus one constant. `NSW` in `flags` stands
     /// for `nusw`, which holds for the products but not for the sums.
     pub fn element_pointer(&mut self, source: Ty, flags: Flags, base: Operand, indices: &[Operand]) -> Result<Operand> {
-        let base = self.broadcast_base(base, indices)?;
         let sum_flags = flags & Flags::NUW | Flags::POINTER;
+        if let Some(offset) = self.field_offset(source, base, indices) {
+            return Ok(Operand { ty: base.ty, value: self.add_offset(base.value, offset, sum_flags) });
+        }
+        let base = self.broadcast_base(base, indices)?;
         let (mut address, mut offset, mut ty) = (base.value, 0i64, source);
         for (level, index) in indices.iter().enumerate() {
             let number = self.function.constant(index.value);
@@ -110,6 +113,16 @@ impl Lowering<'_> {
             }
         }
         Ok(Operand { ty: base.ty, value: self.add_offset(address, offset, sum_flags) })
+    }
+
+    /// The commonest `getelementptr`, quickly: the offset of a field of the struct that `base` points to.
+    #[inline]
+    fn field_offset(&self, source: Ty, base: Operand, indices: &[Operand]) -> Option<i64> {
+        let number =
+            |index: &Operand| (index.ty == Ty::number(Type::I32)).then(|| self.function.constant(index.value))?;
+        let [first, field] = indices else { return None };
+        let is_plain = base.ty.is_pointer() && !base.ty.leaf.is_vector() && number(first) == Some(0);
+        is_plain.then(|| self.types.field_offset(source, number(field)? as u64))?.map(|offset| offset as i64)
     }
 
     /// Checks the operands of a `getelementptr`, and gives the base the shape of the result.
@@ -183,6 +196,14 @@ impl Lowering<'_> {
         Ok(Memory { ordering: access.ordering, space: address.ty.space(), ..Memory::plain(align) })
     }
 
+    /// The same, if the access is an ordinary one to a leaf.
+    #[inline(always)]
+    fn plain_memory(ty: Ty, address: Operand, access: Access) -> Option<Memory> {
+        let is_address = address.ty.is_pointer() && !address.ty.leaf.is_vector();
+        let align = access.align.filter(|_| is_address && ty.is_leaf() && access.ordering == Ordering::NotAtomic)?;
+        Some(Memory { space: address.ty.space(), ..Memory::plain(align) })
+    }
+
     /// The address and details of the access to one of [`Lowering::leaves`].
     fn leaf_access(&mut self, address: Value, whole: Memory, object: Footprint, index: usize) -> (Value, u32) {
         let offset = self.leaves[index].1;
@@ -190,8 +211,36 @@ impl Lowering<'_> {
         (self.member_address(address, offset, object), memory.pack())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn load(&mut self, ty: Ty, address: Operand, access: Access) -> Result<Operand> {
+        self.plain_load(ty, address, access).map_or_else(|| self.any_load(ty, address, access), Ok)
+    }
+
+    #[inline(always)]
+    pub fn store(&mut self, stored: Operand, address: Operand, access: Access) -> Result<Operand> {
+        self.plain_store(stored, address, access).map_or_else(|| self.any_store(stored, address, access), Ok)
+    }
+
+    /// Lowers a load, if it is an ordinary one of a leaf.
+    #[inline(always)]
+    pub fn plain_load(&mut self, ty: Ty, address: Operand, access: Access) -> Option<Operand> {
+        let data = Self::plain_memory(ty, address, access)?.pack();
+        Some(Operand {
+            ty,
+            value: self.emit(Inst::new(Op::Load, ty.leaf, &[address.value]).flags(access.flags).data(data)),
+        })
+    }
+
+    /// The same for a store.
+    #[inline(always)]
+    pub fn plain_store(&mut self, stored: Operand, address: Operand, access: Access) -> Option<Operand> {
+        let data = Self::plain_memory(stored.ty, address, access)?.pack();
+        self.emit(Inst::new(Op::Store, Type::VOID, &[stored.value, address.value]).flags(access.flags).data(data));
+        Some(Operand::VOID)
+    }
+
+    #[inline(never)]
+    fn any_load(&mut self, ty: Ty, address: Operand, access: Access) -> Result<Operand> {
         let memory = self.memory(ty, address, access)?;
         if ty.is_leaf() {
             let op = if access.ordering == Ordering::NotAtomic { Op::Load } else { Op::AtomicLoad };
@@ -205,8 +254,8 @@ impl Lowering<'_> {
         })
     }
 
-    #[inline]
-    pub fn store(&mut self, stored: Operand, address: Operand, access: Access) -> Result<Operand> {
+    #[inline(never)]
+    fn any_store(&mut self, stored: Operand, address: Operand, access: Access) -> Result<Operand> {
         let memory = self.memory(stored.ty, address, access)?;
         let op = if access.ordering == Ordering::NotAtomic { Op::Store } else { Op::AtomicStore };
         let store = |value, address, data| Inst::new(op, Type::VOID, &[value, address]).flags(access.flags).data(data);

@@ -146,11 +146,13 @@ impl<'m> Lowering<'m> {
     }
 
     /// Appends an instruction. Among the phis there is no block yet to hold it, so it goes to the entry.
-    #[inline]
+    #[inline(always)]
     fn emit(&mut self, inst: Inst) -> Value {
-        if self.function.current_block().is_some() {
-            return self.function.push(inst);
-        }
+        if self.function.current_block().is_some() { self.function.push(inst) } else { self.hoist(inst) }
+    }
+
+    #[cold]
+    fn hoist(&mut self, inst: Inst) -> Value {
         let value = self.function.define(Inst { block: Block::ENTRY, ..inst });
         self.hoisted.push(value);
         value

@@ -105,9 +105,7 @@ impl Listing<'_> {
             Piece::Text(text) => text.clone(),
             Piece::Register(index, view) => self.register(&parts.registers[*index], *view),
             Piece::Number(term) => self.number(term, parts).to_string(),
-            Piece::Decimal(term) => {
-                format!("{:?}", self.number(term, parts) as f64 / kerf_machine::grammar::DECIMAL_UNIT as f64)
-            }
+            Piece::Decimal(term) => kerf_machine::grammar::decimal(self.number(term, parts)),
             Piece::Symbol(term) => self.reference(self.number(term, parts)),
             Piece::Reference(field) => self.reference(self.number(&Term::OwnField(*field), parts)),
             Piece::Word(list, term) => {

@@ -5,12 +5,12 @@ use std::fmt::Write;
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
-use crate::bench::{WORK, fastest};
+use super::{KERF, WORK, build, fastest};
 
 const FUNCTIONS: u32 = 1000;
 
 pub fn run(shell: &Shell) -> Result<()> {
-    cmd!(shell, "cargo build --release --package kerf-cli").run()?;
+    build(shell)?;
     let (mut source, mut calls) = (String::from("int printf(const char *, ...);\n"), String::new());
     for n in 0..FUNCTIONS {
         writeln!(source, "__attribute__((noinline)) unsigned f{n}(unsigned x, unsigned y) {{")?;
@@ -18,9 +18,8 @@ pub fn run(shell: &Shell) -> Result<()> {
         writeln!(calls, "  x = f{n}(x, x + {n});")?;
     }
     writeln!(source, "int main(int x, char **words) {{\n{calls}  return printf(\"%d\\n\", x) < 0;\n}}")?;
-    shell.create_dir(WORK)?;
     cmd!(shell, "clang-22 -O2 -S -emit-llvm -xc - -o {WORK}/many.ll").stdin(source).run()?;
-    let [theirs, ours] = [&["lli-22"][..], &["target/release/kerf", "run"]]
+    let [theirs, ours] = [&["lli-22"][..], &[KERF, "run"]]
         .map(|runner| fastest(|| Ok(cmd!(shell, "env {runner...} {WORK}/many.ll").read()?)));
     let ((their_time, expected), (our_time, output)) = (theirs?, ours?);
     anyhow::ensure!(output == expected, "the two print different results");

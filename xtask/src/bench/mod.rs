@@ -1,20 +1,21 @@
 //! Measures Kerf against `llc`: compile time on one thread, peak memory, code size and, for a whole program, run time.
 
+pub mod growth;
+pub mod jit;
+mod shapes;
+pub mod stages;
+
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
-pub const WORK: &str = "target/bench";
+const WORK: &str = "target/bench";
+const KERF: &str = "target/release/kerf";
 const TARGET: [&str; 2] = ["-relocation-model=pic", "-filetype=obj"];
 /// Each compiler with its flags. The first is the one that the others are compared with.
-const COMPILERS: [&[&str]; 4] = [
-    &["llc-22", "-O2"],
-    &["llc-22", "-O0"],
-    &["target/release/kerf", "-O2", "-j1"],
-    &["target/release/kerf", "-O0", "-j1"],
-];
+const COMPILERS: [&[&str]; 4] = [&["llc-22", "-O2"], &["llc-22", "-O0"], &[KERF, "-O2", "-j1"], &[KERF, "-O0", "-j1"]];
 
 /// A package that depends on the crate that carries SQLite's source.
 const SQLITE_MANIFEST: &str = r#"
@@ -24,38 +25,51 @@ dependencies = { libsqlite3-sys = { version = "=0.35.0", default-features = fals
 workspace = {}
 "#;
 
+/// The time and the peak memory of one compilation.
+struct Cost {
+    milliseconds: f64,
+    mebibytes: f64,
+}
+
 struct Figures {
-    compile_time: Duration,
-    peak_kibibytes: u64,
+    cost: Cost,
     code_bytes: u64,
     /// How long the program took and what it printed, if the module has a `main`.
     run: Option<(Duration, String)>,
 }
 
-pub fn run(shell: &Shell, files: &[String]) -> Result<()> {
-    cmd!(shell, "cargo build --release --package kerf-cli").run()?;
+fn build(shell: &Shell) -> Result<()> {
     shell.create_dir(WORK)?;
+    Ok(cmd!(shell, "cargo build --release --package kerf-cli").run()?)
+}
+
+pub fn run(shell: &Shell, files: &[String]) -> Result<()> {
+    build(shell)?;
     if files.is_empty() {
-        return compare(shell, &sqlite(shell)?);
+        return compare(shell, &sqlite(shell, "-O2", "ll")?);
     }
     for file in files {
         let file = std::path::absolute(file)?;
         let is_c = file.extension().is_some_and(|extension| extension == "c");
-        compare(shell, &if is_c { optimized_ir(shell, &file, &[])? } else { file })?;
+        compare(shell, &if is_c { ir_of(shell, &file, "-O2", "ll")? } else { file })?;
     }
     Ok(())
 }
 
-fn sqlite(shell: &Shell) -> Result<PathBuf> {
+fn sqlite(shell: &Shell, level: &str, ending: &str) -> Result<PathBuf> {
     shell.write_file(format!("{WORK}/fetch/Cargo.toml"), SQLITE_MANIFEST)?;
     cmd!(shell, "cargo vendor --quiet --respect-source-config --manifest-path {WORK}/fetch/Cargo.toml {WORK}/vendor")
         .run()?;
-    optimized_ir(shell, Path::new("xtask/bench/sqlite.c"), &[&format!("-I{WORK}/vendor/libsqlite3-sys/sqlite3")])
+    ir_of(shell, Path::new("xtask/bench/sqlite.c"), level, ending)
 }
 
-fn optimized_ir(shell: &Shell, source: &Path, flags: &[&str]) -> Result<PathBuf> {
-    let module = Path::new(WORK).join(source.file_name().context("a source is a file")?).with_extension("ll");
-    cmd!(shell, "clang-22 -O2 -fPIC -w -S -emit-llvm {flags...} {source} -o {module}").run()?;
+/// What clang makes of a C file, as text or bitcode by `ending`.
+fn ir_of(shell: &Shell, source: &Path, level: &str, ending: &str) -> Result<PathBuf> {
+    let name = source.file_stem().context("a source is a file")?.display();
+    let (module, form) =
+        (PathBuf::from(format!("{WORK}/{name}{level}.{ending}")), if ending == "ll" { "-S" } else { "-c" });
+    let headers = format!("-I{WORK}/vendor/libsqlite3-sys/sqlite3");
+    cmd!(shell, "clang-22 {level} -fPIC -w {form} -emit-llvm {headers} {source} -o {module}").run()?;
     Ok(module)
 }
 
@@ -85,28 +99,27 @@ fn compare(shell: &Shell, module: &Path) -> Result<()> {
 
 impl Figures {
     fn columns(&self) -> Vec<f64> {
-        let milliseconds = |time: Duration| 1000.0 * time.as_secs_f64();
-        let compiled =
-            [milliseconds(self.compile_time), self.peak_kibibytes as f64 / 1024.0, self.code_bytes as f64 / 1024.0];
-        compiled.into_iter().chain(self.run.as_ref().map(|&(time, _)| milliseconds(time))).collect()
+        let compiled = [self.cost.milliseconds, self.cost.mebibytes, self.code_bytes as f64 / 1024.0];
+        compiled.into_iter().chain(self.run.as_ref().map(|(time, _)| 1000.0 * time.as_secs_f64())).collect()
     }
 }
 
-fn measure(shell: &Shell, compiler: &[&str], module: &Path) -> Result<Figures> {
+fn compile_cost(shell: &Shell, compiler: &[&str], module: &Path) -> Result<Cost> {
     let compile = cmd!(shell, "time --format=%M {compiler...} {TARGET...} {module} -o {WORK}/out.o");
-    let (compile_time, report) = fastest(|| Ok(compile.read_stderr()?))?;
+    let (time, report) = fastest(|| Ok(compile.read_stderr()?))?;
+    let kibibytes: f64 = report.lines().last().unwrap_or_default().parse()?;
+    Ok(Cost { milliseconds: 1000.0 * time.as_secs_f64(), mebibytes: kibibytes / 1024.0 })
+}
+
+fn measure(shell: &Shell, compiler: &[&str], module: &Path) -> Result<Figures> {
+    let cost = compile_cost(shell, compiler, module)?;
     let symbols = cmd!(shell, "llvm-nm-22 --print-size --radix=d --defined-only {WORK}/out.o").read()?;
     let functions: Vec<(u64, &str)> = symbols.lines().filter_map(function_size).collect();
     let run = functions.iter().any(|&(_, name)| name == "main").then(|| {
         cmd!(shell, "cc {WORK}/out.o -lm -o {WORK}/out").quiet().run()?;
         fastest(|| Ok(cmd!(shell, "{WORK}/out").read()?))
     });
-    Ok(Figures {
-        compile_time,
-        peak_kibibytes: report.lines().last().unwrap_or_default().parse()?,
-        code_bytes: functions.iter().map(|&(size, _)| size).sum(),
-        run: run.transpose()?,
-    })
+    Ok(Figures { cost, code_bytes: functions.iter().map(|&(size, _)| size).sum(), run: run.transpose()? })
 }
 
 /// The size and name in a line of `llvm-nm`, if the line is for code.
@@ -118,7 +131,7 @@ fn function_size(line: &str) -> Option<(u64, &str)> {
 }
 
 /// The shortest of as many as five runs, fewer if they are slow, and the output of the last.
-pub fn fastest(mut action: impl FnMut() -> Result<String>) -> Result<(Duration, String)> {
+fn fastest(mut action: impl FnMut() -> Result<String>) -> Result<(Duration, String)> {
     let mut times = Vec::new();
     loop {
         let start = Instant::now();
