@@ -8,13 +8,14 @@ use kerf_codegen::{Compiled, Observer, Options, architectures, compile_observed}
 
 use crate::flags::{self, FileType};
 use crate::terminal::{Terminal, report};
-use crate::{Failure, Outcome, files};
+use crate::{Failure, Outcome, files, heap};
 
 pub fn run(arguments: &[OsString]) -> Outcome {
     let flags: flags::Flags = flags::read(arguments.iter().cloned())?;
     if flags.asks_for_processors() {
         return list_processors().map_err(Failure::new);
     }
+    heap::prepare(flags.input.metadata().map_or(0, |metadata| metadata.len()));
     let input = Input::read(&flags.input)?;
     if flags.start_after.is_some() && !kerf_codegen::is_mir(&input.source) {
         return Err(Failure::new(format_args!("`-start-after` needs generic MIR, and {} is none", input.name)));

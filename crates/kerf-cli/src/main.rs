@@ -34,7 +34,6 @@ impl Failure {
 type Outcome<T = ()> = Result<T, Failure>;
 
 fn main() -> ExitCode {
-    heap::use_huge_pages();
     match dispatch(&std::env::args_os().collect::<Vec<_>>()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(Failure::Status(status)) => status.into(),

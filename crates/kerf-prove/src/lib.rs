@@ -122,7 +122,8 @@ impl Claim<'_> {
         };
         let ((source, expected), (target, actual)) =
             (run(self.source, Poison::Spreads)?, run(self.target, Poison::IsNoise)?);
-        let differs = |(expected, actual): (&Lane<'a>, &Lane<'a>)| !expected.poison & !expected.bits.equals(actual.bits);
+        let differs =
+            |(expected, actual): (&Lane<'a>, &Lane<'a>)| !expected.poison & !expected.bits.equals(actual.bits);
         let differences = expected.bytes.values().zip(actual.bytes.values()).map(differs);
         let faults: Vec<_> = differences.chain([target.undefined]).filter(|fault| !fault.is_zero()).collect();
         let written =

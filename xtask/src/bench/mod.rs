@@ -2,6 +2,7 @@
 
 pub mod growth;
 pub mod jit;
+mod plot;
 mod shapes;
 pub mod stages;
 
@@ -86,7 +87,7 @@ fn compare(shell: &Shell, module: &Path) -> Result<()> {
         "run, ms"
     );
     for (compiler, figures) in COMPILERS.iter().zip(&all) {
-        print!("{:10}", format!("{} {}", if compiler[0].ends_with("kerf") { "kerf" } else { "llc" }, compiler[1]));
+        print!("{:10}", name(compiler));
         for (own, reference) in figures.columns().into_iter().zip(reference.columns()) {
             print!("{own:>12.1} ({:>5.3})", own / reference);
         }
@@ -94,7 +95,23 @@ fn compare(shell: &Shell, module: &Path) -> Result<()> {
         let output = |figures: &Figures| figures.run.as_ref().map(|(_, output)| output.clone());
         ensure!(output(figures) == output(reference), "this build prints something else than the first");
     }
+    let point = |(compiler, figures): (&&[&str], &Figures)| {
+        let run_time = figures.run.as_ref()?.0.div_duration_f64(reference.run.as_ref()?.0);
+        Some(plot::Point {
+            name: name(compiler),
+            compile_time: figures.cost.milliseconds / reference.cost.milliseconds,
+            run_time,
+        })
+    };
+    if let Some(points) = COMPILERS.iter().zip(&all).map(point).collect::<Option<Vec<_>>>() {
+        shell.write_file(format!("{WORK}/plot.svg"), plot::draw(&points))?;
+        println!("The plot is in {WORK}/plot.svg");
+    }
     Ok(())
+}
+
+fn name(compiler: &[&str]) -> String {
+    format!("{} {}", if compiler[0] == KERF { "kerf" } else { "llc" }, compiler[1])
 }
 
 impl Figures {

@@ -93,16 +93,14 @@ impl Selector<'_> {
     fn emit_plain(&mut self, opcode: Opcode, form: &'static Form, inputs: &[i64], fields: &[i64]) -> i64 {
         let (first, start, mut unread) = (self.state.temporaries.len(), self.out.operands.len(), inputs.iter());
         for own in form.operands {
-            let operand = match own.is_def() {
-                true => Some(Operand::new(Virtual(self.new_temporary(own.info)), own.role, own.constraint)),
-                false => self.read(own, unread.next().copied().unwrap_or(NO_REGISTER)),
-            };
-            let Some(operand) = operand else {
+            if own.is_def() {
+                let id = self.new_temporary(own.info);
+                self.out.operands.push(Operand::new(Virtual(id), own.role, own.constraint));
+            } else if !self.read(own, unread.next().copied().unwrap_or(NO_REGISTER)) {
                 self.state.temporaries.truncate(first);
                 self.out.operands.truncate(start);
                 return self.emit_after_constants(opcode, form, inputs, fields);
-            };
-            self.out.operands.push(operand);
+            }
         }
         let mut instruction = self.out.instruction(opcode, &[], fields);
         instruction.operands.start = start as u32;
@@ -125,22 +123,28 @@ impl Selector<'_> {
         }
     }
 
-    /// The operand for an input, unless that is a constant which is yet to be made.
+    /// Adds the operand for an input, unless that is a constant which is yet to be made.
     #[inline(always)]
-    fn read(&mut self, own: &OperandForm, input: i64) -> Option<Operand> {
-        let id = match input >> 32 {
-            _ if input == NO_REGISTER => return Some(Operand::ABSENT),
-            0 if !self.ir[value(input)].op.is_constant() => self.register(value(input)).0,
-            SLOT => return Some(Operand::slot(Slot(input as u32))),
-            TEMPORARY => {
-                self.state.temporaries[input as u32 as usize].is_read = true;
-                input as u32 | TEMPORARY_ID
-            }
-            MADE => input as u32,
-            PHYSICAL => return Some(Operand::physical(Register(input as u8), Role::Reserved)),
-            _ => return None,
-        };
-        Some(Operand::new(Virtual(id), Role::Use, own.constraint))
+    fn read(&mut self, own: &OperandForm, input: i64) -> bool {
+        let (kind, used) = (input >> 32, |id| Operand::new(Virtual(id), Role::Use, own.constraint));
+        if input == NO_REGISTER {
+            self.out.operands.push(Operand::ABSENT);
+        } else if kind == SLOT {
+            self.out.operands.push(Operand::slot(Slot(input as u32)));
+        } else if kind == 0 && !self.ir[value(input)].op.is_constant() {
+            let register = self.register(value(input));
+            self.out.operands.push(used(register.0));
+        } else if kind == TEMPORARY {
+            self.state.temporaries[input as u32 as usize].is_read = true;
+            self.out.operands.push(used(input as u32 | TEMPORARY_ID));
+        } else if kind == MADE {
+            self.out.operands.push(used(input as u32));
+        } else if kind == PHYSICAL {
+            self.out.operands.push(Operand::physical(Register(input as u8), Role::Reserved));
+        } else {
+            return false;
+        }
+        true
     }
 
     /// Makes the inputs that are constants or undefined, and then emits the instruction.

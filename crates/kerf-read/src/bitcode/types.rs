@@ -72,7 +72,7 @@ impl TypeTable {
         }))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, index: u64, position: Position) -> Result<Ty> {
         match self.0.get(index as usize) {
             Some(&Entry::Value(ty)) => Ok(ty),

@@ -1,7 +1,8 @@
 //! The names inside one function. A name may be used before it is defined.
 
+use indexmap::IndexMap;
 use kerf_ir::Position;
-use rustc_hash::FxHashMap;
+use rustc_hash::FxBuildHasher;
 
 use super::lexer::{Name, Token};
 use crate::llvm::Ty;
@@ -23,7 +24,8 @@ pub(super) struct Locals<'a> {
     numbered: Vec<Local>,
     /// The numbers from here on are too sparse for `numbered`.
     dense_limit: u64,
-    named: FxHashMap<Name<'a>, Local>,
+    /// In the order in which they are met, so that those in use are close together.
+    named: IndexMap<Name<'a>, Local, FxBuildHasher>,
     /// The number of the next value or block that has no name.
     next_number: u64,
     awaited: usize,
