@@ -34,19 +34,17 @@ const RV32I: Board = Board {
     emulator: "qemu-riscv32",
 };
 
-const BOARDS: &[Board] = &[
-    RV32I,
-    Board { name: "rv32imafdc", features: "+m,+a,+f,+d,+c,+zba,+zbb", ..RV32I },
-    Board {
-        name: "avr",
-        triple: "avr",
-        features: "",
-        abi: None,
-        start: "avr.c",
-        link: ["avr-gcc -mmcu=atmega644p -Os", "-Wl,--wrap=exit -lm"],
-        emulator: "simavr -m atmega644p -f 16000000",
-    },
-];
+const AVR: Board = Board {
+    name: "avr",
+    triple: "avr",
+    features: "",
+    abi: None,
+    start: "avr.c",
+    link: ["avr-gcc -mmcu=atmega644p -Os", "-Wl,--wrap=exit -lm"],
+    emulator: "simavr -m atmega644p -f 16000000",
+};
+
+const BOARDS: &[Board] = &[RV32I, Board { name: "rv32imafdc", features: "+m,+a,+f,+d,+c,+zba,+zbb", ..RV32I }, AVR];
 
 /// The calls of a file in `run/` on each board that its `; except:` line does not name.
 pub fn trials(file: &File) -> Vec<Trial> {
@@ -114,5 +112,23 @@ pub fn firmware() -> Outcome {
     let output = cmd!(shell, "timeout 60 simavr -m atmega328p -f 16000000 firmware.elf").output()?;
     let expected = [2509, 4274, 5000, 4274, 2509, 725, 0, 725].map(|millivolts| format!("{millivolts} mV\n"));
     assert_eq!(uart(&output.stderr), expected.concat());
+    Ok(())
+}
+
+/// Operands of inline assembly that take two and four of AVR's registers.
+pub fn assembly_in_pairs() -> Outcome {
+    let module = r#"
+        @narrow = global i16 u0x12fc
+        @wide = global i32 u0x55554321
+        define i32 @main() {
+          %narrow = load volatile i16, ptr @narrow
+          %wide = load volatile i32, ptr @wide
+          %sum = call i16 asm "add ${0:A}, ${2:A}\0A\09adc ${0:B}, ${2:B}", "=r,0,r"(i16 %narrow, i16 7)
+          %joined = call i32 asm "movw ${0:C}, $2", "=r,0,r"(i32 %wide, i16 %sum)
+          %wrong = icmp ne i32 %joined, u0x13034321
+          %status = zext i1 %wrong to i32
+          ret i32 %status
+        }"#;
+    assert_eq!([AVR.execute(module, true)?, AVR.execute(module, false)?], [0, 0]);
     Ok(())
 }

@@ -104,6 +104,7 @@ fn main() {
     trials.extend(File::all_in("run").iter().flat_map(board::trials));
     trials.extend(File::all_in("run").iter().flat_map(translated::trials));
     trials.push(Trial::test("firmware", board::firmware));
+    trials.push(Trial::test("assembly in pairs", board::assembly_in_pairs));
     trials.extend(File::all_in("mir").iter().map(|file| file.trial("", mir::check)));
     trials.extend(File::all_in("c").iter().flat_map(c::trials));
     trials.extend(File::all_in("assemble").iter().flat_map(assemble::trials));

@@ -198,7 +198,7 @@ fn prove_follows_parts_loops_and_memory() {
 /// A rule that relies on more than its instructions' `does` needs a `means` on them.
 #[test]
 fn no_built_in_rule_is_refuted() {
-    for triple in ["x86_64", "aarch64", "riscv32", "avr"] {
+    for triple in ["x86_64", "aarch64", "riscv32", "riscv64", "avr"] {
         Desk::new().expect(&format!("kerf prove -mtriple={triple} --only rules --timeout 1"), 0, &[" 0 refuted"]);
     }
 }

@@ -19,6 +19,8 @@ struct Constraint<'a> {
     is_indirect: bool,
     /// The registers that it allows, as a `Class` or a `Register`.
     registers: Option<PlaceKind>,
+    /// The code that named them.
+    letter: &'a str,
     /// The number of the output whose place it shares.
     tied: Option<u16>,
     /// It asks for the x87 stack. The value waits in memory, and the text around the template pushes or pops it.
@@ -56,7 +58,9 @@ impl<'a> Constraint<'a> {
                 _ if first == '{' => named_register(b, code).map(PlaceKind::Register),
                 _ => class(code).map(|letter| PlaceKind::Class(letter.class.0)),
             };
-            constraint.registers = constraint.registers.or(registers);
+            if constraint.registers.is_none() {
+                (constraint.registers, constraint.letter) = (registers, code);
+            }
             constraint.allows_memory |=
                 matches!(code, "m" | "o" | "V" | "g" | "X") || registers.is_none() && matches!(code, "A" | "Q");
             constraint.allows_immediate |= matches!(code, "i" | "n" | "s" | "g" | "X");
@@ -69,6 +73,20 @@ impl<'a> Constraint<'a> {
             || constraint.allows_memory
             || constraint.allows_immediate;
         if is_known { Ok(constraint) } else { Err(format!("the constraint `{text}` is not supported")) }
+    }
+
+    /// The registers for a value, and how it is carried in them. A letter may name single registers and pairs too, and
+    /// a value that fills pairs gets those, since the template may rely on it.
+    fn registers_for(&self, b: &Builder<'_>, ty: Type) -> Option<(PlaceKind, (Type, u32))> {
+        let description = b.contract.description;
+        let fills = |class: &Class| {
+            let width = description.registers.class(*class).width;
+            width > 1 && ty.bits().is_multiple_of(u32::from(width) * b.contract.word.bits())
+        };
+        let mut classes =
+            description.constraints.iter().filter(|letter| letter.name == self.letter).map(|letter| letter.class);
+        let kind = classes.find(fills).map(|class| PlaceKind::Class(class.0)).or(self.registers)?;
+        Some((kind, carrier(b, ty, kind)?))
     }
 
     fn place(&self, kind: PlaceKind) -> Place {
@@ -87,12 +105,17 @@ fn named_register(b: &Builder<'_>, braced: &str) -> Option<Register> {
 /// A type of the value's size that the given registers hold, and how many of them it takes.
 fn carrier(b: &Builder<'_>, ty: Type, kind: PlaceKind) -> Option<(Type, u32)> {
     let file = &b.contract.description.registers;
-    let units = match kind {
-        PlaceKind::Class(class) => file.class(Class(class)).units,
-        PlaceKind::Register(register) => file.register(register).units,
+    let (units, width) = match kind {
+        PlaceKind::Class(class) => (file.class(Class(class)).units, file.class(Class(class)).width),
+        PlaceKind::Register(register) => (file.register(register).units, file.register(register).units.len() as u8),
         _ => return None,
     };
-    let holds = |&ty: &Type| b.contract.class(ty).is_some_and(|class| file.class(class).units.overlaps(units));
+    let holds = |&ty: &Type| {
+        b.contract
+            .class(ty)
+            .map(|class| file.class(class))
+            .is_some_and(|own| own.width == width && own.units.overlaps(units))
+    };
     let layout = b.contract.layout(if ty == Type::I1 { Type::I8 } else { ty });
     let word = b.contract.word;
     if b.contract.convention.word_pieces && !ty.is_vector() && ty.bits() <= word.bits() && holds(&word) {
@@ -101,11 +124,13 @@ fn carrier(b: &Builder<'_>, ty: Type, kind: PlaceKind) -> Option<(Type, u32)> {
     if holds(&layout.part) && (layout.count == 1 || matches!(kind, PlaceKind::Class(_)) && !ty.is_vector()) {
         return Some((layout.part, layout.count));
     }
-    b.contract
-        .types()
-        .filter(holds)
-        .find(|other| other.bits() >= ty.bits() && !other.is_scalable() && !ty.is_scalable())
-        .map(|other| (other, 1))
+    let mut held = b.contract.types().filter(|other| holds(other) && !other.is_scalable() && !ty.is_scalable());
+    if let Some(wider) = held.clone().find(|other| other.bits() >= ty.bits()) {
+        return Some((wider, 1));
+    }
+    let is_piece = |piece: &Type| piece.is_int() && !piece.is_vector() && ty.bits().is_multiple_of(piece.bits());
+    let piece = held.rfind(is_piece).filter(|_| matches!(kind, PlaceKind::Class(_)) && !ty.is_vector())?;
+    Some((piece, ty.bits() / piece.bits()))
 }
 
 fn to_carrier(b: &Builder<'_>, x: Parts, (carrier, count): (Type, u32)) -> List {
@@ -113,7 +138,9 @@ fn to_carrier(b: &Builder<'_>, x: Parts, (carrier, count): (Type, u32)) -> List 
         return b.parts(x).collect();
     }
     let bits = b.unsigned(b.bitcast(x, Type::int(x.ty.bits())), carrier.bits() * count);
-    if count == 1 { std::iter::once(b.bitcast(bits, carrier)).collect() } else { b.words(bits) }
+    let piece =
+        |index: u32| b.bitcast(b.trunc(b.lshr(bits, index * carrier.bits()), Type::int(carrier.bits())), carrier);
+    (0..count).map(piece).collect()
 }
 
 fn from_carrier(b: &Builder<'_>, ty: Type, registers: &[Parts]) -> Parts {
@@ -121,7 +148,10 @@ fn from_carrier(b: &Builder<'_>, ty: Type, registers: &[Parts]) -> Parts {
     if b.contract.layout(ty).part == first.ty {
         return b.assemble(ty, registers.iter().copied(), Padding::Any);
     }
-    b.bitcast(b.trunc(b.bitcast(first, Type::int(first.ty.bits())), Type::int(ty.bits())), ty)
+    let (piece, whole) = (first.ty.bits(), Type::int(ty.bits()));
+    let placed =
+        |(&own, index): (&Parts, u32)| b.shl(b.unsigned(b.bitcast(own, Type::int(piece)), whole.bits()), index * piece);
+    b.bitcast(registers.iter().zip(0..).map(placed).fold(b.zero(whole), |all, own| b.or(all, own)), ty)
 }
 
 /// The legal form of one statement, as it is put together.
@@ -179,8 +209,7 @@ impl Statement {
             self.stacked.push(constraint.number);
             return Ok(());
         }
-        let found = constraint.registers.and_then(|kind| Some((kind, carrier(b, ty, kind)?)));
-        let (kind, (carrier, count)) = found.ok_or_else(|| constraint.cannot_take(ty))?;
+        let (kind, (carrier, count)) = constraint.registers_for(b, ty).ok_or_else(|| constraint.cannot_take(ty))?;
         self.results.extend(std::iter::repeat_n((constraint.place(kind), carrier), count as usize));
         self.homes.push(Home::Registers(count as usize));
         Ok(())
@@ -190,7 +219,7 @@ impl Statement {
         let is_stacked = constraint.is_stacked || constraint.tied.is_some_and(|output| self.stacked.contains(&output));
         let x = if is_stacked { extended(b, constraint, x)? } else { x };
         let is_immediate = x.count == 1 && matches!(b.function()[x.value()].op, Op::Const | Op::Symbol);
-        let registers = constraint.registers.and_then(|kind| Some((kind, carrier(b, x.ty, kind)?)));
+        let registers = constraint.registers_for(b, x.ty);
         let (kind, values): (_, List) = match (constraint.tied, registers) {
             (Some(output), _) => return self.tie(b, constraint, output, x),
             _ if constraint.is_indirect && constraint.allows_memory && x.ty == b.contract.pointer => {

@@ -3,7 +3,7 @@
 use kerf_ir::{AddressField, GlobalId, Initializer, Position};
 use num_bigint::BigUint;
 
-use super::{Constant, Linear, Ty, Types};
+use super::{Constant, Linear, Shape, Ty, Types};
 use crate::{Result, fail};
 
 /// Up to this many zeros are stored rather than start a new run.
@@ -28,6 +28,17 @@ impl Writer<'_> {
             Constant::Undef | Constant::Zero => {}
             Constant::Bytes(bytes) => self.bytes(bytes, offset),
             Constant::Big(bits) => self.number(bits.to_bytes_le(), 0, ty.leaf.bits(), offset),
+            Constant::Members(members) if let Some(&Shape::Array { element, .. }) = self.types.shape(ty) => {
+                let stride = self.types.member(ty, 1).map_or(0, |second| second.offset);
+                for (constant, index) in members.iter().zip(0..) {
+                    match constant {
+                        &Constant::Small(number) if element.is_number() && !element.leaf.is_vector() => {
+                            self.small(number, element.leaf.bits(), offset + index * stride)
+                        }
+                        _ => self.constant(element, constant, offset + index * stride)?,
+                    }
+                }
+            }
             Constant::Members(members) if ty.is_aggregate() => {
                 for (constant, index) in members.iter().zip(0..) {
                     let member = self.types.member(ty, index).expect("a constant has its type's members");
