@@ -22,6 +22,8 @@ const FILES: &[&str] = &[
     "vector_float.kerf",
     "vector_intrinsic.kerf",
     "intrinsic.kerf",
+    "cipher.kerf",
+    "avx512.kerf",
     "assembly.kerf",
     "assembly_system.kerf",
     "assembly_float.kerf",

@@ -20,7 +20,7 @@ fn llvm(triple: &'static str, features: &'static str, separator: (&'static [u8],
 
 #[test]
 fn x86_64() {
-    for features in ["+sse4.2,+pclmul", "+avx2,+pclmul,+fma,+f16c,+popcnt,+lzcnt,+bmi,+bmi2"] {
+    for features in ["+sse4.2", "+avx2,+pclmul,+fma,+f16c,+popcnt,+lzcnt,+bmi,+bmi2"] {
         check(&kerf_x86::TARGET, features, &llvm("x86_64", "", (&[0x0f, 0x08], "invd")));
     }
 }

@@ -3,7 +3,7 @@
 //! A hook gets its operands in parts and gives its results in parts, so it makes no difference which of them a register
 //! holds. It may decline, so the description must be total without it. No hook may be reached from what it emits.
 
-use kerf_ir::{Inst, IntPredicate, Op, Type};
+use kerf_ir::{IntPredicate, Op, Type};
 
 use crate::builder::Builder;
 use crate::operation::{self, Outcome};
@@ -94,14 +94,11 @@ impl Lowering<'_, '_> {
 
     /// The described instructions that the rule for `intrinsic<"name">` selects.
     pub fn intrinsic(&self, name: &str, operands: &[Parts], results: &[Type]) -> Vec<Parts> {
-        let (b, operands, types) = (self.0, inner(operands), results.iter().copied());
-        let results = match b.find_intrinsic(name.as_bytes(), &operands, results) {
-            Ok(index) => b.push_list(Inst::new(Op::Intrinsic, Type::VOID, &[]).data(index as u32), operands, types),
-            Err(message) => {
-                b.refuse(message);
-                types.map(|ty| b.undef(ty)).collect()
-            }
-        };
+        let b = self.0;
+        let results = b.intrinsic(name.as_bytes(), &inner(operands), results).unwrap_or_else(|message| {
+            b.refuse(message);
+            results.iter().map(|&ty| b.undef(ty)).collect()
+        });
         results.into_iter().map(Parts).collect()
     }
 

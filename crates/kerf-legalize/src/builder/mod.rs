@@ -5,6 +5,7 @@
 mod constant;
 mod control;
 mod fold;
+mod intrinsic;
 mod memory;
 mod shorthand;
 mod watch;

@@ -193,37 +193,10 @@ impl<'a> Walk<'a, '_> {
         let operands: SmallVec<[Parts; 4]> =
             input.args(value)[1..].iter().map(|&operand| self.parts(operand)).collect();
         let types: SmallVec<[Type; 2]> = input.results(value).map(|result| input.ty(result)).collect();
-        let results = match b.find_intrinsic(name, &operands, &types) {
-            Ok(index) => b.push_list(Inst::new(Op::Intrinsic, Type::VOID, &[]).data(index as u32), operands, types),
-            Err(message) => {
-                b.refuse_at(self.details(value).position, message);
-                types.into_iter().map(|ty| b.undef(ty)).collect()
-            }
-        };
+        let results = b.intrinsic(name, &operands, &types).unwrap_or_else(|message| {
+            b.refuse_at(self.details(value).position, message);
+            types.iter().map(|&ty| b.undef(ty)).collect()
+        });
         self.define_results(value, results);
-    }
-}
-
-impl crate::builder::Builder<'_> {
-    /// The intrinsic's number in the description, or why it cannot be called so.
-    pub fn find_intrinsic(&self, name: &[u8], operands: &[Parts], results: &[Type]) -> Result<usize, String> {
-        let (contract, shown) = (self.contract, name.escape_ascii());
-        let all = contract.description.intrinsics;
-        let index = all.binary_search_by_key(&name, |known| known.name.as_bytes());
-        let index = index.map_err(|_| format!("unknown intrinsic `{shown}`"))?;
-        let intrinsic = &all[index];
-        if !intrinsic.requires.holds(contract.features) {
-            return Err(format!("`{shown}` needs a processor feature that this function does not have"));
-        }
-        if !operands.iter().map(|operand| &operand.ty).eq(intrinsic.operands) || results != intrinsic.results {
-            return Err(format!("`{shown}` takes {:?} and gives {:?}", intrinsic.operands, intrinsic.results));
-        }
-        let lacks_constant = |&(index, &operand): &(usize, &Parts)| {
-            intrinsic.constant_operands >> index & 1 != 0 && self.known(operand).is_none()
-        };
-        match operands.iter().enumerate().find(lacks_constant) {
-            Some((position, _)) => Err(format!("argument {} of `{shown}` must be a constant", position + 1)),
-            None => Ok(index),
-        }
     }
 }

@@ -86,8 +86,13 @@ impl BodyReader<'_> {
                 Some(intrinsic) => Callee::Intrinsic(intrinsic),
                 None => Callee::Address(self.lowering.global_address(pointer, global, 0)),
             }),
-            // An intrinsic needs no declaration.
-            Err(error) => Intrinsic::from_name(name.text).map(Callee::Intrinsic).ok_or(error),
+            Err(error) => match Intrinsic::from_name(name.text) {
+                Some(intrinsic) => Ok(Callee::Intrinsic(intrinsic)),
+                None if name.text.starts_with(b"llvm.") => {
+                    name.fail("is not declared, and is no intrinsic that all targets have")
+                }
+                None => Err(error),
+            },
         }
     }
 

@@ -1,0 +1,94 @@
+// The x86-64 intrinsics that libraries choose at run time. All of these need no more than AVX2 and AES-NI, since those
+// of AVX-512 are done in halves.
+#include <assert.h>
+#include <string.h>
+
+#ifdef __x86_64__
+#include <immintrin.h>
+
+#define WIDE __attribute__((target("avx512f,avx512bw,avx512vl,avx512vnni")))
+#define EACH(count) for (int i = 0; i < (count); i++)
+
+typedef union {
+  __m512i whole;
+  __m256i halves[2];
+  __m128i quarters[4];
+  unsigned char bytes[64];
+  signed char signed_bytes[64];
+  unsigned words[16];
+  unsigned long long quads[8];
+} Lanes;
+
+static Lanes a, b, c, got;
+static volatile unsigned seed = 1;
+
+static void fill(Lanes *lanes) { EACH(64) lanes->bytes[i] = (seed = seed * 1103515245 + 12345) >> 16; }
+
+static void expect_table(int truths, int bytes) {
+  EACH(8 * bytes) {
+#define BIT(lanes) (lanes.bytes[i / 8] >> i % 8 & 1)
+    assert(BIT(got) == (truths >> (BIT(a) << 2 | BIT(b) << 1 | BIT(c)) & 1));
+  }
+}
+
+static void expect_products(int words) {
+  EACH(words) {
+    unsigned sum = c.words[i];
+    for (int j = 4 * i; j < 4 * i + 4; j++) sum += a.bytes[j] * b.signed_bytes[j];
+    assert(got.words[i] == sum);
+  }
+}
+
+WIDE static void in_halves(void) {
+  got.whole = _mm512_ternarylogic_epi32(a.whole, b.whole, c.whole, 0x96), expect_table(0x96, 64);
+  got.whole = _mm512_ternarylogic_epi64(a.whole, b.whole, c.whole, 0xca), expect_table(0xca, 64);
+  got.halves[0] = _mm256_ternarylogic_epi32(*a.halves, *b.halves, *c.halves, 0x1b), expect_table(0x1b, 32);
+  got.quarters[0] = _mm_ternarylogic_epi64(*a.quarters, *b.quarters, *c.quarters, 0xa7), expect_table(0xa7, 16);
+  got.whole = _mm512_dpbusd_epi32(c.whole, a.whole, b.whole), expect_products(16);
+  got.halves[0] = _mm256_dpbusd_epi32(*c.halves, *a.halves, *b.halves), expect_products(8);
+
+  got.whole = _mm512_shuffle_epi8(a.whole, b.whole);
+  EACH(64) assert(got.bytes[i] == (b.bytes[i] & 128 ? 0 : a.bytes[i & 48 | b.bytes[i] & 15]));
+
+  got.whole = _mm512_sad_epu8(a.whole, b.whole);
+  EACH(64) got.quads[i / 8] -= a.bytes[i] > b.bytes[i] ? a.bytes[i] - b.bytes[i] : b.bytes[i] - a.bytes[i];
+  EACH(8) assert(got.quads[i] == 0);
+}
+
+__attribute__((target("aes,pclmul,sse4.2"))) static void ciphers_and_strings(void) {
+  __m128i zero = _mm_set1_epi8(seed & 0), text = *a.quarters;
+  assert(_mm_cvtsi128_si32(_mm_aesenc_si128(zero, zero)) == 0x63636363);
+  assert(_mm_extract_epi32(_mm_aeskeygenassist_si128(zero, 0x80), 1) == 0x636363e3);
+  got.quarters[0] = _mm_aesdeclast_si128(_mm_aesenclast_si128(text, zero), zero);
+  assert(memcmp(&got, &a, 16) == 0);
+  assert(_mm_cvtsi128_si32(_mm_clmulepi64_si128(_mm_set_epi64x(3, seed), _mm_set_epi64x(seed, 7), 0x01)) == 9);
+
+  strcpy((char *)got.bytes, "key: value");
+  __m128i wanted = _mm_setr_epi8(' ', ':', 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+  assert(_mm_cmpistri(wanted, *got.quarters, _SIDD_CMP_EQUAL_ANY) == 3);
+  assert(_mm_cmpestri(wanted, 1, *got.quarters, 10, _SIDD_CMP_EQUAL_ANY) == 4);
+}
+
+__attribute__((target("avx,f16c"))) static void floats(void) {
+  static volatile float half = 0.5f;
+  __m128 x = _mm_setr_ps(1 + half, 2 + half, -half, 4);
+  assert(_mm_cvtss_si32(x) == 2 && _mm_cvttss_si64(x) == 1);
+  assert(_mm_hadd_ps(x, x)[1] == 3.5f && _mm_addsub_ps(x, x)[1] == 5 && _mm_dp_ps(x, x, 0x31)[0] == 8.5f);
+  assert(_mm_round_ps(x, _MM_FROUND_TO_POS_INF)[1] == 3);
+  assert(_mm_rsqrt_ps(x)[3] > 0.49f && _mm_rcp_ps(x)[3] < 0.26f);
+  assert(_mm_extract_epi16(_mm_cvtps_ph(x + 1e-6f, _MM_FROUND_TO_POS_INF), 0) == 0x3e01);
+}
+
+int main(void) {
+  fill(&a), fill(&b), fill(&c);
+  in_halves();
+  ciphers_and_strings();
+  floats();
+  unsigned long long before = __rdtsc();
+  _mm_lfence(), _mm_sfence(), _mm_mfence();
+  _mm_setcsr(_mm_getcsr() | 0x8000);
+  assert(_mm_getcsr() & 0x8000 && __rdtsc() != before);
+}
+#else
+int main(void) {}
+#endif
