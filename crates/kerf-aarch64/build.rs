@@ -18,6 +18,7 @@ const FILES: &[&str] = &[
     "vector_integer.kerf",
     "vector_float.kerf",
     "vector_memory.kerf",
+    "intrinsic.kerf",
     "scalable.kerf",
     "scalable_constant.kerf",
     "scalable_memory.kerf",

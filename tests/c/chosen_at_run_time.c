@@ -1,5 +1,5 @@
-// The x86-64 intrinsics that libraries choose at run time. All of these need no more than AVX2 and AES-NI, since those
-// of AVX-512 are done in halves.
+// Intrinsics that libraries choose at run time. Those of x86-64 need no more than AVX2 and AES-NI, since AVX-512 is done
+// in halves.
 #include <assert.h>
 #include <string.h>
 
@@ -88,6 +88,23 @@ int main(void) {
   _mm_lfence(), _mm_sfence(), _mm_mfence();
   _mm_setcsr(_mm_getcsr() | 0x8000);
   assert(_mm_getcsr() & 0x8000 && __rdtsc() != before);
+}
+#elif defined __aarch64__
+#include <arm_acle.h>
+#include <arm_neon.h>
+
+static volatile unsigned char zero;
+
+__attribute__((target("crc,aes"))) int main(void) {
+  assert(~__crc32b(__crc32d(~zero, 0x3837363534333231), '9') == 0xcbf43926);
+  assert(~__crc32cb(__crc32cd(~zero, 0x3837363534333231), '9') == 0xe3069283);
+
+  uint8x16_t key = vdupq_n_u8(zero), text = key + (uint8x16_t){5, 9, 200, 7, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12};
+  assert(vaeseq_u8(key, key)[0] == 0x63);
+  assert(vaesdq_u8(vaesimcq_u8(vaesmcq_u8(vaeseq_u8(text, key))), key)[2] == 200);
+  assert((unsigned long)vmull_p64(zero + 3, zero + 7) == 9);
+  assert(vqtbl1q_u8(text, text)[0] == 2 && vqtbl1q_u8(text, text)[2] == 0);
+  assert(vpmaxq_u8(text, key)[1] == 200 && vpminq_u8(text, key)[1] == 7 && vpaddq_u8(key, text)[8] == 14);
 }
 #else
 int main(void) {}

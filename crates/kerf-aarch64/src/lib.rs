@@ -69,7 +69,7 @@ const PLATFORM: Platform = Platform {
         return_address: 30,
         on_entry: &[FrameStep::Cfa(31, 0)],
     }),
-    preamble: "\t.arch_extension lse\n\t.arch_extension sve\n",
+    preamble: "\t.arch_extension aes\n\t.arch_extension crc\n\t.arch_extension lse\n\t.arch_extension sve\n",
     flash: None,
 };
 
