@@ -149,7 +149,8 @@ impl<'d> Decoder<'d> {
         self.nested(number, position, 0)
     }
 
-    fn nested(&mut self, number: u64, position: Position, depth: u32) -> Result<(Ty, Constant)> {
+    /// Finds a constant and counts it against the limits.
+    fn visit(&mut self, number: u64, position: Position, depth: u32) -> Result<Raw<'d>> {
         let Some(raw) = self.scope.values.get(number).or_else(|| self.local.get(number)) else {
             return damaged(position, "there is no such constant");
         };
@@ -160,6 +161,13 @@ impl<'d> Decoder<'d> {
             return fail(position, format_args!("a constant repeats at most {MOST_REPEATED_MEMBERS} members"));
         };
         self.members_left = left;
+        Ok(raw)
+    }
+
+    /// The functions that recurse with this one are kept small, so that the deepest constant fits a thread's stack
+    /// in an unoptimized build too.
+    fn nested(&mut self, number: u64, position: Position, depth: u32) -> Result<(Ty, Constant)> {
+        let raw = self.visit(number, position, depth)?;
         let constant = match raw.code {
             constant::AGGREGATE => self.members(raw, depth)?,
             constant::LOCAL_EQUIVALENT | constant::NO_CFI if let &[_, global] = raw.operands => {
@@ -225,17 +233,29 @@ impl<'d> Decoder<'d> {
         if !self.has_members(raw.ty, raw.operands.len()) {
             return Ok(None);
         }
-        let member = |(&number, index)| {
+        let mut members = Vec::with_capacity(raw.operands.len());
+        for (&number, index) in raw.operands.iter().zip(0..) {
             let (ty, constant) = self.nested(number, raw.position, depth + 1)?;
             let expected = self.types.member(raw.ty, index).map_or(raw.ty.element(), |member| member.ty);
-            self.types.expect(ty, expected, raw.position).map(|()| constant)
-        };
-        raw.operands.iter().zip(0..).map(member).collect::<Result<_>>().map(|members| Some(Constant::Members(members)))
+            self.types.expect(ty, expected, raw.position)?;
+            members.push(constant);
+        }
+        Ok(Some(Constant::Members(members)))
     }
 
     fn expression(&mut self, raw: Raw, depth: u32) -> Result<Option<Constant>> {
+        let Some((operator, numbers)) = self.operator(raw)? else { return Ok(None) };
+        let mut operands = Vec::with_capacity(numbers.len());
+        for number in numbers {
+            operands.push(self.nested(number, raw.position, depth + 1)?);
+        }
+        Ok(apply(operator, operands, raw.ty))
+    }
+
+    /// An expression's operator, and the numbers of its operands.
+    fn operator(&self, raw: Raw) -> Result<Option<(Operator, Vec<u64>)>> {
         let position = raw.position;
-        let (operator, numbers) = match (raw.code, raw.operands) {
+        Ok(Some(match (raw.code, raw.operands) {
             (constant::BINARY, &[op, left, right, ..]) => {
                 (Operator::Binary(operators::binary(op, raw.ty, position)?), vec![left, right])
             }
@@ -255,22 +275,21 @@ impl<'d> Decoder<'d> {
                 (Operator::ElementPointer(self.scope.types.get(source, position)?), numbers)
             }
             _ => return Ok(None),
-        };
-        let operands =
-            numbers.into_iter().map(|number| self.nested(number, position, depth + 1)).collect::<Result<Vec<_>>>()?;
-        Ok(match (operator, &operands[..]) {
-            _ if !operator.accepts(&operands, raw.ty) => None,
-            // This is how a scalable vector with one value in every lane is written.
-            (
-                Operator::Shuffle,
-                [(_, Constant::Expression(Operator::InsertElement, inserted)), _, (_, Constant::Zero)],
-            ) if let [_, (ty, lane), (_, Constant::Zero)] = &inserted[..]
-                && *ty == raw.ty.element() =>
-            {
-                Some(Constant::Splat(Box::new(lane.clone())))
-            }
-            _ => Some(Constant::Expression(operator, operands)),
-        })
+        }))
+    }
+}
+
+fn apply(operator: Operator, operands: Vec<(Ty, Constant)>, ty: Ty) -> Option<Constant> {
+    match (operator, &operands[..]) {
+        _ if !operator.accepts(&operands, ty) => None,
+        // This is how a scalable vector with one value in every lane is written.
+        (Operator::Shuffle, [(_, Constant::Expression(Operator::InsertElement, inserted)), _, (_, Constant::Zero)])
+            if let [_, (element, lane), (_, Constant::Zero)] = &inserted[..]
+                && *element == ty.element() =>
+        {
+            Some(Constant::Splat(Box::new(lane.clone())))
+        }
+        _ => Some(Constant::Expression(operator, operands)),
     }
 }
 
