@@ -21,6 +21,7 @@ const FILES: &[&str] = &[
     "vector_integer.kerf",
     "vector_float.kerf",
     "vector_intrinsic.kerf",
+    "lane_intrinsic.kerf",
     "intrinsic.kerf",
     "cipher.kerf",
     "avx512.kerf",

@@ -77,6 +77,17 @@ __attribute__((target("avx,f16c"))) static void floats(void) {
   assert(_mm_round_ps(x, _MM_FROUND_TO_POS_INF)[1] == 3);
   assert(_mm_rsqrt_ps(x)[3] > 0.49f && _mm_rcp_ps(x)[3] < 0.26f);
   assert(_mm_extract_epi16(_mm_cvtps_ph(x + 1e-6f, _MM_FROUND_TO_POS_INF), 0) == 0x3e01);
+
+  __m128 y = _mm_set1_ps(half), nan = _mm_set1_ps(__builtin_nanf(""));
+  assert(_mm_min_ss(x, y)[0] == 0.5f && _mm_min_ss(x, y)[3] == 4 && _mm_floor_ss(y, x)[0] == 1);
+  assert(_mm_comilt_ss(y, x) && !_mm_comile_ss(nan, x) && !_mm_ucomieq_ss(nan, nan));
+}
+
+// A load before a masked store does not move after it.
+__attribute__((target("avx2"), noinline)) static int around_masked_store(int *p, __m128i mask, int number) {
+  int before = *p;
+  _mm_maskstore_epi32(p, mask, _mm_set1_epi32(number));
+  return before + _mm_maskload_epi32(p, mask)[0];
 }
 
 int main(void) {
@@ -84,6 +95,8 @@ int main(void) {
   in_halves();
   ciphers_and_strings();
   floats();
+  int lanes[4] = {1, 2, 3, 4};
+  assert(around_masked_store(lanes, _mm_cvtsi32_si128(seed | 1u << 31), 10) == 11 && lanes[1] == 2);
   unsigned long long before = __rdtsc();
   _mm_lfence(), _mm_sfence(), _mm_mfence();
   _mm_setcsr(_mm_getcsr() | 0x8000);
