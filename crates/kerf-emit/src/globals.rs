@@ -106,7 +106,7 @@ impl<'a> Globals<'a> {
         let size = u64::from(self.module.addressing.pointer.bits() / 8);
         let field = AddressField { offset: 0, size: size as u8, target, minus: None, addend: 0 };
         let initializer = Some(Initializer { runs: Vec::new(), addresses: vec![field] });
-        let kind = GlobalKind::Variable(Variable { size, is_constant: false, initializer });
+        let kind = GlobalKind::Variable(Variable { size, initializer, ..Variable::default() });
         let mut pointer = Global::new([b"DW.ref.", &*self[target].name].concat(), kind);
         pointer.align = Align::of(size);
         if self[target].linkage.is_local() {

@@ -47,7 +47,7 @@ int main(void) {
 
 fn variable(name: &str, size: u64, bytes: &[u8], addresses: Vec<AddressField>) -> Global {
     let initializer = Some(Initializer { runs: vec![(0, bytes.to_vec())], addresses });
-    Global::new(name.as_bytes(), GlobalKind::Variable(Variable { size, is_constant: false, initializer }))
+    Global::new(name.as_bytes(), GlobalKind::Variable(Variable { size, initializer, ..Variable::default() }))
 }
 
 fn constant(mut global: Global) -> Global {

@@ -16,19 +16,34 @@ named_enum! {
         Cold = "coldcc",
         Tail = "tailcc",
         PreserveMost = "preserve_mostcc",
+        PreserveAll = "preserve_allcc",
+        PreserveNone = "preserve_nonecc",
+        /// Microsoft's for x86-64, which C calls `ms_abi`.
+        Microsoft = "win64cc",
+        /// That of AArch64's vector functions, which keeps sixteen vector registers whole.
+        Vector = "aarch64_vector_pcs",
         /// That of a function with scalable arguments or results, which keeps some scalable registers too.
         Scalable = "aarch64_sve_vector_pcs",
         /// An interrupt handler that lets other interrupts in.
         Interrupt = "avr_intrcc",
         /// An interrupt handler that keeps other interrupts out.
         Signal = "avr_signalcc",
+        /// An x86 interrupt handler. Its arguments are the frame that the processor pushed, and any error code.
+        X86Interrupt = "x86_intrcc",
+        /// A RISC-V handler of machine mode, which LLVM writes `"interrupt"="machine"`.
+        MachineInterrupt = "riscv_machine_intrcc",
+        /// A RISC-V handler of supervisor mode, which LLVM writes `"interrupt"="supervisor"`.
+        SupervisorInterrupt = "riscv_supervisor_intrcc",
     }
 }
 
 impl CallingConvention {
     /// Whether the function interrupts others, and so must keep every register.
     pub fn is_handler(self) -> bool {
-        matches!(self, Self::Interrupt | Self::Signal)
+        matches!(
+            self,
+            Self::Interrupt | Self::Signal | Self::X86Interrupt | Self::MachineInterrupt | Self::SupervisorInterrupt
+        )
     }
 }
 
@@ -85,7 +100,7 @@ pub struct Signature {
 bitflags::bitflags! {
     /// What is known of one call, from its own attributes and its callee's.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct CallFlags: u8 {
+    pub struct CallFlags: u16 {
         /// It may reuse the caller's frame, if it is in tail position.
         const TAIL = 1;
         /// It must reuse the caller's frame.
@@ -100,6 +115,8 @@ bitflags::bitflags! {
         const NO_UNWIND = 1 << 5;
         /// Its callee is not the C library's function of that name.
         const NO_BUILTIN = 1 << 6;
+        /// `nocf_check`: its callee may lack the mark that an indirect call must otherwise land on.
+        const UNTRACKED = 1 << 7;
     }
 }
 

@@ -32,9 +32,39 @@ pub struct Module {
     pub is_executable: bool,
     /// Its `target-abi` flag.
     pub abi: Option<String>,
+    /// What its module flags ask of every function.
+    pub settings: ModuleSettings,
     /// Its debug information.
     #[doc(hidden)]
     pub source: Option<Box<crate::debug::Source>>,
+}
+
+/// The module flags that bear on code.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ModuleSettings {
+    /// `Code Model`.
+    pub code_model: Option<CodeModel>,
+    /// `Large Data Threshold`: the size in bytes above which a variable may be far from the code.
+    pub large_data_threshold: Option<u64>,
+    /// `RtLibUseGOT`: runtime routines are called through the GOT, not the PLT.
+    pub runtime_through_got: bool,
+    /// `override-stack-alignment`: the stack pointer's alignment at calls.
+    pub stack_align: Option<Align>,
+    /// `stack-protector-guard` and the flags that go with it.
+    pub stack_guard: StackGuardChoice,
+}
+
+/// Where a module wants the stack protector's word. What it leaves out is as the system has it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct StackGuardChoice {
+    /// `stack-protector-guard`: `global`, `tls` or `sysreg`.
+    pub place: Option<String>,
+    /// `stack-protector-guard-reg`.
+    pub register: Option<String>,
+    /// `stack-protector-guard-offset`.
+    pub offset: Option<i32>,
+    /// `stack-protector-guard-symbol`.
+    pub symbol: Option<String>,
 }
 
 impl Index<GlobalId> for Module {
@@ -211,7 +241,7 @@ named_enum! {
 bitflags::bitflags! {
     /// The attributes of a function that bear on its code or on calls to it.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct FunctionFlags: u32 {
+    pub struct FunctionFlags: u64 {
         /// `nounwind`.
         const NO_UNWIND = 1;
         /// `uwtable`.
@@ -248,8 +278,26 @@ bitflags::bitflags! {
         const INTERRUPT = 1 << 16;
         /// `signal`: a handler that keeps other interrupts out.
         const SIGNAL = 1 << 17;
-        /// It takes or returns scalable vectors, so a dynamic linker must not bind it lazily.
+        /// `no_caller_saved_registers`: it keeps every register but those of its results.
+        const KEEPS_REGISTERS = 1 << 18;
+        /// `branch-target-enforcement` or `cf-protection-branch`: whatever an indirect branch may reach is marked.
+        const MARK_BRANCH_TARGETS = 1 << 19;
+        /// `nocf_check`: its own entry is not marked.
+        const UNMARKED_ENTRY = 1 << 20;
+        /// `sign-return-address`: it signs its return address if it saves it.
+        const SIGN_RETURN = 1 << 21;
+        /// `sign-return-address=all`: it signs its return address in any case.
+        const ALWAYS_SIGN_RETURN = 1 << 22;
+        /// `sign-return-address-key=b_key`.
+        const SIGN_WITH_B_KEY = 1 << 23;
+        /// It keeps more registers than a lazy binder does, so a dynamic linker must bind it at once.
         const SCALABLE_SIGNATURE = 1 << 24;
+        /// `fentry-call`: it calls `__fentry__` before its prologue.
+        const CALL_FENTRY = 1 << 25;
+        /// `strictfp`.
+        const STRICT_FLOAT = 1 << 26;
+        /// `noimplicitfloat`: it uses float and vector registers only for values of those types.
+        const NO_IMPLICIT_FLOAT = 1 << 27;
     }
 }
 
@@ -266,6 +314,14 @@ pub struct FunctionInfo {
     pub processor: Option<u32>,
     /// Its personality routine.
     pub personality: Option<GlobalId>,
+    /// `alignstack`: it aligns the stack pointer to this itself.
+    pub stack_align: Option<Align>,
+    /// `stack-probe-size`: the most bytes between two probes.
+    pub probe_interval: Option<u32>,
+    /// `patchable-function-prefix`: how many no-ops stand before its symbol.
+    pub nops_before: u16,
+    /// `patchable-function-entry`: how many no-ops it starts with.
+    pub nops_at_entry: u16,
 }
 
 /// A function's `target-cpu` and `target-features`. Either may be empty.
@@ -284,6 +340,8 @@ pub struct Variable {
     pub size: u64,
     /// Whether it is never written.
     pub is_constant: bool,
+    /// Its own `code_model`, which counts before the module's.
+    pub code_model: Option<CodeModel>,
     /// Its contents, if it is a definition.
     pub initializer: Option<Initializer>,
 }

@@ -71,6 +71,8 @@ pub struct Subtarget {
     pub convention: Convention,
     /// What a call overwrites.
     pub call_clobbers: Clobbers,
+    /// The registers that the system or the user keeps. No code allocates, saves or borrows them.
+    pub reserved: RegisterSet,
     /// The copies that exist with these features, the narrowest first.
     copies: Vec<Copies>,
 }
@@ -82,7 +84,7 @@ impl Subtarget {
             target.instructions.copies.iter().copied().filter(|copies| copies.requires.holds(features)).collect();
         copies.sort_by_key(|copies| copies.bytes);
         let call_clobbers = convention.clobbers(&target.description.registers);
-        Self { target, features, convention, call_clobbers, copies }
+        Self { target, features, convention, call_clobbers, reserved: RegisterSet::EMPTY, copies }
     }
 
     /// The cheapest instructions that keep `bytes` of a register.

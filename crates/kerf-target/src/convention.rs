@@ -1,8 +1,9 @@
 //! Calling conventions. A description gives one as a list of settings, and this module says what they mean.
 
-use kerf_ir::{Float, Register};
+use kerf_ir::Register;
 
-use crate::{Clobbers, RegisterFile, RegisterSet, Requirement};
+use crate::setting::{number, register, registers};
+use crate::{Clobbers, Platform, RegisterFile, RegisterSet, Requirement};
 
 /// One line of a convention: a key and its words.
 pub type Setting<'a> = (&'a str, &'a [&'a str]);
@@ -126,27 +127,6 @@ pub enum Variadic {
     BelowStack,
 }
 
-/// What the processor and the system's libraries offer.
-#[derive(Clone, Debug, Default)]
-pub struct Platform {
-    /// `unaligned_access`: loads and stores work at any address.
-    pub unaligned_access: bool,
-    /// `libm`, with pairs of a format and the suffix of its functions (`none` for no suffix).
-    pub libm: Vec<(Float, String)>,
-    /// `libgcc_floats`: the formats whose arithmetic, comparisons and conversions libgcc has.
-    pub libgcc_floats: Vec<Float>,
-    /// `libgcc_integers`: the widths that libgcc divides, and converts to and from every format of `libm`.
-    pub libgcc_integers: Vec<u32>,
-    /// `libgcc_divmod`: the widths for which libgcc gives a quotient and a remainder at once, the quotient first.
-    pub libgcc_divmod: Vec<u32>,
-    /// `libgcc_products`: the widths that libgcc multiplies in less room than their words' products would take.
-    pub libgcc_products: Vec<u32>,
-    /// `flash_space`: the one address space beside 0 that exists. It can only be read.
-    pub flash_space: Option<u8>,
-    /// `thread_guard`: where the stack protector's word is, from the thread pointer. Else it is `__stack_chk_guard`.
-    pub thread_guard: Option<i32>,
-}
-
 impl Convention {
     /// Reads a convention's settings.
     pub fn parse(settings: &[Setting<'_>], file: &RegisterFile) -> Result<Self, SettingError> {
@@ -197,16 +177,8 @@ impl Convention {
             ("variadic", ["save_area"]) => self.variadic = Variadic::SaveArea,
             ("float_count", [name]) => self.float_count = Some(register(name, file)?),
             ("frame_record", [frame, address]) => self.frame_record = Some((number(frame)?, number(address)?)),
-            ("unaligned_access", []) => self.platform.unaligned_access = true,
-            ("libm", _) if words.len().is_multiple_of(2) => self.platform.libm = suffixes(words)?,
-            ("libgcc_floats", _) => self.platform.libgcc_floats = each(words, format)?,
-            ("libgcc_divmod", _) => self.platform.libgcc_divmod = each(words, number)?,
-            ("libgcc_products", _) => self.platform.libgcc_products = each(words, number)?,
-            ("flash_space", [space]) => self.platform.flash_space = Some(number(space)?),
-            ("thread_guard", [offset]) => self.platform.thread_guard = Some(number(offset)?),
             ("downward_blocks", []) => self.downward_blocks = true,
-            ("libgcc_integers", _) => self.platform.libgcc_integers = each(words, number)?,
-            _ => return Err(format!("`{key}` with {} values is not a setting of a convention", words.len())),
+            _ => return self.platform.set(key, words),
         }
         Ok(())
     }
@@ -219,29 +191,4 @@ impl Convention {
         let partly = units(&self.partly_saved.1);
         Clobbers { units: allocatable & !units(&self.saved) & !partly, partly, kept_bytes: self.partly_saved.0 }
     }
-}
-
-fn each<T>(words: &[&str], read: impl Fn(&str) -> Result<T, String>) -> Result<Vec<T>, String> {
-    words.iter().map(|word| read(word)).collect()
-}
-
-fn register(name: &str, file: &RegisterFile) -> Result<Register, String> {
-    file.find(name).ok_or_else(|| format!("`{name}` is not a register"))
-}
-
-fn registers(names: &[&str], file: &RegisterFile) -> Result<Vec<Register>, String> {
-    each(names, |name| register(name, file))
-}
-
-fn format(name: &str) -> Result<Float, String> {
-    Float::from_name(name).ok_or_else(|| format!("`{name}` is not a float type"))
-}
-
-fn suffixes(words: &[&str]) -> Result<Vec<(Float, String)>, String> {
-    let suffix = |word: &str| if word == "none" { String::new() } else { word.to_owned() };
-    words.chunks(2).map(|pair| Ok((format(pair[0])?, suffix(pair[1])))).collect()
-}
-
-fn number<T: std::str::FromStr>(word: &str) -> Result<T, String> {
-    word.parse().map_err(|_| format!("`{word}` is not a number in range"))
 }

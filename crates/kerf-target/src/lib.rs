@@ -7,12 +7,15 @@ mod cell;
 mod convention;
 mod features;
 mod mir;
+mod platform;
 mod registers;
+mod setting;
 
 pub use cell::*;
 pub use convention::*;
 pub use features::*;
 pub use mir::*;
+pub use platform::*;
 pub use registers::*;
 
 use kerf_ir::{Addressing, Type};

@@ -55,7 +55,7 @@ fn caller(program: &Program, function: GlobalId, places: &[GlobalId]) -> Functio
 }
 
 pub(crate) fn add_variable(program: &mut Program, name: &str, ty: Type) -> GlobalId {
-    let variable = kerf_ir::Variable { size: ty.bytes().into(), is_constant: false, initializer: None };
+    let variable = kerf_ir::Variable { size: ty.bytes().into(), ..Default::default() };
     let global = kerf_ir::Global::new(name.as_bytes(), kerf_ir::GlobalKind::Variable(variable));
     program.add(kerf_ir::Global { align: ALIGN, ..global })
 }

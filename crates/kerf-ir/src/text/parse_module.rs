@@ -138,9 +138,11 @@ fn global(line: &mut Line, names: &Names) -> Parsed<Global> {
         "ifunc" => GlobalKind::Ifunc { resolver: target_after("=")? },
         "label" => GlobalKind::Label { function: target_after("in")? },
         "function" => GlobalKind::Function(attributes(line, names)?),
-        _ => {
-            GlobalKind::Variable(Variable { size: line.size()?, is_constant: keyword == "constant", initializer: None })
-        }
+        _ => GlobalKind::Variable(Variable {
+            size: line.size()?,
+            is_constant: keyword == "constant",
+            ..Variable::default()
+        }),
     };
     Ok(Global {
         linkage: line.eat_known(Linkage::from_name).unwrap_or(Linkage::External),
@@ -170,6 +172,7 @@ fn attributes(line: &mut Line, names: &Names) -> Parsed<FunctionInfo> {
         frame_pointer: line.after("frame_pointer", frame_pointer)?,
         processor: line.after("processor", Line::number)?,
         personality: line.after("personality", |line| names.global(line))?,
+        ..FunctionInfo::default()
     })
 }
 

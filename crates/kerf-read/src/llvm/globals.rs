@@ -59,7 +59,14 @@ impl<'a> ModuleBuilder<'a> {
         });
         let FunctionAttributes { flags, frame_pointer, .. } = *attributes;
         let global = &mut self.module.globals[id.index()];
-        global.kind = GlobalKind::Function(FunctionInfo { has_body, flags, frame_pointer, processor, personality });
+        global.kind = GlobalKind::Function(FunctionInfo {
+            has_body,
+            flags,
+            frame_pointer,
+            processor,
+            personality,
+            ..FunctionInfo::default()
+        });
         if has_body && global.name.starts_with(b"llvm.") {
             return fail(global.position, "an intrinsic cannot be defined");
         }
@@ -137,7 +144,7 @@ pub(crate) fn define_variable(
         None => footprint.align,
     };
     let initializer = contents.map(|contents| initializer(ty, contents, types, global.position)).transpose()?;
-    global.kind = GlobalKind::Variable(Variable { size: footprint.size, is_constant, initializer });
+    global.kind = GlobalKind::Variable(Variable { size: footprint.size, is_constant, code_model: None, initializer });
     Ok(())
 }
 

@@ -1,0 +1,52 @@
+//! The settings of a convention that describe the processor and the system's libraries.
+
+use kerf_ir::Float;
+
+use crate::setting::{each, number};
+
+/// What the processor and the system's libraries offer.
+#[derive(Clone, Debug, Default)]
+pub struct Platform {
+    /// `unaligned_access`: loads and stores work at any address.
+    pub unaligned_access: bool,
+    /// `libm`, with pairs of a format and the suffix of its functions (`none` for no suffix).
+    pub libm: Vec<(Float, String)>,
+    /// `libgcc_floats`: the formats whose arithmetic, comparisons and conversions libgcc has.
+    pub libgcc_floats: Vec<Float>,
+    /// `libgcc_integers`: the widths that libgcc divides, and converts to and from every format of `libm`.
+    pub libgcc_integers: Vec<u32>,
+    /// `libgcc_divmod`: the widths for which libgcc gives a quotient and a remainder at once, the quotient first.
+    pub libgcc_divmod: Vec<u32>,
+    /// `libgcc_products`: the widths that libgcc multiplies in less room than their words' products would take.
+    pub libgcc_products: Vec<u32>,
+    /// `flash_space`: the one address space beside 0 that exists. It can only be read.
+    pub flash_space: Option<u8>,
+    /// `thread_guard`: where the stack protector's word is, from the thread pointer. Else it is `__stack_chk_guard`.
+    pub thread_guard: Option<i32>,
+}
+
+impl Platform {
+    pub(crate) fn set(&mut self, key: &str, words: &[&str]) -> Result<(), String> {
+        match (key, words) {
+            ("unaligned_access", []) => self.unaligned_access = true,
+            ("libm", _) if words.len().is_multiple_of(2) => self.libm = suffixes(words)?,
+            ("libgcc_floats", _) => self.libgcc_floats = each(words, format)?,
+            ("libgcc_divmod", _) => self.libgcc_divmod = each(words, number)?,
+            ("libgcc_products", _) => self.libgcc_products = each(words, number)?,
+            ("flash_space", [space]) => self.flash_space = Some(number(space)?),
+            ("thread_guard", [offset]) => self.thread_guard = Some(number(offset)?),
+            ("libgcc_integers", _) => self.libgcc_integers = each(words, number)?,
+            _ => return Err(format!("`{key}` with {} values is not a setting of a convention", words.len())),
+        }
+        Ok(())
+    }
+}
+
+fn format(name: &str) -> Result<Float, String> {
+    Float::from_name(name).ok_or_else(|| format!("`{name}` is not a float type"))
+}
+
+fn suffixes(words: &[&str]) -> Result<Vec<(Float, String)>, String> {
+    let suffix = |word: &str| if word == "none" { String::new() } else { word.to_owned() };
+    words.chunks(2).map(|pair| Ok((format(pair[0])?, suffix(pair[1])))).collect()
+}

@@ -1,0 +1,1 @@
+//! Verdicts on target features and on the parts of a triple.
