@@ -69,6 +69,8 @@ const PLATFORM: Platform = Platform {
         return_address: 30,
         on_entry: &[FrameStep::Cfa(31, 0)],
     }),
+    protection_property: Some(kerf_emit::AARCH64_PROTECTIONS),
+    attributes: None,
     preamble: "\t.arch_extension aes\n\t.arch_extension crc\n\t.arch_extension lse\n\t.arch_extension sve\n",
     flash: None,
 };

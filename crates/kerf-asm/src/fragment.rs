@@ -81,8 +81,8 @@ pub struct SectionData {
     pub position: Position,
 }
 
-/// A section's name, its group, and the number that sets it apart from its namesakes.
-type Key = (Box<[u8]>, Option<u32>, Option<u64>);
+/// A section's name, its group, the symbol that it is linked to, and the number that sets it apart from its namesakes.
+type Key = (Box<[u8]>, Option<u32>, Option<SymbolId>, Option<u64>);
 
 pub struct Sections {
     pub all: Vec<SectionData>,
@@ -116,7 +116,8 @@ impl Sections {
     /// A section keeps the type and flags that it was first given.
     pub fn switch(&mut self, section: Section, unique: Option<u64>, position: Position) {
         let new = SectionId::new(self.all.len());
-        self.current = *self.by_key.entry(((*section.name).into(), section.comdat, unique)).or_insert(new);
+        self.current =
+            *self.by_key.entry(((*section.name).into(), section.comdat, section.linked_to, unique)).or_insert(new);
         if self.current == new {
             self.all.push(SectionData { section, align: Align::default(), order: Vec::new(), position });
             self.start_fragment();

@@ -32,7 +32,7 @@ use crate::symbol::{Definition, Symbols};
 type Result<T = ()> = std::result::Result<T, Error>;
 
 /// What is assembled for.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Settings {
     /// The target.
     pub target: &'static Target,
@@ -50,8 +50,8 @@ pub fn assemble(source: &[u8], settings: Settings) -> Result<ObjectFile<'static>
         return Err(Error::new(Position::default(), "assembly text can have at most 4 GiB"));
     }
     let index = Index::new(settings.target.instructions);
-    let mut assembler = Assembler::new(settings, &index);
     let text = statements::separate(source, settings.target.dialect)?;
+    let mut assembler = Assembler::new(settings, &index);
     let mut start = 0;
     for statement in text.split(|&byte| byte == b'\n') {
         assembler.statement(Cursor::new(statement, start))?;

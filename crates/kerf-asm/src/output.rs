@@ -31,6 +31,7 @@ impl Assembler<'_> {
             let mut writer =
                 Writer { assembler: &self, id: SectionId::new(index), contents: Contents::default(), room: &mut room };
             writer.contents.align = data.align;
+            writer.contents.linked_to = data.section.linked_to.map(|symbol| self.section_of(symbol)).transpose()?;
             data.order.iter().try_for_each(|&index| writer.fragment(&self.sections.fragments[index]))?;
             contents.push(writer.contents);
         }
@@ -48,8 +49,8 @@ impl Assembler<'_> {
             Group { name: name.to_vec().into(), deduplicate: *deduplicate, namesake }
         };
         let file = ObjectFile {
-            platform: self.settings.platform,
             big_endian: self.is_big_endian(),
+            platform: self.settings.platform,
             groups: self.sections.groups.iter().map(group).collect(),
             source_name: self.source_name.into(),
             sections: self.sections.all.into_iter().map(|data| data.section).collect(),
@@ -57,9 +58,17 @@ impl Assembler<'_> {
             symbols,
         };
         if file.fits() {
-            Ok(file)
+            Ok(file.with_attributes())
         } else {
             Err(Error::new(Position::default(), "this does not fit in a 32-bit object"))
+        }
+    }
+
+    fn section_of(&self, id: SymbolId) -> Result<SectionId> {
+        let symbol = &self.symbols[id];
+        match self.value_of(id)?.address().and_then(|term| term.place) {
+            Some((Origin::Section(section), _)) => Ok(section),
+            _ => Err(Error::new(symbol.position, format!("{} is in no section of this file", symbol.title()))),
         }
     }
 

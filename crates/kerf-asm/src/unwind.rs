@@ -26,6 +26,8 @@ struct Common {
     table_encoding: Option<u8>,
     return_address: u16,
     is_signal_frame: bool,
+    /// Whether the return address is signed with AArch64's second key.
+    has_b_key: bool,
     /// Whether it starts without the target's rules.
     is_simple: bool,
 }
@@ -77,6 +79,7 @@ fn encoded_step(step: FrameStep, unwinding: &Unwinding) -> Option<Vec<u8>> {
         FrameStep::Restored(register) => encoded(dwarf::DW_CFA_restore_extended, &[register.into()], None),
         FrameStep::Remember => vec![dwarf::DW_CFA_remember_state.0],
         FrameStep::Recall => vec![dwarf::DW_CFA_restore_state.0],
+        FrameStep::ToggleSigned => vec![dwarf::DW_CFA_AARCH64_negate_ra_state.0],
     })
 }
 
@@ -120,6 +123,7 @@ impl Assembler<'_> {
             b"restore" => FrameStep::Restored(self.dwarf_register(cursor)?),
             b"remember_state" => FrameStep::Remember,
             b"restore_state" => FrameStep::Recall,
+            b"negate_ra_state" => FrameStep::ToggleSigned,
             _ => return Ok(None),
         };
         frame.follow(step);
@@ -144,7 +148,7 @@ impl Assembler<'_> {
             b"undefined" => bytes = on_registers(dwarf::DW_CFA_undefined, 1)?,
             b"same_value" => bytes = on_registers(dwarf::DW_CFA_same_value, 1)?,
             b"register" => bytes = on_registers(dwarf::DW_CFA_register, 2)?,
-            b"negate_ra_state" | b"window_save" => bytes.push(dwarf::DW_CFA_GNU_window_save.0),
+            b"window_save" => bytes.push(dwarf::DW_CFA_GNU_window_save.0),
             b"escape" => {
                 self.list(cursor, |this, cursor| this.count(cursor, 255).map(|byte| bytes.push(byte as u8)))?
             }
@@ -154,6 +158,7 @@ impl Assembler<'_> {
                 frame.common.table_encoding = frame.table.map(|(encoding, _)| encoding);
             }
             b"signal_frame" => frame.common.is_signal_frame = true,
+            b"b_key_frame" => frame.common.has_b_key = true,
             b"return_column" => frame.common.return_address = self.count(cursor, 255)? as u16,
             _ => return Err(statement.error(format!("unknown directive `.cfi_{}`", name.escape_ascii()))),
         }
@@ -241,9 +246,14 @@ impl Assembler<'_> {
     }
 
     fn common_entry(&mut self, common: Common, unwinding: &Unwinding, position: Position) -> Result {
-        let Common { personality, table_encoding, return_address, is_signal_frame, is_simple } = common;
-        let letters =
-            [(b'P', personality.is_some()), (b'L', table_encoding.is_some()), (b'R', true), (b'S', is_signal_frame)];
+        let Common { personality, table_encoding, return_address, is_signal_frame, has_b_key, is_simple } = common;
+        let letters = [
+            (b'P', personality.is_some()),
+            (b'L', table_encoding.is_some()),
+            (b'R', true),
+            (b'S', is_signal_frame),
+            (b'B', has_b_key),
+        ];
         self.sections.append(b"\0\0\0\0\x01z");
         self.sections.fragment().bytes.extend(letters.iter().filter(|own| own.1).map(|own| own.0));
         let pointer_bytes = personality.and_then(|own| self.pointer_size(own.0)).map_or(0, |size| size + 1);
@@ -300,7 +310,8 @@ impl Frame {
     fn new(start: SymbolId, unwinding: &Unwinding, is_simple: bool, statement: Cursor) -> Self {
         let (personality, table_encoding, table, steps, remembered) = Default::default();
         let return_address = unwinding.return_address;
-        let common = Common { personality, table_encoding, return_address, is_signal_frame: false, is_simple };
+        let common =
+            Common { personality, table_encoding, return_address, is_signal_frame: false, has_b_key: false, is_simple };
         let mut frame = Self { common, table, start, steps, offset: 0, remembered, position: statement.position() };
         unwinding.on_entry.iter().filter(|_| !is_simple).for_each(|&step| frame.follow(step));
         frame

@@ -50,6 +50,8 @@ fn platform(features: Features, _convention: &str) -> Platform {
         thread_offset: None,
         code_padding: 0,
         unwinding: None,
+        protection_property: None,
+        attributes: None,
         preamble: "",
         flash: Some(Flash { space: 1, code_relocation: 5, code_operator: "pm" }),
     }

@@ -151,7 +151,7 @@ impl Variants {
         let Subtarget { target, features, .. } = self.distinct[0].subtarget;
         let each = self.by_processor.iter().map(|&index| self.distinct[index].subtarget.features.0);
         let features = Features(each.reduce(|all, own| all & own).unwrap_or(features.0));
-        kerf_asm::Settings { target, platform: self.platform, features, takes_all }
+        kerf_asm::Settings { target, platform: self.platform.clone(), features, takes_all }
     }
 
     pub fn of(&self, function: &Global) -> &Variant {

@@ -41,7 +41,7 @@ pub(crate) fn run(
         Format::Assembly | Format::Object | Format::Loadable => {
             let (module, functions) = plan.all_functions(source, &mut times)?;
             if options.format == Format::Assembly || !wants_text.load(Relaxed) {
-                Contents::Code { module, functions, platform: variants.platform }
+                Contents::Code { module, functions, platform: variants.platform.clone() }
             } else {
                 let output = output(&module, &variants.platform, options);
                 Contents::File(times.measure(Stage::Emit, || assembly::of_module(&output, &functions, &variants))?)

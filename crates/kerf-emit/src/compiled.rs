@@ -45,6 +45,8 @@ pub enum FrameStep {
     Remember,
     /// Pops the rules pushed last.
     Recall,
+    /// The return address is now signed if it was not, and the reverse.
+    ToggleSigned,
 }
 
 /// A function's instructions, encoded.
@@ -99,6 +101,10 @@ pub struct CompiledFunction {
     pub align: Align,
     /// Its instructions.
     pub code: Code,
+    /// The no-ops that stand before its symbol. Offsets in `code` do not count them. Text takes bytes here too.
+    pub before_symbol: Option<Code>,
+    /// The local label of the no-ops that it starts with, if a mark for indirect branches comes before them.
+    pub patch_label: Option<u32>,
     /// Whether it needs an entry in `.eh_frame`.
     pub has_unwind_info: bool,
     /// The data that it loads.

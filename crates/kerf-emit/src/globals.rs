@@ -4,8 +4,8 @@
 use std::ops::Index;
 
 use kerf_ir::{
-    AddressField, Align, Comdat, FunctionInfo, Global, GlobalId, GlobalKind, Initializer, Linkage, Module, Symbol,
-    Variable, Visibility,
+    AddressField, Align, Comdat, FunctionFlags, FunctionInfo, Global, GlobalId, GlobalKind, Initializer, Linkage,
+    Module, Symbol, Variable, Visibility,
 };
 use rustc_hash::FxHashMap;
 
@@ -155,6 +155,11 @@ impl<'a> Globals<'a> {
     pub fn personality(&self, function: &CompiledFunction) -> Option<GlobalId> {
         let personality = self[function.global].function()?.personality;
         personality.filter(|_| function.has_unwind_info && !function.call_sites.is_empty())
+    }
+
+    /// Whether the function signs its return address with AArch64's second key, which an unwinder must be told.
+    pub fn has_b_key(&self, function: &CompiledFunction) -> bool {
+        self[function.global].function().is_some_and(|info| info.flags.contains(FunctionFlags::SIGN_WITH_B_KEY))
     }
 
     /// The variable that holds the address of a personality routine or of a caught type.

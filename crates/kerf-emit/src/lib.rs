@@ -4,6 +4,7 @@
 //! One walk over the module decides what goes where. It feeds either of two sinks, so the object and the text always
 //! describe the same thing.
 
+mod attributes;
 mod compiled;
 mod debug;
 pub mod elf;
@@ -19,6 +20,7 @@ use std::io::{self, Write};
 
 use kerf_ir::{Global, GlobalKind, Linkage, Module, RelocationModel, Visibility};
 
+pub use attributes::{AttributeValue, Attributes};
 pub use compiled::*;
 pub use debug::{Located, Place, Point, Residence, Row};
 pub use exceptions::TypeTable;

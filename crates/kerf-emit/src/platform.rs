@@ -1,7 +1,12 @@
 //! The facts about a target that its objects and assembly text depend on.
 
+/// x86's [`Platform::protection_property`].
+pub const X86_PROTECTIONS: u32 = object::elf::GNU_PROPERTY_X86_FEATURE_1_AND.0;
+/// AArch64's [`Platform::protection_property`].
+pub const AARCH64_PROTECTIONS: u32 = object::elf::GNU_PROPERTY_AARCH64_FEATURE_1_AND.0;
+
 /// What the writers know of a target.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Platform {
     /// ELF's `e_machine`.
     pub machine: u16,
@@ -19,6 +24,10 @@ pub struct Platform {
     pub code_padding: u8,
     /// How frames are described, if the platform unwinds at all.
     pub unwinding: Option<Unwinding>,
+    /// The GNU property whose bits are a module's [`Protections`](kerf_ir::Protections).
+    pub protection_property: Option<u32>,
+    /// What an object says of the machine that it needs.
+    pub attributes: Option<crate::Attributes>,
     /// The lines that open an assembly file, such as a choice of architecture.
     pub preamble: &'static str,
     /// Set if code has a memory of its own.

@@ -2,10 +2,11 @@
 
 use std::borrow::Cow;
 
-use kerf_ir::{Align, Global, Initializer, RelocationModel, Variable, id};
+use kerf_ir::{Align, Global, GlobalId, Initializer, RelocationModel, Variable, id};
 use object::elf::{self, SectionFlags, SectionType};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::elf::SymbolId;
 use crate::{Constant, Output};
 
 id! {
@@ -26,6 +27,8 @@ pub struct Section {
     pub entry_size: u8,
     /// The group that it belongs to.
     pub comdat: Option<u32>,
+    /// The symbol whose section the linker keeps, drops and orders it with.
+    pub linked_to: Option<SymbolId>,
     /// Whether an assembler may know the name with other flags, and must be told that this section is another.
     pub is_unique: bool,
 }
@@ -52,6 +55,7 @@ impl Kind {
     const FLASH: Self = Self(".progmem.data", elf::SHT_PROGBITS, READABLE);
     pub const FLASH_CONSTRUCTORS: Self = Self(".ctors", elf::SHT_PROGBITS, READABLE);
     pub const FLASH_DESTRUCTORS: Self = Self(".dtors", elf::SHT_PROGBITS, READABLE);
+    pub const PATCH_SITES: Self = Self("__patchable_function_entries", elf::SHT_PROGBITS, WRITABLE);
     pub const STACK_NOTE: Self = Self(".note.GNU-stack", elf::SHT_PROGBITS, SectionFlags(0));
 
     /// The kinds that a name implies, whatever a module puts in the section.
@@ -70,7 +74,15 @@ impl Kind {
     /// The section that all things of this kind share.
     pub fn shared(self) -> Section {
         let Self(name, ty, flags) = self;
-        Section { name: name.as_bytes().into(), ty, flags, entry_size: 0, comdat: None, is_unique: false }
+        Section {
+            name: name.as_bytes().into(),
+            ty,
+            flags,
+            entry_size: 0,
+            comdat: None,
+            linked_to: None,
+            is_unique: false,
+        }
     }
 
     /// A section of this kind whose name has a suffix.
@@ -105,7 +117,7 @@ impl Kind {
             Some(Self(_, ty, flags)) => (ty, flags | self.2),
             None => (elf::SHT_PROGBITS, self.2),
         };
-        Section { name: name.to_vec().into(), ty, flags, entry_size: 0, comdat: None, is_unique: true }
+        Section { name: name.to_vec().into(), ty, flags, entry_size: 0, comdat: None, linked_to: None, is_unique: true }
     }
 }
 
@@ -164,6 +176,11 @@ impl Section {
             _ => return None,
         };
         Some(Self { entry_size: size as u8, ..Kind(name, elf::SHT_PROGBITS, READABLE | elf::SHF_MERGE).shared() })
+    }
+
+    /// The same, but kept, dropped and ordered with the section of a global.
+    pub(crate) fn following(self, id: GlobalId) -> Self {
+        Self { flags: self.flags | elf::SHF_LINK_ORDER, linked_to: Some(SymbolId(id.0)), ..self }
     }
 
     /// Whether it has a flag.

@@ -23,6 +23,8 @@ pub(crate) enum Name {
     Constant(u32),
     JumpTable(u32),
     ExceptionTable,
+    /// The no-ops before its symbol.
+    Padding,
 }
 
 /// A field of data that holds `target - minus + addend`.
@@ -60,8 +62,8 @@ pub(crate) trait Sink<'a> {
 
     fn field(&mut self, field: Field) -> Result<(), Inexpressible>;
 
-    /// Defines a function's symbol and labels, and writes its code and unwind information. Local names refer to this
-    /// function from here on.
+    /// Defines a function's symbol and labels, and writes its code, what stands before the symbol, and its unwind
+    /// information. Local names refer to this function from here on.
     fn function(&mut self, function: &'a CompiledFunction);
 
     /// Defines a global as a place in one that is already defined.

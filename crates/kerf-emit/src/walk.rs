@@ -100,6 +100,7 @@ impl<'a, S: Sink<'a>> Walk<'_, S> {
         let is_separate = self.output.function_sections;
         self.enter(Section::of_function(self.output, global), function.align.max(global.align));
         self.sink.function(function);
+        self.patch_site(function)?;
         for (constant, index) in function.constants.iter().zip(0..) {
             let section = Section::of_constant(constant);
             let align = constant.align.max(Align::of(section.entry_size.max(1).into()));
@@ -119,6 +120,19 @@ impl<'a, S: Sink<'a>> Walk<'_, S> {
             exceptions::write_table(self.globals, function, self.sink)?;
         }
         Ok(())
+    }
+
+    /// Records where a function's no-ops start, for whatever patches them.
+    fn patch_site(&mut self, function: &CompiledFunction) -> Result<(), Inexpressible> {
+        let (id, size) = (function.global, self.output.platform.pointer_size);
+        let target = match self.globals[id].function() {
+            _ if function.before_symbol.is_some() => Name::Padding,
+            Some(info) if info.nops_at_entry > 0 => function.patch_label.map_or(Name::Direct(id), Name::Label),
+            _ => return Ok(()),
+        };
+        let section = Section { comdat: self.globals[id].comdat, ..Kind::PATCH_SITES.shared() };
+        self.enter(section.following(id), Align::of(size.into()));
+        self.sink.field(Field { size, target, minus: None, addend: 0 })
     }
 
     fn debug_sections(&mut self, tables: &Tables) -> Result<(), Inexpressible> {

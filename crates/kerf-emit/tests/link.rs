@@ -22,6 +22,8 @@ const X86_64: Platform = Platform {
         return_address: 16,
         on_entry: &[FrameStep::Cfa(7, 8), FrameStep::Saved(16, -8)],
     }),
+    protection_property: None,
+    attributes: None,
     preamble: "",
     flash: None,
 };
@@ -97,6 +99,8 @@ fn compiled(code: Code) -> [CompiledFunction; 1] {
         global: GlobalId(0),
         align: Align::of(16),
         code,
+        before_symbol: None,
+        patch_label: None,
         has_unwind_info: true,
         constants: vec![Constant { bytes: vec![42, 0, 0, 0], align: Align::of(4) }],
         jump_tables: vec![vec![0, 1]],

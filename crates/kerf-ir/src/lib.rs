@@ -3,6 +3,7 @@
 //! It is LLVM's IR with three things taken out by the reader: a pointer is an integer, an aggregate is the list of
 //! its leaves, and a phi is a block parameter.
 
+mod attributes;
 mod builder;
 mod call;
 mod cfg;
@@ -16,10 +17,12 @@ pub mod interpret;
 mod module;
 mod op;
 mod program;
+mod settings;
 mod text;
 mod types;
 mod verify;
 
+pub use attributes::*;
 pub use call::*;
 pub use cfg::*;
 pub use error::*;
@@ -29,6 +32,7 @@ pub use id::*;
 pub use module::*;
 pub use op::*;
 pub use program::*;
+pub use settings::*;
 pub use text::*;
 pub use types::*;
 pub use verify::*;

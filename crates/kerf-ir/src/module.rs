@@ -2,7 +2,8 @@
 
 use std::ops::Index;
 
-use crate::{Align, Position, TlsModel, Type, id, named_enum};
+use crate::{Align, CodeModel, FunctionInfo, ModuleSettings, Position, ProcessorChoice, Prohibition, TlsModel};
+use crate::{ToolList, Type, id, named_enum};
 
 id! {
     /// A function, variable, alias or label of the module.
@@ -34,37 +35,13 @@ pub struct Module {
     pub abi: Option<String>,
     /// What its module flags ask of every function.
     pub settings: ModuleSettings,
+    /// The functions that must not be called.
+    pub prohibitions: Vec<Prohibition>,
+    /// The strings that its object carries for other tools.
+    pub tool_strings: Vec<(ToolList, Box<[u8]>)>,
     /// Its debug information.
     #[doc(hidden)]
     pub source: Option<Box<crate::debug::Source>>,
-}
-
-/// The module flags that bear on code.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct ModuleSettings {
-    /// `Code Model`.
-    pub code_model: Option<CodeModel>,
-    /// `Large Data Threshold`: the size in bytes above which a variable may be far from the code.
-    pub large_data_threshold: Option<u64>,
-    /// `RtLibUseGOT`: runtime routines are called through the GOT, not the PLT.
-    pub runtime_through_got: bool,
-    /// `override-stack-alignment`: the stack pointer's alignment at calls.
-    pub stack_align: Option<Align>,
-    /// `stack-protector-guard` and the flags that go with it.
-    pub stack_guard: StackGuardChoice,
-}
-
-/// Where a module wants the stack protector's word. What it leaves out is as the system has it.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct StackGuardChoice {
-    /// `stack-protector-guard`: `global`, `tls` or `sysreg`.
-    pub place: Option<String>,
-    /// `stack-protector-guard-reg`.
-    pub register: Option<String>,
-    /// `stack-protector-guard-offset`.
-    pub offset: Option<i32>,
-    /// `stack-protector-guard-symbol`.
-    pub symbol: Option<String>,
 }
 
 impl Index<GlobalId> for Module {
@@ -127,6 +104,10 @@ pub struct Global {
     pub space: u8,
     /// The section that it asks for.
     pub section: Option<Box<[u8]>>,
+    /// What else bears on its place, which is rare.
+    pub placement: Option<Box<Placement>>,
+    /// `!absolute_symbol`: its address is a number that does not move with the image.
+    pub is_absolute: bool,
     /// Its group, as an index into [`Module::comdats`].
     pub comdat: Option<u32>,
     /// Its alignment. A function gets at least the target's.
@@ -149,6 +130,8 @@ impl Global {
             thread_local: None,
             space: 0,
             section: None,
+            placement: None,
+            is_absolute: false,
             comdat: None,
             align: Align::default(),
             position: Position::default(),
@@ -168,7 +151,7 @@ impl Global {
     /// Whether every reference to it resolves inside the image that it is linked into.
     pub fn is_in_image(&self) -> bool {
         let is_hidden = self.visibility != Visibility::Default && self.linkage != Linkage::ExternWeak;
-        self.dso_local || self.linkage.is_local() || is_hidden
+        (self.dso_local || self.linkage.is_local() || is_hidden) && !self.is_absolute
     }
 
     /// Its attributes, if it is a function.
@@ -180,6 +163,24 @@ impl Global {
     }
 }
 
+/// The rarer wishes of a global about its section.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Placement {
+    /// `!associated`: the linker keeps the section exactly if it keeps that of this global.
+    pub associated: Option<GlobalId>,
+    /// `!exclude`: the linker leaves the section out of the image.
+    pub is_excluded: bool,
+    /// `!section_prefix`: a word such as `hot` that follows the section's usual name.
+    pub prefix: Option<Box<[u8]>>,
+    /// `#pragma clang section`: the section for a variable, if it turns out to be of that class.
+    pub by_class: Vec<(DataClass, Box<[u8]>)>,
+}
+
+named_enum! {
+    /// The classes of data that have sections of their own.
+    DataClass { Zero = "bss", Writable = "data", ReadOnly = "rodata", Relocated = "relro", }
+}
+
 /// What a global is.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum GlobalKind {
@@ -187,9 +188,9 @@ pub enum GlobalKind {
     Function(FunctionInfo),
     /// Data.
     Variable(Variable),
-    /// Another name for a place in a defined function or variable.
+    /// Another name for a place in a defined function or variable, or for an ifunc.
     Alias {
-        /// The function or variable; never another alias.
+        /// What it names; never another alias.
         target: GlobalId,
         /// How far into it.
         offset: i64,
@@ -230,107 +231,6 @@ impl Linkage {
 named_enum! {
     /// ELF's visibilities.
     Visibility { Default = "default", Hidden = "hidden", Protected = "protected", }
-}
-
-named_enum! {
-    /// Which functions keep a frame pointer.
-    #[derive(Default)]
-    FramePointer { #[default] None = "none", NonLeaf = "non-leaf", All = "all", }
-}
-
-bitflags::bitflags! {
-    /// The attributes of a function that bear on its code or on calls to it.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct FunctionFlags: u64 {
-        /// `nounwind`.
-        const NO_UNWIND = 1;
-        /// `uwtable`.
-        const UNWIND_TABLE = 1 << 1;
-        /// `noreturn`.
-        const NO_RETURN = 1 << 2;
-        /// `cold`.
-        const COLD = 1 << 3;
-        /// `optsize` or `minsize`.
-        const SMALL = 1 << 4;
-        /// `optnone`.
-        const UNOPTIMIZED = 1 << 5;
-        /// `naked`.
-        const NAKED = 1 << 6;
-        /// `noredzone`.
-        const NO_RED_ZONE = 1 << 7;
-        /// `nonlazybind`.
-        const NON_LAZY_BIND = 1 << 8;
-        /// `returns_twice`.
-        const RETURNS_TWICE = 1 << 9;
-        /// `probe-stack`.
-        const PROBE_STACK = 1 << 10;
-        /// `no-jump-tables`.
-        const NO_JUMP_TABLES = 1 << 11;
-        /// `disable-tail-calls`.
-        const NO_TAIL_CALLS = 1 << 12;
-        /// `stackrealign`: the caller may not have aligned the stack.
-        const REALIGN_STACK = 1 << 13;
-        /// `ssp` or `sspstrong`.
-        const PROTECT_STACK = 1 << 14;
-        /// `sspreq`.
-        const ALWAYS_PROTECT_STACK = 1 << 15;
-        /// `interrupt` without a value: a handler that lets other interrupts in.
-        const INTERRUPT = 1 << 16;
-        /// `signal`: a handler that keeps other interrupts out.
-        const SIGNAL = 1 << 17;
-        /// `no_caller_saved_registers`: it keeps every register but those of its results.
-        const KEEPS_REGISTERS = 1 << 18;
-        /// `branch-target-enforcement` or `cf-protection-branch`: whatever an indirect branch may reach is marked.
-        const MARK_BRANCH_TARGETS = 1 << 19;
-        /// `nocf_check`: its own entry is not marked.
-        const UNMARKED_ENTRY = 1 << 20;
-        /// `sign-return-address`: it signs its return address if it saves it.
-        const SIGN_RETURN = 1 << 21;
-        /// `sign-return-address=all`: it signs its return address in any case.
-        const ALWAYS_SIGN_RETURN = 1 << 22;
-        /// `sign-return-address-key=b_key`.
-        const SIGN_WITH_B_KEY = 1 << 23;
-        /// It keeps more registers than a lazy binder does, so a dynamic linker must bind it at once.
-        const SCALABLE_SIGNATURE = 1 << 24;
-        /// `fentry-call`: it calls `__fentry__` before its prologue.
-        const CALL_FENTRY = 1 << 25;
-        /// `strictfp`.
-        const STRICT_FLOAT = 1 << 26;
-        /// `noimplicitfloat`: it uses float and vector registers only for values of those types.
-        const NO_IMPLICIT_FLOAT = 1 << 27;
-    }
-}
-
-/// A function's attributes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct FunctionInfo {
-    /// Whether it is a definition.
-    pub has_body: bool,
-    /// Its yes-or-no attributes.
-    pub flags: FunctionFlags,
-    /// Its `frame-pointer`, if it has one.
-    pub frame_pointer: Option<FramePointer>,
-    /// Its processor settings, as an index into [`Module::processors`].
-    pub processor: Option<u32>,
-    /// Its personality routine.
-    pub personality: Option<GlobalId>,
-    /// `alignstack`: it aligns the stack pointer to this itself.
-    pub stack_align: Option<Align>,
-    /// `stack-probe-size`: the most bytes between two probes.
-    pub probe_interval: Option<u32>,
-    /// `patchable-function-prefix`: how many no-ops stand before its symbol.
-    pub nops_before: u16,
-    /// `patchable-function-entry`: how many no-ops it starts with.
-    pub nops_at_entry: u16,
-}
-
-/// A function's `target-cpu` and `target-features`. Either may be empty.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct ProcessorChoice {
-    /// The processor's name.
-    pub name: String,
-    /// Features to add and remove, as in `+avx2,-fma`.
-    pub features: String,
 }
 
 /// A global variable.
@@ -388,14 +288,4 @@ pub struct Structor {
     pub function: GlobalId,
     /// It runs only if the linker keeps this global.
     pub key: Option<GlobalId>,
-}
-
-named_enum! {
-    /// Whether code may be loaded at any address.
-    RelocationModel { Static = "static", Pic = "pic", }
-}
-
-named_enum! {
-    /// How far apart code and data may be.
-    CodeModel { Tiny = "tiny", Small = "small", Kernel = "kernel", Medium = "medium", Large = "large", }
 }

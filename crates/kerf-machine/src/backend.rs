@@ -261,6 +261,8 @@ impl Backend {
             global: job.global,
             align: blocks.fold(if is_small { target.instruction_align } else { target.preferred_align }, Align::max),
             code,
+            before_symbol: None,
+            patch_label: None,
             has_unwind_info: job.has_unwind_info(),
             jump_tables: function.jump_tables.iter().map(targets).collect(),
             constants: std::mem::take(&mut function.constants),

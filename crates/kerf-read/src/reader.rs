@@ -2,7 +2,7 @@
 
 use kerf_ir::{Error, Function, GlobalId, Module, Position, Program};
 
-use crate::llvm::{DataLayout, Types};
+use crate::llvm::{Amendments, DataLayout, Types};
 use crate::lower::Lowering;
 use crate::{bitcode, text};
 
@@ -54,6 +54,7 @@ impl<'a> Outline<'a> {
 pub struct Reader<'a> {
     triple: Option<String>,
     module: Module,
+    amendments: Amendments,
     types: Types,
     scope: Syntax<text::Scope<'a>, bitcode::Scope<'a>>,
 }
@@ -70,7 +71,8 @@ impl<'a> Reader<'a> {
                 bitcode::read(outline, &mut types).map(|(module, scope)| (module, Syntax::Bitcode(scope)))
             }
         };
-        read.map(|(module, scope)| Self { triple, module, types, scope }).map_err(|error| *error)
+        read.map(|((module, amendments), scope)| Self { triple, module, amendments, types, scope })
+            .map_err(|error| *error)
     }
 
     /// The module's globals.
@@ -110,7 +112,7 @@ impl<'a> Reader<'a> {
 
     /// A reader of function bodies, for one thread.
     pub fn bodies(&self) -> BodyReader<'_> {
-        let lowering = Lowering::new(&self.module, self.types.clone());
+        let lowering = Lowering::new(&self.module, &self.amendments, self.types.clone());
         BodyReader(match &self.scope {
             Syntax::Text(scope) => Syntax::Text(text::BodyReader::new(scope, lowering)),
             Syntax::Bitcode(scope) => Syntax::Bitcode(bitcode::BodyReader::new(scope, lowering)),

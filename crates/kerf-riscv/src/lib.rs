@@ -79,6 +79,8 @@ fn platform(pointer_size: u8, features: Features, abi: &str) -> Platform {
             return_address: 1,
             on_entry: &[FrameStep::Cfa(2, 0)],
         }),
+        protection_property: None,
+        attributes: None,
         preamble: "\t.option norelax\n",
         flash: None,
     }

@@ -57,6 +57,8 @@ const PLATFORM: Platform = Platform {
         return_address: 16,
         on_entry: &[FrameStep::Cfa(7, 8), FrameStep::Saved(16, -8)],
     }),
+    protection_property: Some(kerf_emit::X86_PROTECTIONS),
+    attributes: None,
     preamble: "",
     flash: None,
 };

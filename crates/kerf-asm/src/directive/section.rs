@@ -6,7 +6,7 @@ use object::elf;
 use crate::cursor::Cursor;
 use crate::{Assembler, Result};
 
-const FLAGS: [(u8, elf::SectionFlags); 8] = [
+const FLAGS: [(u8, elf::SectionFlags); 9] = [
     (b'a', elf::SHF_ALLOC),
     (b'w', elf::SHF_WRITE),
     (b'x', elf::SHF_EXECINSTR),
@@ -15,15 +15,18 @@ const FLAGS: [(u8, elf::SectionFlags); 8] = [
     (b'T', elf::SHF_TLS),
     (b'R', elf::SHF_GNU_RETAIN),
     (b'e', elf::SHF_EXCLUDE),
+    (b'o', elf::SHF_LINK_ORDER),
 ];
 
-const TYPES: [(&str, elf::SectionType); 6] = [
+const TYPES: [(&str, elf::SectionType); 8] = [
     ("progbits", elf::SHT_PROGBITS),
     ("nobits", elf::SHT_NOBITS),
     ("note", elf::SHT_NOTE),
     ("init_array", elf::SHT_INIT_ARRAY),
     ("fini_array", elf::SHT_FINI_ARRAY),
     ("preinit_array", elf::SHT_PREINIT_ARRAY),
+    ("llvm_dependent_libraries", elf::SHT_LLVM_DEPENDENT_LIBRARIES),
+    ("llvm_linker_options", kerf_emit::elf::SHT_LLVM_LINKER_OPTIONS),
 ];
 
 /// The name of a section or a group, which may hold any marks.
@@ -52,7 +55,7 @@ impl Assembler<'_> {
         Ok(())
     }
 
-    /// `.section name, "flags", @type, entry size, group, comdat, unique, number`
+    /// `.section name, "flags", @type, entry size, linked symbol, group, comdat, unique, number`
     pub(super) fn section(&mut self, cursor: &mut Cursor) -> Result {
         let start = *cursor.skip_spaces();
         let mut section = Section::called(&title(cursor)?);
@@ -63,6 +66,10 @@ impl Assembler<'_> {
         if letters.contains(&b'M') {
             cursor.expect(",")?;
             section.entry_size = self.count(cursor, u8::MAX.into())? as u8;
+        }
+        if letters.contains(&b'o') {
+            cursor.expect(",")?;
+            section.linked_to = if cursor.eat("0") { None } else { Some(self.symbol(cursor)?) };
         }
         if letters.contains(&b'G') {
             cursor.expect(",")?;

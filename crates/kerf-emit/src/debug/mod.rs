@@ -159,6 +159,7 @@ pub(crate) fn section(id: gimli::SectionId) -> Section {
         flags: if holds_strings(id) { elf::SHF_MERGE | elf::SHF_STRINGS } else { elf::SectionFlags(0) },
         entry_size: holds_strings(id).into(),
         comdat: None,
+        linked_to: None,
         is_unique: false,
     }
 }

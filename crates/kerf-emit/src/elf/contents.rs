@@ -2,7 +2,7 @@
 
 use kerf_ir::Align;
 
-use super::SymbolId;
+use super::{SectionId, SymbolId};
 
 /// A run of zeros at least this long takes no memory.
 const SHORTEST_HOLE: u64 = 256;
@@ -29,6 +29,8 @@ pub struct Contents {
     pub(super) size: u64,
     /// Its alignment.
     pub align: Align,
+    /// The section that holds its [`Section::linked_to`](super::Section::linked_to).
+    pub linked_to: Option<SectionId>,
     /// Its relocations.
     pub relocations: Vec<Relocation>,
 }

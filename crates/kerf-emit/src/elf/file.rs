@@ -124,6 +124,16 @@ struct File<'f> {
 }
 
 impl ObjectFile<'_> {
+    /// Adds the section of the platform's build attributes, if it has any.
+    pub fn with_attributes(mut self) -> Self {
+        if let Some(attributes) = self.platform.attributes.as_ref().filter(|attributes| !attributes.values.is_empty()) {
+            let (section, contents) = attributes.encode(self.big_endian);
+            self.sections.push(section);
+            self.contents.push(contents);
+        }
+        self
+    }
+
     /// Whether the file's class can express its size.
     pub fn fits(&self) -> bool {
         let size = self.contents.iter().fold(0u64, |all, contents| all.saturating_add(contents.size));
@@ -266,6 +276,7 @@ impl<'f> File<'f> {
             sh_name: self.add_name(&[&section.name]),
             sh_type: section.ty,
             sh_flags: section.flags | self.group_flag(id),
+            sh_link: contents.linked_to.map_or(0, |other| self.section_index(other)),
             sh_size: contents.size,
             sh_addralign: contents.align.bytes(),
             sh_entsize: section.entry_size.into(),

@@ -20,6 +20,9 @@ pub use crate::section::{Section, SectionId};
 use crate::sink::{Field, Inexpressible, Name, Sink, stated_size};
 use crate::{Code, CompiledFunction, MachineCode, Output, Referent};
 
+/// The type of a section of options for the linker.
+pub const SHT_LLVM_LINKER_OPTIONS: elf::SectionType = elf::SectionType(0x6fff_4c01);
+
 id! {
     /// A symbol. A global's has the global's number.
     SymbolId
@@ -59,6 +62,8 @@ struct SymbolData {
 /// The function that local names refer to.
 #[derive(Clone, Copy)]
 struct Scope<'a> {
+    /// Where the no-ops before its symbol are.
+    padding: Place,
     start: Place,
     code: &'a MachineCode,
     /// The symbol of its exception table. Those of its constants follow, then those of its jump tables.
@@ -121,6 +126,7 @@ impl<'a> Object<'a> {
                 self.direct[id.index()]
             }
             Name::Label(label) => self.add_symbol(Definition::At(self.label(label))),
+            Name::Padding => self.add_symbol(Definition::At(self.scope().padding)),
             Name::ExceptionTable => SymbolId::new(self.scope().first_symbol),
             Name::Constant(index) => SymbolId::new(self.scope().first_symbol + 1 + index as usize),
             Name::JumpTable(index) => {
@@ -192,6 +198,11 @@ impl<'a> Object<'a> {
     }
 }
 
+fn encoded(code: &Code) -> &MachineCode {
+    let Code::Machine(code) = code else { panic!("a function for an object was compiled to text") };
+    code
+}
+
 fn relocation_of_size(relocations: &[(u8, u32)], size: u8) -> Result<u32, Inexpressible> {
     relocations.iter().find(|entry| entry.0 == size).map(|entry| entry.1).ok_or(Inexpressible)
 }
@@ -246,6 +257,7 @@ impl<'a> Sink<'a> for Object<'a> {
         }
         let (symbol, offset) = match target {
             Name::Label(label) => self.in_section(self.label(label)),
+            Name::Padding => self.in_section(self.scope().padding),
             Name::Within(section, offset) => self.in_section(Place { section, offset: offset.into() }),
             Name::Direct(_) if let Some(place) = self.place(target) => self.in_section(place),
             Name::Global(id) if minus.is_some() && self.output.needs_direct_name(&self.globals[id]) => {
@@ -265,10 +277,11 @@ impl<'a> Sink<'a> for Object<'a> {
     }
 
     fn function(&mut self, function: &'a CompiledFunction) {
-        let Code::Machine(code) = &function.code else { panic!("a function for an object was compiled to text") };
+        let (code, padding) = (encoded(&function.code), self.here());
+        function.before_symbol.iter().for_each(|nops| self.bytes(&encoded(nops).bytes));
         let start = self.here();
         let (first_symbol, constant_count) = (self.symbols.len(), function.constants.len());
-        self.scope = Some(Scope { start, code, first_symbol, constant_count });
+        self.scope = Some(Scope { padding, start, code, first_symbol, constant_count });
         self.symbols.resize(first_symbol + 1 + constant_count + function.jump_tables.len(), SymbolData::default());
         self.define(Name::Global(function.global));
         self.symbols[function.global.index()].size = code.bytes.len() as u64;
@@ -285,7 +298,7 @@ impl<'a> Sink<'a> for Object<'a> {
                 personality: SymbolId(self.globals.pointer_to(personality).0),
                 table: self.symbol(Name::ExceptionTable),
             });
-            self.frames.push(unwind::Frame { start, code, handling });
+            self.frames.push(unwind::Frame { start, code, handling, has_b_key: self.globals.has_b_key(function) });
         }
     }
 

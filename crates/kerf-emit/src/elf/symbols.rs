@@ -13,9 +13,15 @@ use crate::section::Section;
 
 impl<'a> Object<'a> {
     pub fn write(mut self, sections: &[Section], destination: impl Write) -> Result<(), WriteError> {
+        for (contents, section) in self.contents.iter_mut().zip(sections) {
+            if let Some(Definition::At(place)) = section.linked_to.map(|symbol| self.symbols[symbol.index()].definition)
+            {
+                contents.linked_to = Some(place.section);
+            }
+        }
         let sections = sections.iter().cloned().chain(self.add_unwind_section()).collect();
         let file = ObjectFile {
-            platform: *self.output.platform,
+            platform: self.output.platform.clone(),
             big_endian: self.output.module.addressing.big_endian,
             source_name: Cow::Borrowed(&self.output.module.source_name),
             sections,
@@ -26,7 +32,7 @@ impl<'a> Object<'a> {
         if !file.fits() {
             return Err(Error::new(Position::default(), "the module's data does not fit in a 32-bit object").into());
         }
-        Ok(file.write(destination)?)
+        Ok(file.with_attributes().write(destination)?)
     }
 
     fn groups(&self) -> Vec<Group<'a>> {

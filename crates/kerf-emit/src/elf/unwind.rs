@@ -20,6 +20,7 @@ pub(super) struct Frame<'a> {
     pub start: Place,
     pub code: &'a MachineCode,
     pub handling: Option<Handling>,
+    pub has_b_key: bool,
 }
 
 /// How a function handles exceptions.
@@ -49,7 +50,11 @@ impl Object<'_> {
         };
         self.switch(SectionId::new(self.contents.len()), &section);
         self.align(Align::of(platform.pointer_size.into()));
-        self.bytes(writer.bytes.slice());
+        let mut bytes = writer.bytes.into_vec();
+        if !self.globals.never_unwinds && self.frames.iter().any(|frame| frame.has_b_key) {
+            mark_b_keys(&mut bytes, self.output.module.addressing.big_endian);
+        }
+        self.bytes(&bytes);
         for gimli::write::Relocation { offset, size, target, addend, .. } in writer.relocations {
             let kind =
                 relocation_of_size(kinds, size).ok().expect("a platform that unwinds has the relocations for it");
@@ -66,10 +71,9 @@ impl Object<'_> {
         let mut table = FrameTable::default();
         let mut plain = None;
         for frame in &self.frames {
-            let common = match frame.handling {
-                Some(handling) => table.add_cie(self.common_entry(unwinding, Some(handling.personality))),
-                None => *plain.get_or_insert_with(|| table.add_cie(self.common_entry(unwinding, None))),
-            };
+            let mut add_common = || table.add_cie(self.common_entry(unwinding, frame));
+            let is_plain = frame.handling.is_none() && !frame.has_b_key;
+            let common = if is_plain { *plain.get_or_insert_with(add_common) } else { add_common() };
             let mut entry = FrameDescriptionEntry::new(self.address(frame.start), frame.code.bytes.len() as u32);
             entry.lsda = frame.handling.map(|handling| match self.symbols[handling.table.index()].definition {
                 Definition::At(place) => self.address(place),
@@ -83,7 +87,8 @@ impl Object<'_> {
         table
     }
 
-    fn common_entry(&self, unwinding: &Unwinding, personality: Option<SymbolId>) -> CommonInformationEntry {
+    fn common_entry(&self, unwinding: &Unwinding, frame: &Frame) -> CommonInformationEntry {
+        let personality = frame.handling.map(|handling| handling.personality);
         let encoding =
             Encoding { format: Format::Dwarf32, version: 1, address_size: self.output.platform.pointer_size };
         let return_address = Register(unwinding.return_address);
@@ -94,6 +99,7 @@ impl Object<'_> {
         }
         entry.personality = personality.map(|symbol| (INDIRECT, Address::Symbol { symbol: symbol.index(), addend: 0 }));
         entry.lsda_encoding = personality.map(|_| RELATIVE);
+        entry.signal_trampoline = frame.has_b_key && !self.globals.never_unwinds;
         for &step in unwinding.on_entry {
             entry.add_instruction(instruction(step));
         }
@@ -103,6 +109,21 @@ impl Object<'_> {
     fn address(&self, place: Place) -> Address {
         let (symbol, addend) = self.in_section(place);
         Address::Symbol { symbol: symbol.index(), addend }
+    }
+}
+
+/// `gimli` cannot write the augmentation `B`. It is asked for `S`, which has no data either and which compiled code
+/// never needs, and the letter is changed here.
+fn mark_b_keys(mut records: &mut [u8], big_endian: bool) {
+    while let Some(&length) = records.first_chunk() {
+        let length = if big_endian { u32::from_be_bytes(length) } else { u32::from_le_bytes(length) };
+        let (record, rest) = records[4..].split_at_mut(length as usize);
+        if let [0, 0, 0, 0, _version, augmentation @ ..] = record
+            && let Some(letter @ b'S') = augmentation.iter_mut().take_while(|letter| **letter != 0).last()
+        {
+            *letter = b'B';
+        }
+        records = rest;
     }
 }
 
@@ -117,5 +138,6 @@ fn instruction(step: FrameStep) -> CallFrameInstruction {
         FrameStep::Restored(register) => CallFrameInstruction::Restore(Register(register)),
         FrameStep::Remember => CallFrameInstruction::RememberState,
         FrameStep::Recall => CallFrameInstruction::RestoreState,
+        FrameStep::ToggleSigned => CallFrameInstruction::NegateRaState,
     }
 }

@@ -13,12 +13,12 @@ use crate::exceptions::{INDIRECT, RELATIVE};
 use crate::globals::Globals;
 use crate::section::{Section, SectionId};
 use crate::sink::{Field, Inexpressible, Name, Sink, stated_size};
-use crate::{Code, CompiledFunction, Output};
+use crate::{AttributeValue, Code, CompiledFunction, Output};
 
 /// The most bytes of data on one line.
 const BYTES_PER_LINE: usize = 64;
 
-const FLAG_LETTERS: [(elf::SectionFlags, &str); 7] = [
+const FLAG_LETTERS: [(elf::SectionFlags, &str); 9] = [
     (elf::SHF_ALLOC, "a"),
     (elf::SHF_WRITE, "w"),
     (elf::SHF_EXECINSTR, "x"),
@@ -26,6 +26,8 @@ const FLAG_LETTERS: [(elf::SectionFlags, &str); 7] = [
     (elf::SHF_STRINGS, "S"),
     (elf::SHF_TLS, "T"),
     (elf::SHF_GNU_RETAIN, "R"),
+    (elf::SHF_LINK_ORDER, "o"),
+    (elf::SHF_EXCLUDE, "e"),
 ];
 
 /// A piece of a line.
@@ -57,6 +59,13 @@ impl<'a> Text<'a> {
     pub fn new(output: &'a Output<'a>, globals: &'a Globals<'a>) -> Self {
         let text = output.platform.preamble.into();
         let mut text = Self { output, globals, text, bodies: Vec::new(), function: GlobalId::NONE };
+        for (&tag, value) in output.platform.attributes.iter().flat_map(|attributes| &attributes.values) {
+            let value = match value {
+                &AttributeValue::Number(number) => Number(number.into()),
+                AttributeValue::Text(text) => Word::String(text.as_bytes()),
+            };
+            text.line(&[Plain("\t.attribute\t"), Number(tag.into()), Plain(", "), value]);
+        }
         if !output.module.source_name.is_empty() {
             text.line(&[Plain("\t.file\t"), Word::String(&output.module.source_name)]);
         }
@@ -175,6 +184,9 @@ impl<'a> Text<'a> {
 
     fn start_unwind_info(&mut self, function: &CompiledFunction) {
         self.line(&[Plain("\t.cfi_startproc")]);
+        if self.globals.has_b_key(function) {
+            self.line(&[Plain("\t.cfi_b_key_frame")]);
+        }
         if let Some(personality) = self.globals.personality(function) {
             let pointer = symbol(self.globals.pointer_to(personality));
             self.line(&[Plain("\t.cfi_personality "), Number(INDIRECT.0.into()), Plain(", "), pointer]);
@@ -209,6 +221,9 @@ impl<'a> Sink<'a> for Text<'a> {
         self.words(&[Plain(group_letter), Plain("\",@"), Plain(section_type(section))]);
         if section.entry_size > 0 {
             self.words(&[Plain(","), Number(section.entry_size.into())]);
+        }
+        if let Some(other) = section.linked_to {
+            self.words(&[Plain(","), symbol(GlobalId(other.0))]);
         }
         if let Some(comdat) = section.comdat.map(|index| self.globals.comdat(index)) {
             self.words(&[Plain(","), Title(&comdat.name), Plain(if comdat.deduplicate { ",comdat" } else { "" })]);
@@ -280,6 +295,13 @@ impl<'a> Sink<'a> for Text<'a> {
         let Code::Text(body) = &function.code else { panic!("a function for assembly text was compiled to bytes") };
         let id = function.global;
         self.function = id;
+        if let Some(nops) = &function.before_symbol {
+            self.define(Name::Padding);
+            match nops {
+                Code::Machine(code) => self.bytes(&code.bytes),
+                Code::Text(lines) => self.text.extend(lines),
+            }
+        }
         self.define(Name::Global(id));
         if function.has_frame_steps(self.output.platform) {
             self.start_unwind_info(function);

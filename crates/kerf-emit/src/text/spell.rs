@@ -53,6 +53,7 @@ impl Speller<'_> {
             FrameStep::Restored(register) => ("restore ", Some(register), None),
             FrameStep::Remember => ("remember_state", None, None),
             FrameStep::Recall => ("restore_state", None, None),
+            FrameStep::ToggleSigned => ("negate_ra_state", None, None),
         };
         text.extend_from_slice(b"\t.cfi_");
         text.extend_from_slice(directive.as_bytes());
@@ -80,6 +81,7 @@ pub(super) fn write_local(text: &mut Vec<u8>, function: GlobalId, name: Name) {
         Name::Constant(index) => (".LCPI", function.0, index),
         Name::JumpTable(index) => (".LJTI", function.0, index),
         Name::ExceptionTable => (".LLSDA", function.0, 0),
+        Name::Padding => (".LPAD", function.0, 0),
         Name::Within(section, offset) => (".LDI", section.0, offset),
         Name::Global(_) | Name::Direct(_) | Name::ThreadOffset(_) => unreachable!("a global's name is not local"),
     };

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::line::{Line, Parsed, lines};
 use super::{FORMAT_VERSION, parse_function};
 use crate::{AddressField, Comdat, Error, FramePointer, FunctionInfo, Global, GlobalId, GlobalKind, Initializer};
+use crate::{CodeModel, DataClass, Placement, Prohibition, StackGuardChoice, ToolList};
 use crate::{
     Linkage, Position, ProcessorChoice, Program, Stage, Structor, TlsModel, Type, Variable, Verifier, Visibility,
 };
@@ -104,6 +105,20 @@ impl Program {
             "comdat" => module.comdats.push(Comdat { name: line.bytes()?.into(), deduplicate: !line.eat("keep_all") }),
             "constructor" => module.constructors.push(structor(line, names)?),
             "destructor" => module.destructors.push(structor(line, names)?),
+            "code_model" => module.settings.code_model = Some(code_model(line)?),
+            "large_data_threshold" => module.settings.large_data_threshold = Some(line.number()?),
+            "runtime_through_got" => module.settings.runtime_through_got = true,
+            "stack" => module.settings.stack_align = Some(line.align()?),
+            "stack_guard" => module.settings.stack_guard = stack_guard(line)?,
+            "protections" => module.settings.protections = line.flags(),
+            "architecture" => module.settings.architectures.push(line.string()?),
+            word @ ("error" | "warning") => {
+                let (function, message) = (names.global(line)?, line.string()?);
+                module.prohibitions.push(Prohibition { function, is_error: word == "error", message });
+            }
+            word if let Some(list) = ToolList::from_name(word) => {
+                module.tool_strings.push((list, line.bytes()?.into()))
+            }
             _ => return start.expected("a global or a setting of the module"),
         }
         Ok(())
@@ -120,6 +135,32 @@ fn braced<'a>(opening: &Line, lines: &mut impl Iterator<Item = Line<'a>>) -> Par
         inside.push(line);
     }
     opening.expected("a line with `}` further on")
+}
+
+fn code_model(line: &mut Line) -> Parsed<CodeModel> {
+    line.known(CodeModel::from_name, "a code model")
+}
+
+fn stack_guard(line: &mut Line) -> Parsed<StackGuardChoice> {
+    Ok(StackGuardChoice {
+        place: line.after("place", Line::string)?,
+        register: line.after("register", Line::string)?,
+        offset: line.after("offset", Line::number)?,
+        symbol: line.after("symbol", Line::string)?,
+    })
+}
+
+fn placement(line: &mut Line, names: &Names) -> Parsed<Option<Box<Placement>>> {
+    let mut placement = Placement {
+        associated: line.after("associated", |line| names.global(line))?,
+        is_excluded: line.eat("excluded"),
+        prefix: line.after("section_prefix", Line::bytes)?.map(Into::into),
+        by_class: Vec::new(),
+    };
+    while let Some(class) = line.eat_known(DataClass::from_name) {
+        placement.by_class.push((class, line.bytes()?.into()));
+    }
+    Ok((placement != Placement::default()).then(|| Box::new(placement)))
 }
 
 fn structor(line: &mut Line, names: &Names) -> Parsed<Structor> {
@@ -141,7 +182,8 @@ fn global(line: &mut Line, names: &Names) -> Parsed<Global> {
         _ => GlobalKind::Variable(Variable {
             size: line.size()?,
             is_constant: keyword == "constant",
-            ..Variable::default()
+            code_model: line.after("code_model", code_model)?,
+            initializer: None,
         }),
     };
     Ok(Global {
@@ -152,6 +194,8 @@ fn global(line: &mut Line, names: &Names) -> Parsed<Global> {
         retained: line.eat("retained"),
         thread_local: line.after("thread_local", |line| line.known(TlsModel::from_name, "a thread-local model"))?,
         section: line.after("section", Line::bytes)?.map(Into::into),
+        placement: placement(line, names)?,
+        is_absolute: line.eat("absolute"),
         comdat: line.after("comdat", Line::number)?,
         space: line.after("space", Line::number)?.unwrap_or(0),
         align: if line.peek() == "align" { line.align()? } else { Default::default() },
@@ -172,7 +216,11 @@ fn attributes(line: &mut Line, names: &Names) -> Parsed<FunctionInfo> {
         frame_pointer: line.after("frame_pointer", frame_pointer)?,
         processor: line.after("processor", Line::number)?,
         personality: line.after("personality", |line| names.global(line))?,
-        ..FunctionInfo::default()
+        stack_align: line.after("stack", Line::align)?,
+        probe_interval: line.after("probe_interval", Line::number)?,
+        nops_before: line.after("nops_before", Line::number)?.unwrap_or(0),
+        nops_at_entry: line.after("nops_at_entry", Line::number)?.unwrap_or(0),
+        prefix: line.after("prefix", |line| names.global(line))?,
     })
 }
 

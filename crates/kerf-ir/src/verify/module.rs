@@ -1,6 +1,8 @@
 //! Checks that an object file can express a module's globals.
 
-use crate::{AddressField, Error, Global, GlobalId, GlobalKind, Initializer, Linkage, Module, Position, Variable};
+use crate::{
+    AddressField, Error, Global, GlobalId, GlobalKind, Initializer, Linkage, Module, Placement, Position, Variable,
+};
 
 impl Module {
     /// Checks everything but the bodies of the functions.
@@ -11,6 +13,12 @@ impl Module {
         let mut structors = self.constructors.iter().chain(&self.destructors);
         if !structors.all(|structor| self.has(structor.function) && structor.key.is_none_or(|key| self.has(key))) {
             return Err(Error::new(Position::default(), "a constructor or destructor names no global of the module"));
+        }
+        if !self.prohibitions.iter().all(|prohibition| self.has(prohibition.function)) {
+            return Err(Error::new(Position::default(), "a prohibition names no global of the module"));
+        }
+        if self.tool_strings.iter().any(|(_, string)| string.contains(&0)) {
+            return Err(Error::new(Position::default(), "a string for the linker has no zero byte"));
         }
         Ok(())
     }
@@ -28,8 +36,12 @@ impl Module {
         require(!global.name.is_empty() && !global.name.contains(&0), "a name is not empty and has no zero byte")?;
         require(global.section.as_ref().is_none_or(|name| !name.contains(&0)), "a section's name has no zero byte")?;
         require(global.comdat.is_none_or(|comdat| (comdat as usize) < self.comdats.len()), "there is no such comdat")?;
+        global.placement.iter().try_for_each(|placement| self.check_placement(placement))?;
         match &global.kind {
-            GlobalKind::Alias { target, .. } => require(self.is_definition(*target), "an alias must name a definition"),
+            GlobalKind::Alias { target, offset, .. } => {
+                let is_ifunc = self.has(*target) && matches!(self[*target].kind, GlobalKind::Ifunc { .. });
+                require(self.is_definition(*target) || is_ifunc && *offset == 0, "an alias must name a definition")
+            }
             GlobalKind::Ifunc { resolver } => {
                 require(self.has(*resolver) && self[*resolver].is_defined(), "a resolver must be a definition")
             }
@@ -41,6 +53,8 @@ impl Module {
                 let has_processor = info.processor.is_none_or(|index| (index as usize) < self.processors.len());
                 require(has_processor, "there are no such processor settings")?;
                 require(info.personality.is_none_or(|routine| self.has(routine)), "there is no such personality")?;
+                let is_data = |id| self.is_definition(id) && matches!(self[id].kind, GlobalKind::Variable(_));
+                require(info.prefix.is_none_or(is_data), "a function's prefix is a variable of this module")?;
                 require(global.thread_local.is_none(), "a function cannot be thread-local")?;
                 require(global.linkage != Linkage::Common, "a function cannot be common")?;
                 check_linkage(global.linkage, info.has_body)
@@ -50,6 +64,12 @@ impl Module {
                 variable.initializer.iter().try_for_each(|contents| self.check_contents(id, variable, contents))
             }
         }
+    }
+
+    fn check_placement(&self, placement: &Placement) -> Result<(), &'static str> {
+        require(placement.associated.is_none_or(|id| self.has(id)), "there is no such associated global")?;
+        let mut names = placement.by_class.iter().map(|(_, name)| name).chain(&placement.prefix);
+        require(names.all(|name| !name.contains(&0)), "a section's name has no zero byte")
     }
 
     fn check_contents(&self, id: GlobalId, variable: &Variable, contents: &Initializer) -> Result<(), &'static str> {

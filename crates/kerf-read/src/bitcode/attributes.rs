@@ -72,8 +72,12 @@ impl AttributeTable {
 
     pub fn of_function(&self, list: &AttributeList) -> FunctionAttributes<'_> {
         let Some(group) = list.function_group.map(|id| &self.groups[&id]) else { return FunctionAttributes::default() };
-        let mut attributes =
-            FunctionAttributes { flags: group.flags, no_builtin: group.no_builtin, ..Default::default() };
+        let mut attributes = FunctionAttributes {
+            flags: group.flags,
+            no_builtin: group.no_builtin,
+            stack_align: group.value.stack_align,
+            ..Default::default()
+        };
         group.strings.iter().for_each(|(key, value)| attributes.add_string(key, value));
         attributes
     }
@@ -136,7 +140,9 @@ impl Group {
             18 => self.flags |= FunctionFlags::NO_UNWIND,
             23 => self.flags |= FunctionFlags::RETURNS_TWICE,
             24 => self.value.passing = Passing::SignExtend,
-            25 if self.place == FUNCTION_PLACE => self.flags |= FunctionFlags::REALIGN_STACK,
+            13 => self.flags |= FunctionFlags::NO_IMPLICIT_FLOAT,
+            54 => self.flags |= FunctionFlags::STRICT_FLOAT,
+            56 => self.flags |= FunctionFlags::UNMARKED_ENTRY,
             25 => self.value.stack_align = Some(Align::of(value.max(1))),
             26 | 28 => self.flags |= FunctionFlags::PROTECT_STACK,
             27 => self.flags |= FunctionFlags::ALWAYS_PROTECT_STACK,

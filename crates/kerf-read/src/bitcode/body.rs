@@ -117,7 +117,7 @@ impl<'r> BodyReader<'r> {
 
     fn start(&mut self, function: GlobalId, block_count: u64, body: Block) -> Result<()> {
         self.position = body.position();
-        self.lowering.clear();
+        self.lowering.start(function);
         self.lowering.locate(self.position);
         self.metadata.reset(&self.scope.metadata);
         self.tracing = Tracing::new(self.scope.definitions[&function].first_node);

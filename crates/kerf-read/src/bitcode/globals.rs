@@ -3,7 +3,9 @@
 use std::collections::hash_map::Entry;
 
 use kerf_ir::debug::NodeId;
-use kerf_ir::{Comdat, Global, GlobalId, GlobalKind, Linkage, Module, Position, TlsModel, Variable, Visibility};
+use kerf_ir::{
+    CodeModel, Comdat, Global, GlobalId, GlobalKind, Linkage, Module, Position, TlsModel, Variable, Visibility,
+};
 use rustc_hash::FxHashMap;
 
 use super::codes::{block, instruction, module};
@@ -55,6 +57,7 @@ pub(super) struct Fields {
     unnamed_address: u64,
     comdat: u64,
     dso_local: u64,
+    code_model: u64,
 }
 
 impl Fields {
@@ -74,6 +77,7 @@ impl Fields {
                 unnamed_address: at(8),
                 comdat: at(11),
                 dso_local: at(13),
+                code_model: at(17),
                 ..common
             },
             module::FUNCTION => Self {
@@ -296,7 +300,7 @@ impl<'a> Scope<'a> {
                 define_variable(
                     global,
                     (ty, contents.as_ref().map(|(_, contents)| contents)),
-                    fields.is_constant,
+                    (fields.is_constant, optional(CodeModel::ALL, fields.code_model, position)?.copied()),
                     align,
                     types,
                 )?;

@@ -1,13 +1,13 @@
 //! The nodes of metadata, kept as records and looked into only where code or debug information needs them.
 
-use kerf_ir::{Module, Span};
+use kerf_ir::Span;
 
 use super::bits::Bits;
 use super::codes::{block, metadata};
 use super::stream::{Block, BlockInfo, Record};
 use super::{Outline, Scope};
 use crate::Result;
-use crate::llvm::{FlagValue, add_module_flag};
+use crate::llvm::{FlagValue, ModuleBuilder, add_module_flag};
 
 #[derive(Clone, Copy)]
 enum Entry<'a> {
@@ -128,7 +128,7 @@ impl<'t> Node<'t> {
 }
 
 impl Scope<'_> {
-    pub(super) fn read_module_flags(&self, module: &mut Module) {
+    pub(super) fn read_module_flags(&self, module: &mut ModuleBuilder) {
         let member = |member: &u64| self.metadata.get(member.checked_sub(1)?);
         for flag in self.metadata.list("llvm.module.flags").iter().filter_map(|&flag| self.metadata.get(flag)) {
             let [_, key, value] = flag.members() else { continue };

@@ -23,7 +23,7 @@ pub(crate) use body::BodyReader;
 pub(crate) use outline::Outline;
 pub use outline::is_bitcode;
 
-use crate::llvm::{ModuleBuilder, Types};
+use crate::llvm::{Amendments, ModuleBuilder, Types};
 use crate::lower::Intrinsic;
 use crate::{Result, fail};
 
@@ -54,7 +54,7 @@ impl Scope<'_> {
 }
 
 /// Reads all but the bodies of the functions.
-pub(crate) fn read<'a>(mut outline: Outline<'a>, types: &mut Types) -> Result<(Module, Scope<'a>)> {
+pub(crate) fn read<'a>(mut outline: Outline<'a>, types: &mut Types) -> Result<((Module, Amendments), Scope<'a>)> {
     let mut module = Module {
         source_name: std::mem::take(&mut outline.source_name),
         addressing: types.layout.addressing,
@@ -75,8 +75,8 @@ pub(crate) fn read<'a>(mut outline: Outline<'a>, types: &mut Types) -> Result<(M
     let destinations = scope.name_globals(&mut module, types)?;
     scope.read_constants(&mut module)?;
     module.source = scope.read_source()?.map(Box::new);
-    scope.read_module_flags(&mut module);
     let mut builder = ModuleBuilder::new(module);
+    scope.read_module_flags(&mut builder);
     scope.define_globals(&destinations, &mut builder, types)?;
     Ok((builder.finish()?, scope))
 }

@@ -25,6 +25,11 @@ pub(crate) struct FunctionAttributes<'a> {
     pub align: Option<Align>,
     pub processor: Option<&'a str>,
     pub features: Option<&'a str>,
+    pub stack_align: Option<Align>,
+    pub probe_interval: Option<u32>,
+    pub nops_before: u16,
+    pub nops_at_entry: u16,
+    pub handler: Option<CallingConvention>,
 }
 
 impl<'a> FunctionAttributes<'a> {
@@ -41,6 +46,19 @@ impl<'a> FunctionAttributes<'a> {
             (b"disable-tail-calls", "true") => self.flags |= FunctionFlags::NO_TAIL_CALLS,
             (b"stackrealign", _) => self.flags |= FunctionFlags::REALIGN_STACK,
             (b"interrupt", "") => self.flags |= FunctionFlags::INTERRUPT | FunctionFlags::NO_TAIL_CALLS,
+            (b"interrupt", "machine") => self.handler = Some(CallingConvention::MachineInterrupt),
+            (b"interrupt", "supervisor") => self.handler = Some(CallingConvention::SupervisorInterrupt),
+            (b"no_caller_saved_registers", _) => self.flags |= FunctionFlags::KEEPS_REGISTERS,
+            (b"branch-target-enforcement", "" | "true") => self.flags |= FunctionFlags::MARK_BRANCH_TARGETS,
+            (b"sign-return-address", "non-leaf") => self.flags |= FunctionFlags::SIGN_RETURN,
+            (b"sign-return-address", "all") => {
+                self.flags |= FunctionFlags::SIGN_RETURN | FunctionFlags::ALWAYS_SIGN_RETURN
+            }
+            (b"sign-return-address-key", "b_key") => self.flags |= FunctionFlags::SIGN_WITH_B_KEY,
+            (b"fentry-call", "true") => self.flags |= FunctionFlags::CALL_FENTRY,
+            (b"stack-probe-size", _) => self.probe_interval = value.parse().ok(),
+            (b"patchable-function-prefix", _) => self.nops_before = value.parse().unwrap_or(0),
+            (b"patchable-function-entry", _) => self.nops_at_entry = value.parse().unwrap_or(0),
             (b"signal", _) => self.flags |= FunctionFlags::SIGNAL | FunctionFlags::NO_TAIL_CALLS,
             (b"no-builtins", _) => self.no_builtin = true,
             _ => {}
@@ -55,12 +73,18 @@ impl<'a> FunctionAttributes<'a> {
         self.align = group.align.or(self.align);
         self.processor = group.processor.or(self.processor);
         self.features = group.features.or(self.features);
+        self.stack_align = group.stack_align.or(self.stack_align);
+        self.probe_interval = group.probe_interval.or(self.probe_interval);
+        self.nops_before = group.nops_before.max(self.nops_before);
+        self.nops_at_entry = group.nops_at_entry.max(self.nops_at_entry);
+        self.handler = group.handler.or(self.handler);
     }
 
     /// What these attributes say of a call.
     pub fn call_flags(&self) -> CallFlags {
         let mut flags = call_flags(self.flags);
         flags.set(CallFlags::NO_BUILTIN, self.no_builtin);
+        flags.set(CallFlags::UNTRACKED, self.flags.contains(FunctionFlags::UNMARKED_ENTRY));
         flags
     }
 }
@@ -85,6 +109,11 @@ pub(crate) fn convention_numbered(number: u64) -> Option<CallingConvention> {
         18 => CallingConvention::Tail,
         84 => CallingConvention::Interrupt,
         85 => CallingConvention::Signal,
+        15 => CallingConvention::PreserveAll,
+        21 => CallingConvention::PreserveNone,
+        79 => CallingConvention::Microsoft,
+        83 => CallingConvention::X86Interrupt,
+        97 => CallingConvention::Vector,
         98 => CallingConvention::Scalable,
         _ => return None,
     })

@@ -1,8 +1,8 @@
 //! Puts a module together from its globals: LLVM's special variables become fields, and aliases are followed.
 
 use kerf_ir::{
-    Align, FunctionInfo, Global, GlobalId, GlobalKind, Linkage, MAX_OBJECT_BYTES, Module, Position, ProcessorChoice,
-    Structor, Variable,
+    Align, CallingConvention, CodeModel, FunctionFlags, FunctionInfo, Global, GlobalId, GlobalKind, Linkage,
+    MAX_OBJECT_BYTES, Module, Position, ProcessorChoice, Protections, Structor, Variable,
 };
 use rustc_hash::FxHashMap;
 
@@ -30,16 +30,27 @@ impl SpecialVariable {
     }
 }
 
+/// What the attributes of functions change in their bodies.
+pub(crate) type Amendments = FxHashMap<GlobalId, CallingConvention>;
+
 /// A module whose globals are still being read.
 pub(crate) struct ModuleBuilder<'a> {
     pub module: Module,
     processors: FxHashMap<(&'a str, &'a str), u32>,
     retained: Vec<GlobalId>,
+    marks_branch_targets: bool,
+    amendments: Amendments,
 }
 
 impl<'a> ModuleBuilder<'a> {
     pub fn new(module: Module) -> Self {
-        Self { module, processors: FxHashMap::default(), retained: Vec::new() }
+        Self {
+            module,
+            processors: FxHashMap::default(),
+            retained: Vec::new(),
+            marks_branch_targets: false,
+            amendments: Amendments::default(),
+        }
     }
 
     /// Makes a global a function.
@@ -57,7 +68,19 @@ impl<'a> ModuleBuilder<'a> {
                 self.module.processors.len() as u32 - 1
             })
         });
-        let FunctionAttributes { flags, frame_pointer, .. } = *attributes;
+        let FunctionAttributes {
+            mut flags,
+            frame_pointer,
+            stack_align,
+            probe_interval,
+            nops_before,
+            nops_at_entry,
+            ..
+        } = *attributes;
+        if self.marks_branch_targets {
+            flags |= FunctionFlags::MARK_BRANCH_TARGETS;
+        }
+        self.amendments.extend(attributes.handler.map(|handler| (id, handler)));
         let global = &mut self.module.globals[id.index()];
         global.kind = GlobalKind::Function(FunctionInfo {
             has_body,
@@ -65,7 +88,11 @@ impl<'a> ModuleBuilder<'a> {
             frame_pointer,
             processor,
             personality,
-            ..FunctionInfo::default()
+            stack_align,
+            probe_interval,
+            nops_before,
+            nops_at_entry,
+            prefix: None,
         });
         if has_body && global.name.starts_with(b"llvm.") {
             return fail(global.position, "an intrinsic cannot be defined");
@@ -104,7 +131,7 @@ impl<'a> ModuleBuilder<'a> {
         Ok(())
     }
 
-    pub fn finish(mut self) -> Result<Module> {
+    pub fn finish(mut self) -> Result<(Module, Amendments)> {
         for global in self.retained {
             self.module.globals[global.index()].retained = true;
         }
@@ -115,7 +142,7 @@ impl<'a> ModuleBuilder<'a> {
             }
         }
         self.module.verify()?;
-        Ok(self.module)
+        Ok((self.module, self.amendments))
     }
 }
 
@@ -123,7 +150,7 @@ impl<'a> ModuleBuilder<'a> {
 pub(crate) fn define_variable(
     global: &mut Global,
     (ty, contents): (Ty, Option<&Constant>),
-    is_constant: bool,
+    (is_constant, code_model): (bool, Option<CodeModel>),
     stated_align: Option<Align>,
     types: &Types,
 ) -> Result<()> {
@@ -144,7 +171,7 @@ pub(crate) fn define_variable(
         None => footprint.align,
     };
     let initializer = contents.map(|contents| initializer(ty, contents, types, global.position)).transpose()?;
-    global.kind = GlobalKind::Variable(Variable { size: footprint.size, is_constant, code_model: None, initializer });
+    global.kind = GlobalKind::Variable(Variable { size: footprint.size, is_constant, code_model, initializer });
     Ok(())
 }
 
@@ -188,8 +215,28 @@ pub(crate) enum FlagValue<'a> {
 }
 
 /// Takes note of a module flag, if it bears on the output.
-pub(crate) fn add_module_flag(module: &mut Module, key: &[u8], value: FlagValue) {
+pub(crate) fn add_module_flag(builder: &mut ModuleBuilder, key: &[u8], value: FlagValue) {
+    let module = &mut builder.module;
+    let (settings, string) = (&mut module.settings, |text| Some(String::from_utf8_lossy(text).into_owned()));
     match (key, value) {
+        (b"cf-protection-branch", FlagValue::Number(1..)) => {
+            settings.protections |= Protections::BRANCHES;
+            builder.marks_branch_targets = true;
+        }
+        (b"Code Model", FlagValue::Number(number)) => {
+            settings.code_model = CodeModel::ALL.get(number as usize).copied()
+        }
+        (b"Large Data Threshold", FlagValue::Number(bytes)) => settings.large_data_threshold = Some(bytes as u64),
+        (b"RtLibUseGOT", FlagValue::Number(1..)) => settings.runtime_through_got = true,
+        (b"override-stack-alignment", FlagValue::Number(bytes @ 1..)) => {
+            settings.stack_align = Some(Align::of(bytes as u64))
+        }
+        (b"stack-protector-guard", FlagValue::Text(text)) => settings.stack_guard.place = string(text),
+        (b"stack-protector-guard-reg", FlagValue::Text(text)) => settings.stack_guard.register = string(text),
+        (b"stack-protector-guard-symbol", FlagValue::Text(text)) => settings.stack_guard.symbol = string(text),
+        (b"stack-protector-guard-offset", FlagValue::Number(offset)) => {
+            settings.stack_guard.offset = Some(offset as i32)
+        }
         (b"PIE Level", FlagValue::Number(level)) => module.is_executable = level != 0,
         (b"Dwarf Version", FlagValue::Number(version)) => {
             module.source.iter_mut().for_each(|source| source.version = version as u16)

@@ -56,6 +56,7 @@ impl Lowering<'_> {
         parameters: impl Iterator<Item = (Ty, ValueAttributes)>,
         fixed: Option<usize>,
     ) -> Result<()> {
+        let convention = self.amendments.get(&self.id).copied().unwrap_or(convention);
         self.function.signature = self.signature(convention, result, parameters, fixed)?;
         self.result_ty = result.0;
         self.flatten_type(result.0)?;

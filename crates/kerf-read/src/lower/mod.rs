@@ -16,7 +16,7 @@ mod memory;
 
 use std::fmt::Display;
 
-use kerf_ir::{Block, Function, Inst, Module, Op, Position, Stage, Type, Value, Verifier};
+use kerf_ir::{Block, Function, GlobalId, Inst, Module, Op, Position, Stage, Type, Value, Verifier};
 
 pub(crate) use blocks::{Choice, Label};
 pub(crate) use calls::{Argument, CallSite, Callee, Continuation};
@@ -24,7 +24,7 @@ pub(crate) use debug::{DebugRecord, Described, Formula, RecordKind};
 pub(crate) use intrinsic_names::Intrinsic;
 pub(crate) use memory::Access;
 
-use crate::llvm::{Ty, Types};
+use crate::llvm::{Amendments, Ty, Types};
 use crate::{Result, fail};
 
 /// The most values in a function, once its aggregates are flattened.
@@ -56,6 +56,9 @@ pub(crate) struct Lowering<'m> {
     pub nodes: Option<&'m kerf_ir::debug::Nodes>,
     pub tracer: debug::Tracer,
     pub module: &'m Module,
+    amendments: &'m Amendments,
+    /// The function being lowered.
+    id: GlobalId,
     /// The integer that a pointer is.
     pointer: Type,
     result_ty: Ty,
@@ -80,13 +83,15 @@ pub(crate) struct Lowering<'m> {
 }
 
 impl<'m> Lowering<'m> {
-    pub fn new(module: &'m Module, types: Types) -> Self {
+    pub fn new(module: &'m Module, amendments: &'m Amendments, types: Types) -> Self {
         Self {
             types,
             function: Function::default(),
             nodes: module.source.as_ref().map(|source| &source.nodes),
             tracer: Default::default(),
             module,
+            amendments,
+            id: GlobalId::NONE,
             pointer: module.addressing.pointer,
             result_ty: Ty::VOID,
             position: Position::default(),
@@ -103,8 +108,9 @@ impl<'m> Lowering<'m> {
         }
     }
 
-    /// Forgets the last function.
-    pub fn clear(&mut self) {
+    /// Forgets the last function, and starts on another.
+    pub fn start(&mut self, function: GlobalId) {
+        self.id = function;
         self.function.clear();
         self.tracer.clear();
         self.origins.clear();

@@ -20,7 +20,9 @@ fn function_attribute(word: &[u8]) -> Option<FunctionFlags> {
         b"noredzone" => FunctionFlags::NO_RED_ZONE,
         b"nonlazybind" => FunctionFlags::NON_LAZY_BIND,
         b"returns_twice" => FunctionFlags::RETURNS_TWICE,
-        b"alignstack" => FunctionFlags::REALIGN_STACK,
+        b"nocf_check" => FunctionFlags::UNMARKED_ENTRY,
+        b"strictfp" => FunctionFlags::STRICT_FLOAT,
+        b"noimplicitfloat" => FunctionFlags::NO_IMPLICIT_FLOAT,
         b"ssp" | b"sspstrong" => FunctionFlags::PROTECT_STACK,
         b"sspreq" => FunctionFlags::ALWAYS_PROTECT_STACK,
         _ if is_function_hint(word) => FunctionFlags::empty(),
@@ -111,7 +113,10 @@ impl<'a> Lexer<'a> {
     /// Reads a function attribute that is a known word or a string, if one comes next.
     pub(super) fn function_attribute(&mut self, attributes: &mut FunctionAttributes<'a>) -> Result<bool> {
         attributes.no_builtin |= self.peek_word() == b"nobuiltin";
-        if let Some(flags) = self.eat_known(function_attribute) {
+        if self.eat_word("alignstack") {
+            self.eat(Kind::Equals);
+            attributes.stack_align = Some(self.alignment()?);
+        } else if let Some(flags) = self.eat_known(function_attribute) {
             attributes.flags |= flags;
             self.skip_arguments()?;
         } else if self.at(Kind::String) {

@@ -58,7 +58,7 @@ impl<'r> BodyReader<'r> {
         let entity = &scope.outline.globals[function.index()];
         self.parser = scope.parser(entity.start);
         self.locals.reset(scope.size(function));
-        self.lowering.clear();
+        self.lowering.start(function);
         self.lowering.locate(entity.name.position);
         self.signature()?;
         for (global, name) in scope.labels_by_function.get(&function).into_iter().flatten() {

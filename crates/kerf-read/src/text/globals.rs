@@ -1,6 +1,6 @@
 //! The syntax of variables, aliases and the headers of functions.
 
-use kerf_ir::{Align, CallingConvention, Global, GlobalId, GlobalKind, Linkage, TlsModel, Visibility};
+use kerf_ir::{Align, CallingConvention, CodeModel, Global, GlobalId, GlobalKind, Linkage, TlsModel, Visibility};
 
 use super::Parser;
 use super::lexer::{Kind, Token};
@@ -20,6 +20,13 @@ pub(super) struct Parameter<'s> {
     pub ty: Ty,
     pub attributes: ValueAttributes,
     pub name: Option<Token<'s>>,
+}
+
+/// The properties that mean something else for each kind of global.
+#[derive(Default)]
+struct Stated {
+    align: Option<Align>,
+    code_model: Option<CodeModel>,
 }
 
 fn linkage_named(word: &[u8]) -> Option<Linkage> {
@@ -99,9 +106,9 @@ impl<'s> Parser<'s> {
     }
 
     /// Reads a section, a comdat, an alignment or the like, if one comes next.
-    fn property(&mut self, global: &mut Global, entity: &Entity, align: &mut Option<Align>) -> Result<bool> {
+    fn property(&mut self, global: &mut Global, entity: &Entity, stated: &mut Stated) -> Result<bool> {
         if self.tokens.eat_word("align") {
-            *align = Some(self.tokens.alignment()?);
+            stated.align = Some(self.tokens.alignment()?);
         } else if self.tokens.eat_word("section") {
             let name = self.tokens.expect(Kind::String)?;
             if name.unescaped().contains(&0) {
@@ -116,7 +123,11 @@ impl<'s> Parser<'s> {
             }
             let Some(&comdat) = self.scope.comdats.get(&name.name()) else { return name.fail("is not defined") };
             global.comdat = Some(comdat);
-        } else if self.tokens.eat_word("partition") || self.tokens.eat_word("code_model") {
+        } else if self.tokens.eat_word("code_model") {
+            let name = self.tokens.expect(Kind::String)?;
+            let Some(model) = CodeModel::from_name(&name.utf8()?) else { return name.fail("is not a code model") };
+            stated.code_model = Some(model);
+        } else if self.tokens.eat_word("partition") {
             self.tokens.expect(Kind::String)?;
         } else if self.tokens.at(Kind::Metadata) && self.tokens.token.position < entity.end {
             self.tokens.skip_attachment()?;
@@ -128,14 +139,14 @@ impl<'s> Parser<'s> {
     }
 
     /// Reads the properties of a variable or an alias, each after a comma.
-    fn properties(&mut self, global: &mut Global, entity: &Entity) -> Result<Option<Align>> {
-        let mut align = None;
+    fn properties(&mut self, global: &mut Global, entity: &Entity) -> Result<Stated> {
+        let mut stated = Stated::default();
         while self.tokens.eat(Kind::Comma) {
-            if !self.property(global, entity, &mut align)? {
+            if !self.property(global, entity, &mut stated)? {
                 return self.tokens.expected("a section, a comdat, an alignment or metadata");
             }
         }
-        Ok(align)
+        Ok(stated)
     }
 
     fn variable(&mut self, global: &mut Global, entity: &Entity, types: &mut Types) -> Result<()> {
@@ -145,9 +156,9 @@ impl<'s> Parser<'s> {
         }
         let ty = self.ty(types)?;
         let contents = if entity.is_declaration { None } else { Some(self.constant(ty, types)?) };
-        let align = self.properties(global, entity)?;
+        let stated = self.properties(global, entity)?;
         self.function_attributes(&mut FunctionAttributes::default())?;
-        define_variable(global, (ty, contents.as_ref()), is_constant, align, types)
+        define_variable(global, (ty, contents.as_ref()), (is_constant, stated.code_model), stated.align, types)
     }
 
     fn alias(&mut self, global: &mut Global, entity: &Entity, types: &mut Types) -> Result<()> {
@@ -216,18 +227,18 @@ impl<'s> Parser<'s> {
         global.unnamed_address = self.tokens.eat_word("unnamed_addr");
         self.tokens.eat_word("local_unnamed_addr");
         global.space = self.tokens.address_space()?.unwrap_or(types.layout.program_space);
-        let (mut attributes, mut align, mut personality) = (FunctionAttributes::default(), None, None);
+        let (mut attributes, mut stated, mut personality) = (FunctionAttributes::default(), Stated::default(), None);
         loop {
             self.function_attributes(&mut attributes)?;
             if self.tokens.peek_word() == b"personality" {
                 let position = self.tokens.take().position;
                 let (ty, routine) = self.typed_constant(types)?;
                 personality = routine.global(ty, types, position)?;
-            } else if !self.property(global, entity, &mut align)? {
+            } else if !self.property(global, entity, &mut stated)? {
                 break;
             }
         }
-        global.align = align.or(attributes.align).unwrap_or_default();
+        global.align = stated.align.or(attributes.align).unwrap_or_default();
         attributes.flags.set(kerf_ir::FunctionFlags::SCALABLE_SIGNATURE, is_scalable);
         builder.define_function(id, &attributes, !entity.is_declaration, personality)?;
         if entity.is_declaration { self.expect_end(entity.end) } else { self.tokens.expect(Kind::LeftBrace).map(drop) }

@@ -1,11 +1,11 @@
 //! Metadata other than debug information. All is skipped but branch weights and the module's flags.
 
-use kerf_ir::{Module, Position};
+use kerf_ir::Position;
 
 use super::lexer::{Kind, Lexer, Token};
 use super::scope::Scope;
 use crate::Result;
-use crate::llvm::{FlagValue, add_module_flag};
+use crate::llvm::{FlagValue, ModuleBuilder, add_module_flag};
 
 impl<'a> Lexer<'a> {
     /// Skips `!name` and its node.
@@ -59,7 +59,7 @@ impl<'a> Scope<'a> {
         })
     }
 
-    pub fn read_module_flags(&self, module: &mut Module) -> Result<()> {
+    pub fn read_module_flags(&self, module: &mut ModuleBuilder) -> Result<()> {
         let Some(start) = self.outline.module_flags else { return Ok(()) };
         let mut flags = Vec::new();
         Lexer::new(self.outline.source, start).tuple(|node| flags.extend(self.tuple_at(&node)))?;

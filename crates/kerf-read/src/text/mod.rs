@@ -24,7 +24,7 @@ pub(crate) use outline::Outline;
 pub(crate) use scope::Scope;
 
 use crate::Result;
-use crate::llvm::{ModuleBuilder, Types};
+use crate::llvm::{Amendments, ModuleBuilder, Types};
 use lexer::Lexer;
 
 /// Reads what needs the module's names.
@@ -41,7 +41,7 @@ impl Parser<'_> {
 }
 
 /// Reads all but the bodies of the functions.
-pub(crate) fn read<'a>(mut outline: Outline<'a>, types: &mut Types) -> Result<(Module, Scope<'a>)> {
+pub(crate) fn read<'a>(mut outline: Outline<'a>, types: &mut Types) -> Result<((Module, Amendments), Scope<'a>)> {
     let mut module = Module {
         source_name: std::mem::take(&mut outline.source_name),
         addressing: types.layout.addressing,
@@ -50,8 +50,8 @@ pub(crate) fn read<'a>(mut outline: Outline<'a>, types: &mut Types) -> Result<(M
     };
     let mut scope = Scope::new(outline, types, &mut module)?;
     module.source = scope.read_source()?.map(Box::new);
-    scope.read_module_flags(&mut module)?;
     let mut builder = ModuleBuilder::new(module);
+    scope.read_module_flags(&mut builder)?;
     for (index, entity) in scope.outline.globals.iter().enumerate() {
         scope.parser(entity.start).global(GlobalId::new(index), &mut builder, types)?;
     }
