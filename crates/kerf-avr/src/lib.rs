@@ -39,6 +39,10 @@ pub static TARGET: Target = Target {
     hooks: &Avr,
 };
 
+/// Where the variables of `__flash`, and of `__flash1` to `__flash5`, go.
+const FLASH_SECTIONS: [&str; 6] =
+    [".progmem.data", ".progmem1.data", ".progmem2.data", ".progmem3.data", ".progmem4.data", ".progmem5.data"];
+
 fn platform(features: Features, _convention: &str) -> Platform {
     let has_large_flash = description::DESCRIPTION.adjust(features, "+elpm") == features;
     Platform {
@@ -53,7 +57,7 @@ fn platform(features: Features, _convention: &str) -> Platform {
         protection_property: None,
         attributes: None,
         preamble: "",
-        flash: Some(Flash { space: 1, code_relocation: 5, code_operator: "pm" }),
+        flash: Some(Flash { sections: &FLASH_SECTIONS, code_relocation: 5, code_operator: "pm" }),
     }
 }
 

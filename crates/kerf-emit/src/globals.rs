@@ -70,7 +70,9 @@ impl<'a> Globals<'a> {
     fn add_start_up(&mut self, flash: Flash, functions: &[CompiledFunction]) {
         let module = self.module;
         let is_in_data = |global: &Global| {
-            global.is_defined() && global.space != flash.space && matches!(global.kind, GlobalKind::Variable(_))
+            global.is_defined()
+                && flash.section(global.space).is_none()
+                && matches!(global.kind, GlobalKind::Variable(_))
         };
         let has_data = module.globals.iter().any(is_in_data) || functions.iter().any(|own| !own.constants.is_empty());
         let routines = [

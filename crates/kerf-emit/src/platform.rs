@@ -38,12 +38,19 @@ pub struct Platform {
 /// linked only if an object names them.
 #[derive(Clone, Copy, Debug)]
 pub struct Flash {
-    /// The address space of the variables that stay in it.
-    pub space: u8,
+    /// The sections for the variables that stay in it, by address space from 1 on.
+    pub sections: &'static [&'static str],
     /// The relocation that stores the address of code.
     pub code_relocation: u32,
     /// The same in assembly text.
     pub code_operator: &'static str,
+}
+
+impl Flash {
+    /// The section for the variables of an address space, if they stay in flash.
+    pub(crate) fn section(self, space: u16) -> Option<&'static str> {
+        self.sections.get(usize::from(space.checked_sub(1)?)).copied()
+    }
 }
 
 /// The state that every function's unwind information starts from. Registers have their DWARF numbers.

@@ -52,7 +52,6 @@ impl Kind {
     pub const EXCEPTIONS: Self = Self(".gcc_except_table", elf::SHT_PROGBITS, READABLE);
     pub const CONSTRUCTORS: Self = Self(".init_array", elf::SHT_INIT_ARRAY, WRITABLE);
     pub const DESTRUCTORS: Self = Self(".fini_array", elf::SHT_FINI_ARRAY, WRITABLE);
-    const FLASH: Self = Self(".progmem.data", elf::SHT_PROGBITS, READABLE);
     pub const FLASH_CONSTRUCTORS: Self = Self(".ctors", elf::SHT_PROGBITS, READABLE);
     pub const FLASH_DESTRUCTORS: Self = Self(".dtors", elf::SHT_PROGBITS, READABLE);
     pub const PATCH_SITES: Self = Self("__patchable_function_entries", elf::SHT_PROGBITS, WRITABLE);
@@ -135,7 +134,9 @@ impl Section {
     pub(crate) fn of_variable(output: &Output, global: &Global, variable: &Variable, contents: &Initializer) -> Self {
         let is_relocated = contents.addresses.iter().any(|field| field.minus.is_none());
         let kind = match (global.thread_local, variable.is_constant) {
-            _ if output.platform.flash.is_some_and(|flash| flash.space == global.space) => Kind::FLASH,
+            _ if let Some(name) = output.platform.flash.and_then(|flash| flash.section(global.space)) => {
+                Kind(name, elf::SHT_PROGBITS, READABLE)
+            }
             (Some(_), _) if is_zero(contents) => Kind::THREAD_ZERO,
             (Some(_), _) => Kind::THREAD_DATA,
             (None, false) if is_zero(contents) => Kind::ZERO,

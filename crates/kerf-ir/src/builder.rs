@@ -55,6 +55,7 @@ impl Function {
         self.cases.clear();
         self.assemblies.clear();
         self.landing_pads.clear();
+        self.register_names.clear();
         self.labels.clear();
         self.runtime_names.clear();
     }

@@ -1,6 +1,6 @@
 //! What an instruction carries beside its operands: predicates, flags and the details of a memory access.
 
-use crate::{Align, named_enum};
+use crate::{Align, DataKind, Op, named_enum};
 
 named_enum! {
     /// An integer comparison.
@@ -161,29 +161,54 @@ pub struct Memory {
     pub source_align: Align,
     /// The ordering. A compare-and-exchange has the stronger of its two.
     pub ordering: Ordering,
-    /// The address space.
-    pub space: u8,
+    /// The address space, or for a copy, that of the destination.
+    pub space: u16,
+    /// For a copy, the address space of the source. Otherwise the same as `space`.
+    pub source_space: u16,
 }
 
 impl Memory {
+    /// The highest address space.
+    pub const MAX_SPACE: u16 = 511;
+    /// Where the two address spaces start in the packed form.
+    const SPACE_SHIFT: u32 = 14;
+
     /// An ordinary access in address space 0.
     #[inline]
     pub const fn plain(align: Align) -> Self {
-        Self { align, source_align: align, ordering: Ordering::NotAtomic, space: 0 }
+        Self { align, source_align: align, ordering: Ordering::NotAtomic, space: 0, source_space: 0 }
     }
 
-    /// The form stored in [`Inst::data`](crate::Inst::data).
+    /// The same in another address space.
     #[inline]
-    pub const fn pack(self) -> u32 {
-        u32::from_le_bytes([self.align.log2, self.source_align.log2, self.ordering as u8, self.space])
+    pub const fn in_space(self, space: u16) -> Self {
+        Self { space, source_space: space, ..self }
+    }
+
+    /// The form stored in [`Inst::data`](crate::Inst::data). It holds alignments of up to 2 GiB.
+    #[inline]
+    pub fn pack(self) -> u32 {
+        let [align, source_align] = [self.align, self.source_align].map(|align| u32::from(align.log2.min(31)));
+        let spaces = u32::from(self.space) | u32::from(self.source_space) << 9;
+        align | source_align << 5 | (self.ordering as u32) << 10 | spaces << Self::SPACE_SHIFT
     }
 
     /// The inverse of [`Memory::pack`].
     #[inline]
     pub const fn unpack(data: u32) -> Self {
-        let [align, source_align, ordering, space] = data.to_le_bytes();
-        let ordering = Ordering::ALL[ordering as usize];
-        Self { align: Align { log2: align }, source_align: Align { log2: source_align }, ordering, space }
+        Self {
+            align: Align { log2: data as u8 & 31 },
+            source_align: Align { log2: (data >> 5) as u8 & 31 },
+            ordering: Ordering::ALL[data as usize >> 10 & 7],
+            space: (data >> Self::SPACE_SHIFT) as u16 & Self::MAX_SPACE,
+            source_space: (data >> (Self::SPACE_SHIFT + 9)) as u16,
+        }
+    }
+
+    /// Whether an operation with this data is an access that reaches an address space other than 0.
+    #[inline]
+    pub fn leaves_space_zero(op: Op, data: u32) -> bool {
+        data >> Self::SPACE_SHIFT != 0 && op.info().data == DataKind::Memory
     }
 }
 

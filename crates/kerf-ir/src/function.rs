@@ -174,6 +174,12 @@ impl Inst {
         matches!(self.op.info().effect, Effect::Writes | Effect::Terminator) || self.flags.contains(Flags::VOLATILE)
     }
 
+    /// Whether it is a memory access that reaches an address space other than 0.
+    #[inline]
+    pub fn leaves_space_zero(&self) -> bool {
+        Memory::leaves_space_zero(self.op, self.data)
+    }
+
     /// Whether it is a memory access that is neither volatile nor atomic.
     #[inline]
     pub fn is_plain_access(&self) -> bool {
@@ -278,6 +284,8 @@ pub struct Function {
     pub assemblies: Vec<Assembly>,
     /// The details of landing pads.
     pub landing_pads: Vec<LandingPad>,
+    /// The registers that `read_register` and `write_register` name, as the source spells them.
+    pub register_names: Vec<String>,
     /// The blocks whose addresses are taken, each with the global that stands for its address.
     pub labels: Vec<(GlobalId, Block)>,
     /// The names of the routines that legalized code calls.
@@ -308,6 +316,11 @@ impl IndexMut<Value> for Function {
 }
 
 impl Function {
+    /// The register that a `read_register` or `write_register` names.
+    pub fn register_name(&self, value: Value) -> &str {
+        &self.register_names[self[value].data as usize]
+    }
+
     /// A value's type.
     #[inline]
     pub fn ty(&self, value: Value) -> Type {

@@ -101,7 +101,7 @@ pub struct Global {
     /// The model that it asks for, if each thread has a copy.
     pub thread_local: Option<TlsModel>,
     /// Its address space.
-    pub space: u8,
+    pub space: u16,
     /// The section that it asks for.
     pub section: Option<Box<[u8]>>,
     /// What else bears on its place, which is rare.

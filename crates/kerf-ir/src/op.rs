@@ -133,6 +133,8 @@ pub enum DataKind {
     Switch,
     /// An index into [`Function::landing_pads`](crate::Function::landing_pads).
     LandingPad,
+    /// An index into [`Function::register_names`](crate::Function::register_names).
+    RegisterName,
 }
 
 /// Where an instruction stands, and whether it may be moved or dropped.
@@ -301,7 +303,10 @@ operations! {
     SignExtendInRegister "sext_inreg" <Int> (T) -> (T) Pure, form Narrow;
 
     ICmp "icmp" <Int> (T, T) -> (Mask) Pure, form IntPredicate;
+    /// A rule for `oeq`, `uno` or their inverses must raise no exception for a quiet NaN.
     FCmp "fcmp" <Float> (T, T) -> (Mask) Pure, form FloatPredicate;
+    /// The same, but any NaN raises the invalid exception.
+    FCmpSignaling "fcmps" <Float> (T, T) -> (Mask) Pure, form FloatPredicate;
     UCmp "ucmp" <Int, Int> (U, U) -> (T) Pure;
     SCmp "scmp" <Int, Int> (U, U) -> (T) Pure;
     /// One condition picks a whole value.
@@ -519,6 +524,9 @@ operations! {
     /// The address of this thread's copy of a variable.
     ThreadLocal "thread_local" () -> (Pointer) Reads, form TlsModel, data Symbol;
     ThreadPointer "thread_pointer" () -> (Pointer) Reads;
+    /// What a register that is never allocated holds.
+    ReadRegister "read_register" <Int> () -> (T) Writes, data RegisterName;
+    WriteRegister "write_register" <Int> (T) -> () Writes, data RegisterName;
     VaStart "va_start" (Pointer) -> () Writes;
     VaCopy "va_copy" (Pointer, Pointer) -> () Writes;
     VaArg "va_arg" <Any> (Pointer) -> (T) Writes;

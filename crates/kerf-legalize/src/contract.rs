@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use kerf_ir::{Domain, Op, Register, Term, Type};
+use kerf_ir::{Domain, Memory, Op, Register, Term, Type};
 use kerf_target::{Cell, Class, Convention, Description, Features, Instances, Legal, Platform, ShuffleForm};
 
 use crate::hook::Hook;
@@ -316,6 +316,11 @@ impl Contract {
         let start = self.instances.partition_point(|&(other, _)| other < index);
         let mut candidates = self.instances[start..].iter().take_while(|&&(other, _)| other == index);
         let found = candidates.find(|(_, legal)| match legal.instances {
+            Instances::Spaces(first, last) => {
+                let Memory { space, source_space, .. } = Memory::unpack(data);
+                (first..=last).contains(&space) && source_space == space
+            }
+            _ if Memory::leaves_space_zero(legal.cell.op, data) => false,
             Instances::All => true,
             Instances::LastOperand(set) => last_operand.is_some_and(|number| contains(set, number)),
             Instances::Data(set) => contains(set, data.into()),
@@ -325,7 +330,7 @@ impl Contract {
 
     /// Whether the selector takes an instance of a cell.
     pub fn takes(&self, cell: Cell, last_operand: Option<i64>, data: u32) -> bool {
-        self.is_legal(cell)
+        self.is_legal(cell) && !Memory::leaves_space_zero(cell.op, data)
             || self.index(cell).and_then(|index| self.instance_cost(index, last_operand, data)).is_some()
     }
 }

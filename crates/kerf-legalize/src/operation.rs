@@ -98,6 +98,12 @@ impl Operation {
         Memory::unpack(self.data)
     }
 
+    /// Whether it is an access that reaches an address space other than 0.
+    #[inline]
+    pub fn leaves_space_zero(&self) -> bool {
+        Memory::leaves_space_zero(self.op, self.data)
+    }
+
     /// Whether it reads its integer operands, or writes its integer result, as signed.
     pub fn is_signed(&self) -> bool {
         use Op::*;

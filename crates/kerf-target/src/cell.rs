@@ -60,12 +60,14 @@ impl fmt::Display for Cell {
 /// The instances of a cell that a rule selects.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Instances {
-    /// All of them.
+    /// All of them, or for an access, all in address space 0.
     All,
     /// Those whose last operand is a `const` below 64 with its bit set here: a shift's amount or a lane's index.
     LastOperand(u64),
     /// Those whose [`Inst::data`](kerf_ir::Inst::data) is a number below 64 with its bit set here.
     Data(u64),
+    /// The accesses in an address space from the first to the last of these. The first is above 0.
+    Spaces(u16, u16),
 }
 
 /// A cell, or some of its instances, that the selector takes as it stands.

@@ -1,6 +1,8 @@
 //! The settings of a convention that describe the processor and the system's libraries.
 
-use kerf_ir::Float;
+use std::ops::RangeInclusive;
+
+use kerf_ir::{Float, Memory};
 
 use crate::setting::{each, number};
 
@@ -19,8 +21,10 @@ pub struct Platform {
     pub libgcc_divmod: Vec<u32>,
     /// `libgcc_products`: the widths that libgcc multiplies in less room than their words' products would take.
     pub libgcc_products: Vec<u32>,
-    /// `flash_space`: the one address space beside 0 that exists. It can only be read.
-    pub flash_space: Option<u8>,
+    /// `flash_space`: the address spaces that can only be read.
+    pub flash_spaces: Vec<u16>,
+    /// `plain_spaces`, with the first and the last: address spaces that are other names for space 0.
+    pub plain_spaces: Option<RangeInclusive<u16>>,
     /// `thread_guard`: where the stack protector's word is, from the thread pointer. Else it is `__stack_chk_guard`.
     pub thread_guard: Option<i32>,
 }
@@ -31,11 +35,12 @@ impl Platform {
             ("unaligned_access", []) => self.unaligned_access = true,
             ("libm", _) if words.len().is_multiple_of(2) => self.libm = suffixes(words)?,
             ("libgcc_floats", _) => self.libgcc_floats = each(words, format)?,
-            ("libgcc_divmod", _) => self.libgcc_divmod = each(words, number)?,
-            ("libgcc_products", _) => self.libgcc_products = each(words, number)?,
-            ("flash_space", [space]) => self.flash_space = Some(number(space)?),
+            ("libgcc_divmod", _) => self.libgcc_divmod = each(words, width)?,
+            ("libgcc_products", _) => self.libgcc_products = each(words, width)?,
+            ("flash_space", _) => self.flash_spaces = each(words, space)?,
+            ("plain_spaces", [first, last]) => self.plain_spaces = Some(space(first)?..=space(last)?),
             ("thread_guard", [offset]) => self.thread_guard = Some(number(offset)?),
-            ("libgcc_integers", _) => self.libgcc_integers = each(words, number)?,
+            ("libgcc_integers", _) => self.libgcc_integers = each(words, width)?,
             _ => return Err(format!("`{key}` with {} values is not a setting of a convention", words.len())),
         }
         Ok(())
@@ -44,6 +49,17 @@ impl Platform {
 
 fn format(name: &str) -> Result<Float, String> {
     Float::from_name(name).ok_or_else(|| format!("`{name}` is not a float type"))
+}
+
+/// A width that GCC has a machine mode for.
+fn width(word: &str) -> Result<u32, String> {
+    let is_mode = |bits: &u32| [8, 16, 32, 64, 128].contains(bits);
+    number(word).ok().filter(is_mode).ok_or_else(|| format!("libgcc's widths are 8, 16, 32, 64 and 128, not `{word}`"))
+}
+
+fn space(word: &str) -> Result<u16, String> {
+    let space = number(word).ok().filter(|space| (1..=Memory::MAX_SPACE).contains(space));
+    space.ok_or_else(|| format!("`{word}` is not an address space from 1 to {}", Memory::MAX_SPACE))
 }
 
 fn suffixes(words: &[&str]) -> Result<Vec<(Float, String)>, String> {

@@ -3,9 +3,9 @@
 use kerf_ir::{DataKind, Type};
 use kerf_target::{Cell, Instances, Legal, Requirement};
 
-use super::Checker;
 use super::subsume::{forms, is_total};
-use crate::model::{Data, IntrinsicDefinition, Node, Pattern, Property, Rule, ShuffleDefinition, Step};
+use super::{Checker, space};
+use crate::model::{Accesses, Data, IntrinsicDefinition, Node, Pattern, Property, Rule, ShuffleDefinition, Step};
 use crate::source::{Place, Result};
 
 impl Checker {
@@ -30,14 +30,19 @@ impl Checker {
                     });
                 }
                 _ => {
-                    let Some(instances) = self.instances(node, rule) else { continue };
+                    let taken = match node.accesses {
+                        Accesses::AnySpace if self.are_total(&node.args) => space::instances(rule),
+                        _ => Vec::from_iter(self.instances(node, rule)),
+                    };
                     let cell = |form| Cell { op: node.op, ty: node.types[0], other: node.types[1], form };
-                    self.machine.legal.extend(forms(node).map(|form| Legal {
-                        cell: cell(form),
-                        instances,
-                        requires,
-                        cost: rule.cost,
-                    }));
+                    for instances in taken {
+                        self.machine.legal.extend(forms(node).map(|form| Legal {
+                            cell: cell(form),
+                            instances,
+                            requires,
+                            cost: rule.cost,
+                        }));
+                    }
                 }
             }
         }

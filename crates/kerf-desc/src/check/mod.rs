@@ -10,6 +10,7 @@ mod layout;
 mod pattern;
 mod rule;
 mod scope;
+mod space;
 mod subsume;
 mod text;
 

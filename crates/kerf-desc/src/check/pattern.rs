@@ -6,7 +6,7 @@ use super::declarations::{parse_op, parse_type};
 use super::layout::field_kind;
 use super::scope::{Binding, Scope};
 use super::{Checker, Meaning};
-use crate::model::{Data, FieldKind, Form, Layout, Node, Param, Pattern, Stage, Term};
+use crate::model::{Accesses, Data, FieldKind, Form, Layout, Node, Param, Pattern, Stage, Term};
 use crate::parse::syntax::{Call, Expr, ExprKind, Name};
 use crate::source::{Place, Result};
 
@@ -50,6 +50,7 @@ impl<'a> PatternChecker<'a> {
             },
             ExprKind::Bind(_, inner) => self.guess(inner),
             ExprKind::Call(call) if call.path.name.text == "flag" => Some(Type::I1),
+            ExprKind::Call(call) if call.path.name.text == "volatile" => self.guess(call.args.first()?),
             ExprKind::Call(call) if call.path.name.text == "constant" => parse_type(call.path.arguments.first()?).ok(),
             ExprKind::Call(call) => {
                 let op = Op::from_name(&call.path.name.text)?;
@@ -110,6 +111,7 @@ impl<'a> PatternChecker<'a> {
             }
             ExprKind::Call(call) => match (call.path.name.text.as_str(), &call.args[..]) {
                 ("flag", [code]) => Ok(Pattern::Flag(Box::new(self.number(code)?))),
+                ("volatile", [load]) => self.volatile(load, ty),
                 ("constant", []) => Ok(Pattern::AnyConstant),
                 ("intrinsic", _) => self.intrinsic(call, ty),
                 _ => self.operation(call, ty),
@@ -215,7 +217,17 @@ impl<'a> PatternChecker<'a> {
             typed_args.push((ty, self.pattern(arg, Some(ty))?));
         }
         let data = self.data(op, types, data, place)?;
-        Ok(Pattern::Node(Box::new(Node { op, types, form, args: typed_args, data })))
+        Ok(Pattern::Node(Box::new(Node { op, types, form, args: typed_args, data, accesses: Accesses::Ordinary })))
+    }
+
+    /// `volatile(load(address))`.
+    fn volatile(&mut self, load: &Expr, ty: Option<Type>) -> Result<Pattern> {
+        match self.pattern(load, ty)? {
+            Pattern::Node(node) if node.op == Op::Load => {
+                Ok(Pattern::Node(Box::new(Node { accesses: Accesses::Volatile, ..*node })))
+            }
+            _ => load.place.fail("`volatile` takes a `load`"),
+        }
     }
 
     /// `intrinsic<"name", up to two result types>(operands)`. Any further results that its rule gives have the
@@ -232,7 +244,14 @@ impl<'a> PatternChecker<'a> {
             args.push((ty, self.pattern(arg, Some(ty))?));
         }
         let data = Data::Intrinsic(name.text.clone());
-        Ok(Pattern::Node(Box::new(Node { op: Op::Intrinsic, types: [result, second], form: Form::Any, args, data })))
+        Ok(Pattern::Node(Box::new(Node {
+            op: Op::Intrinsic,
+            types: [result, second],
+            form: Form::Any,
+            args,
+            data,
+            accesses: Accesses::Ordinary,
+        })))
     }
 
     fn form(&mut self, op: Op, form: Option<&Expr>) -> Result<Form> {

@@ -6,10 +6,12 @@ use kerf_target::Requirement;
 use super::body::{BodyChecker, Given};
 use super::pattern::PatternChecker;
 use super::scope::{Binding, Scope};
+use super::space::asks_space;
 use super::subsume::{is_total, swapped_variants};
 use super::{Checker, Meaning};
 use crate::model::{
-    ANY_REGISTER, Data, Form, Layout, Node, Outcome, Param, Pattern, Property, Rule, Sequence, Stage, Step, Term,
+    ANY_REGISTER, Accesses, Data, Form, Layout, Node, Outcome, Param, Pattern, Property, Rule, Sequence, Stage, Step,
+    Term,
 };
 use crate::parse::syntax::{self, Clause, Entry, Expr, ExprKind, Item, Name};
 use crate::source::{Place, Result};
@@ -257,11 +259,26 @@ impl Checker {
         let outcomes = results.into_iter().zip(&result_types).map(outcome).collect::<Result<_>>()?;
         let rule = draft.finish(outcomes);
         let constant = |op, data| {
-            let node = Node { op, types: [rule.ty, Type::VOID], form: Form::Any, args: Vec::new(), data };
+            let node = Node {
+                op,
+                types: [rule.ty, Type::VOID],
+                form: Form::Any,
+                args: Vec::new(),
+                data,
+                accesses: Accesses::Ordinary,
+            };
             Rule { pattern: with_root(&rule.pattern, Pattern::Node(Box::new(node))), ..rule.clone() }
         };
         Ok(match (rule.pattern.unbound(), rule.steps.first()) {
-            (Pattern::Node(node), _) => vec![Rule { ty: node.types[0], ..rule.clone() }],
+            (Pattern::Node(node), _) => {
+                let accesses = if rule.conditions.iter().any(|term| asks_space(&rule.pattern, term)) {
+                    Accesses::AnySpace
+                } else {
+                    Accesses::Ordinary
+                };
+                let root = Pattern::Node(Box::new(Node { accesses, ..Node::clone(node) }));
+                vec![Rule { ty: node.types[0], pattern: with_root(&rule.pattern, root), ..rule.clone() }]
+            }
             (number @ (Pattern::Literal(_) | Pattern::Immediate(..)), _) => {
                 vec![constant(Op::Const, Data::Number(number.clone()))]
             }

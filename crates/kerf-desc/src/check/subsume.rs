@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use kerf_ir::{Effect, Op, Type};
 
 use super::Checker;
-use crate::model::{Data, FieldKind, Form, Machine, Node, Pattern, Rule};
+use crate::model::{Accesses, Data, FieldKind, Form, Machine, Node, Pattern, Rule};
 use crate::source::Result;
 
 /// How many ways to swap the operands of one pattern are tried.
@@ -108,6 +108,7 @@ fn node_covers(machine: &Machine, general: &Node, special: &Node) -> bool {
     (general.op, general.types) == (special.op, special.types)
         && forms(special).all(|form| forms(general).any(|own| own == form))
         && covers_data
+        && (special.accesses == general.accesses || special.accesses == Accesses::Ordinary)
         && general.args.iter().zip(&special.args).all(covers_arg)
 }
 

@@ -27,7 +27,11 @@ fn tree(machine: &Machine, rules: &[Rule], setting: Setting, finish: impl Fn(&Co
             let is_repeated = matcher.repeats.iter().any(|&(_, repeated)| repeated == variable);
             matcher.context.bound.contains_key(&variable) && !is_repeated && uses(rule, variable) == 1
         };
-        tree.insert(&tests, selecting(&matcher.context, &rule.steps, &may_fold) + &finish(&matcher.context, rule));
+        let absorbing: String = matcher.absorbed.iter().map(|load| format!("s.absorb({load});\n")).collect();
+        tree.insert(
+            &tests,
+            absorbing + &selecting(&matcher.context, &rule.steps, &may_fold) + &finish(&matcher.context, rule),
+        );
     }
     tree.write()
 }

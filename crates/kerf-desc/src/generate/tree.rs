@@ -2,13 +2,13 @@
 //!
 //! A value is named by its path from the root `v`, so that equal tests of different rules are equal text.
 
-use kerf_ir::{self as ir, Op, Type};
+use kerf_ir::{self as ir, DataKind, Op, Type};
 use kerf_target::Requirement;
 
 use super::expression::Context;
 use super::share::varying;
 use super::{list, optional};
-use crate::model::{Data, FieldKind, Form, Machine, Node, Pattern, Rule, Stage};
+use crate::model::{Accesses, Data, FieldKind, Form, Machine, Node, Pattern, Rule, Stage};
 
 #[derive(Clone, PartialEq, Eq)]
 pub struct Test {
@@ -71,6 +71,8 @@ pub struct Matcher<'a> {
     late: Vec<Test>,
     /// The values that must equal a variable.
     pub repeats: Vec<(String, usize)>,
+    /// The volatile loads that the rule makes itself.
+    pub absorbed: Vec<String>,
 }
 
 impl<'a> Matcher<'a> {
@@ -81,6 +83,7 @@ impl<'a> Matcher<'a> {
             tests: Vec::new(),
             late: Vec::new(),
             repeats: Vec::new(),
+            absorbed: Vec::new(),
         }
     }
 
@@ -167,11 +170,9 @@ impl<'a> Matcher<'a> {
     fn node(&mut self, node: &Node, path: &str) {
         let is_root = self.setting == Setting::Rule && path == "v";
         if !is_root {
-            let fold = if self.setting == Setting::Address { "fold_address" } else { "fold" };
-            self.test_subject(
-                path,
-                format!("let Some([{path}0, {path}1, {path}2]) = s.{fold}({path}, Op::{:?})", node.op),
-            );
+            self.fold(node, path);
+        } else if node.op.info().data == DataKind::Memory && node.accesses == Accesses::Ordinary {
+            self.test(format!("s.space({path}) == 0"));
         }
         if let Data::Intrinsic(name) = &node.data {
             let number = self.context.machine.intrinsics.iter().position(|intrinsic| intrinsic.name == *name);
@@ -188,6 +189,17 @@ impl<'a> Matcher<'a> {
             self.pattern(arg, &format!("{path}{index}"));
         }
         self.data(node, path);
+    }
+
+    /// Tests that an operand's instruction is the node's operation, and may be done as a part of the root.
+    fn fold(&mut self, node: &Node, path: &str) {
+        let operands = format!("let Some([{path}0, {path}1, {path}2])");
+        if node.accesses == Accesses::Volatile {
+            self.absorbed.push(path.to_owned());
+            return self.test(format!("{operands} = s.fold_volatile({path})"));
+        }
+        let fold = if self.setting == Setting::Address { "fold_address" } else { "fold" };
+        self.test_subject(path, format!("{operands} = s.{fold}({path}, Op::{:?})", node.op));
     }
 
     /// Tests the type variables that do not follow from what is known.

@@ -70,6 +70,19 @@ pub struct Node {
     pub args: Vec<(Type, Pattern)>,
     /// Its data.
     pub data: Data,
+    /// Which accesses it takes, if it is one.
+    pub accesses: Accesses,
+}
+
+/// The accesses that a node takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Accesses {
+    /// Those in address space 0. Below the root, only loads that are neither volatile nor atomic.
+    Ordinary,
+    /// Those in any address space, since the rule's condition asks for it. Only the root has this.
+    AnySpace,
+    /// Volatile loads too, which the rule's instructions then make. Only a node below the root has this.
+    Volatile,
 }
 
 impl Pattern {

@@ -175,7 +175,7 @@ fn to_integer<F: Format>(scalar: &Scalar) -> Run<Option<BigInt>> {
             Some(range.clamp(rounded(Round::TowardZero).unwrap_or_else(beyond)))
         }
         Op::IsFpClass => Some((inst.data >> class(a) & 1).into()),
-        Op::FCmp | Op::FCmpMask => {
+        Op::FCmp | Op::FCmpSignaling | Op::FCmpMask => {
             let outcome = match a.partial_cmp(&F::of(&scalar.operands[1].bits)) {
                 Some(Ordering::Equal) => 0,
                 Some(Ordering::Greater) => 1,

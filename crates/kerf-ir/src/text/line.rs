@@ -109,6 +109,10 @@ impl<'a> Line<'a> {
         self.known(|word| word.parse().ok().filter(|&size| size <= crate::MAX_OBJECT_BYTES), "a size within the limit")
     }
 
+    pub fn space(&mut self) -> Parsed<u16> {
+        self.known(|word| word.parse().ok().filter(|&space| space <= crate::Memory::MAX_SPACE), "an address space")
+    }
+
     pub fn align(&mut self) -> Parsed<Align> {
         self.expect("align")?;
         let align = |bytes| Some(Align::of(bytes)).filter(|align| align.bytes() == bytes);

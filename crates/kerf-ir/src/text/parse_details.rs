@@ -61,6 +61,7 @@ impl BodyParser<'_> {
                 add(&mut self.function.calls, Call { signature, flags: line.flags(), position })
             }
             DataKind::Assembly => add(&mut self.function.assemblies, assembly(line)?),
+            DataKind::RegisterName => add(&mut self.function.register_names, line.string()?),
             DataKind::Switch => {
                 let cases = line.list_before("]", |line| self.case(line))?;
                 let cases = Span::push(&mut self.function.cases, cases);
@@ -117,10 +118,13 @@ fn passing(line: &mut Line) -> Parsed<Passing> {
 
 fn memory(line: &mut Line) -> Parsed<Memory> {
     let align = line.align()?;
+    let source_align = line.after("source", Line::align)?.unwrap_or(align);
+    let space = line.after("space", Line::space)?.unwrap_or(0);
     Ok(Memory {
         align,
-        source_align: line.after("source", Line::align)?.unwrap_or(align),
-        space: line.after("space", Line::number)?.unwrap_or(0),
+        source_align,
+        space,
+        source_space: line.after("from", Line::space)?.unwrap_or(space),
         ordering: line.eat_known(Ordering::from_name).unwrap_or(Ordering::NotAtomic),
     })
 }

@@ -197,7 +197,7 @@ fn global(line: &mut Line, names: &Names) -> Parsed<Global> {
         placement: placement(line, names)?,
         is_absolute: line.eat("absolute"),
         comdat: line.after("comdat", Line::number)?,
-        space: line.after("space", Line::number)?.unwrap_or(0),
+        space: line.after("space", Line::space)?.unwrap_or(0),
         align: if line.peek() == "align" { line.align()? } else { Default::default() },
         position,
         name: name.into(),

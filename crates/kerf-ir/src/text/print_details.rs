@@ -26,6 +26,7 @@ impl FunctionText<'_> {
                 write_flags(f, &call.flags)?;
             }
             DataKind::Assembly => write_assembly(f, &function.assemblies[inst.data as usize])?,
+            DataKind::RegisterName => write!(f, "{}", Quoted(function.register_name(value).as_bytes()))?,
             DataKind::Switch => write_list(f, function.cases(value), |f, case| {
                 self.operand(f, case.value)?;
                 write!(f, ": {}", case.edge)
@@ -90,6 +91,9 @@ fn write_memory(f: &mut Formatter<'_>, memory: Memory) -> fmt::Result {
     }
     if memory.space != 0 {
         write!(f, " space {}", memory.space)?;
+    }
+    if memory.source_space != memory.space {
+        write!(f, " from {}", memory.source_space)?;
     }
     if memory.ordering == Ordering::NotAtomic { Ok(()) } else { write!(f, " {}", memory.ordering.name()) }
 }

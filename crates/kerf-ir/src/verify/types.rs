@@ -210,6 +210,7 @@ impl Checker<'_> {
         let (holds, rule) = match inst.op.info().data {
             DataKind::Call => (self.suits_signature(value), "needs an address, and arguments that suit its signature"),
             DataKind::Assembly => (index < function.assemblies.len(), "needs its text"),
+            DataKind::RegisterName => (index < function.register_names.len(), "needs the name of a register"),
             DataKind::LandingPad => (index < function.landing_pads.len(), "needs its clauses"),
             DataKind::Mask => {
                 let limit = 2 * function.ty(operands[0]).lanes();

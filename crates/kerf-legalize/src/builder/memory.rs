@@ -34,6 +34,11 @@ impl Address {
         Self { memory: Memory { align, source_align: align, ..self.memory }, ..self }
     }
 
+    /// The same in another address space.
+    pub fn in_space(self, space: u16) -> Self {
+        Self { memory: self.memory.in_space(space), ..self }
+    }
+
     /// An operation that accesses it.
     pub fn access(self, op: Op, ty: Type, operands: &[Parts]) -> Operation {
         Operation::new(op, ty, operands).data(self.memory.pack()).flags(self.flags)

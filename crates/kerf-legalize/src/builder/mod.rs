@@ -125,6 +125,14 @@ impl<'a> Builder<'a> {
         self.error.borrow_mut().get_or_insert_with(|| Error::new(position, message));
     }
 
+    /// Fails the function, and gives stand-ins for an operation's results.
+    #[cold]
+    pub fn refuse_operation(&self, operation: &Operation, message: String) -> Results {
+        self.refuse(message);
+        let undef = |ty| if ty == Type::VOID { Parts::NONE } else { self.undef(ty) };
+        (undef(operation.ty), undef(operation.second))
+    }
+
     /// Whether the function should be small rather than fast.
     pub fn wants_small_code(&self) -> bool {
         self.flags.contains(FunctionFlags::SMALL)
@@ -181,7 +189,9 @@ impl<'a> Builder<'a> {
 
     #[inline]
     fn legal_cost(&self, operation: &Operation, index: CellIndex) -> Option<u32> {
-        if let Action::Legal { cost } = self.contract.action(index) {
+        if let Action::Legal { cost } = self.contract.action(index)
+            && !operation.leaves_space_zero()
+        {
             return Some(cost);
         }
         let last = operation.operands().last().and_then(|&last| self.known(last));

@@ -32,7 +32,7 @@ pub(crate) fn split(b: &Builder<'_>, operation: &Operation) -> Outcome {
         .find_map(|recipe| recipe(b, operation))
 }
 
-fn is_aligned(operation: &Operation) -> bool {
+pub(super) fn is_aligned(operation: &Operation) -> bool {
     operation.memory().align.bytes() >= target(operation).0.bytes().into()
 }
 

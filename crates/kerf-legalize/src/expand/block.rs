@@ -66,22 +66,39 @@ enum Source {
 
 /// Does a copy or fill without a call, if it is small or must not call.
 pub(super) fn inline(b: &Builder<'_>, operation: &Operation) -> Outcome {
+    match operation.flags.contains(Flags::INLINE) {
+        true => without_call(b, operation),
+        false => unrolled(b, operation),
+    }
+}
+
+/// Does a copy or fill of a small known size.
+fn unrolled(b: &Builder<'_>, operation: &Operation) -> Outcome {
     let transfer = Transfer::new(b, operation);
-    let size = b.known(operation.args[2]).and_then(|size| u64::try_from(size).ok());
     let most = if b.wants_small_code() { MAX_MOVES_IF_SMALL } else { MAX_MOVES };
     let most = if operation.op == Op::MemSet { 2 * most } else { most };
-    match size {
-        Some(size) if size <= most * transfer.widest => transfer.straight(size, operation.op == Op::MemMove),
-        _ if !operation.flags.contains(Flags::INLINE) || operation.op == Op::MemMove => return None,
+    let size = u64::try_from(b.known(operation.args[2])?).ok().filter(|&size| size <= most * transfer.widest)?;
+    transfer.straight(size, operation.op == Op::MemMove);
+    DONE
+}
+
+/// Does any copy, move or fill, in a loop unless it is small.
+pub(super) fn without_call(b: &Builder<'_>, operation: &Operation) -> Outcome {
+    if unrolled(b, operation).is_some() {
+        return DONE;
+    }
+    let (transfer, [target, source, size]) = (Transfer::new(b, operation), operation.args);
+    match b.known(size).and_then(|size| u64::try_from(size).ok()) {
+        _ if operation.op == Op::MemMove => b.when(b.ne(size, 0), || {
+            b.when(b.ugt(target, source), || transfer.downward(size));
+            b.when(b.ule(target, source), || transfer.in_loop(size, 1));
+        }),
         Some(size) => {
             let whole = size - size % transfer.widest;
             transfer.in_loop(b.pointer_constant(whole as i64), transfer.widest);
             transfer.advanced(|address| b.at(address, whole)).straight(size - whole, false);
         }
-        None => {
-            let size = operation.args[2];
-            b.when(b.ne(size, 0), || transfer.in_loop(size, 1));
-        }
+        None => b.when(b.ne(size, 0), || transfer.in_loop(size, 1)),
     }
     DONE
 }
@@ -92,7 +109,7 @@ impl<'a, 'b> Transfer<'a, 'b> {
         let (source, align) = match operation.op {
             Op::MemSet => (Source::Byte(source), memory.align),
             _ => {
-                let address = Address::of(operation, source).aligned(memory.source_align);
+                let address = Address::of(operation, source).aligned(memory.source_align).in_space(memory.source_space);
                 (Source::Memory(address), memory.align.min(memory.source_align))
             }
         };
@@ -100,7 +117,7 @@ impl<'a, 'b> Transfer<'a, 'b> {
         let vector = b.contract.vectors().rfind(|&ty| !is_unknown_byte && b.contract.has(Op::Store, ty));
         let widest = u64::from(vector.unwrap_or(b.contract.word).bytes());
         let widest = if b.contract.platform().unaligned_access { widest } else { widest.min(align.bytes()) };
-        Self { b, target: Address::of(operation, target).aligned(memory.align), source, widest }
+        Self { b, target: Address::of(operation, target).aligned(memory.align).in_space(memory.space), source, widest }
     }
 
     fn advanced(&self, advance: impl Fn(Address) -> Address) -> Self {
@@ -143,6 +160,16 @@ impl<'a, 'b> Transfer<'a, 'b> {
             last_fill = matches!(self.source, Source::Byte(_)).then_some(value);
             b.store(value, b.at(self.target, offset));
         }
+    }
+
+    /// Moves bytes from the last to the first. `size` is not zero.
+    fn downward(&self, size: Parts) {
+        let b = self.b;
+        b.repeat([size], |[left]| {
+            let offset = b.sub(left, 1);
+            self.advanced(|address| b.element_at(address, offset, 1)).straight(1, false);
+            ([offset], b.ne(offset, 0))
+        });
     }
 
     /// `size` is a multiple of `step`, and not zero.

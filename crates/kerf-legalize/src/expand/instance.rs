@@ -1,9 +1,9 @@
 //! Shortcuts for single instances, most often those with a constant operand. They are tried before the contract, and
 //! emit only operations of lower rank, or instances that are legal as they stand.
 
-use kerf_ir::{DataKind, Flags, Op, Type};
+use kerf_ir::{Flags, Op, Type};
 
-use super::{atomic, block, boolean, divide};
+use super::{atomic, block, boolean, divide, space};
 use crate::builder::Builder;
 use crate::operation::{Operation, Outcome, one};
 use crate::parts::Parts;
@@ -13,10 +13,7 @@ use crate::{scalable, split, vector};
 pub(crate) fn shortcut(b: &Builder<'_>, operation: &Operation) -> Outcome {
     use Op::*;
     match operation.op {
-        _ if b.contract.platform().flash_space.is_some_and(|flash| is_out_of_reach(operation, flash)) => {
-            b.refuse(format!("`{}` does not work in address space {}", operation.op.name(), operation.memory().space));
-            None
-        }
+        _ if operation.leaves_space_zero() => Some(space::access(b, operation)),
         op if operation.is_scalable() && scalable::moves_lanes(op) => scalable::shortcut(b, operation),
         Load | Store if !b.contract.platform().unaligned_access => misaligned(b, operation),
         AtomicLoad | AtomicStore | AtomicUpdate | CompareExchange => atomic::misaligned(b, operation),
@@ -37,15 +34,8 @@ pub(crate) fn shortcut(b: &Builder<'_>, operation: &Operation) -> Outcome {
     }
 }
 
-/// Whether an operation writes to flash, or reaches a space that does not exist.
-fn is_out_of_reach(operation: &Operation, flash: u8) -> bool {
-    let is_read = matches!(operation.op, Op::Load | Op::ZLoad | Op::SLoad);
-    let space = if operation.op.info().data == DataKind::Memory { operation.memory().space } else { 0 };
-    space != 0 && !(is_read && space == flash)
-}
-
 /// An access that is aligned to less than the machine needs is done in pieces.
-fn misaligned(b: &Builder<'_>, operation: &Operation) -> Outcome {
+pub(super) fn misaligned(b: &Builder<'_>, operation: &Operation) -> Outcome {
     let is_load = operation.op == Op::Load;
     let ty = if is_load { operation.ty } else { operation.args[0].ty };
     if !b.contract.is_register(ty) || operation.memory().align >= b.natural_align(ty.bytes().into()) {

@@ -47,10 +47,14 @@ pub(crate) fn multiply(b: &Builder<'_>, operation: &Operation) -> Outcome {
 fn divide_with_remainder(b: &Builder<'_>, operation: &Operation, wide: Type) -> Parts {
     let operands = [0, 1].map(|index| b.resize(operation.args[index], wide, Padding::of(operation.is_signed())));
     let name = format!("__{}divmod{}4", if operation.is_signed() { "" } else { "u" }, mode(wide));
-    let both = b.words(b.call_library(name, &operands, Type::int(2 * wide.bits())));
-    let (quotient, remainder) = both.split_at(both.len() / 2);
-    let words = if matches!(operation.op, Op::UDiv | Op::SDiv) { quotient } else { remainder };
-    b.trunc(b.join_words(wide, words, Padding::Any), operation.ty)
+    let both = b.call_library(name, &operands, Type::int(2 * wide.bits()));
+    let is_quotient = matches!(operation.op, Op::UDiv | Op::SDiv);
+    if wide.bits() < b.contract.word.bits() {
+        return b.trunc(b.lshr(both, if is_quotient { 0 } else { wide.bits() }), operation.ty);
+    }
+    let words = b.words(both);
+    let (quotient, remainder) = words.split_at(words.len() / 2);
+    b.trunc(b.join_words(wide, if is_quotient { quotient } else { remainder }, Padding::Any), operation.ty)
 }
 
 pub(crate) fn divide(b: &Builder<'_>, operation: &Operation) -> Outcome {

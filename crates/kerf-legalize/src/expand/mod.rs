@@ -21,6 +21,7 @@ mod occurrence;
 mod saturate;
 mod select;
 pub(crate) mod shift;
+mod space;
 mod system;
 
 use kerf_ir::Op;

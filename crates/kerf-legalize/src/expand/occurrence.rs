@@ -16,14 +16,14 @@ pub(crate) fn can_occur(contract: &Contract, cell: Cell) -> bool {
         _ if matches!(info.effect, Effect::Constant | Effect::Implicit | Effect::Terminator) => false,
         // These are rewritten before they reach the builder, or need no rule.
         Call | Assembly | Intrinsic | LandingPad | TypeSelector | VaStart | VaCopy | VaArg | Pack | Part | Shuffle
-        | ExtractVector | InsertVector | Reverse | Interleave | Deinterleave => false,
+        | ReadRegister | WriteRegister | ExtractVector | InsertVector | Reverse | Interleave | Deinterleave => false,
         op if (ty.is_scalable() || other.is_scalable()) && crate::scalable::moves_lanes(op) => false,
         AtomicLoad | AtomicStore | AtomicUpdate | ICmpMask | FCmpMask | Blend if ty.is_scalable() => false,
         SelectLanes => ty.is_scalable(),
         // These are used only where they are legal.
         op if (ZExtHalf..=BitcastLanes).contains(&op) || (LoadLanes..=Store4).contains(&op) => false,
         ShlAll | LShrAll | AShrAll | NarrowSigned | NarrowUnsigned | SignBits | LookUpBytes | Permute | UMulHalves
-        | RotateCarry | SMulHalves | MulAddPairs | SumDifferences | FromHalf | ToHalf => false,
+        | RotateCarry | SMulHalves | MulAddPairs | SumDifferences | FromHalf | ToHalf | FCmpSignaling => false,
         // These are services of the platform, which is free to lack them.
         GetRounding | SetRounding | SetJump | LongJump | ThreadLocal | ThreadPointer => false,
         // Their masks are no register types.

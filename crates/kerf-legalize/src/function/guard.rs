@@ -13,7 +13,7 @@ pub(super) fn set(b: &Builder<'_>, input: &Function) {
     if !is_wanted || b.flags.contains(FunctionFlags::NAKED) {
         return;
     }
-    if b.contract.platform().flash_space.is_some() {
+    if !b.contract.platform().flash_spaces.is_empty() {
         return b.refuse(format!("{} has no stack protector", b.contract.description.name));
     }
     let bytes = b.contract.pointer.bytes().into();

@@ -144,7 +144,7 @@ impl Walk<'_, '_> {
             Op::Store if !b.options.optimize => self.input.ty(x),
             _ => return None,
         };
-        if !b.contract.has_plain_accesses(ty) || b.is_watched() {
+        if !b.contract.has_plain_accesses(ty) || inst.leaves_space_zero() || b.is_watched() {
             return None;
         }
         let args = [self.parts(x).value(), if inst.op == Op::Store { self.parts(y).value() } else { y }, Value::NONE];
@@ -164,6 +164,8 @@ impl Walk<'_, '_> {
             ThreadLocal => self.define(value, self.thread_local(inst)),
             Alloca | FrameAddress | ReturnAddress | VaStart | VaCopy | VaArg => self.on_stack(value),
             Shuffle | ExtractVector | InsertVector | Reverse | Interleave | Deinterleave => self.rearrange(value),
+            // The short ways below know only address space 0.
+            _ if inst.leaves_space_zero() => self.operation(value, inst),
             Store if b.options.optimize && self.store_unchanged_bits(inst) => {}
             _ if inst.ty.is_vector()
                 && b.options.optimize

@@ -33,9 +33,10 @@ pub(crate) fn split(b: &Builder<'_>, operation: &Operation) -> Results {
     };
     outcome.unwrap_or_else(|| {
         let ty = operation.types().find(|&ty| !b.contract.is_register(ty)).unwrap_or(operation.ty);
-        b.refuse(format!("{} has no way to do `{}` on {ty}", b.contract.description.name, operation.op.name()));
-        let undef = |ty| if ty == Type::VOID { Parts::NONE } else { b.undef(ty) };
-        (undef(operation.ty), undef(operation.second))
+        b.refuse_operation(
+            operation,
+            format!("{} has no way to do `{}` on {ty}", b.contract.description.name, operation.op.name()),
+        )
     })
 }
 

@@ -199,7 +199,8 @@ impl Selector<'_> {
         self.place_hoisted();
         for position in (body.start..body.end - 1).rev() {
             let value = self.ir.order[position];
-            if self.facts(value).marks.contains(Marks::DEMANDED) || self.ir[value].has_side_effect() {
+            let marks = self.facts(value).marks;
+            if marks.contains(Marks::DEMANDED) || self.ir[value].has_side_effect() && !marks.contains(Marks::ABSORBED) {
                 (self.root, self.position) = (value, position);
                 self.select_instruction(value);
                 self.flush();
@@ -298,7 +299,10 @@ impl Selector<'_> {
     /// Drops the next comparison if `instruction` sets the same flags.
     fn share_comparison(&mut self, instruction: &Instruction, properties: Properties) {
         let operands = self.out.operands(instruction);
-        let only_compares = properties == Properties::WRITES_FLAGS && operands.iter().all(|operand| !operand.is_def());
+        // A strict comparison of floats also raises exceptions.
+        let only_compares = properties == Properties::WRITES_FLAGS
+            && operands.iter().all(|operand| !operand.is_def())
+            && !self.ir[self.root].flags.contains(ir::Flags::VOLATILE);
         if let Some(index) = self.next_comparison.filter(|_| only_compares) {
             let (later, count) = (self.out.code[index], usize::from(self.isa.info(instruction.opcode).field_count));
             if later.opcode == instruction.opcode

@@ -60,6 +60,7 @@ impl Selector<'_> {
         match inst.op {
             _ if own == self.root => true,
             Op::Load | Op::ZLoad | Op::SLoad | Op::LoadLanes => self.may_fold_load(own),
+            _ if inst.flags.contains(Flags::VOLATILE) => false,
             Op::VScale => true,
             // A condition is cheaper to compute again than to keep, and a truncation is free.
             Op::ICmp | Op::FCmp | Op::Trunc => self.facts(own).uses == 1 || self.optimize,
@@ -95,9 +96,26 @@ impl Selector<'_> {
 
     /// A load moves only past pure instructions, and is never repeated.
     pub(super) fn may_fold_load(&self, load: Value) -> bool {
-        if self.facts(load).epoch != self.facts(self.root).epoch || !self.ir[load].is_plain_access() {
-            return false;
-        }
+        self.facts(load).epoch == self.facts(self.root).epoch
+            && self.ir[load].is_plain_access()
+            && self.serves_root(load)
+    }
+
+    /// The operands of `own`, if it is a load that may be folded even though it may be volatile.
+    pub fn fold_volatile(&self, own: i64) -> Option<[i64; 3]> {
+        let (load, inst) = (value(own), &self.ir[value(own)]);
+        let is_last_effect =
+            || self.facts(load).epoch + u32::from(inst.has_side_effect()) == self.facts(self.root).epoch;
+        (inst.op == Op::Load && is_last_effect() && self.serves_root(load)).then(|| self.args(own))
+    }
+
+    /// Says that the rule which is running makes a load that [`Selector::fold_volatile`] took.
+    pub fn absorb(&mut self, load: i64) {
+        self.facts_mut(value(load)).marks |= Marks::ABSORBED;
+    }
+
+    /// Whether a load is in address space 0, and nothing but the root depends on it.
+    fn serves_root(&self, load: Value) -> bool {
         let mut own = load;
         for _ in 0..MAX_LOAD_DEPTH {
             let facts = self.facts(own);

@@ -17,6 +17,8 @@ bitflags::bitflags! {
         const PASSED = 1 << 3;
         /// Code that is already selected reads one of its results.
         const DEMANDED = 1 << 4;
+        /// It is a volatile load that the code of its only user makes.
+        const ABSORBED = 1 << 5;
     }
 }
 

@@ -73,9 +73,9 @@ impl Body<'_, '_> {
             (Some(Ordering::Release), Some(Ordering::Acquire)) => Ordering::AcquireRelease,
             (success, failure) => success.max(failure).unwrap_or(Ordering::NotAtomic),
         };
-        let space = following("addrspace").map_or(Ok(0), Text::number)?;
+        let space = following("addrspace").map_or(Ok(0), |word| word.number::<u8>().map(u16::from))?;
         let flags = if words.iter().any(|word| word.text == "volatile") { Flags::VOLATILE } else { Flags::empty() };
-        Ok(Access { ty, memory: Memory { ordering, space, ..Memory::plain(Align::of(align.max(1))) }, flags })
+        Ok(Access { ty, memory: Memory { ordering, ..Memory::plain(Align::of(align.max(1))).in_space(space) }, flags })
     }
 
     fn push_access(&mut self, op: Op, ty: Type, operands: &[Value], access: &Access) -> Value {

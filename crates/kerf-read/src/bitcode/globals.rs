@@ -11,10 +11,10 @@ use rustc_hash::FxHashMap;
 use super::codes::{block, instruction, module};
 use super::constants::{ConstantTable, Decoder, block_address};
 use super::stream::{self, Block, Record};
-use super::types::address_space;
 use super::{Scope, damaged, operators};
 use crate::llvm::{
-    Constant, ModuleBuilder, SpecialVariable, Ty, Types, alias, define_variable, symbol_name, unused_name,
+    Constant, ModuleBuilder, SpecialVariable, Ty, Types, address_space, alias, define_variable, symbol_name,
+    unused_name,
 };
 use crate::lower::Intrinsic;
 use crate::{Result, fail};

@@ -5,9 +5,8 @@ use kerf_ir::{Align, Flags, FloatPredicate, LandingPad, Op, Ordering};
 use super::body::Use;
 use super::codes::instruction;
 use super::stream::Record;
-use super::types::address_space;
 use super::{BodyReader, operators};
-use crate::llvm::{Cast, Ty, clause};
+use crate::llvm::{Cast, Ty, address_space, clause};
 use crate::lower::{Access, Operand};
 use crate::{Result, fail};
 

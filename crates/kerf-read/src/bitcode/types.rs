@@ -5,7 +5,7 @@ use kerf_ir::{Position, Type};
 use super::codes::{block, ty};
 use super::stream::Record;
 use super::{Outline, damaged};
-use crate::llvm::{Shape, Ty, Types};
+use crate::llvm::{Shape, Ty, Types, address_space};
 use crate::{Result, fail};
 
 pub(super) struct FunctionType {
@@ -97,8 +97,4 @@ impl TypeTable {
             _ => damaged(position, "expected the type of a function"),
         }
     }
-}
-
-pub(super) fn address_space(number: u64, position: Position) -> Result<u8> {
-    number.try_into().or_else(|_| fail(position, "address spaces end at 255"))
 }

@@ -1,13 +1,13 @@
 //! LLVM's data layout string: the sizes and alignments that a target gives to types.
 
-use kerf_ir::{Addressing, Align, Type};
+use kerf_ir::{Addressing, Align, Memory, Type};
 
 /// How a target lays types out in memory.
 #[derive(Clone, Debug)]
 pub struct DataLayout {
     /// The width of a pointer and the byte order.
     pub addressing: Addressing,
-    pub(crate) program_space: u8,
+    pub(crate) program_space: u16,
     pub(crate) pointer_align: Align,
     pub(crate) struct_align: Align,
     /// Each of these lists has widths in bits with their alignments, the latest rule for a width last.
@@ -40,7 +40,7 @@ impl DataLayout {
             let align = |index| number(index).map(|bits| Align::of(u64::from(bits / 8).max(1)));
             match kind {
                 "e" | "E" => layout.addressing.big_endian = kind == "E",
-                "P" => layout.program_space = rest.parse().ok()?,
+                "P" => layout.program_space = rest.parse().ok().filter(|&space| space <= Memory::MAX_SPACE)?,
                 "p" if number(0).unwrap_or(0) == 0 => {
                     layout.addressing.pointer = Type::int(number(1).filter(|bits| matches!(bits, 16 | 32 | 64))?);
                     layout.pointer_align = align(2)?;

@@ -15,15 +15,15 @@ pub(crate) struct Ty {
     tag: u32,
 }
 
-const NUMBER: u32 = 256;
-const FIRST_AGGREGATE: u32 = 261;
+const NUMBER: u32 = kerf_ir::Memory::MAX_SPACE as u32 + 1;
+const FIRST_AGGREGATE: u32 = NUMBER + 5;
 
 impl Ty {
-    pub const VOID: Self = Self { leaf: Type::VOID, tag: 257 };
-    pub const METADATA: Self = Self { leaf: Type::VOID, tag: 258 };
-    pub const TOKEN: Self = Self { leaf: Type::VOID, tag: 259 };
+    pub const VOID: Self = Self { leaf: Type::VOID, tag: NUMBER + 1 };
+    pub const METADATA: Self = Self { leaf: Type::VOID, tag: NUMBER + 2 };
+    pub const TOKEN: Self = Self { leaf: Type::VOID, tag: NUMBER + 3 };
     /// A struct whose fields are not known.
-    pub const OPAQUE: Self = Self { leaf: Type::VOID, tag: 260 };
+    pub const OPAQUE: Self = Self { leaf: Type::VOID, tag: NUMBER + 4 };
     pub const I1: Self = Self::number(Type::I1);
     pub const I8: Self = Self::number(Type::I8);
 
@@ -84,8 +84,16 @@ impl Ty {
     }
 
     /// A pointer's address space.
-    pub fn space(self) -> u8 {
-        self.tag as u8
+    pub fn space(self) -> u16 {
+        self.tag as u16
+    }
+}
+
+/// The address space with a number.
+pub(crate) fn address_space(number: u64, position: Position) -> Result<u16> {
+    match u16::try_from(number) {
+        Ok(space @ ..=kerf_ir::Memory::MAX_SPACE) => Ok(space),
+        _ => fail(position, format_args!("address spaces end at {}", kerf_ir::Memory::MAX_SPACE)),
     }
 }
 
@@ -138,7 +146,7 @@ impl Types {
         Self { layout, aggregates: Vec::new(), interned: FxHashMap::default() }
     }
 
-    pub fn pointer(&self, space: u8) -> Ty {
+    pub fn pointer(&self, space: u16) -> Ty {
         Ty { leaf: self.layout.addressing.pointer, tag: space.into() }
     }
 

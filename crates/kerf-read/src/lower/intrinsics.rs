@@ -148,7 +148,7 @@ impl Lowering<'_> {
         if !ty.is_pointer() {
             return self.wrong_type("a pointer", ty);
         }
-        Ok(Memory { space: ty.space(), ..Memory::plain(site.arguments[index].attributes.align.unwrap_or_default()) })
+        Ok(Memory::plain(site.arguments[index].attributes.align.unwrap_or_default()).in_space(ty.space()))
     }
 
     fn block_operation(&mut self, op: Op, mut flags: Flags, site: &CallSite) -> Result<Inst> {
@@ -157,10 +157,7 @@ impl Lowering<'_> {
         let mut memory = self.pointee(site, 0)?;
         if op != Op::MemSet {
             let source = self.pointee(site, 1)?;
-            if source.space != memory.space {
-                return self.fail("a copy between address spaces is not supported");
-            }
-            memory.source_align = source.align;
+            (memory.source_align, memory.source_space) = (source.align, source.space);
         }
         flags.set(Flags::VOLATILE, self.immediate(site, 3)? != 0);
         Ok(inst.flags(flags).data(memory.pack()))
@@ -185,8 +182,8 @@ impl Lowering<'_> {
     fn load_relative(&mut self, site: &CallSite) -> Result<Inst> {
         let (table, offset) = (self.leaf_argument(site, 0)?, self.argument(site, 1)?);
         let field = self.element_pointer(Ty::I8, Flags::empty(), self.argument(site, 0)?, &[offset])?;
-        let distance =
-            self.emit(Inst::new(Op::Load, Type::I32, &[field.value]).data(Memory::plain(Align::of(4)).pack()));
+        let memory = Memory::plain(Align::of(4)).in_space(field.ty.space());
+        let distance = self.emit(Inst::new(Op::Load, Type::I32, &[field.value]).data(memory.pack()));
         let distance = self.resize(distance, self.pointer, Op::SExt);
         Ok(Inst::new(Op::Add, self.pointer, &[table, distance]).flags(Flags::POINTER))
     }

@@ -154,7 +154,7 @@ impl Lowering<'_> {
     }
 
     /// In the entry block, an `alloca` of a known size is a slot.
-    pub fn alloca(&mut self, ty: Ty, count: Option<Operand>, align: Option<Align>, space: u8) -> Result<Operand> {
+    pub fn alloca(&mut self, ty: Ty, count: Option<Operand>, align: Option<Align>, space: u16) -> Result<Operand> {
         let each = self.types.sized(ty, self.position)?;
         let align = align.unwrap_or(each.align);
         let count = match count {
@@ -193,7 +193,7 @@ impl Lowering<'_> {
             None if access.ordering != Ordering::NotAtomic => Align::of(ty.leaf.bytes().into()),
             None => self.types.sized(ty, self.position)?.align,
         };
-        Ok(Memory { ordering: access.ordering, space: address.ty.space(), ..Memory::plain(align) })
+        Ok(Memory { ordering: access.ordering, ..Memory::plain(align).in_space(address.ty.space()) })
     }
 
     /// The same, if the access is an ordinary one to a leaf.
@@ -201,13 +201,13 @@ impl Lowering<'_> {
     fn plain_memory(ty: Ty, address: Operand, access: Access) -> Option<Memory> {
         let is_address = address.ty.is_pointer() && !address.ty.leaf.is_vector();
         let align = access.align.filter(|_| is_address && ty.is_leaf() && access.ordering == Ordering::NotAtomic)?;
-        Some(Memory { space: address.ty.space(), ..Memory::plain(align) })
+        Some(Memory::plain(align).in_space(address.ty.space()))
     }
 
     /// The address and details of the access to one of [`Lowering::leaves`].
     fn leaf_access(&mut self, address: Value, whole: Memory, object: Footprint, index: usize) -> (Value, u32) {
         let offset = self.leaves[index].1;
-        let memory = Memory { space: whole.space, ..Memory::plain(whole.align.at(offset)) };
+        let memory = Memory::plain(whole.align.at(offset)).in_space(whole.space);
         (self.member_address(address, offset, object), memory.pack())
     }
 

@@ -72,7 +72,7 @@ impl BodyReader<'_> {
         pairs.try_for_each(|(argument, &ty)| self.lowering.types.expect(argument.operand.ty, ty, position))
     }
 
-    fn callee(&mut self, space: u8, position: Position) -> Result<Callee> {
+    fn callee(&mut self, space: u16, position: Position) -> Result<Callee> {
         let pointer = self.lowering.types.pointer(space);
         if self.parser.tokens.eat_word("asm") {
             return self.assembly(position).map(|assembly| Callee::Assembly(Box::new(assembly)));

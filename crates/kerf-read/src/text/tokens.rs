@@ -158,14 +158,14 @@ impl<'a> Lexer<'a> {
 
     /// Reads `addrspace(N)`, if that comes next.
     #[inline]
-    pub fn address_space(&mut self) -> Result<Option<u8>> {
+    pub fn address_space(&mut self) -> Result<Option<u16>> {
         if self.eat_word("addrspace") { self.space_number().map(Some) } else { Ok(None) }
     }
 
-    fn space_number(&mut self) -> Result<u8> {
+    fn space_number(&mut self) -> Result<u16> {
         self.expect(Kind::LeftParen)?;
         let position = self.token.position;
-        let Ok(space) = self.unsigned()?.try_into() else { return fail(position, "address spaces end at 255") };
+        let space = crate::llvm::address_space(self.unsigned()?, position)?;
         self.expect(Kind::RightParen)?;
         Ok(space)
     }

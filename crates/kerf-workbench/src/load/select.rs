@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use kerf_desc::model::{Builtin, Data, FieldKind, Form, Machine, Node, Outcome, Pattern, Rule, Step, Term};
+use kerf_desc::model::{Accesses, Builtin, Data, FieldKind, Form, Machine, Node, Outcome, Pattern, Rule, Step, Term};
 use kerf_ir::{self as ir, Op, Type};
 use kerf_machine::code::{Opcode, VirtualInfo};
 use kerf_machine::isa::InstructionSet;
@@ -78,11 +78,20 @@ struct Attempt<'s, 'a> {
     variables: HashMap<usize, i64>,
     /// The patterns that are tried once the structure is known to fit, each with its value.
     late: Vec<(&'static Pattern, i64)>,
+    /// The volatile loads that the rule makes itself.
+    absorbed: Vec<i64>,
 }
 
 impl<'s, 'a> Attempt<'s, 'a> {
     fn new(s: &'s mut Selector<'a>, setting: Setting) -> Self {
-        Self { machine: model_of(s.instruction_set()), s, setting, variables: HashMap::new(), late: Vec::new() }
+        Self {
+            machine: model_of(s.instruction_set()),
+            s,
+            setting,
+            variables: HashMap::new(),
+            late: Vec::new(),
+            absorbed: Vec::new(),
+        }
     }
 
     /// Emits a rule's instructions if it takes `value`, and says whether it did.
@@ -92,6 +101,7 @@ impl<'s, 'a> Attempt<'s, 'a> {
             && std::mem::take(&mut self.late).into_iter().all(|(pattern, value)| self.matches_late(pattern, value))
             && rule.conditions.iter().all(|condition| self.compute(condition).is_some_and(|holds| holds != 0));
         if applies {
+            self.absorbed.iter().for_each(|&load| self.s.absorb(load));
             rule.steps.iter().for_each(|step| self.step(step));
         }
         applies
@@ -157,7 +167,14 @@ impl<'s, 'a> Attempt<'s, 'a> {
 
     fn matches_node(&mut self, node: &'static Node, value: i64) -> bool {
         let args = match self.setting {
-            Setting::Rule(root) if root == value => Some(self.s.args(value)),
+            Setting::Rule(root) if root == value => {
+                let is_confined = node.op.info().data == ir::DataKind::Memory && node.accesses == Accesses::Ordinary;
+                (!is_confined || self.s.space(value) == 0).then(|| self.s.args(value))
+            }
+            _ if node.accesses == Accesses::Volatile => {
+                self.absorbed.push(value);
+                self.s.fold_volatile(value)
+            }
             Setting::Address => self.s.fold_address(value, node.op),
             _ => self.s.fold(value, node.op),
         };
