@@ -4,13 +4,16 @@ use std::process::ExitCode;
 
 /// An operand or a sequence is defined before its first use.
 const FILES: &[&str] = &[
+    "chips.kerf",
     "machine.kerf",
     "move.kerf",
     "memory.kerf",
+    "flash.kerf",
     "arithmetic.kerf",
     "shift.kerf",
     "condition.kerf",
     "control.kerf",
+    "port.kerf",
     "assembly.kerf",
 ];
 

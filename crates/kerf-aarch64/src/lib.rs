@@ -101,7 +101,7 @@ impl Hooks for AArch64 {
         true
     }
 
-    fn polish(&self, lines: &mut Vec<Line>, _needs: &Needs) {
+    fn polish(&self, lines: &mut Vec<Line>, _needs: &Needs, _features: kerf_target::Features) {
         polish::polish(lines);
     }
 

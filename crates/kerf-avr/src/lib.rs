@@ -1,4 +1,4 @@
-//! The AVR target, for the avr5 and avr51 cores. Its instructions and rules are in `description/`; this crate adds
+//! The AVR target, for the classic cores. Its instructions and rules are in `description/`; this crate adds
 //! frames, and a last pass over the finished instructions.
 
 mod dialect;
@@ -43,11 +43,29 @@ pub static TARGET: Target = Target {
 const FLASH_SECTIONS: [&str; 6] =
     [".progmem.data", ".progmem1.data", ".progmem2.data", ".progmem3.data", ".progmem4.data", ".progmem5.data"];
 
+/// The families of cores, each with the ELF flags of its objects.
+const FAMILIES: [(&str, u32); 9] = [
+    ("avr2", 2),
+    ("avr25", 25),
+    ("avr3", 3),
+    ("avr31", 31),
+    ("avr35", 35),
+    ("avr4", 4),
+    ("avr5", 5),
+    ("avr51", 51),
+    ("avr6", 6),
+];
+
+fn has(features: Features, name: &str) -> bool {
+    let bit = description::DESCRIPTION.features.iter().position(|feature| feature.name == name);
+    features.0 >> bit.expect("the description has this feature") & 1 != 0
+}
+
 fn platform(features: Features, _convention: &str) -> Platform {
-    let has_large_flash = description::DESCRIPTION.adjust(features, "+elpm") == features;
+    let family = FAMILIES.iter().rfind(|(name, _)| has(features, name));
     Platform {
         machine: 83,
-        flags: if has_large_flash { 51 } else { 5 },
+        flags: family.unwrap_or(&FAMILIES[0]).1,
         pointer_size: 2,
         absolute_relocations: &[(2, 4), (4, 1), (1, 26)],
         relative_relocations: &[],
@@ -57,7 +75,11 @@ fn platform(features: Features, _convention: &str) -> Platform {
         protection_property: None,
         attributes: None,
         preamble: "",
-        flash: Some(Flash { sections: &FLASH_SECTIONS, code_relocation: 5, code_operator: "pm" }),
+        flash: Some(Flash {
+            sections: &FLASH_SECTIONS,
+            code_relocation: 5,
+            code_operator: if has(features, "eijmpcall") { "gs" } else { "pm" },
+        }),
     }
 }
 
@@ -85,8 +107,8 @@ impl Hooks for Avr {
         frame::Shape::of(frame).reach(*line, listing)
     }
 
-    fn polish(&self, lines: &mut Vec<Line>, _needs: &Needs) {
-        polish::polish(lines);
+    fn polish(&self, lines: &mut Vec<Line>, _needs: &Needs, features: Features) {
+        polish::polish(lines, has(features, "movw"));
     }
 
     /// A `nop` is two zero bytes.

@@ -12,13 +12,13 @@ const REACH: std::ops::Range<i64> = 0..64;
 /// How far below an access a pointer is put, in case the next ones go down.
 const SLACK: i64 = 8;
 
-pub fn polish(lines: &mut Vec<Line>) {
+pub fn polish(lines: &mut Vec<Line>, has_movw: bool) {
     for pointer in [Y, Z] {
         if lines.iter().any(|line| line.opcode == opcode::DISPLACE && line.registers[0] == pointer) {
             move_lazily(lines, pointer);
         }
     }
-    shorten(lines);
+    shorten(lines, has_movw);
 }
 
 fn overlaps(register: Register, other: Register) -> bool {
@@ -47,8 +47,16 @@ fn move_lazily(lines: &mut Vec<Line>, pointer: Register) {
                 line.fields[0] -= ahead;
             }
             _ if ahead == 0 => {}
-            opcode::MOVE_PAIR if first == pointer => ahead = 0,
-            opcode::RETURN | opcode::CALL | opcode::TAIL_CALL if pointer == Z => ahead = 0,
+            opcode::MOVE_WORD if first == pointer => ahead = 0,
+            opcode::RETURN | opcode::CALL | opcode::CALL_RELATIVE | opcode::TAIL_CALL | opcode::TAIL_CALL_RELATIVE
+                if pointer == Z =>
+            {
+                ahead = 0
+            }
+            // `lpm` and `elpm` without operands read Z.
+            opcode::LOAD_FLASH_SCRATCH | opcode::LOAD_FAR_FLASH_SCRATCH => {
+                lines.push(displace(-std::mem::take(&mut ahead)))
+            }
             _ if is_junction(&line) || line.registers.iter().any(|&register| overlaps(register, pointer)) => {
                 lines.push(displace(-std::mem::take(&mut ahead)));
             }
@@ -63,11 +71,11 @@ fn is_junction(line: &Line) -> bool {
     line.opcode.0 < Opcode::SHARED
         || INSTRUCTION_SET.form(line.opcode).label.is_some()
         || INSTRUCTION_SET.properties(line.opcode).intersects(Properties::EXIT | Properties::CALL)
-        || line.opcode == opcode::JUMP_INDIRECT
+        || line.opcode == opcode::SKIP_ON_PORT_BIT
 }
 
 /// Walks backward, so that it knows whether the flags are read after each line.
-fn shorten(lines: &mut Vec<Line>) {
+fn shorten(lines: &mut Vec<Line>, has_movw: bool) {
     let (mut are_flags_read, mut next, mut kept) = (false, lines.len(), lines.len());
     while next > 0 {
         next -= 1;
@@ -79,7 +87,10 @@ fn shorten(lines: &mut Vec<Line>) {
             continue;
         }
         let previous = next.checked_sub(1).map(|index| &lines[index]);
-        if let Some(fused) = previous.and_then(|previous| fuse(previous, &line, are_flags_read)) {
+        if let Some(fused) = previous
+            .and_then(|previous| fuse(previous, &line, are_flags_read))
+            .filter(|fused| has_movw || fused.opcode != opcode::MOVE_WORD)
+        {
             (line, next) = (fused, next - 1);
         }
         let properties = INSTRUCTION_SET.properties(line.opcode);
@@ -109,12 +120,12 @@ fn fuse(first: &Line, second: &Line, are_flags_read: bool) -> Option<Line> {
             let is_pair = |one: Register, other: Register| one.0 ^ other.0 == 1;
             let pair = |byte: Register| Register(P0.0 + byte.0 / 2);
             (is_pair(data, to) && is_pair(pointer, from) && to.0 % 2 == from.0 % 2)
-                .then(|| Line::new(opcode::MOVE_PAIR, &[pair(to), pair(from)], &[]))
+                .then(|| Line::new(opcode::MOVE_WORD, &[pair(to), pair(from)], &[]))
         }
         _ if !advances || to != pointer || overlaps(data, pointer) => None,
         opcode::LOAD_INDIRECT => Some(Line::new(opcode::LOAD_ADVANCING, &[data, to, to], &[])),
         opcode::STORE_INDIRECT => Some(Line::new(opcode::STORE_ADVANCING, &[to, data, to], &[])),
-        opcode::LOAD_FLASH => Some(Line::new(opcode::LOAD_FLASH_ADVANCING, &[data, to, to], &[])),
+        opcode::LOAD_FLASH => Some(Line::new(opcode::LOAD_FLASH_STEPPING, &[data, to, to], &[])),
         _ => None,
     }
 }

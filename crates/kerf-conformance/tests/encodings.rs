@@ -45,8 +45,12 @@ fn riscv() {
 
 #[test]
 fn avr() {
-    let llvm = llvm("avr", "+avr51,+eijmpcall", (&[0x19, 0x94], "eijmp"));
-    check(&kerf_avr::TARGET, "", &Llvm { link: link_avr_branch, ..llvm });
+    let llvm = llvm("avr", "+avr6,+des", (&[0xfb, 0x94], "des"));
+    check(
+        &kerf_avr::TARGET,
+        "+mul,+movw,+lpmx,+jmpcall,+elpmx,+eijmpcall,+break",
+        &Llvm { link: link_avr_branch, ..llvm },
+    );
 }
 
 /// `llvm-mc` leaves every distance to the linker. This applies `R_AVR_7_PCREL` and `R_AVR_13_PCREL`.

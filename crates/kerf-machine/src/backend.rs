@@ -217,7 +217,7 @@ impl Backend {
     ) -> Result<(Code, Option<Box<Located>>), Error> {
         let (target, subtarget) = (job.subtarget.target, job.subtarget);
         let listing = self.listing.get_or_insert_with(|| Listing::new(target.instructions));
-        listing.isa = target.instructions;
+        (listing.isa, listing.features) = (target.instructions, subtarget.features);
         let entry_rules = job.output.platform.unwinding.map(|rules| rules.on_entry);
         let input = linearize::Input {
             subtarget,
@@ -229,7 +229,7 @@ impl Backend {
         };
         self.linearizer.run(&input, listing).map_err(|_| job.error("has an address too far from its stack frame"))?;
         if job.settings.optimize {
-            target.hooks.polish(&mut listing.lines, &self.frame.needs);
+            target.hooks.polish(&mut listing.lines, &self.frame.needs, subtarget.features);
         }
         // Frame steps go only now, so that the code is the same with them and without.
         if !job.has_unwind_info() && (tracker.is_none() || entry_rules.is_none()) {

@@ -54,7 +54,7 @@ pub trait Hooks: Sync {
 
     /// Improves a function's final lines. One that moves, or does the work of several, must be a new [`Line`], so that
     /// debug information does not take it for what it was.
-    fn polish(&self, _lines: &mut Vec<Line>, _needs: &Needs) {}
+    fn polish(&self, _lines: &mut Vec<Line>, _needs: &Needs, _features: Features) {}
 
     /// Appends instructions that do nothing and fill `bytes`.
     fn pad(&self, code: &mut Vec<u8>, bytes: usize);

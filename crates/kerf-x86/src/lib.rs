@@ -96,7 +96,7 @@ impl Hooks for X86 {
         frame::Shape::of(frame).epilogue(listing);
     }
 
-    fn polish(&self, lines: &mut Vec<Line>, needs: &Needs) {
+    fn polish(&self, lines: &mut Vec<Line>, needs: &Needs, _features: kerf_target::Features) {
         polish::polish(lines);
         upper_halves::clear_before_leaving(lines, needs);
     }

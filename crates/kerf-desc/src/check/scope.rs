@@ -143,7 +143,7 @@ impl Checker {
 
     fn function(&self, call: &Call, scope: &Scope) -> Result<Term> {
         let name = call.path.joined();
-        if let ("uses", [Expr { kind: ExprKind::Name(feature), .. }], Stage::Encode) =
+        if let ("uses", [Expr { kind: ExprKind::Name(feature), .. }], Stage::Encode | Stage::Expand) =
             (&*name.text, &call.args[..], scope.stage)
         {
             return self.feature(feature).map(Term::Feature);

@@ -59,6 +59,7 @@ impl<'a> Context<'a> {
             Term::Binary(operator, left, right) => binary(*operator, &self.term(left), &self.term(right)),
             Term::Builtin(builtin, args) => self.builtin(*builtin, args),
             Term::Extern(name, args) => format!("external::{name}({})", self.terms(args)),
+            Term::Feature(bit) if self.stage == Stage::Expand => format!("i64::from(x.features.0 >> {bit} & 1 != 0)"),
             Term::Feature(bit) => format!("i64::from(e.features.0 >> {bit} & 1 != 0)"),
             Term::Routine(name) => format!("s.routine({name:?})"),
             Term::Specified(specifier, inner) => format!("reference::specified({}, {specifier})", self.term(inner)),

@@ -70,7 +70,7 @@ pub(crate) fn identity(op: Op) -> Option<Named> {
 fn alternatives(op: Op) -> &'static [Named] {
     use Op::*;
     named!(match op {
-        Mul => &[multiply::by_half_products, multiply::in_routine],
+        Mul => &[multiply::by_half_products, library::multiply, multiply::in_routine],
         UDiv => &[library::divide, divide::in_routine],
         URem => &[divide::remainder, library::divide, divide::in_routine],
         SDiv => &[library::divide],

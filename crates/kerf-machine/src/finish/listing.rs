@@ -2,6 +2,7 @@
 
 use kerf_emit::FrameStep;
 use kerf_ir::Register;
+use kerf_target::Features;
 
 use super::template::Statement;
 use crate::code::{Instruction, Opcode};
@@ -42,6 +43,8 @@ impl Line {
 /// The lines of a function. None is an instruction that expands.
 #[derive(Debug)]
 pub struct Listing {
+    /// The features that expansions may use.
+    pub features: Features,
     pub(crate) isa: &'static InstructionSet,
     pub(crate) lines: Vec<Line>,
     /// What the [`Opcode::FRAME_STEP`] lines stand for.
@@ -56,7 +59,15 @@ pub struct Listing {
 impl Listing {
     /// An empty listing.
     pub fn new(isa: &'static InstructionSet) -> Self {
-        Self { isa, lines: Vec::new(), steps: Vec::new(), statements: Vec::new(), label_count: 0, origin: 0 }
+        Self {
+            features: Features::default(),
+            isa,
+            lines: Vec::new(),
+            steps: Vec::new(),
+            statements: Vec::new(),
+            label_count: 0,
+            origin: 0,
+        }
     }
 
     /// Its lines.
