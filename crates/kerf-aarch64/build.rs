@@ -28,6 +28,7 @@ const FILES: &[&str] = &[
     "assembly_memory.kerf",
     "assembly_system.kerf",
     "assembly_vector.kerf",
+    "frame.kerf",
 ];
 
 fn main() -> ExitCode {

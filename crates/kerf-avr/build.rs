@@ -15,6 +15,7 @@ const FILES: &[&str] = &[
     "control.kerf",
     "port.kerf",
     "assembly.kerf",
+    "frame.kerf",
 ];
 
 fn main() -> ExitCode {

@@ -14,6 +14,7 @@ const FILES: &[&str] = &[
     "system.kerf",
     "assembly.kerf",
     "assembly_system.kerf",
+    "frame.kerf",
 ];
 
 fn main() -> ExitCode {

@@ -7,6 +7,7 @@ const FILES: &[&str] = &[
     "machine.kerf",
     "convention.kerf",
     "address.kerf",
+    "frame.kerf",
     "move.kerf",
     "arithmetic.kerf",
     "bits.kerf",

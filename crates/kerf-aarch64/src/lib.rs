@@ -1,9 +1,8 @@
 //! The AArch64 target. Its instructions and rules are in `description/`; this crate adds the encodings of immediates,
-//! frames, and the merging of loads and stores.
+//! and the merging of loads and stores.
 
 mod dialect;
 mod external;
-mod frame;
 mod polish;
 
 #[allow(
@@ -23,9 +22,8 @@ mod description {
 
 use kerf_emit::{FrameStep, Platform, Unwinding};
 use kerf_ir::Align;
-use kerf_machine::frame::{Bases, Frame, Needs};
-use kerf_machine::{Hooks, Line, Listing, Target};
-use kerf_target::RegisterSet;
+use kerf_machine::frame::Needs;
+use kerf_machine::{Hooks, Line, Target};
 
 /// AArch64 on Linux.
 pub static TARGET: Target = Target {
@@ -80,27 +78,6 @@ const NO_OP: u32 = 0xd503_201f;
 struct AArch64;
 
 impl Hooks for AArch64 {
-    fn reserved(&self, needs: &Needs) -> RegisterSet {
-        frame::reserved(needs)
-    }
-
-    fn bases(&self, frame: &Frame) -> Bases {
-        frame::Shape::of(frame).bases()
-    }
-
-    fn prologue(&self, frame: &Frame, listing: &mut Listing) {
-        frame::Shape::of(frame).prologue(listing);
-    }
-
-    fn epilogue(&self, frame: &Frame, listing: &mut Listing) {
-        frame::Shape::of(frame).epilogue(listing);
-    }
-
-    fn reach_far(&self, line: &Line, _frame: &Frame, listing: &mut Listing) -> bool {
-        frame::reach_far(line, listing);
-        true
-    }
-
     fn polish(&self, lines: &mut Vec<Line>, _needs: &Needs, _features: kerf_target::Features) {
         polish::polish(lines);
     }

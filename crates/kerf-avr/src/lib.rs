@@ -1,8 +1,7 @@
 //! The AVR target, for the classic cores. Its instructions and rules are in `description/`; this crate adds
-//! frames, and a last pass over the finished instructions.
+//! a last pass over the finished instructions.
 
 mod dialect;
-mod frame;
 mod polish;
 
 #[allow(
@@ -20,11 +19,9 @@ mod description {
 
 use kerf_emit::{Flash, Platform};
 use kerf_ir::Align;
-use kerf_machine::frame::{Bases, Frame, Needs};
-use kerf_machine::{Hooks, Line, Listing, Target};
-use kerf_target::{Features, RegisterSet};
-
-use crate::description::register::{R28, R29};
+use kerf_machine::frame::Needs;
+use kerf_machine::{Hooks, Line, Target};
+use kerf_target::Features;
 
 /// AVR with avr-gcc's convention and avr-libc.
 pub static TARGET: Target = Target {
@@ -86,27 +83,6 @@ fn platform(features: Features, _convention: &str) -> Platform {
 struct Avr;
 
 impl Hooks for Avr {
-    /// Only Y and Z take a displacement, and whether a function spills is not yet known.
-    fn reserved(&self, _needs: &Needs) -> RegisterSet {
-        [R28, R29].into_iter().collect()
-    }
-
-    fn bases(&self, frame: &Frame) -> Bases {
-        frame::Shape::of(frame).bases()
-    }
-
-    fn prologue(&self, frame: &Frame, listing: &mut Listing) {
-        frame::Shape::of(frame).prologue(listing);
-    }
-
-    fn epilogue(&self, frame: &Frame, listing: &mut Listing) {
-        frame::Shape::of(frame).epilogue(listing);
-    }
-
-    fn reach_far(&self, line: &Line, frame: &Frame, listing: &mut Listing) -> bool {
-        frame::Shape::of(frame).reach(*line, listing)
-    }
-
     fn polish(&self, lines: &mut Vec<Line>, _needs: &Needs, features: Features) {
         polish::polish(lines, has(features, "movw"));
     }

@@ -96,6 +96,15 @@ pub struct FunctionInfo {
     pub prefix: Option<GlobalId>,
 }
 
+impl FunctionInfo {
+    /// The most bytes by which the stack may grow between two probes, if the function asks for them.
+    pub fn probe_step(&self) -> Option<u64> {
+        const SMALLEST_PAGE: u32 = 4096;
+        let interval = self.probe_interval.map_or(SMALLEST_PAGE, |interval| interval.min(SMALLEST_PAGE));
+        self.flags.contains(FunctionFlags::PROBE_STACK).then_some(interval.into())
+    }
+}
+
 /// A function's `target-cpu` and `target-features`. Either may be empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct ProcessorChoice {

@@ -38,6 +38,15 @@ named_enum! {
 }
 
 impl CallingConvention {
+    /// The convention of a function that declares this one. An attribute may make it a handler.
+    pub fn with_attributes(self, flags: crate::FunctionFlags) -> Self {
+        match self {
+            _ if flags.contains(crate::FunctionFlags::INTERRUPT) => Self::Interrupt,
+            _ if flags.contains(crate::FunctionFlags::SIGNAL) => Self::Signal,
+            declared => declared,
+        }
+    }
+
     /// Whether the function interrupts others, and so must keep every register.
     pub fn is_handler(self) -> bool {
         matches!(
@@ -95,6 +104,8 @@ pub struct Signature {
     pub results: Span,
     /// For a variadic function, how many of the arguments' leaves are fixed.
     pub variadic_after: Option<u32>,
+    /// In legal IR: the bytes of stack arguments that the callee removes.
+    pub popped: u32,
 }
 
 bitflags::bitflags! {

@@ -585,6 +585,12 @@ impl Op {
         self as u8 <= Op::Slot as u8
     }
 
+    /// Whether it moves the stack pointer, or reads it so that something else may.
+    #[inline]
+    pub const fn moves_stack(self) -> bool {
+        matches!(self, Op::Alloca | Op::StackSave | Op::StackRestore | Op::SetJump)
+    }
+
     /// Whether it ends a block.
     #[inline]
     pub const fn is_terminator(self) -> bool {

@@ -2,8 +2,10 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use kerf_ir::{Domain, Memory, Op, Register, Term, Type};
-use kerf_target::{Cell, Class, Convention, Description, Features, Instances, Legal, Platform, ShuffleForm};
+use kerf_ir::{Domain, Memory, Op, Term, Type};
+use kerf_target::{
+    Cell, Class, Convention, Conventions, Description, Features, FrameRules, Instances, Legal, Platform, ShuffleForm,
+};
 
 use crate::hook::Hook;
 use crate::operation::Operation;
@@ -17,6 +19,8 @@ pub struct Contract {
     pub(crate) description: &'static Description,
     pub(crate) features: Features,
     pub(crate) convention: Convention,
+    pub(crate) conventions: Conventions,
+    pub(crate) frame: FrameRules,
     /// The widest integer that one register holds.
     pub(crate) word: Type,
     pub(crate) pointer: Type,
@@ -112,6 +116,8 @@ impl Contract {
         let mut contract = Self {
             description,
             features,
+            conventions: Conventions::new(description, features, convention.clone()),
+            frame: FrameRules::new(description.frame, features),
             convention,
             word,
             pointer: description.addressing.pointer,
@@ -185,11 +191,6 @@ impl Contract {
 
     pub(crate) fn platform(&self) -> &Platform {
         &self.convention.platform
-    }
-
-    /// Whether a callee keeps some unit of a register.
-    pub(crate) fn is_saved(&self, register: Register) -> bool {
-        self.convention.saved.iter().any(|&saved| self.description.registers.register(register).units.contains(saved))
     }
 
     pub(crate) fn is_big_endian(&self) -> bool {

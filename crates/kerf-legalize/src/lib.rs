@@ -70,12 +70,20 @@ impl Legalizer {
         input: &Function,
         output: &mut Function,
     ) -> Result<(), Error> {
-        output.clear();
-        self.pool.clear();
-        let mut builder = Builder::new(contract, *options, output, &mut self.pool);
-        builder.enter(global);
-        function::legalize(&builder, module, input, &mut self.tables);
-        builder.finish()
+        let mut revised = None;
+        loop {
+            output.clear();
+            self.pool.clear();
+            let mut builder = Builder::new(contract, *options, output, &mut self.pool);
+            builder.enter(global);
+            builder.stack = revised.unwrap_or(builder.stack);
+            function::legalize(&builder, module, global, input, &mut self.tables);
+            revised = if revised.is_none() { builder.revised_stack_plan() } else { None };
+            if revised.is_none() {
+                builder.pad_rounded_slots();
+                return builder.finish();
+            }
+        }
     }
 
     /// The legal form of `input`, and the steps that led to it.
@@ -89,7 +97,8 @@ impl Legalizer {
         let (mut output, mut own) = (Function::default(), Self::default());
         let mut builder = Builder::new(contract, *options, &mut output, &mut own.pool).tracing();
         builder.enter(global);
-        function::legalize(&builder, module, input, &mut own.tables);
+        function::legalize(&builder, module, global, input, &mut own.tables);
+        builder.pad_rounded_slots();
         let trace = builder.take_trace(&own.tables.values);
         builder.finish().map(|()| (output, trace))
     }

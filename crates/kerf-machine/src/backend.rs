@@ -2,7 +2,6 @@
 
 use kerf_emit::{Code, CompiledFunction, Located, Output, Speller, TypeTable};
 use kerf_ir::{self as ir, Align, Block, Error, FramePointer, FunctionFlags, FunctionInfo, GlobalId, Inst, Op};
-use kerf_target::RegisterSet;
 
 use crate::allocate::{Allocator, Environment, Unsatisfiable};
 use crate::check::check;
@@ -10,7 +9,7 @@ use crate::code::{Function, JumpTable, Opcode};
 use crate::debug::{self, Tracker};
 use crate::finish::linearize::{self, Linearizer};
 use crate::finish::relax::Relaxer;
-use crate::frame::{Frame, MAX_FRAME_BYTES, MAX_SCALABLE_BYTES, Needs, Wrapper};
+use crate::frame::{Entry, Frame, FrameBuilder, Needs, Wrapper};
 use crate::layout::{Layout, Style};
 use crate::select::{self, Selection};
 use crate::{Listing, Printer, Subtarget, reference};
@@ -52,15 +51,20 @@ impl Job<'_> {
     }
 
     fn environment(&self, needs: &Needs) -> Environment<'static> {
-        let Subtarget { target, call_clobbers, .. } = self.subtarget;
+        let subtarget @ Subtarget { target, allocatable, .. } = self.subtarget;
         let registers = target.description.registers;
-        let all = registers.classes.iter().fold(RegisterSet::EMPTY, |all, class| all | class.units);
+        let clobbers = match subtarget.conventions.variant(needs.convention) {
+            Some(variant) => variant.clobbers(&registers),
+            None => subtarget.call_clobbers,
+        };
         Environment {
             registers,
             opcodes: target.instructions.opcodes,
-            available: all & !target.hooks.reserved(needs),
-            saved: all & !call_clobbers.units,
-            optimize: self.settings.optimize,
+            available: *allocatable & !needs.reserved(subtarget) & !subtarget.reserved,
+            saved: *allocatable & !clobbers.units,
+            slot_align: needs.slot_align().bytes(),
+            // The quick way gives slots to values that never leave their registers, and a naked function has no frame.
+            optimize: self.settings.optimize || needs.flags.contains(FunctionFlags::NAKED),
         }
     }
 
@@ -143,7 +147,7 @@ impl Backend {
 
     fn select(&mut self, job: &Job<'_>, source: &mut ir::Function) -> Needs {
         let (info, Job { subtarget, settings, .. }) = (job.info(), *job);
-        let mut needs = Needs::of(source, info.flags, subtarget.stack_align());
+        let mut needs = Needs::of(source, &info, subtarget);
         let mut all_lanes = ir::Value::NONE;
         if let Some(mask) = subtarget.longest_mask() {
             needs.note_scalable_values(source);
@@ -153,6 +157,7 @@ impl Backend {
         let input = select::Input { subtarget, module, function: source, optimize, all_lanes };
         self.selection.run(input, &mut self.function, &mut needs);
         needs.wants_frame_pointer |= match info.frame_pointer.unwrap_or(settings.frame_pointer) {
+            _ if info.flags.contains(FunctionFlags::NAKED) => false,
             FramePointer::None => false,
             FramePointer::NonLeaf => needs.has_calls,
             FramePointer::All => true,
@@ -188,11 +193,8 @@ impl Backend {
         // Unoptimized code has room for every variable, whether or not it has debug information.
         let kept = if job.settings.optimize { 0 } else { source.slots.len() };
         self.frame.plan(&mut self.function, needs, job.subtarget, kept);
-        if self.frame.scalable.size > MAX_SCALABLE_BYTES {
-            return Err(job.error(&format!("needs a stack frame of more than {MAX_SCALABLE_BYTES} × vscale bytes")));
-        }
-        if self.frame.size > MAX_FRAME_BYTES {
-            return Err(job.error(&format!("needs a stack frame of more than {MAX_FRAME_BYTES} bytes")));
+        if let Some(refusal) = self.frame.refusal(&job.info(), &source.slots, job.subtarget) {
+            return Err(job.error(&refusal));
         }
         self.wrapper.run(&mut self.function, &self.frame, job.subtarget, job.settings.optimize);
         tracker.iter_mut().for_each(|tracker| tracker.analyse(&mut self.function, source, &self.frame, job.subtarget));
@@ -215,7 +217,9 @@ impl Backend {
         source: &ir::Function,
         tracker: Option<Tracker>,
     ) -> Result<(Code, Option<Box<Located>>), Error> {
-        let (target, subtarget) = (job.subtarget.target, job.subtarget);
+        let (target, subtarget, info) = (job.subtarget.target, job.subtarget, job.info());
+        let routine = info.flags.contains(FunctionFlags::CALL_FENTRY).then(|| self.selection.routine("__fentry__"));
+        let entry = Entry { no_ops: info.nops_at_entry, routine };
         let listing = self.listing.get_or_insert_with(|| Listing::new(target.instructions));
         (listing.isa, listing.features) = (target.instructions, subtarget.features);
         let entry_rules = job.output.platform.unwinding.map(|rules| rules.on_entry);
@@ -226,8 +230,9 @@ impl Backend {
             order: &self.order,
             frame: &self.frame,
             entry_rules,
+            entry,
         };
-        self.linearizer.run(&input, listing).map_err(|_| job.error("has an address too far from its stack frame"))?;
+        self.linearizer.run(&input, listing).map_err(|problem| job.error(problem))?;
         if job.settings.optimize {
             target.hooks.polish(&mut listing.lines, &self.frame.needs, subtarget.features);
         }
@@ -250,7 +255,17 @@ impl Backend {
         Ok((Code::Text(printer.finish()), located))
     }
 
+    /// The no-ops that stand before the function's symbol.
+    fn prefix(&mut self, job: &Job<'_>) -> Option<Code> {
+        let count = Some(job.info().nops_before).filter(|&count| count > 0)?;
+        let mut listing = Listing::new(job.subtarget.target.instructions);
+        FrameBuilder::new(&self.frame, job.subtarget, &mut listing).no_ops(count);
+        self.relaxer.relax(&mut listing, job.subtarget.features).ok()?;
+        Some(Code::Machine(self.relaxer.assemble(&listing, job.subtarget.target.hooks)))
+    }
+
     fn package(&mut self, job: &Job<'_>, source: &ir::Function, code: Code) -> CompiledFunction {
+        let before_symbol = self.prefix(job);
         let (target, function) = (job.subtarget.target, &mut self.function);
         let is_small = job.info().flags.contains(FunctionFlags::SMALL);
         let blocks = self.order.iter().map(|block| Align { log2: function.blocks[block.index()].align_log2 });
@@ -261,8 +276,8 @@ impl Backend {
             global: job.global,
             align: blocks.fold(if is_small { target.instruction_align } else { target.preferred_align }, Align::max),
             code,
-            before_symbol: None,
-            patch_label: None,
+            before_symbol,
+            patch_label: self.linearizer.patch_label,
             has_unwind_info: job.has_unwind_info(),
             jump_tables: function.jump_tables.iter().map(targets).collect(),
             constants: std::mem::take(&mut function.constants),

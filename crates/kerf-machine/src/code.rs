@@ -98,6 +98,8 @@ pub struct MemoryForm {
     pub operand: u8,
     /// The bytes that it reads.
     pub bytes: u16,
+    /// Whether their address must be a multiple of that.
+    pub is_aligned: bool,
     /// Its opcode.
     pub opcode: Opcode,
 }

@@ -15,9 +15,11 @@ pub mod isa;
 pub mod layout;
 pub mod reference;
 mod select;
+mod subtarget;
 mod target;
 
 pub use backend::{Backend, Inspection, Job, Settings};
 pub use finish::{Encoder, INLINE_ASSEMBLY_END, INLINE_ASSEMBLY_START, Line, Listing, Printer};
 pub use select::Selector;
-pub use target::{Hooks, Subtarget, Target};
+pub use subtarget::Subtarget;
+pub use target::{Hooks, Target};

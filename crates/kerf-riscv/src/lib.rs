@@ -1,19 +1,18 @@
-//! The RISC-V targets, RV32 and RV64, from one description in `description/`. This crate adds only their frames,
-//! and the habits of their assembly text.
+//! The RISC-V targets, RV32 and RV64, from one description in `description/`. This crate adds only their
+//! objects' details and the habits of their assembly text.
 
 mod dialect;
-mod frame;
 
 use kerf_emit::{FrameStep, Platform, Unwinding};
 use kerf_ir::Align;
-use kerf_machine::Target;
+use kerf_machine::{Hooks, Target};
 use kerf_target::Features;
 
 /// The bit of the C extension, which the description declares first.
 const COMPRESSED: u64 = 1;
 
 macro_rules! target {
-    ($(#[$doc:meta])* $name:ident, $module:ident, $word:literal, $layout:literal, $load:ident, $store:ident, $add:ident, $add_immediate:ident, $shift:ident, $shift_back:ident) => {
+    ($(#[$doc:meta])* $name:ident, $module:ident, $word:literal, $layout:literal) => {
         #[allow(unused, unused_comparisons, unreachable_code, irrefutable_let_patterns, missing_docs, clippy::all, reason = "generated code")]
         mod $module {
             include!(concat!(env!("OUT_DIR"), "/", stringify!($module), ".rs"));
@@ -29,32 +28,19 @@ macro_rules! target {
             default_processor: "generic",
             instruction_align: Align::of(2),
             preferred_align: Align::of(2),
-            hooks: &frame::Frames {
-                word: $word,
-                instructions: &$module::INSTRUCTION_SET,
-                integer_access: [$module::opcode::$load, $module::opcode::$store],
-                single_access: [$module::opcode::LOAD_F32, $module::opcode::STORE_F32],
-                double_access: [$module::opcode::LOAD_F64, $module::opcode::STORE_F64],
-                add: $module::opcode::$add,
-                add_immediate: $module::opcode::$add_immediate,
-                shifts: [$module::opcode::$shift, $module::opcode::$shift_back],
-                constant: $module::opcode::CONSTANT,
-                branch: $module::opcode::BRANCH,
-            },
+            hooks: &RiscV,
         };
     };
 }
 
 target! {
     /// RV32.
-    RV32, rv32, 4, "e-m:e-p:32:32-i64:64-n32-S128",
-    LOAD_I32, STORE_I32, ADD_I32, ADD_IMMEDIATE_I32, SHIFT_RIGHT_IMMEDIATE_I32, SHIFT_LEFT_IMMEDIATE_I32
+    RV32, rv32, 4, "e-m:e-p:32:32-i64:64-n32-S128"
 }
 
 target! {
     /// RV64.
-    RV64, rv64, 8, "e-m:e-p:64:64-i64:64-i128:128-n32:64-S128",
-    LOAD_I64, STORE_I64, ADD_I64, ADD_IMMEDIATE_I64, SHIFT_RIGHT_IMMEDIATE_I64, SHIFT_LEFT_IMMEDIATE_I64
+    RV64, rv64, 8, "e-m:e-p:64:64-i64:64-i128:128-n32:64-S128"
 }
 
 /// Objects hold no relocation that lets the linker shorten code, so distances within a function are final.
@@ -83,5 +69,17 @@ fn platform(pointer_size: u8, features: Features, abi: &str) -> Platform {
         attributes: None,
         preamble: "\t.option norelax\n",
         flash: None,
+    }
+}
+
+const NO_OP: [u8; 4] = [0x13, 0, 0, 0];
+const SHORT_NO_OP: [u8; 2] = [1, 0];
+
+struct RiscV;
+
+impl Hooks for RiscV {
+    fn pad(&self, code: &mut Vec<u8>, bytes: usize) {
+        code.extend(&SHORT_NO_OP[..bytes % 4]);
+        code.extend(NO_OP.iter().cycle().take(bytes / 4 * 4));
     }
 }

@@ -1,6 +1,6 @@
 //! Calling conventions. A description gives one as a list of settings, and this module says what they mean.
 
-use kerf_ir::Register;
+use kerf_ir::{Align, Register};
 
 use crate::setting::{number, register, registers};
 use crate::{Clobbers, Platform, RegisterFile, RegisterSet, Requirement};
@@ -37,8 +37,24 @@ pub struct Convention {
     pub partly_saved: (u16, Vec<Register>),
     /// `scalable_saved`: those that a callee with scalable arguments or results keeps whole as well.
     pub scalable_saved: Vec<Register>,
+    /// `saves_all`: a callee keeps every register but those of its results.
+    pub saves_all: bool,
+    /// `lost_in_calls`: saved registers that a caller still cannot count on, as when a lazy binder overwrites them.
+    pub lost_in_calls: Vec<Register>,
     /// `stack_alignment`: the stack pointer's alignment at a call, in bytes.
     pub stack_alignment: u32,
+    /// `least_stack_alignment`: how far a module may lower that.
+    pub least_stack_alignment: Option<u32>,
+    /// `home_area`: the bytes that a caller leaves free below the stack arguments.
+    pub home_area: u32,
+    /// `callee_pops`: the callee removes the stack arguments, so a tail call may have more than its caller.
+    pub callee_pops: bool,
+    /// `shared_turns`: an integer and a float use up each other's registers. A variadic call passes a float in both.
+    pub shared_turns: bool,
+    /// `wide_by_reference`: a vector, a float wider than a word, or a `byval` object travels as the address of a copy.
+    pub wide_by_reference: bool,
+    /// `interrupt_frame`: the arguments are the address of what an interrupt pushed, and any word pushed after that.
+    pub interrupt_frame: bool,
     /// `exception`: where a landing pad finds the exception and its selector.
     pub exception: Vec<Register>,
     /// `integer_arguments`, `float_arguments` and `extend_arguments`.
@@ -55,6 +71,8 @@ pub struct Convention {
     pub word_pieces: bool,
     /// `whole_arrays`: an array travels all in registers, or all on the stack.
     pub whole_arrays: bool,
+    /// `boxes_halves`: a 16-bit float in a wider float register has ones above it, so that the whole is a NaN.
+    pub boxes_halves: bool,
     /// `promotes_vectors`: a short vector of integers fills a register with wider lanes rather than with more, and a
     /// vector of one lane travels in a float register.
     pub promotes_vectors: bool,
@@ -125,16 +143,36 @@ pub enum Variadic {
     /// `below_stack`: the callee saves the integer registers just below the stack arguments, and a `va_list` is a
     /// pointer.
     BelowStack,
+    /// `home_area`: the callee saves the integer registers in the home area, and a `va_list` is a pointer.
+    HomeArea,
+    /// `none`: no function is variadic.
+    None,
 }
 
 impl Convention {
     /// Reads a convention's settings.
     pub fn parse(settings: &[Setting<'_>], file: &RegisterFile) -> Result<Self, SettingError> {
-        let mut convention = Self::default();
+        Self::default().with(settings, file)
+    }
+
+    /// The same convention with some settings changed.
+    pub fn with(mut self, settings: &[Setting<'_>], file: &RegisterFile) -> Result<Self, SettingError> {
         for (index, &(key, words)) in settings.iter().enumerate() {
-            convention.set(key, words, file).map_err(|message| SettingError { index, message })?;
+            self.set(key, words, file).map_err(|message| SettingError { index, message })?;
         }
-        Ok(convention)
+        Ok(self)
+    }
+
+    /// The stack pointer's alignment at a call.
+    #[inline]
+    pub fn stack_align(&self) -> Align {
+        Align::of(self.stack_alignment.max(1).into())
+    }
+
+    /// Changes that alignment as a module asks, as far as the machine allows.
+    pub fn override_stack_align(&mut self, align: Align) {
+        let least = self.least_stack_alignment.unwrap_or(self.stack_alignment);
+        self.stack_alignment = u32::try_from(align.bytes()).unwrap_or(1 << 31).max(least);
     }
 
     fn set(&mut self, key: &str, words: &[&str], file: &RegisterFile) -> Result<(), String> {
@@ -146,7 +184,20 @@ impl Convention {
                 self.arguments.masks = registers(words, file)?;
                 self.results.masks = self.arguments.masks.clone();
             }
+            ("saves_all", []) => self.saves_all = true,
+            ("lost_in_calls", _) => self.lost_in_calls = registers(words, file)?,
             ("stack_alignment", [bytes]) => self.stack_alignment = number(bytes)?,
+            ("least_stack_alignment", [bytes]) => self.least_stack_alignment = Some(number(bytes)?),
+            ("home_area", [bytes]) => self.home_area = number::<u16>(bytes)?.into(),
+            ("callee_pops", []) => self.callee_pops = true,
+            ("shared_turns", []) => self.shared_turns = true,
+            ("wide_by_reference", []) => self.wide_by_reference = true,
+            ("interrupt_frame", []) => self.interrupt_frame = true,
+            ("unsplit_integer", ["none"]) => self.unsplit_integer = None,
+            ("by_reference_above", ["none"]) => self.by_reference_above = None,
+            ("float_count", ["none"]) => self.float_count = None,
+            ("variadic", ["none"]) => self.variadic = Variadic::None,
+            ("variadic", ["home_area"]) => self.variadic = Variadic::HomeArea,
             ("exception", [_, _]) => self.exception = registers(words, file)?,
             ("integer_arguments", _) => self.arguments.integers = registers(words, file)?,
             ("float_arguments", _) => {
@@ -164,6 +215,7 @@ impl Convention {
             ("even_pairs", ["unnamed"]) => self.even_pairs = Some(Scope::Unnamed),
             ("word_pieces", []) => self.word_pieces = true,
             ("promotes_vectors", []) => self.promotes_vectors = true,
+            ("boxes_halves", []) => self.boxes_halves = true,
             ("whole_arrays", []) => self.whole_arrays = true,
             ("by_reference_above", [count]) => self.by_reference_above = Some(number(count)?),
             ("widest_float", [bits]) => self.widest_float = Some(number(bits)?),
@@ -188,7 +240,12 @@ impl Convention {
         let units =
             |list: &[Register]| list.iter().fold(RegisterSet::EMPTY, |set, &one| set | file.register(one).units);
         let allocatable = file.classes.iter().fold(RegisterSet::EMPTY, |set, class| set | class.units);
-        let partly = units(&self.partly_saved.1);
-        Clobbers { units: allocatable & !units(&self.saved) & !partly, partly, kept_bytes: self.partly_saved.0 }
+        let reliable = !units(&self.lost_in_calls);
+        let partly = units(&self.partly_saved.1) & reliable;
+        Clobbers {
+            units: allocatable & !(units(&self.saved) & reliable) & !partly,
+            partly,
+            kept_bytes: self.partly_saved.0,
+        }
     }
 }

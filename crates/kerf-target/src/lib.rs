@@ -6,17 +6,21 @@
 mod cell;
 mod convention;
 mod features;
+mod frame;
 mod mir;
 mod platform;
 mod registers;
 mod setting;
+mod variants;
 
 pub use cell::*;
 pub use convention::*;
 pub use features::*;
+pub use frame::*;
 pub use mir::*;
 pub use platform::*;
 pub use registers::*;
+pub use variants::*;
 
 use kerf_ir::{Addressing, Type};
 
@@ -40,6 +44,10 @@ pub struct Description {
     pub types: &'static [RegisterType],
     /// The calling conventions; the first whose requirements hold is the default.
     pub conventions: &'static [ConventionText],
+    /// What other calling conventions change in those, each under its name in the IR.
+    pub variants: &'static [ConventionText],
+    /// How frames are made.
+    pub frame: &'static [(Requirement, FrameSetting)],
     /// The cells that some rule always selects.
     pub legal: &'static [Legal],
     /// The shuffles that some rule selects.

@@ -1,9 +1,8 @@
 //! The x86-64 target. Its instructions and rules are in `description/`; this crate adds prefixes and operand bytes,
-//! frames, and a last pass over the finished instructions.
+//! and a last pass over the finished instructions.
 
 mod dialect;
 mod external;
-mod frame;
 mod intel;
 mod polish;
 mod upper_halves;
@@ -25,9 +24,8 @@ mod description {
 
 use kerf_emit::{FrameStep, Platform, Unwinding};
 use kerf_ir::Align;
-use kerf_machine::frame::{Bases, Frame, Needs};
-use kerf_machine::{Hooks, Line, Listing, Target};
-use kerf_target::RegisterSet;
+use kerf_machine::frame::Needs;
+use kerf_machine::{Hooks, Line, Target};
 
 /// x86-64 with the System V ABI.
 pub static TARGET: Target = Target {
@@ -80,22 +78,6 @@ const NO_OPS: [&[u8]; 10] = [
 struct X86;
 
 impl Hooks for X86 {
-    fn reserved(&self, needs: &Needs) -> RegisterSet {
-        frame::reserved(needs)
-    }
-
-    fn bases(&self, frame: &Frame) -> Bases {
-        frame::Shape::of(frame).bases()
-    }
-
-    fn prologue(&self, frame: &Frame, listing: &mut Listing) {
-        frame::Shape::of(frame).prologue(listing);
-    }
-
-    fn epilogue(&self, frame: &Frame, listing: &mut Listing) {
-        frame::Shape::of(frame).epilogue(listing);
-    }
-
     fn polish(&self, lines: &mut Vec<Line>, needs: &Needs, _features: kerf_target::Features) {
         polish::polish(lines);
         upper_halves::clear_before_leaving(lines, needs);

@@ -9,9 +9,9 @@ use crate::description::{INSTRUCTION_SET, opcode};
 const LOWER_HALF_BYTES: u16 = 16;
 
 /// Clears the upper halves before each call and exit that they may be in use at. No vector register survives a call,
-/// so nothing is lost, unless the function passes a wide value on.
+/// so nothing is lost, unless the function passes a wide value on, or it or a callee has a convention that keeps them.
 pub fn clear_before_leaving(lines: &mut Vec<Line>, needs: &Needs) {
-    if needs.widest_value <= LOWER_HALF_BYTES || needs.widest_passed > LOWER_HALF_BYTES {
+    if needs.widest_value <= LOWER_HALF_BYTES || needs.widest_passed > LOWER_HALF_BYTES || needs.keeps_vectors {
         return;
     }
     let mut may_be_in_use = false;

@@ -1,6 +1,6 @@
 //! The first pass: features, registers, types and conventions, and the parameters of operands and instructions.
 
-use kerf_ir::{Addressing, Op, Register, Type};
+use kerf_ir::{Addressing, CallingConvention, Op, Register, Type};
 use kerf_target::{Class, Convention, Features, RegisterFile, RegisterInfo, RegisterSet, RegisterType};
 
 use super::{Checker, Meaning};
@@ -19,6 +19,11 @@ pub fn parse_type(name: &Name) -> Result<Type> {
 
 pub fn parse_op(name: &Name) -> Result<Op> {
     Op::from_name(&name.text).ok_or_else(|| name.is_not("an operation"))
+}
+
+pub fn parse_convention(name: &Name) -> Result<CallingConvention> {
+    let known = || format!("a calling convention ({})", CallingConvention::NAMES.join(", "));
+    CallingConvention::from_name(&name.text).ok_or_else(|| name.is_not(&known()))
 }
 
 /// The index that one more item gets in a list that may hold `limit`.
@@ -47,10 +52,11 @@ impl Checker {
             Item::Class { name, bytes, members } => self.declare_class(name, bytes.as_ref(), members)?,
             Item::Type { types, class, view, requires } => self.declare_types(types, class, view.as_ref(), requires)?,
             Item::Convention { name, requires, settings } => {
-                let words = |words: &[Name]| words.iter().map(|word| word.text.clone()).collect();
-                let settings = settings.iter().map(|(key, values)| (key.text.clone(), words(values))).collect();
-                let requires = self.requirement(requires)?;
-                self.machine.conventions.push(ConventionDefinition { name: name.text.clone(), requires, settings });
+                self.machine.conventions.push(self.convention(name, requires, settings)?)
+            }
+            Item::Variant { name, requires, settings } => {
+                parse_convention(name)?;
+                self.machine.variants.push(self.convention(name, requires, settings)?);
             }
             Item::Constraint { letter, class } => {
                 self.machine.constraints.push((letter.text.clone(), self.class(class)?))
@@ -77,7 +83,7 @@ impl Checker {
             Item::Flag { op, code } => self.machine.flag_results.push((parse_op(op)?, self.constant(code)?)),
             Item::Operand(entry) => self.declare_operand(entry)?,
             Item::Instruction(entry) => self.declare_instruction(entry)?,
-            Item::Copies { .. } | Item::Rule(_) | Item::Sequence { .. } => {}
+            Item::Copies { .. } | Item::Frame { .. } | Item::Rule(_) | Item::Sequence { .. } => {}
         }
         Ok(())
     }
@@ -187,6 +193,17 @@ impl Checker {
         Ok(())
     }
 
+    fn convention(
+        &self,
+        name: &Name,
+        requires: &Requires,
+        settings: &[(Name, Vec<Name>)],
+    ) -> Result<ConventionDefinition> {
+        let words = |words: &[Name]| words.iter().map(|word| word.text.clone()).collect();
+        let settings = settings.iter().map(|(key, values)| (key.text.clone(), words(values))).collect();
+        Ok(ConventionDefinition { name: name.text.clone(), requires: self.requirement(requires)?, settings })
+    }
+
     /// Reads each convention as the legalizer will, so that a wrong setting is shown where it stands.
     pub fn check_conventions(&self, items: &[Item]) -> Result<()> {
         let info = |register: &RegisterDefinition| RegisterInfo {
@@ -198,7 +215,9 @@ impl Checker {
         };
         let mut file = None;
         for item in items {
-            let Item::Convention { name, settings, .. } = item else { continue };
+            let (Item::Convention { name, settings, .. } | Item::Variant { name, settings, .. }) = item else {
+                continue;
+            };
             let file = file.get_or_insert_with(|| RegisterFile {
                 registers: self.machine.registers.iter().map(info).collect::<Vec<_>>().leak(),
                 classes: &[],

@@ -5,6 +5,7 @@
 mod body;
 mod contract;
 mod declarations;
+mod frame;
 mod instruction;
 mod layout;
 mod pattern;
@@ -54,6 +55,7 @@ pub fn check(items: &[Item]) -> Result<Machine> {
         items.iter().try_for_each(|item| pass(&mut checker, item))?;
     }
     checker.check_conventions(items)?;
+    checker.check_frame(items)?;
     checker.order_rules()?;
     checker.compute_contract()?;
     Ok(checker.machine)

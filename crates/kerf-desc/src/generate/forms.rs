@@ -110,8 +110,9 @@ fn opcode_info(instruction: &Instruction) -> String {
     let memory_forms = list(instruction.memory_form, |form| {
         let bytes = instruction.layout.registers[form.register].ty.bytes();
         format!(
-            "MemoryForm {{ operand: {}, bytes: {bytes}, opcode: Opcode({}) }}",
+            "MemoryForm {{ operand: {}, bytes: {bytes}, is_aligned: {}, opcode: Opcode({}) }}",
             form.register,
+            form.is_aligned,
             opcode(form.instruction)
         )
     });

@@ -1,7 +1,7 @@
 //! Writes the `Description`, and the names by which a target's own Rust refers to what it describes.
 
 use kerf_ir::Type;
-use kerf_target::{Class, Legal, RegisterSet, Requirement};
+use kerf_target::{Class, FrameSetting, HandlerSteps, Legal, RegisterSet, Requirement};
 
 use super::writing::{named_parts, structure_name};
 use super::{list, opcode};
@@ -45,6 +45,8 @@ pub fn description(machine: &Machine) -> String {
             }),
         ),
         ("conventions", slice(&machine.conventions, convention)),
+        ("variants", slice(&machine.variants, convention)),
+        ("frame", slice(&machine.frame, |&(requires, setting)| format!("({requires:?}, {})", frame_setting(setting)))),
         ("legal", slice(&machine.legal, legal)),
         (
             "shuffles",
@@ -101,6 +103,19 @@ fn convention(convention: &ConventionDefinition) -> String {
         "ConventionText {{ name: {:?}, requires: {:?}, settings: {settings} }}",
         convention.name, convention.requires
     )
+}
+
+fn frame_setting(setting: FrameSetting) -> String {
+    match setting {
+        FrameSetting::Role(role, register) => format!("FrameSetting::Role(FrameRole::{role:?}, {register:?})"),
+        FrameSetting::Size(size, bytes) => format!("FrameSetting::Size(FrameSize::{size:?}, {bytes})"),
+        FrameSetting::Step(step, opcode) => format!("FrameSetting::Step(FrameStepKind::{step:?}, {opcode})"),
+        FrameSetting::Pairs(pairs) => format!("FrameSetting::Pairs({pairs:?})"),
+        FrameSetting::Handler(HandlerSteps { convention, enter, leave, bytes }) => format!(
+            "FrameSetting::Handler(HandlerSteps {{ convention: kerf_ir::CallingConvention::{convention:?}, enter: {enter}, \
+             leave: {leave}, bytes: {bytes} }})"
+        ),
+    }
 }
 
 fn legal(Legal { cell, instances, requires, cost }: &Legal) -> String {

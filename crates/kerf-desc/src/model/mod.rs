@@ -9,7 +9,7 @@ pub use rule::*;
 pub use term::*;
 
 use kerf_ir::{Addressing, Op, Register, Type};
-use kerf_target::{Class, Features, Legal, RegisterSet, RegisterType, Requirement};
+use kerf_target::{Class, Features, FrameSetting, Legal, RegisterSet, RegisterType, Requirement};
 
 /// One machine. Things refer to each other by their index here.
 #[derive(Debug, Default)]
@@ -40,6 +40,10 @@ pub struct Machine {
     pub extensions: Vec<Extension>,
     /// The calling conventions.
     pub conventions: Vec<ConventionDefinition>,
+    /// What other calling conventions change in those.
+    pub variants: Vec<ConventionDefinition>,
+    /// How frames are made.
+    pub frame: Vec<(Requirement, FrameSetting)>,
     /// The register letters of inline assembly.
     pub constraints: Vec<(String, Class)>,
     /// Each relocation specifier's name, and its syntax around `{}`. Its number is its index plus one.

@@ -139,6 +139,12 @@ named_enum! {
         IsCode = "is_code",
         /// When selecting: whether the function handles an interrupt.
         IsHandler = "is_handler",
+        /// When selecting: whether it handles one in the processor's supervisor mode.
+        IsSupervisor = "is_supervisor",
+        /// When selecting: whether the call being selected must not check for a mark at its target.
+        IsUntracked = "is_untracked",
+        /// When selecting: whether the call being selected passes an argument in a register.
+        Passes = "passes",
         /// When selecting: an access's ordering, from 0 for plain to 6 for `seq_cst`.
         Ordering = "ordering",
         /// When selecting: an access's alignment in bytes, or that of a symbol plus its offset.
@@ -172,7 +178,9 @@ impl Builtin {
             Start | End => (0, Some(Stage::Expand)),
             Distance => (1, Some(Stage::Encode)),
             Unit => (2, Some(Stage::Expand)),
-            AllLanes | IsHandler | Temporary | Outgoing | Incoming | IsVolatile => (0, Some(Stage::Select)),
+            AllLanes | IsHandler | IsSupervisor | IsUntracked | Temporary | Outgoing | Incoming | IsVolatile => {
+                (0, Some(Stage::Select))
+            }
             _ => (1, Some(Stage::Select)),
         }
     }

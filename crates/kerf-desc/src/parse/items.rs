@@ -25,6 +25,8 @@ impl Cursor<'_> {
             "convention" => {
                 Item::Convention { name: self.word()?, requires: self.requires()?, settings: self.settings()? }
             }
+            "variant" => Item::Variant { name: self.word()?, requires: self.requires()?, settings: self.settings()? },
+            "frame" => Item::Frame { requires: self.requires()?, settings: self.settings()? },
             "constraint" => Item::Constraint { letter: self.text()?, class: self.name()? },
             "specifier" => Item::Specifier { name: self.name()?, syntax: self.text()? },
             "names" => Item::Names { name: self.name()?, words: self.braced(Self::text)? },
@@ -121,7 +123,7 @@ impl Cursor<'_> {
         self.braced(|this| {
             let (key, mut words) = (this.name()?, Vec::new());
             while this.line_goes_on() {
-                words.push(this.word()?);
+                words.push(if this.second_is(&["<"]) { this.path()?.joined() } else { this.word()? });
             }
             Ok((key, words))
         })
@@ -145,7 +147,8 @@ impl Cursor<'_> {
 
     fn entry(&mut self) -> Result<Entry> {
         let (path, params, mut clauses) = (self.path()?, self.params()?, Vec::new());
-        while CLAUSES.iter().any(|clause| self.is_at(clause)) {
+        let starts_frame_item = |this: &Self| this.is_at("frame") && this.second_is(&["{", "requires"]);
+        while CLAUSES.iter().any(|clause| self.is_at(clause)) && !starts_frame_item(self) {
             clauses.push((self.place(), self.clause()?));
         }
         Ok(Entry { path, params, clauses })

@@ -96,6 +96,8 @@ pub enum Item {
     Class { name: Name, bytes: Option<Name>, members: Vec<(Name, Name)> },
     Type { types: Vec<Name>, class: Name, view: Option<Name>, requires: Requires },
     Convention { name: Name, requires: Requires, settings: Vec<(Name, Vec<Name>)> },
+    Variant { name: Name, requires: Requires, settings: Vec<(Name, Vec<Name>)> },
+    Frame { requires: Requires, settings: Vec<(Name, Vec<Name>)> },
     Constraint { letter: Name, class: Name },
     Specifier { name: Name, syntax: Name },
     Names { name: Name, words: Vec<Name> },

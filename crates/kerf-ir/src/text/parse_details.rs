@@ -11,6 +11,7 @@ pub(super) struct Passings {
     params: Option<Vec<Passing>>,
     results: Option<Vec<Passing>>,
     variadic_after: Option<u32>,
+    popped: u32,
 }
 
 impl Passings {
@@ -20,6 +21,7 @@ impl Passings {
             params: line.after("takes", |line| line.parenthesized(passing))?,
             results: line.after("gives", |line| line.parenthesized(passing))?,
             variadic_after: line.after("variadic", Line::number)?,
+            popped: line.after("pops", Line::number)?.unwrap_or(0),
         })
     }
 
@@ -29,7 +31,13 @@ impl Passings {
             Span::push(&mut function.passings, written.clone().unwrap_or_else(|| vec![Passing::Plain; count]))
         };
         let (params, results) = (store(&self.params, params), store(&self.results, results));
-        Signature { convention: self.convention, params, results, variadic_after: self.variadic_after }
+        Signature {
+            convention: self.convention,
+            params,
+            results,
+            variadic_after: self.variadic_after,
+            popped: self.popped,
+        }
     }
 }
 

@@ -42,7 +42,8 @@ impl FunctionText<'_> {
         f.write_str(signature.convention.name())?;
         self.passings(f, "takes", signature.params)?;
         self.passings(f, "gives", signature.results)?;
-        signature.variadic_after.iter().try_for_each(|fixed| write!(f, " variadic {fixed}"))
+        signature.variadic_after.iter().try_for_each(|fixed| write!(f, " variadic {fixed}"))?;
+        if signature.popped == 0 { Ok(()) } else { write!(f, " pops {}", signature.popped) }
     }
 
     fn passings(&self, f: &mut Formatter<'_>, keyword: &str, span: Span) -> fmt::Result {

@@ -128,12 +128,6 @@ impl Builder<'_> {
         self.function_mut().new_slot(SlotData { kind, size, align })
     }
 
-    pub fn slot_address(&self, slot: Slot) -> Address {
-        let mut function = self.function_mut();
-        let pointer = Parts::single(self.contract.pointer, function.slot_address(self.contract.pointer, slot, 0));
-        Address::new(pointer, function.slots[slot.index()].align)
-    }
-
     /// The alignment of a value of `bytes` bytes on the stack.
     pub fn natural_align(&self, bytes: u64) -> Align {
         let most = u64::from(self.contract.convention.stack_alignment).clamp(1, MAX_TEMPORARY_ALIGN);

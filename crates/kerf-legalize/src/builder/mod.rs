@@ -8,6 +8,7 @@ mod fold;
 mod intrinsic;
 mod memory;
 mod shorthand;
+mod stack;
 mod watch;
 mod words;
 
@@ -23,6 +24,7 @@ use crate::{Contract, Options, expand, split};
 
 pub(crate) use constant::Operand;
 pub(crate) use memory::Address;
+pub(crate) use stack::StackPlan;
 
 /// Deeper than any chain of splits and expansions can be.
 const MAX_DEPTH: u32 = 200;
@@ -48,7 +50,8 @@ pub(crate) struct Builder<'a> {
     /// Where a refusal points.
     position: Position,
     /// The slot in which calls put arguments, once there is one.
-    pub outgoing: Shared<Option<Slot>>,
+    outgoing: Shared<Option<Slot>>,
+    pub stack: StackPlan,
     function: RefCell<&'a mut Function>,
     /// The parts of values that have several.
     pool: RefCell<&'a mut Vec<Value>>,
@@ -67,6 +70,7 @@ impl<'a> Builder<'a> {
             flags: FunctionFlags::empty(),
             position: Position::default(),
             outgoing: Shared::default(),
+            stack: StackPlan::fixed(contract),
             function: RefCell::new(function),
             pool: RefCell::new(pool),
             recording: None,

@@ -1,7 +1,7 @@
 //! Gives each piece of a list of arguments or results a register or a place on the stack.
 
-use kerf_ir::{Align, Passing, Register, Type};
-use kerf_target::{Banks, Scope, Variadic};
+use kerf_ir::{Align, CallingConvention, Passing, Register, Type};
+use kerf_target::{Banks, Convention, FrameSize, Scope, Variadic};
 use smallvec::SmallVec;
 
 use super::blocks::Leaves;
@@ -42,6 +42,7 @@ enum Direction {
 /// The places of all pieces, in order.
 #[derive(Clone, Debug)]
 pub(crate) struct Assignment {
+    pub(super) name: CallingConvention,
     direction: Direction,
     is_variadic: bool,
     pub(super) places: SmallVec<[Place; 8]>,
@@ -61,9 +62,10 @@ pub(crate) struct Assignment {
 }
 
 impl Assignment {
-    fn new(b: &Builder<'_>, direction: Direction) -> Self {
-        let stack_align = Align::of(b.contract.convention.stack_alignment.max(1).into());
+    fn new(b: &Builder<'_>, name: CallingConvention, direction: Direction) -> Self {
+        let stack_align = b.contract.convention.stack_align();
         Self {
+            name,
             direction,
             places: SmallVec::new(),
             routes: SmallVec::new(),
@@ -79,21 +81,30 @@ impl Assignment {
         }
     }
 
+    #[inline]
+    pub(super) fn convention<'a>(&self, b: &Builder<'a>) -> &'a Convention {
+        b.contract.conventions.get(self.name)
+    }
+
+    #[inline]
     pub(super) fn banks<'a>(&self, b: &Builder<'a>) -> &'a Banks {
         match self.direction {
-            Direction::Arguments => &b.contract.convention.arguments,
-            Direction::Results => &b.contract.convention.results,
+            Direction::Arguments => &self.convention(b).arguments,
+            Direction::Results => &self.convention(b).results,
         }
     }
 
     pub(super) fn of_arguments(
         b: &Builder<'_>,
+        name: CallingConvention,
         has_result_pointer: bool,
         arguments: impl Iterator<Item = (Type, Passing)>,
         variadic_after: Option<u32>,
     ) -> Self {
-        let mut assignment = Self::new(b, Direction::Arguments);
-        if variadic_after.is_some() && b.contract.convention.variadic == Variadic::Stack {
+        let mut assignment = Self::new(b, name, Direction::Arguments);
+        let convention = assignment.convention(b);
+        assignment.stack_size = convention.home_area.into();
+        if variadic_after.is_some() && convention.variadic == Variadic::Stack {
             let banks = assignment.banks(b);
             (assignment.integers, assignment.floats) = (banks.integers.len(), banks.vectors.len());
         }
@@ -113,14 +124,18 @@ impl Assignment {
     }
 
     /// The registers of some results, unless they need more than there are.
-    pub(super) fn of_results(b: &Builder<'_>, results: impl Iterator<Item = (Type, Passing)>) -> Option<Self> {
-        let mut assignment = Self::new(b, Direction::Results);
+    pub(super) fn of_results(
+        b: &Builder<'_>,
+        name: CallingConvention,
+        results: impl Iterator<Item = (Type, Passing)>,
+    ) -> Option<Self> {
+        let mut assignment = Self::new(b, name, Direction::Results);
         if b.contract.convention.downward_blocks {
             assignment.add_result_block(b, &results.collect::<Leaves>());
         } else {
             results.for_each(|(ty, passing)| assignment.add(b, ty, passing, true));
         }
-        let are_few = b.contract.convention.most_results.is_none_or(|most| assignment.places.len() <= most);
+        let are_few = assignment.convention(b).most_results.is_none_or(|most| assignment.places.len() <= most);
         (assignment.stack_size == 0 && are_few).then_some(assignment)
     }
 
@@ -140,7 +155,7 @@ impl Assignment {
         let route = self.route(b, ty, passing, is_named);
         self.routes.push(route);
         let (ty, passing) = route.travels_as(b, ty, passing);
-        let (convention, banks) = (&b.contract.convention, self.banks(b));
+        let (convention, banks) = (self.convention(b), self.banks(b));
         self.is_scalable |= ty.is_scalable();
         let Shape { piece, count, bank } = pieces::shape(b, ty, passing, banks);
         if let Passing::ByValue { size, align } = passing {
@@ -179,7 +194,7 @@ impl Assignment {
     }
 
     fn route(&self, b: &Builder<'_>, ty: Type, passing: Passing, is_named: bool) -> Route {
-        let (convention, banks) = (&b.contract.convention, self.banks(b));
+        let (convention, banks) = (self.convention(b), self.banks(b));
         if ty.is_scalable() && self.direction == Direction::Arguments {
             let Shape { count, bank, .. } = pieces::shape(b, ty, passing, banks);
             let (used, all) =
@@ -189,6 +204,13 @@ impl Assignment {
         if convention.downward_blocks {
             let is_pair = pieces::shape(b, ty, passing, banks).piece.bits() > b.contract.word.bits();
             return if is_pair && self.integers % 2 == 1 { Route::Words } else { Route::Direct };
+        }
+        if convention.wide_by_reference && self.direction == Direction::Arguments {
+            return match passing {
+                Passing::ByValue { size, align } => Route::Copy { size, align },
+                _ if is_wide(b, ty) => Route::InMemory,
+                _ => Route::Direct,
+            };
         }
         if convention.widest_float.is_none() && convention.by_reference_above.is_none() {
             return Route::Direct;
@@ -246,15 +268,28 @@ impl Assignment {
         }
     }
 
-    /// Whether an argument points into the caller's frame.
-    pub(super) fn has_copies(&self) -> bool {
-        self.routes.iter().any(|route| matches!(route, Route::Reference | Route::InMemory | Route::Copy { .. }))
+    /// The bytes that a callee which pops removes. With a pushed return address, they fill units of the stack.
+    pub(super) fn popped(&self, b: &Builder<'_>) -> u32 {
+        if !self.convention(b).callee_pops {
+            return 0;
+        }
+        let pushed = b.contract.frame.size(FrameSize::ReturnAddress) as u64;
+        u32::try_from(b.contract.convention.stack_align().round_up(self.stack_size + pushed) - pushed).unwrap_or_else(
+            |_| {
+                b.refuse("the arguments of a `tailcc` function take more than 4 GiB");
+                0
+            },
+        )
     }
 
     fn next_register(&mut self, b: &Builder<'_>, bank: Bank, ty: Type) -> Option<Place> {
         let banks = self.banks(b);
         if bank == Bank::Integer && ty.bits() > b.contract.word.bits() {
             return self.next_pair(b, ty);
+        }
+        let shares_turns = self.convention(b).shared_turns && self.direction == Direction::Arguments;
+        if shares_turns {
+            self.floats = self.integers;
         }
         let (registers, used) = match bank {
             Bank::Integer => (&banks.integers, &mut self.integers),
@@ -266,6 +301,9 @@ impl Assignment {
         match registers.get(*used) {
             Some(&register) => {
                 *used += 1;
+                if shares_turns {
+                    self.integers = self.integers.max(self.floats);
+                }
                 Some(Place { location: Location::Register(register), ty })
             }
             None if bank == Bank::Float && ty != Type::F128 => self.next_register(b, Bank::Extended, Type::F80),
@@ -289,20 +327,22 @@ impl Assignment {
         })
     }
 
-    /// The values that arrive in the given registers and on the stack.
+    /// The values that arrive in the given registers and on the stack. The address at which any came is added to
+    /// `references`.
     pub(super) fn receive(
         &self,
         b: &Builder<'_>,
         types: impl Iterator<Item = (Type, Passing)>,
         registers: &[Parts],
         stack: Option<Address>,
+        references: &mut List,
     ) -> List {
         let (banks, mut registers) = (self.banks(b), registers.iter().copied());
         let on_stack = |offset: u64| b.at(stack.expect("stack arguments have a slot"), offset);
         let mut arrivals = self.places.iter().map(|place| match place.location {
             Location::Register(_) => registers.next().expect("each register has a value"),
             Location::Stack(offset) => b.load(place.ty, on_stack(offset)),
-            Location::Object { offset, .. } => on_stack(offset).pointer,
+            Location::Object { offset, size, align } => super::aligned_object(b, on_stack(offset), size, align),
         });
         let value = |((own, passing), route): (_, &Route)| {
             if super::is_plain(b, own, passing) {
@@ -310,10 +350,17 @@ impl Assignment {
             }
             let (ty, passing) = route.travels_as(b, own, passing);
             let pieces: List = arrivals.by_ref().take(pieces::shape(b, ty, passing, banks).count as usize).collect();
-            route.arrive(b, pieces::join(b, ty, passing, banks, &pieces), own)
+            let travelled = pieces::join(b, ty, passing, banks, &pieces);
+            references.extend(route.is_indirect().then_some(travelled));
+            route.arrive(b, travelled, own)
         };
         types.zip(&self.routes).map(value).collect()
     }
+}
+
+/// Whether a value is one that `wide_by_reference` speaks of.
+pub(super) fn is_wide(b: &Builder<'_>, ty: Type) -> bool {
+    ty.lanes() > 1 || ty.is_float() && ty.bits() > b.contract.word.bits()
 }
 
 /// The size and alignment of a member of the record in which results travel when registers run out.

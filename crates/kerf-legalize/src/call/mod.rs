@@ -6,21 +6,25 @@ mod blocks;
 mod entry;
 mod pieces;
 mod route;
+mod tail;
 mod variadic;
 
 use kerf_ir::{
-    Align, Call, CallFlags, CallingConvention, Edge, Flags, Inst, Memory, Op, Passing, Register, Signature, SlotKind,
-    Span, Type, Value,
+    Align, Call, CallFlags, CallingConvention, Edge, Flags, Inst, Memory, Op, Passing, Position, Register, Signature,
+    SlotKind, Span, Type, Value,
 };
+use kerf_target::Variadic;
 use smallvec::SmallVec;
 
 pub(crate) use entry::{Frame, enter, leave};
+pub(crate) use tail::{TailCall, tail_call};
 pub(crate) use variadic::{copy_list, next_argument, start_list};
 
 use crate::builder::{Address, Builder};
 use crate::operation::Operation;
 use crate::parts::{List, Parts};
 use assign::{Assignment, Location};
+use route::Route;
 
 /// Values with their attributes.
 pub(crate) type Arguments = SmallVec<[(Parts, Passing); 8]>;
@@ -43,7 +47,21 @@ impl<'a> Site<'a> {
 
     fn assign_arguments(&self, b: &Builder<'_>, has_result_pointer: bool) -> Assignment {
         let types = self.arguments.iter().map(|&(value, passing)| (value.ty, passing));
-        Assignment::of_arguments(b, has_result_pointer, types, self.details.signature.variadic_after)
+        let Signature { convention, variadic_after, .. } = self.details.signature;
+        Assignment::of_arguments(b, convention, has_result_pointer, types, variadic_after)
+    }
+
+    /// The arguments, after any hidden pointer for the results.
+    fn values(&self, result_pointer: Option<Parts>) -> impl Iterator<Item = (Parts, Passing)> {
+        result_pointer
+            .map(|pointer| (pointer, Passing::ResultPointer))
+            .into_iter()
+            .chain(self.arguments.iter().copied())
+    }
+
+    fn assign_results(&self, b: &Builder<'_>) -> Option<Assignment> {
+        check_convention(b, self.details.signature, Some(self.details.position));
+        Assignment::of_results(b, self.details.signature.convention, self.results.iter().copied())
     }
 }
 
@@ -53,13 +71,17 @@ pub(crate) struct Returned {
     registers: List,
     /// Where they are if they fit no registers.
     record: Option<Address>,
+    /// The stack pointer from before the call, if the callee pops. It is put back on each way out of the call, since an
+    /// unwinder cannot know how tail calls have changed the size of the arguments.
+    pub stack_before: Option<Parts>,
 }
 
 impl Returned {
     /// The results in their own types. After an `invoke`, this belongs on the normal edge.
     pub fn receive(&self, b: &Builder<'_>, results: &[(Type, Passing)]) -> List {
+        self.stack_before.into_iter().for_each(|before| b.set_stack_pointer(before));
         if let Some(assignment) = &self.assignment {
-            return assignment.receive(b, results.iter().copied(), &self.registers, None);
+            return assignment.receive(b, results.iter().copied(), &self.registers, None, &mut List::new());
         }
         let record = self.record.expect("results that fit no registers have a record");
         let types = results.iter().map(|&(ty, _)| ty);
@@ -97,7 +119,7 @@ pub(crate) fn push_plain(
 
 /// Emits a `call`, or an `invoke` with its edges.
 pub(crate) fn start(b: &Builder<'_>, site: &Site<'_>, op: Op, edges: &[Edge]) -> Returned {
-    let results = Assignment::of_results(b, site.results.iter().copied());
+    let results = site.assign_results(b);
     let record = results.is_none().then(|| {
         let (size, align) = assign::record_footprint(site.results.iter().map(|&(ty, _)| ty));
         match site.results.iter().any(|(ty, _)| ty.is_scalable()) {
@@ -106,77 +128,66 @@ pub(crate) fn start(b: &Builder<'_>, site: &Site<'_>, op: Op, edges: &[Edge]) ->
         }
     });
     let arguments = site.assign_arguments(b, record.is_some());
-    let stack = (arguments.stack_size > 0).then(|| outgoing(b, &arguments));
-    let mut registers = send_arguments(b, site, &arguments, record.map(|record| record.pointer), stack);
-    registers.extend(float_count(b, site, &arguments));
+    let (popped, pointer) = (arguments.popped(b), record.map(|record| record.pointer));
+    let size = arguments.stack_size.max(popped.into());
+    let stack = (size > 0).then(|| b.outgoing_address(size, arguments.stack_align));
+    let mut registers = send(b, site.values(pointer), &arguments, stack);
+    add_variadic_registers(b, site, &arguments, &mut registers);
+    let stack_before = arguments.convention(b).callee_pops.then(|| b.stack_pointer());
     b.add_edges(edges);
-    let registers = push_call(b, op, site, &registers, results.as_ref());
-    Returned { assignment: results, registers, record }
+    let registers = push_call(b, op, site, &registers, results.as_ref(), popped);
+    Returned { assignment: results, registers, record, stack_before }
 }
 
-/// Ends the block with a call that reuses the frame, and says whether that can be done.
-pub(crate) fn tail_call(b: &Builder<'_>, site: &Site<'_>, frame: &Frame) -> bool {
-    let is_required = site.details.flags.contains(CallFlags::MUST_TAIL);
-    let in_memory = Assignment::of_results(b, site.results.iter().copied()).is_none();
-    let arguments = site.assign_arguments(b, in_memory);
-    let fits = match is_required {
-        true => arguments.stack_size <= frame.parameters.stack_size,
-        // An argument may be a `va_list` that points into the save area.
-        false => arguments.stack_size == 0 && !in_memory && frame.result_pointer.is_none() && frame.save_area.is_none(),
+/// Refuses a convention that the machine does not have.
+fn check_convention(b: &Builder<'_>, signature: Signature, position: Option<Position>) {
+    let (conventions, name) = (&b.contract.conventions, signature.convention);
+    let problem = if !conventions.has(name) {
+        format!("{} has no calling convention `{}`", b.contract.description.name, name.name())
+    } else if signature.variadic_after.is_some() && conventions.get(name).variadic == Variadic::None {
+        format!("a variadic function cannot have the calling convention `{}`", name.name())
+    } else if position.is_some() && conventions.get(name).interrupt_frame {
+        format!("a function with the calling convention `{}` cannot be called", name.name())
+    } else {
+        return;
     };
-    // The epilogue would put back what a saved register held before.
-    let is_undone = arguments.registers().any(|(register, _)| b.contract.is_saved(register));
-    if !fits || is_undone || arguments.has_copies() {
-        return false;
+    match position {
+        Some(position) => b.refuse_at(position, problem),
+        None => b.refuse(problem),
     }
-    // An object may come from the very bytes that other arguments are about to overwrite.
-    let detach = |&(value, passing): &(Parts, Passing)| match passing {
-        Passing::ByValue { size, align } => {
-            let copy = b.slot_address(b.new_slot(SlotKind::Local, size.max(1).into(), align));
-            copy_object(b, copy, value, size, align);
-            (copy.pointer, passing)
-        }
-        _ => (value, passing),
-    };
-    let detached: Arguments = site.arguments.iter().map(detach).collect();
-    let site = Site { arguments: &detached, ..*site };
-    let mut registers =
-        send_arguments(b, &site, &arguments, frame.result_pointer.filter(|_| in_memory), frame.incoming);
-    match is_required && !frame.unnamed.is_empty() {
-        true => registers.extend(frame.unnamed.iter().copied()),
-        false => registers.extend(float_count(b, &site, &arguments)),
-    }
-    push_call(b, Op::TailCall, &site, &registers, None);
-    true
 }
 
-/// The start of the stack arguments, in a slot that is large enough for every call so far.
-fn outgoing(b: &Builder<'_>, arguments: &Assignment) -> Address {
-    let slot = b.outgoing.get().unwrap_or_else(|| b.new_slot(SlotKind::Outgoing, 0, Align::default()));
-    b.outgoing.set(Some(slot));
-    {
-        let data = &mut b.function_mut().slots[slot.index()];
-        data.size = data.size.max(arguments.stack_size);
-        data.align = data.align.max(arguments.stack_align);
+/// The convention that a signature has once it is known whether scalable values travel in its registers.
+fn legal_convention(b: &Builder<'_>, declared: CallingConvention, is_scalable: bool) -> CallingConvention {
+    if !is_scalable {
+        return declared;
     }
-    b.slot_address(slot)
+    if declared != CallingConvention::Vector && b.contract.conventions.variant(declared).is_some() {
+        b.refuse(format!("the calling convention `{}` takes no scalable vectors", declared.name()));
+    }
+    CallingConvention::Scalable
+}
+
+fn local_copy(b: &Builder<'_>, source: Parts, size: u32, align: Align) -> Parts {
+    let copy = b.slot_address(b.new_slot(SlotKind::Local, size.max(1).into(), align));
+    copy_object(b, copy, source, size, align);
+    copy.pointer
+}
+
+/// The address of a `byval` parameter. Where a caller cannot align its stack, the callee makes an aligned copy.
+fn aligned_object(b: &Builder<'_>, object: Address, size: u32, align: Align) -> Parts {
+    if b.contract.can_realign() || align <= b.contract.convention.stack_align() {
+        return object.pointer;
+    }
+    let copy = b.slot_address(b.new_slot(SlotKind::Local, size.max(1).into(), align));
+    copy_object(b, copy, object.pointer, size, object.memory.align);
+    copy.pointer
 }
 
 fn copy_object(b: &Builder<'_>, target: Address, source: Parts, size: u32, align: Align) {
     let operands = [target.pointer, source, b.pointer_constant(size)];
     let memory = Memory { source_align: align, ..target.memory };
     b.emit(&Operation::new(Op::MemCopy, Type::VOID, &operands).data(memory.pack()).flags(Flags::INLINE));
-}
-
-fn send_arguments(
-    b: &Builder<'_>,
-    site: &Site<'_>,
-    assignment: &Assignment,
-    result_pointer: Option<Parts>,
-    stack: Option<Address>,
-) -> Registers {
-    let hidden = result_pointer.map(|pointer| (pointer, Passing::ResultPointer));
-    send(b, hidden.into_iter().chain(site.arguments.iter().copied()), assignment, stack)
 }
 
 /// Puts values in their places on the stack, and returns those that go in registers.
@@ -186,15 +197,21 @@ fn send(
     assignment: &Assignment,
     stack: Option<Address>,
 ) -> Registers {
+    send_with(b, values, assignment, stack, |route, value| route.depart(b, value))
+}
+
+/// The same, where `depart` gives what travels for a value.
+fn send_with(
+    b: &Builder<'_>,
+    values: impl Iterator<Item = (Parts, Passing)>,
+    assignment: &Assignment,
+    stack: Option<Address>,
+    mut depart: impl FnMut(Route, Parts) -> Parts,
+) -> Registers {
     let mut pieces = List::new();
-    for ((value, passing), route) in values.zip(&assignment.routes) {
-        pieces::split(
-            b,
-            route.depart(b, value),
-            route.travels_as(b, value.ty, passing).1,
-            assignment.banks(b),
-            &mut pieces,
-        );
+    for ((value, passing), &route) in values.zip(&assignment.routes) {
+        let passing = route.travels_as(b, value.ty, passing).1;
+        pieces::split(b, depart(route, value), passing, assignment.banks(b), &mut pieces);
     }
     let mut registers = Registers::new();
     let on_stack = |offset: u64| b.at(stack.expect("stack arguments have a slot"), offset);
@@ -209,25 +226,44 @@ fn send(
     registers
 }
 
-/// The register in which a variadic call says how many float registers it fills.
-fn float_count(b: &Builder<'_>, site: &Site<'_>, arguments: &Assignment) -> Option<(Register, Parts)> {
-    let register = site.details.signature.variadic_after.and(b.contract.convention.float_count)?;
-    Some((register, b.constant(b.c_int(), arguments.floats as i64)))
+/// Adds what tells a variadic callee of the float registers: their count, or a copy of each in an integer register.
+fn add_variadic_registers(b: &Builder<'_>, site: &Site<'_>, arguments: &Assignment, registers: &mut Registers) {
+    if site.details.signature.variadic_after.is_none() {
+        return;
+    }
+    let (convention, banks) = (arguments.convention(b), arguments.banks(b));
+    if convention.shared_turns {
+        let in_integer = |&(register, value): &(Register, Parts)| {
+            let turn = banks.floats.iter().position(|&float| float == register)?;
+            Some((*banks.integers.get(turn)?, b.to_bits(value)))
+        };
+        let copies: Registers = registers.iter().filter_map(in_integer).collect();
+        registers.extend(copies);
+    }
+    registers.extend(convention.float_count.map(|register| (register, b.constant(b.c_int(), arguments.floats as i64))));
 }
 
 fn push_passings(b: &Builder<'_>, registers: impl Iterator<Item = Register>) -> Span {
     Span::push(&mut b.function_mut().passings, registers.map(Passing::Register))
 }
 
-fn push_call(b: &Builder<'_>, op: Op, site: &Site<'_>, registers: &Registers, results: Option<&Assignment>) -> List {
+fn push_call(
+    b: &Builder<'_>,
+    op: Op,
+    site: &Site<'_>,
+    registers: &Registers,
+    results: Option<&Assignment>,
+    popped: u32,
+) -> List {
     let is_scalable =
         registers.iter().any(|(_, value)| value.ty.is_scalable()) || results.is_some_and(|own| own.is_scalable);
     let results = results.into_iter().flat_map(Assignment::registers);
     let signature = Signature {
-        convention: if is_scalable { CallingConvention::Scalable } else { site.details.signature.convention },
+        convention: legal_convention(b, site.details.signature.convention, is_scalable),
         params: push_passings(b, registers.iter().map(|&(register, _)| register)),
         results: push_passings(b, results.clone().map(|(register, _)| register)),
         variadic_after: None,
+        popped,
     };
     let index = b.function().calls.len() as u32;
     b.function_mut().calls.push(Call { signature, ..site.details });

@@ -117,6 +117,9 @@ pub(super) fn split(b: &Builder<'_>, x: Parts, passing: Passing, banks: &Banks, 
                 if x.ty == Type::I1 && passing != Passing::SignExtend { Padding::Zero } else { extension(passing) };
             let whole = b.resize(b.to_bits(x), Type::int(piece.bits() * count), padding);
             match count {
+                1 if bank == Bank::Float && b.contract.convention.boxes_halves => {
+                    pieces.push(b.bitcast(b.or(whole, -1 << x.bits()), piece))
+                }
                 1 => pieces.push(b.bitcast(whole, piece)),
                 _ if b.contract.is_big_endian() => pieces.extend(b.words(whole).into_iter().rev()),
                 _ => pieces.extend(b.words(whole)),

@@ -1,6 +1,6 @@
 //! What travels in the place of a value, where a convention does not pass the value itself.
 
-use kerf_ir::{Align, Passing, SlotKind, Type};
+use kerf_ir::{Align, Passing, Type};
 
 use super::pieces;
 use crate::builder::{Address, Builder};
@@ -28,6 +28,12 @@ fn as_words(b: &Builder<'_>, ty: Type) -> Type {
     b.contract.word.vector(ty.bits() / b.contract.word.bits())
 }
 
+fn words(b: &Builder<'_>, value: Parts) -> List {
+    let mut words = List::new();
+    pieces::split(b, value, Passing::Plain, &b.contract.convention.arguments, &mut words);
+    words
+}
+
 impl Route {
     #[inline]
     pub fn travels_as(self, b: &Builder<'_>, ty: Type, passing: Passing) -> (Type, Passing) {
@@ -39,6 +45,23 @@ impl Route {
         }
     }
 
+    /// Whether what travels is an address in the caller's frame.
+    pub fn is_indirect(self) -> bool {
+        matches!(self, Route::Reference | Route::InMemory | Route::Copy { .. })
+    }
+
+    /// Stores a value that travels [indirectly](Self::is_indirect) at an address that such a value came at.
+    pub fn store(self, b: &Builder<'_>, value: Parts, pointer: Parts) {
+        match self {
+            Route::Reference => {
+                let align = b.natural_align(b.contract.word.bytes().into());
+                b.store_words(words(b, value).into_iter(), Address::new(pointer, align));
+            }
+            Route::Copy { size, align } => super::copy_object(b, Address::new(pointer, align), value, size, align),
+            _ => b.store(value, Address::new(pointer, Align::default())),
+        }
+    }
+
     #[inline]
     pub fn depart(self, b: &Builder<'_>, value: Parts) -> Parts {
         match self {
@@ -47,17 +70,12 @@ impl Route {
             Route::InMemory => b.spill(value).pointer,
             Route::Words => b.bitcast(value, as_words(b, value.ty)),
             Route::Reference => {
-                let mut words = List::new();
-                pieces::split(b, value, Passing::Plain, &b.contract.convention.arguments, &mut words);
+                let words = words(b, value);
                 let copy = b.temporary(words.len().next_power_of_two() as u32 * b.contract.word.bytes());
                 b.store_words(words.into_iter(), copy);
                 copy.pointer
             }
-            Route::Copy { size, align } => {
-                let copy = b.slot_address(b.new_slot(SlotKind::Local, size.max(1).into(), align));
-                super::copy_object(b, copy, value, size, align);
-                copy.pointer
-            }
+            Route::Copy { size, align } => super::local_copy(b, value, size, align),
         }
     }
 

@@ -1,10 +1,10 @@
 //! `va_start`, `va_copy` and `va_arg`, for each kind of `va_list`.
 
 use kerf_ir::{Align, Passing, Register, SlotKind, Type};
-use kerf_target::Variadic;
+use kerf_target::{Convention, Variadic};
 
 use super::Frame;
-use super::assign::SAVED_VECTOR_BYTES;
+use super::assign::{self, Assignment, SAVED_VECTOR_BYTES};
 use super::pieces::{self, Bank, Shape};
 use super::route::Route;
 use crate::builder::{Address, Builder};
@@ -23,10 +23,12 @@ struct Fields {
     size: u32,
 }
 
-fn fields(b: &Builder<'_>) -> Fields {
+fn fields(b: &Builder<'_>, convention: &Convention) -> Fields {
     let pointer = b.contract.pointer.bytes();
-    match b.contract.convention.variadic {
-        Variadic::Stack | Variadic::BelowStack => Fields { size: pointer, ..Fields::default() },
+    match convention.variadic {
+        Variadic::Stack | Variadic::BelowStack | Variadic::HomeArea | Variadic::None => {
+            Fields { size: pointer, ..Fields::default() }
+        }
         Variadic::SaveArea => {
             Fields { stack: 8, next: [0, 4], anchor: [8 + pointer; 2], anchor_offsets: [0; 2], size: 8 + 2 * pointer }
         }
@@ -34,14 +36,14 @@ fn fields(b: &Builder<'_>) -> Fields {
             stack: 0,
             next: [3 * pointer, 3 * pointer + 4],
             anchor: [pointer, 2 * pointer],
-            anchor_offsets: area_ends(b),
+            anchor_offsets: area_ends(b, convention),
             size: 3 * pointer + 8,
         },
     }
 }
 
-fn has_save_area(b: &Builder<'_>) -> bool {
-    matches!(b.contract.convention.variadic, Variadic::SaveArea | Variadic::TwoAreas)
+pub(super) fn has_save_area(convention: &Convention) -> bool {
+    matches!(convention.variadic, Variadic::SaveArea | Variadic::TwoAreas)
 }
 
 fn list_address(b: &Builder<'_>, list: Parts) -> Address {
@@ -54,32 +56,40 @@ fn integer_offset(b: &Builder<'_>, index: usize) -> u32 {
 }
 
 /// Where float register `index` is in the save area.
-fn float_offset(b: &Builder<'_>, index: usize) -> u32 {
-    integer_offset(b, b.contract.convention.arguments.integers.len()) + index as u32 * SAVED_VECTOR_BYTES
+fn float_offset(b: &Builder<'_>, convention: &Convention, index: usize) -> u32 {
+    integer_offset(b, convention.arguments.integers.len()) + index as u32 * SAVED_VECTOR_BYTES
 }
 
 /// Where the integers and the floats end in the save area.
-fn area_ends(b: &Builder<'_>) -> [u32; 2] {
-    [float_offset(b, 0), float_offset(b, b.contract.convention.arguments.vectors.len())]
+fn area_ends(b: &Builder<'_>, convention: &Convention) -> [u32; 2] {
+    [float_offset(b, convention, 0), float_offset(b, convention, convention.arguments.vectors.len())]
 }
 
-pub(super) fn save_registers(b: &Builder<'_>, unnamed: &[(Register, Parts)]) -> Option<Address> {
-    let banks = &b.contract.convention.arguments;
-    if !has_save_area(b) {
+pub(super) fn save_registers(
+    b: &Builder<'_>,
+    parameters: &Assignment,
+    unnamed: &[(Register, Parts)],
+    incoming: Option<Address>,
+) -> Option<Address> {
+    let (convention, banks) = (parameters.convention(b), parameters.banks(b));
+    if !has_save_area(convention) {
         let integers: List =
             unnamed.iter().filter(|(own, _)| banks.integers.contains(own)).map(|&(_, value)| value).collect();
         return (!integers.is_empty()).then(|| {
             let (size, align) = (integer_offset(b, integers.len()), Align::of(b.contract.word.bytes().into()));
-            let area = b.slot_address(b.new_slot(SlotKind::BelowIncoming, size.into(), align));
+            let area = match incoming.filter(|_| convention.variadic == Variadic::HomeArea) {
+                Some(home) => b.at(home, integer_offset(b, parameters.integers)),
+                None => b.slot_address(b.new_slot(SlotKind::BelowIncoming, size.into(), align)),
+            };
             b.store_words(integers.into_iter(), area);
             area
         });
     }
-    let area = b.temporary(area_ends(b)[1]);
+    let area = b.temporary(area_ends(b, convention)[1]);
     for &(register, value) in unnamed {
         let index = |bank: &[Register]| bank.iter().position(|&other| other == register);
         let integer = index(&banks.integers).map(|index| integer_offset(b, index));
-        if let Some(offset) = integer.or(index(&banks.vectors).map(|index| float_offset(b, index))) {
+        if let Some(offset) = integer.or(index(&banks.vectors).map(|index| float_offset(b, convention, index))) {
             b.store(value, b.at(area, offset));
         }
     }
@@ -88,11 +98,14 @@ pub(super) fn save_registers(b: &Builder<'_>, unnamed: &[(Register, Parts)]) -> 
 
 pub(crate) fn start_list(b: &Builder<'_>, frame: &Frame, list: Parts) {
     let Some(incoming) = frame.incoming else { return b.refuse("`va_start` is in a function that is not variadic") };
-    let (list, fields, named) = (list_address(b, list), fields(b), &frame.parameters);
-    let below = frame.save_area.filter(|_| !has_save_area(b));
+    let convention = frame.convention(b);
+    let (list, fields, named) = (list_address(b, list), fields(b, convention), &frame.parameters);
+    let below = frame.save_area.filter(|_| !has_save_area(convention));
     b.store(below.unwrap_or_else(|| b.at(incoming, named.stack_size)).pointer, b.at(list, fields.stack));
-    let Some(area) = frame.save_area.filter(|_| has_save_area(b)) else { return };
-    for (kind, next) in [integer_offset(b, named.integers), float_offset(b, named.floats)].into_iter().enumerate() {
+    let Some(area) = frame.save_area.filter(|_| has_save_area(convention)) else { return };
+    for (kind, next) in
+        [integer_offset(b, named.integers), float_offset(b, convention, named.floats)].into_iter().enumerate()
+    {
         let anchor = fields.anchor_offsets[kind];
         b.store(b.constant(Type::I32, i64::from(next) - i64::from(anchor)), b.at(list, fields.next[kind]));
         if kind == 0 || fields.anchor[0] != fields.anchor[1] {
@@ -101,21 +114,22 @@ pub(crate) fn start_list(b: &Builder<'_>, frame: &Frame, list: Parts) {
     }
 }
 
-pub(crate) fn copy_list(b: &Builder<'_>, target: Parts, source: Parts) {
+pub(crate) fn copy_list(b: &Builder<'_>, frame: &Frame, target: Parts, source: Parts) {
     let target = list_address(b, target);
-    super::copy_object(b, target, source, fields(b).size, target.memory.align);
+    super::copy_object(b, target, source, fields(b, frame.convention(b)).size, target.memory.align);
 }
 
-pub(crate) fn next_argument(b: &Builder<'_>, pointer: Parts, ty: Type) -> Parts {
-    let (convention, list) = (&b.contract.convention, list_address(b, pointer));
+pub(crate) fn next_argument(b: &Builder<'_>, convention: &Convention, pointer: Parts, ty: Type) -> Parts {
+    let list = list_address(b, pointer);
     let Shape { piece, count, bank } = pieces::shape(b, ty, Passing::Plain, &convention.arguments);
     let route = match bank {
+        _ if convention.wide_by_reference && assign::is_wide(b, ty) => Route::InMemory,
         Bank::Integer if convention.by_reference_above.is_some_and(|most| count > most) => Route::Reference,
         Bank::Float if convention.widest_float.is_some() => Route::Bits,
         _ => Route::Direct,
     };
     if route != Route::Direct {
-        return route.arrive(b, next_argument(b, pointer, route.travels_as(b, ty, Passing::Plain).0), ty);
+        return route.arrive(b, next_argument(b, convention, pointer, route.travels_as(b, ty, Passing::Plain).0), ty);
     }
     // The pieces that stay together, in registers or on the stack.
     let is_pair = convention.even_pairs.is_some() && count == 2 && !ty.is_vector();
@@ -123,15 +137,15 @@ pub(crate) fn next_argument(b: &Builder<'_>, pointer: Parts, ty: Type) -> Parts 
         if is_pair || convention.unsplit_integer.is_some_and(|bits| ty == Type::int(bits)) { count } else { 1 };
     let mut pieces = List::new();
     for _ in 0..count / together {
-        let address = next_address(b, list, bank, piece.bytes().next_power_of_two() * together);
+        let address = next_address(b, convention, list, bank, piece.bytes().next_power_of_two() * together);
         pieces.extend((0..together).map(|index| b.load(piece, b.at(address, index * piece.bytes()))));
     }
     pieces::join(b, ty, Passing::Plain, &convention.arguments, &pieces)
 }
 
 /// The address of the next `size` bytes, which the list is moved past.
-fn next_address(b: &Builder<'_>, list: Address, bank: Bank, size: u32) -> Address {
-    let (convention, fields, word) = (&b.contract.convention, fields(b), b.contract.word.bytes());
+fn next_address(b: &Builder<'_>, convention: &Convention, list: Address, bank: Bank, size: u32) -> Address {
+    let (fields, word) = (fields(b, convention), b.contract.word.bytes());
     let round_up = |x: Parts| {
         if size > word && convention.stack_alignment > 1 { b.and(b.add(x, size - 1), -i64::from(size)) } else { x }
     };
@@ -142,7 +156,7 @@ fn next_address(b: &Builder<'_>, list: Address, bank: Bank, size: u32) -> Addres
         [aligned]
     };
     let align = b.natural_align(size.min(word).into());
-    if !has_save_area(b) || bank == Bank::Extended || size > SAVED_VECTOR_BYTES {
+    if !has_save_area(convention) || bank == Bank::Extended || size > SAVED_VECTOR_BYTES {
         return Address::new(on_stack()[0], align);
     }
     let (kind, step) = if bank == Bank::Integer { (0, size.next_multiple_of(word)) } else { (1, SAVED_VECTOR_BYTES) };
@@ -158,6 +172,6 @@ fn next_address(b: &Builder<'_>, list: Address, bank: Bank, size: u32) -> Addres
         b.store(next, cursor);
         [b.add(b.load(b.contract.pointer, b.at(list, fields.anchor[kind])), b.sext(offset, b.contract.pointer))]
     };
-    let end = b.constant(Type::I32, (area_ends(b)[kind] - fields.anchor_offsets[kind]).into());
+    let end = b.constant(Type::I32, (area_ends(b, convention)[kind] - fields.anchor_offsets[kind]).into());
     Address::new(b.choose(b.slt(end, next), on_stack, in_registers)[0], align)
 }

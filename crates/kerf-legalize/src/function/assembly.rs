@@ -107,6 +107,10 @@ fn carrier(b: &Builder<'_>, ty: Type, kind: PlaceKind) -> Option<(Type, u32)> {
     let file = &b.contract.description.registers;
     let (units, width) = match kind {
         PlaceKind::Class(class) => (file.class(Class(class)).units, file.class(Class(class)).width),
+        // The back end moves a word to or from a register that is never allocated.
+        PlaceKind::Register(register) if !file.classes.iter().any(|class| class.members.contains(register)) => {
+            (file.class(b.contract.class(b.contract.word)?).units, 1)
+        }
         PlaceKind::Register(register) => (file.register(register).units, file.register(register).units.len() as u8),
         _ => return None,
     };

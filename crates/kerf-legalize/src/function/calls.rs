@@ -1,8 +1,6 @@
 //! Calls of every kind, as the input writes them.
 
-use kerf_ir::{
-    Block, Call, CallFlags, CallingConvention, Edge, FunctionFlags, Global, Inst, Op, Passing, Symbol, Type, Value,
-};
+use kerf_ir::{Block, Call, CallFlags, CallingConvention, Edge, Global, Inst, Op, Passing, Symbol, Type, Value};
 use smallvec::SmallVec;
 
 use super::Walk;
@@ -12,19 +10,13 @@ use crate::parts::Parts;
 
 type ResultTypes = SmallVec<[(Type, Passing); 2]>;
 
-/// Whether a function keeps only the registers that any callee keeps, and returns as any callee does.
-fn is_ordinary(convention: CallingConvention) -> bool {
-    use CallingConvention::*;
-    matches!(convention, C | Fast | Cold | Tail)
-}
-
 impl<'a> Walk<'a, '_> {
-    fn details(&self, value: Value) -> Call {
+    pub(super) fn details(&self, value: Value) -> Call {
         self.input.calls[self.input[value].data as usize]
     }
 
     /// The global that a call names.
-    fn named_callee(&self, value: Value) -> Option<&'a Global> {
+    pub(super) fn named_callee(&self, value: Value) -> Option<&'a Global> {
         let callee = &self.input[self.input.args(value)[0]];
         match (callee.op == Op::Symbol && callee.immediate() == 0).then(|| callee.symbol())? {
             Symbol::Global(global) => Some(&self.module[global]),
@@ -33,11 +25,11 @@ impl<'a> Walk<'a, '_> {
     }
 
     /// The name of the intrinsic that a call names. The reader has made operations of all but the target's own.
-    fn intrinsic_name(&self, value: Value) -> Option<&'a [u8]> {
+    pub(super) fn intrinsic_name(&self, value: Value) -> Option<&'a [u8]> {
         self.named_callee(value).map(|global| &*global.name).filter(|name| name.starts_with(b"llvm."))
     }
 
-    fn with_site<T>(&mut self, value: Value, lower: impl FnOnce(&mut Self, &Site<'_>) -> T) -> T {
+    pub(super) fn with_site<T>(&mut self, value: Value, lower: impl FnOnce(&mut Self, &Site<'_>) -> T) -> T {
         let (input, details) = (self.input, self.details(value));
         let (&callee, arguments) = input.args(value).split_first().expect("a call has a callee");
         let passings = |span: kerf_ir::Span| input.passings[span.range()].iter().copied();
@@ -58,7 +50,10 @@ impl<'a> Walk<'a, '_> {
             return self.define(value, result);
         }
         if self.details(value).flags.contains(CallFlags::MUST_TAIL) {
-            self.b.refuse_at(self.details(value).position, "this `musttail` call cannot reuse the caller's frame");
+            self.b.refuse_at(
+                self.details(value).position,
+                "this `musttail` call is not followed by a return of its result",
+            );
         }
         if !self.plain_call(value) {
             let results = self.with_site(value, |walk, site| call::call(walk.b, site));
@@ -82,7 +77,12 @@ impl<'a> Walk<'a, '_> {
         ) else {
             return false;
         };
-        if !arguments.iter().zip(passed).chain([&value].into_iter().zip(returned)).all(is_plain) {
+        if !matches!(signature.convention, CallingConvention::C | CallingConvention::Fast)
+            || b.contract.conventions.variant(signature.convention).is_some()
+            || convention.home_area != 0
+            || convention.callee_pops
+            || !arguments.iter().zip(passed).chain([&value].into_iter().zip(returned)).all(is_plain)
+        {
             return false;
         }
         let mut operands = SmallVec::<[Value; 16]>::from_slice(&[Value::NONE]);
@@ -107,46 +107,6 @@ impl<'a> Walk<'a, '_> {
             .then(|| Some(b.zext(block::differ(b, [x, y, size].map(|operand| self.parts(operand)))?, ty)))?
     }
 
-    /// Ends a block with its last call, if that may reuse the frame.
-    pub(super) fn tail_call(&mut self, block: Block, value: Value) -> bool {
-        let (b, flags) = (self.b, self.details(value).flags);
-        let is_allowed = b.options.optimize
-            && flags & (CallFlags::TAIL | CallFlags::RETURNS_TWICE) == CallFlags::TAIL
-            && !b.flags.contains(FunctionFlags::NO_TAIL_CALLS)
-            && is_ordinary(b.function().signature.convention);
-        (is_allowed || flags.contains(CallFlags::MUST_TAIL))
-            && self.intrinsic_name(value).is_none()
-            && self.returns_results_of(block, value)
-            && self.with_site(value, |walk, site| {
-                super::guard::check(b);
-                call::tail_call(b, site, &walk.frame)
-            })
-    }
-
-    /// Whether a block returns, at once or in the block that it jumps to, just what a call leaves behind.
-    fn returns_results_of(&self, block: Block, call: Value) -> bool {
-        let input = self.input;
-        let edge = input.edges(block).first().filter(|_| input[input.terminator(block)].op == Op::Jump);
-        let last = edge.map_or(input.terminator(block), |edge| input.body(edge.target)[0]);
-        if input[last].op != Op::Return {
-            return false;
-        }
-        let passed = |value: Value| {
-            let passed = edge.and_then(|edge| {
-                input.params(edge.target).zip(input.edge_args(edge)).find(|&(param, _)| param == value)
-            });
-            passed.map_or(value, |(_, &argument)| argument)
-        };
-        let [ours, theirs] =
-            [input.signature, self.details(call).signature].map(|signature| &input.passings[signature.results.range()]);
-        if ours.is_empty() {
-            // A float may come back on a register stack, from which it must be taken.
-            return input.results(call).all(|result| input.ty(result).is_int());
-        }
-        let is_extended_alike = ours.iter().zip(theirs).all(|(ours, theirs)| ours == theirs || *ours == Passing::Plain);
-        is_extended_alike && input.args(last).iter().map(|&value| passed(value)).eq(input.results(call))
-    }
-
     /// Returns the normal successor, if the results were received at its start.
     pub(super) fn invoke(&mut self, value: Value, edges: &[Edge]) -> Option<Block> {
         let (b, normal, unwind) = (self.b, &edges[0], &edges[1]);
@@ -159,7 +119,10 @@ impl<'a> Walk<'a, '_> {
             if stubs[1].target != unwind.target {
                 b.open(stubs[1].target);
                 let results = walk.land(walk.input.body(unwind.target)[0]);
+                returned.stack_before.into_iter().for_each(|before| b.set_stack_pointer(before));
                 b.jump(walk.edge_with(unwind, &results));
+            } else {
+                walk.stack_at_pads.extend(returned.stack_before.map(|before| (unwind.target, before)));
             }
             let is_direct = stubs[0].target == normal.target;
             if is_direct {
@@ -176,8 +139,10 @@ impl<'a> Walk<'a, '_> {
     }
 
     pub(super) fn landing_pad(&mut self, value: Value) {
-        if self.is_private(self.input[value].block) {
+        let block = self.input[value].block;
+        if self.is_private(block) {
             self.define_results(value, self.land(value));
+            self.stack_at_pads.remove(&block).into_iter().for_each(|before| self.b.set_stack_pointer(before));
         }
     }
 
@@ -190,6 +155,11 @@ impl<'a> Walk<'a, '_> {
 
     fn intrinsic(&mut self, value: Value, name: &[u8]) {
         let (b, input) = (self.b, self.input);
+        match name {
+            b"llvm.eh.unwind.init" => return self.overwrite_saved_registers(),
+            _ if name.starts_with(b"llvm.get.dynamic.area.offset") => return self.dynamic_area_offset(value),
+            _ => {}
+        }
         let operands: SmallVec<[Parts; 4]> =
             input.args(value)[1..].iter().map(|&operand| self.parts(operand)).collect();
         let types: SmallVec<[Type; 2]> = input.results(value).map(|result| input.ty(result)).collect();

@@ -13,9 +13,12 @@ mod interleaved;
 mod stack;
 mod sums;
 mod switch;
+mod tail;
 mod trace;
 
-use kerf_ir::{Block, Function, Inst, Module, Op, Type, Value, refill};
+use std::collections::BTreeMap;
+
+use kerf_ir::{Block, Function, Global, Inst, Module, Op, Type, Value, refill};
 
 use kerf_target::Cell;
 
@@ -39,6 +42,7 @@ pub(crate) struct Tables {
 struct Walk<'a, 'b> {
     b: &'a Builder<'b>,
     module: &'a Module,
+    global: &'a Global,
     input: &'a Function,
     tables: &'a mut Tables,
     frame: Frame,
@@ -48,9 +52,11 @@ struct Walk<'a, 'b> {
     lanes_matter: Option<Vec<bool>>,
     tracer: Option<Box<trace::Tracer<'a>>>,
     interleaved: interleaved::Loads,
+    /// The landing pads of calls whose callees pop, each with the stack pointer from before its call.
+    stack_at_pads: BTreeMap<Block, Parts>,
 }
 
-pub(crate) fn legalize(b: &Builder<'_>, module: &Module, input: &Function, tables: &mut Tables) {
+pub(crate) fn legalize(b: &Builder<'_>, module: &Module, global: &Global, input: &Function, tables: &mut Tables) {
     // Without a branch for each instruction, the search is several times as quick.
     if input.insts.iter().fold(false, |any, inst| any | inst.ty.is_scalable())
         && b.contract.scalables().next().is_none()
@@ -65,6 +71,7 @@ pub(crate) fn legalize(b: &Builder<'_>, module: &Module, input: &Function, table
     let mut walk = Walk {
         b,
         module,
+        global,
         input,
         tables,
         frame,
@@ -72,6 +79,7 @@ pub(crate) fn legalize(b: &Builder<'_>, module: &Module, input: &Function, table
         lanes_matter: None,
         tracer,
         interleaved: Default::default(),
+        stack_at_pads: Default::default(),
     };
     input.params(Block::ENTRY).zip(arguments).for_each(|(param, parts)| walk.define(param, parts));
     guard::set(b, input);

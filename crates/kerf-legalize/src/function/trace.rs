@@ -100,11 +100,28 @@ impl Walk<'_, '_> {
                 continue;
             }
             match operands.iter().try_for_each(|&operand| self.translate(operand, note, &mut output)) {
-                Some(()) => note.operands = Span::new(start, output.operands.len()),
+                Some(()) => {
+                    note.operands = Span::new(start, output.operands.len());
+                    self.round_slots(note, &mut output);
+                }
                 None => note.forget(),
             }
         }
         self.b.function_mut().trace = Some(Box::new(Trace { notes, ..output }));
+    }
+
+    /// Makes a note round up the address of a slot where the code does.
+    fn round_slots(&self, note: &mut Note, output: &mut Trace) {
+        for (index, number) in note.operands.range().zip(0..) {
+            let Operand::Slot(slot, offset) = output.operands[index] else { continue };
+            let Some(mask) = self.b.rounding_of(slot).map(|align| align.bytes() - 1) else { continue };
+            output.operands[index] = Operand::Slot(slot, mask as i64);
+            let [and, add] = [Op::And, Op::Add].map(|op| Step::arithmetic(op).expect("DWARF has these operations"));
+            let rounded = [Step::Operand(number), Step::Number(!mask), and, Step::Number(offset as u64), add];
+            let expand = |&step: &Step| if step == rounded[0] { rounded.to_vec() } else { vec![step] };
+            let steps: Vec<_> = output.steps[note.steps.range()].iter().flat_map(expand).collect();
+            note.steps = Span::push(&mut output.steps, steps);
+        }
     }
 
     /// Appends the operands that stand for one of the input's, if its parts hold its bits as memory would.

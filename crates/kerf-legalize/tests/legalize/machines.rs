@@ -62,6 +62,8 @@ pub fn machine(addressing: Addressing, types: &[(&str, Class)], legal: &str) -> 
         registers: RegisterFile { registers: &[], classes: &CLASSES },
         types: types.collect::<Vec<_>>().leak(),
         conventions: &[],
+        variants: &[],
+        frame: &[],
         legal: cells(COMMON).chain(cells(legal)).collect::<Vec<_>>().leak(),
         shuffles: &[],
         intrinsics: &[],

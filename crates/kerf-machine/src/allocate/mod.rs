@@ -34,6 +34,8 @@ pub struct Environment<'a> {
     pub available: RegisterSet,
     /// The units that the function must save before it writes them.
     pub saved: RegisterSet,
+    /// The greatest alignment that a spill slot can get, in bytes.
+    pub slot_align: u64,
     /// Whether to spend time on better code.
     pub optimize: bool,
 }

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::state::{Rules, State};
 use super::{Context, Site};
 use crate::code::{Function, Opcode, Virtual};
+use crate::frame::FrameBuilder;
 use crate::{Line, Listing, Subtarget};
 
 /// The parameters that an edge gives values to, in order, each with its argument.
@@ -111,9 +112,9 @@ impl Flow {
         let take = |listing: &mut Listing| {
             listing.lines.drain(..).fold(RegisterSet::EMPTY, |all, line| all | written_by(&line, subtarget))
         };
-        subtarget.target.hooks.prologue(frame, &mut listing);
+        FrameBuilder::new(frame, subtarget, &mut listing).prologue();
         self.prologue = take(&mut listing);
-        subtarget.target.hooks.epilogue(frame, &mut listing);
+        FrameBuilder::new(frame, subtarget, &mut listing).epilogue();
         self.epilogue = take(&mut listing);
     }
 }

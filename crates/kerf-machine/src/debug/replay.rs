@@ -37,7 +37,7 @@ struct Replay<'a> {
 }
 
 pub fn run(tracker: &Tracker, context: Context<'_>, order: &[Block], listing: &mut Listing) -> Located {
-    let (lines, bases) = (std::mem::take(&mut listing.lines), context.subtarget.target.hooks.bases(context.frame));
+    let (lines, bases) = (std::mem::take(&mut listing.lines), context.frame.bases(context.subtarget));
     let instructions: Vec<_> = order.iter().flat_map(|&block| context.function.body(block)).copied().collect();
     let mut last_lines = vec![0; instructions.len()];
     for (index, line) in lines.iter().enumerate().filter(|(_, line)| line.opcode.0 >= Opcode::SHARED) {

@@ -7,12 +7,16 @@ use kerf_ir::{self as ir, Block, Op, Register, refill};
 use super::template::Statement;
 use super::{Line, Listing};
 use crate::code::{Edge, Function, Instruction, Opcode, Operand, Properties, Role};
-use crate::frame::{Base, Bases, Frame};
+use crate::frame::{Bases, Entry, Frame, FrameBuilder, OutOfReach, address};
 use crate::isa::{Form, Writing};
 use crate::{Subtarget, reference};
 
-/// An instruction cannot reach its place in the frame.
-pub struct OutOfReach;
+/// Completes "the function …" with why it has no listing.
+type Problem = &'static str;
+
+fn too_far(_: OutOfReach) -> Problem {
+    "has an address too far from its stack frame"
+}
 
 /// The memory for making listings.
 #[derive(Default)]
@@ -21,10 +25,14 @@ pub struct Linearizer {
     is_framed: Vec<Option<bool>>,
     /// For each block, whether anything but the block before it leads there.
     needs_label: Vec<bool>,
+    /// For each block, whether it needs the mark that an indirect jump must land on. It is empty without such marks.
+    needs_mark: Vec<bool>,
     work: Vec<Block>,
     /// The rules that the prologue leaves in force.
     framed_rules: Vec<FrameStep>,
     pub call_sites: Vec<CallSite>,
+    /// The label of the patchable no-ops, if the function does not start with them.
+    pub patch_label: Option<u32>,
 }
 
 /// An allocated function, with all that decides its lines.
@@ -36,6 +44,7 @@ pub struct Input<'a> {
     pub frame: &'a Frame,
     /// The rules in force on entry, if the platform describes frames.
     pub entry_rules: Option<&'static [FrameStep]>,
+    pub entry: Entry,
 }
 
 struct Walk<'a> {
@@ -47,10 +56,12 @@ struct Walk<'a> {
     is_framed: bool,
     /// Whether the unwind rules say that registers are saved. An epilogue leaves those in force.
     has_saved_rules: bool,
+    /// Whether a call may need labels around it, or a mark after it.
+    watches_calls: bool,
 }
 
 impl Linearizer {
-    pub fn run(&mut self, input: &Input<'_>, listing: &mut Listing) -> Result<(), OutOfReach> {
+    pub fn run(&mut self, input: &Input<'_>, listing: &mut Listing) -> Result<(), Problem> {
         listing.lines.clear();
         listing.steps.clear();
         listing.origin = 0;
@@ -60,7 +71,11 @@ impl Linearizer {
         self.find_framed_blocks(input.function);
         self.find_labels(input.function, input.order, listing);
         self.learn_rules(input, listing);
-        let bases = input.subtarget.target.hooks.bases(input.frame);
+        self.find_marks(input, listing);
+        let has_prologue_next = input.function.body(Block::ENTRY)[0].opcode == Opcode::PROLOGUE;
+        let label = FrameBuilder::new(input.frame, input.subtarget, listing).enter(input.entry, has_prologue_next);
+        self.patch_label = label.map(reference::index);
+        let bases = input.frame.bases(input.subtarget);
         let mut walk = Walk {
             input,
             function: input.function,
@@ -69,6 +84,7 @@ impl Linearizer {
             bases,
             is_framed: false,
             has_saved_rules: false,
+            watches_calls: !input.source.landing_pads.is_empty() || input.function.calls_returns_twice,
         };
         for (index, &block) in input.order.iter().enumerate() {
             walk.block(block, input.order.get(index + 1).copied())?;
@@ -106,11 +122,27 @@ impl Linearizer {
         }
     }
 
+    fn find_marks(&mut self, input: &Input<'_>, listing: &Listing) {
+        self.needs_mark.clear();
+        if !input.frame.needs.flags.contains(ir::FunctionFlags::MARK_BRANCH_TARGETS) {
+            return;
+        }
+        self.needs_mark.extend(input.function.blocks.iter().map(|block| block.is_pinned));
+        for &block in input.order {
+            let last = input.function.body(block).last().expect("a block ends with a terminator").opcode;
+            if last.0 >= Opcode::SHARED
+                && !listing.isa.properties(last).intersects(Properties::BRANCH | Properties::CALL)
+            {
+                input.function.edges(block).iter().for_each(|edge| self.needs_mark[edge.target.index()] = true);
+            }
+        }
+    }
+
     /// Runs the prologue for its frame steps alone.
     fn learn_rules(&mut self, input: &Input<'_>, listing: &mut Listing) {
         self.framed_rules.clear();
         let (Some(entry_rules), true) = (input.entry_rules, input.order.len() > 1) else { return };
-        input.subtarget.target.hooks.prologue(input.frame, listing);
+        FrameBuilder::new(input.frame, input.subtarget, listing).prologue();
         listing.lines.clear();
         let mut address = entry_rules[0];
         for step in listing.steps.drain(..) {
@@ -129,12 +161,15 @@ impl Linearizer {
 }
 
 impl Walk<'_> {
-    fn block(&mut self, block: Block, next: Option<Block>) -> Result<(), OutOfReach> {
+    fn block(&mut self, block: Block, next: Option<Block>) -> Result<(), Problem> {
         let data = &self.function.blocks[block.index()];
         if self.state.needs_label[block.index()] {
             self.listing.place_label(reference::label(block.0), data.align_log2);
         }
         self.enter(self.state.is_framed[block.index()].unwrap_or(true));
+        if self.state.needs_mark.get(block.index()) == Some(&true) {
+            self.builder().mark_label();
+        }
         let (last, others) = self.function.body(block).split_last().expect("a block ends with a terminator");
         for instruction in others {
             self.instruction(instruction, None)?;
@@ -144,13 +179,17 @@ impl Walk<'_> {
         match last.opcode {
             Opcode::JUMP => self.jump(edges[0].target, next),
             Opcode::ASSEMBLY => {
-                self.assembly(last, &edges[1..]);
+                self.assembly(last, &edges[1..])?;
                 self.jump(edges[0].target, next);
             }
             Opcode::UNREACHABLE => {}
             _ if properties.contains(Properties::BRANCH) => self.branch(last, edges, next),
             _ if properties.contains(Properties::EXIT) => {
                 self.epilogue();
+                if self.input.frame.needs.most_popped > 0 {
+                    let left = self.function.fields(last)[usize::from(self.listing.isa.info(last.opcode).field_count)];
+                    self.builder().pop_arguments(left);
+                }
                 self.instruction(last, None)?;
             }
             _ if properties.contains(Properties::CALL) => {
@@ -169,8 +208,12 @@ impl Walk<'_> {
             if is_framed != self.is_framed {
                 self.listing.frame_step(if is_framed { *address } else { entry_rules[0] });
             }
-            for &save in saves.iter().filter(|_| is_framed != self.has_saved_rules) {
+            for &save in saves {
                 match save {
+                    // An epilogue has undone the signature, but not the saves.
+                    FrameStep::ToggleSigned if is_framed != self.is_framed => self.listing.frame_step(save),
+                    FrameStep::ToggleSigned => {}
+                    _ if is_framed == self.has_saved_rules => {}
                     FrameStep::Saved(register, _) if !is_framed => {
                         self.listing.frame_step(FrameStep::Restored(register))
                     }
@@ -181,9 +224,14 @@ impl Walk<'_> {
         (self.is_framed, self.has_saved_rules) = (is_framed, is_framed);
     }
 
+    #[inline]
+    fn builder(&mut self) -> FrameBuilder<'_> {
+        FrameBuilder::new(self.input.frame, self.input.subtarget, self.listing)
+    }
+
     fn epilogue(&mut self) {
         if std::mem::take(&mut self.is_framed) {
-            self.input.subtarget.target.hooks.epilogue(self.input.frame, self.listing);
+            self.builder().epilogue();
         }
     }
 
@@ -211,22 +259,30 @@ impl Walk<'_> {
     }
 
     #[inline(always)]
-    fn instruction(&mut self, instruction: &Instruction, landing: Option<Block>) -> Result<(), OutOfReach> {
+    fn instruction(&mut self, instruction: &Instruction, landing: Option<Block>) -> Result<(), Problem> {
         if instruction.opcode.0 < Opcode::SHARED {
             return self.shared_instruction(instruction);
         }
         let is_call = || {
             self.listing.isa.properties(instruction.opcode) & (Properties::CALL | Properties::EXIT) == Properties::CALL
         };
-        if self.input.source.landing_pads.is_empty() || !is_call() {
+        if !self.watches_calls || !is_call() {
             return self.own_instruction(instruction);
         }
-        self.call_site(instruction, landing)
+        match self.input.source.landing_pads.is_empty() {
+            true => self.own_instruction(instruction)?,
+            false => self.call_site(instruction, landing)?,
+        }
+        // `longjmp` comes back by an indirect jump.
+        if self.function.calls_returns_twice && !self.state.needs_mark.is_empty() {
+            self.builder().mark_label();
+        }
+        Ok(())
     }
 
     /// The line is made where it will stay, since a copy of what was just written byte by byte is slow.
     #[inline(never)]
-    fn own_instruction(&mut self, instruction: &Instruction) -> Result<(), OutOfReach> {
+    fn own_instruction(&mut self, instruction: &Instruction) -> Result<(), Problem> {
         let (isa, origin) = (self.listing.isa, self.listing.origin);
         let line = self.listing.lines.push_mut(Line { origin, ..Line::new(instruction.opcode, &[], &[]) });
         let mut form = isa.form(instruction.opcode);
@@ -240,11 +296,15 @@ impl Walk<'_> {
             return Ok(());
         }
         let line = self.listing.lines.pop().expect("it was just added");
-        self.push(line, reaches)
+        if !reaches {
+            return self.builder().reach_far(line).map_err(too_far);
+        }
+        self.listing.push(line);
+        Ok(())
     }
 
     /// A call between labels, by which the exception tables know it.
-    fn call_site(&mut self, instruction: &Instruction, landing: Option<Block>) -> Result<(), OutOfReach> {
+    fn call_site(&mut self, instruction: &Instruction, landing: Option<Block>) -> Result<(), Problem> {
         let [start, end] = [self.listing.new_label(), self.listing.new_label()];
         self.listing.place_label(start, 0);
         self.own_instruction(instruction)?;
@@ -260,7 +320,7 @@ impl Walk<'_> {
         found.expect("a call unwinds to a landing pad").data
     }
 
-    fn shared_instruction(&mut self, instruction: &Instruction) -> Result<(), OutOfReach> {
+    fn shared_instruction(&mut self, instruction: &Instruction) -> Result<(), Problem> {
         let operands = self.function.operands(instruction);
         let copies = || self.input.subtarget.copies(operands[0].register, self.function.fields(instruction)[0] as u16);
         match instruction.opcode {
@@ -268,45 +328,43 @@ impl Walk<'_> {
             Opcode::SPILL => return self.spill_code(copies().store, operands[0].register, &operands[1]),
             Opcode::RELOAD => return self.spill_code(copies().load, operands[0].register, &operands[1]),
             Opcode::PROLOGUE => {
-                self.input.subtarget.target.hooks.prologue(self.input.frame, self.listing);
+                self.builder().prologue();
                 (self.is_framed, self.has_saved_rules) = (true, true);
             }
             Opcode::EPILOGUE => self.epilogue(),
-            Opcode::ASSEMBLY => self.assembly(instruction, &[]),
+            Opcode::ASSEMBLY => return self.assembly(instruction, &[]),
             _ => {}
         }
         Ok(())
     }
 
-    fn assembly(&mut self, instruction: &Instruction, labels: &[Edge]) {
-        let (source, own) = (self.input.source, ir::Value(self.function.fields(instruction)[0] as u32));
-        if Statement::has_text(&source.assemblies[source[own].data as usize]) {
-            let statement = Statement::new(source, own, self.function.operands(instruction), labels);
+    fn assembly(&mut self, instruction: &Instruction, labels: &[Edge]) -> Result<(), Problem> {
+        let (source, value) = (self.input.source, ir::Value(self.function.fields(instruction)[0] as u32));
+        let (assembly, allocated) =
+            (&source.assemblies[source[value].data as usize], self.function.operands(instruction));
+        let named = Statement::named_registers(assembly, allocated);
+        let copies = || allocated.iter().zip(&named).filter(|(operand, named)| operand.register != named.register);
+        for (operand, named) in copies().filter(|(operand, _)| !operand.is_def()) {
+            self.builder().copy(named.register, operand.register);
+        }
+        if Statement::has_text(assembly) {
+            let statement = Statement::new(source, value, &named, labels);
             let fields = [self.listing.statements.len() as i64, statement.size(self.input.subtarget.target.dialect)];
             self.listing.lines.push(Line { origin: self.listing.origin, ..Line::new(Opcode::ASSEMBLY, &[], &fields) });
             self.listing.statements.push(statement);
         }
-    }
-
-    /// A load or store, whose first register that is not optional is the one that it moves.
-    fn spill_code(&mut self, opcode: Opcode, register: Register, slot: &Operand) -> Result<(), OutOfReach> {
-        let (mut line, form) = (Line::new(opcode, &[], &[]), self.listing.isa.form(opcode));
-        let is_moved = |index: &usize| {
-            !form.operands[*index].is_optional && form.frame.is_some_and(|[base, _]| *index != base.into())
-        };
-        line.registers[(0..form.operands.len()).find(is_moved).expect("a load or store has a register")] = register;
-        let reaches = address(&mut line, form, self.input.frame.locate(self.function, &self.bases, slot.id));
-        self.push(line, reaches)
-    }
-
-    /// Adds a line, by the target's detour unless it `reaches` its slot.
-    fn push(&mut self, line: Line, reaches: bool) -> Result<(), OutOfReach> {
-        let Input { subtarget, frame, .. } = self.input;
-        if !reaches {
-            return subtarget.target.hooks.reach_far(&line, frame, self.listing).then_some(()).ok_or(OutOfReach);
+        for (operand, named) in copies().filter(|(operand, _)| operand.is_def()) {
+            if !labels.is_empty() {
+                return Err("has an `asm goto` with a result in a register that is never allocated");
+            }
+            self.builder().copy(operand.register, named.register);
         }
-        self.listing.push(line);
         Ok(())
+    }
+
+    fn spill_code(&mut self, opcode: Opcode, register: Register, slot: &Operand) -> Result<(), Problem> {
+        let place = self.input.frame.locate(self.function, &self.bases, slot.id);
+        self.builder().spill_code(opcode, register, place).map_err(too_far)
     }
 }
 
@@ -324,13 +382,4 @@ fn fill(line: &mut Line, form: &Form, instruction: &Instruction, function: &Func
         }
     }
     slot
-}
-
-/// Gives a line the address of its slot, and says whether its fields can hold that.
-#[inline(always)]
-fn address(line: &mut Line, form: &Form, (register, start): Base) -> bool {
-    let [base, offset] = form.frame.expect("an instruction with a slot has an address").map(usize::from);
-    line.registers[base] = register;
-    line.fields[offset] += start;
-    !reference::is_symbolic(line.fields[offset]) && form.accepts_field(line, offset) && form.admits(line)
 }

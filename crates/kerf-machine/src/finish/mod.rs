@@ -5,7 +5,7 @@ pub mod linearize;
 mod listing;
 mod print;
 pub mod relax;
-mod template;
+pub(crate) mod template;
 
 pub use encode::Encoder;
 pub use listing::{Line, Listing};

@@ -39,6 +39,21 @@ impl Statement {
         !assembly.template.trim().is_empty() || assembly.constraints.split(',').any(adds_text)
     }
 
+    /// The operands of an allocated instruction, each with the register that its constraint names, if it names one.
+    /// The allocator does not hand out every register, so the two may differ.
+    pub fn named_registers(assembly: &ir::Assembly, allocated: &[Operand]) -> Vec<Operand> {
+        let places = assembly.places.iter().filter(|place| place.kind != PlaceKind::Immediate);
+        let name = |(&operand, place): (&Operand, &ir::Place)| {
+            let kind = if let PlaceKind::Tied(result) = place.kind {
+                assembly.places[usize::from(result)].kind
+            } else {
+                place.kind
+            };
+            if let PlaceKind::Register(register) = kind { Operand { register, ..operand } } else { operand }
+        };
+        allocated.iter().zip(places).map(name).collect()
+    }
+
     /// `registers` are those of the allocated instruction, and `labels` the edges that it may jump along.
     pub fn new(function: &ir::Function, own: Value, registers: &[Operand], labels: &[Edge]) -> Self {
         let source = function.assemblies[function[own].data as usize].clone();

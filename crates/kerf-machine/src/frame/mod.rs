@@ -1,15 +1,30 @@
-//! The stack frame: what a function needs of it, and where each slot lies.
+//! The stack frame: what a function needs of it, where each part lies, and the code that makes and removes it.
 //!
-//! From the stack pointer upward a frame holds the outgoing arguments, the locals, and whatever the target saves.
-//! This module orders the locals. The target's [`Hooks`](crate::Hooks) place the areas and write the code.
+//! This is the only frame code. A description's `frame` gives the roles of registers and the instructions of single
+//! steps, and the function's convention says what is saved.
 
+mod entry;
+mod needs;
+mod prologue;
+mod reach;
+mod refusals;
+mod saves;
 mod scalable;
+mod shape;
+mod steps;
 mod wrap;
 
-use kerf_ir::{self as ir, Align, CallingConvention, FunctionFlags, Op, Register, SlotKind, refill};
-use kerf_target::{Features, RegisterSet};
+use kerf_ir::{self as ir, Align, FunctionFlags, Register, SlotKind, refill};
+use kerf_target::{FrameRole, RegisterSet};
 
+pub(crate) use self::entry::Entry;
+pub use self::needs::Needs;
+pub(crate) use self::reach::{OutOfReach, address};
+use self::saves::Save;
 pub use self::scalable::{MAX_SCALABLE_BYTES, MAX_VSCALE, Offset, ScalableArea};
+use self::shape::Shape;
+pub use self::shape::{Base, Bases};
+pub(crate) use self::steps::FrameBuilder;
 pub(crate) use self::wrap::Wrapper;
 use crate::Subtarget;
 use crate::code::{Function, Opcode, Properties, Role};
@@ -17,116 +32,26 @@ use crate::code::{Function, Opcode, Properties, Role};
 /// The largest frame, in bytes.
 pub const MAX_FRAME_BYTES: u64 = (1 << 31) - (1 << 20);
 
-/// What a function asks of its frame, known before registers are allocated.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Needs {
-    /// The function's attributes.
-    pub flags: FunctionFlags,
-    /// Its calling convention.
-    pub convention: CallingConvention,
-    /// Whether it calls anything, other than in a tail call.
-    pub has_calls: bool,
-    /// Whether the stack pointer moves after the prologue.
-    pub has_dynamic_stack: bool,
-    /// Whether the function, or an option, asks for a frame pointer.
-    pub wants_frame_pointer: bool,
-    /// The alignment that the prologue must give the stack, if it cannot count on the caller's.
-    pub realign: Option<Align>,
-    /// Whether it has a slot whose size depends on `vscale`, or may get one.
-    pub has_scalable_slots: bool,
-    /// In such a function: whether it may call one that does not keep scalable registers.
-    pub has_ordinary_calls: bool,
-    /// The bytes in which calls get their arguments: a multiple of the stack's alignment.
-    pub outgoing: u64,
-    /// The bytes that it keeps just below its incoming arguments.
-    pub below_incoming: u64,
-    /// The bytes of its own slots, without spills and padding.
-    pub slot_bytes: u64,
-    /// The slot of its stack protector.
-    pub guard: Option<ir::Slot>,
-    /// The bytes of its widest value.
-    pub widest_value: u16,
-    /// The bytes of the widest value that it passes to a callee or returns in a register.
-    pub widest_passed: u16,
-}
-
-impl Needs {
-    /// What follows from a function's slots.
-    pub(crate) fn of(function: &ir::Function, flags: FunctionFlags, stack_align: Align) -> Self {
-        let convention = match function.signature.convention {
-            _ if flags.contains(FunctionFlags::INTERRUPT) => CallingConvention::Interrupt,
-            _ if flags.contains(FunctionFlags::SIGNAL) => CallingConvention::Signal,
-            convention => convention,
-        };
-        let mut needs = Self { flags, convention, guard: function.guard, ..Self::default() };
-        let mut align = stack_align;
-        for slot in &function.slots {
-            match slot.kind {
-                SlotKind::Local => needs.slot_bytes = needs.slot_bytes.saturating_add(slot.size),
-                SlotKind::Scalable => needs.has_scalable_slots = true,
-                SlotKind::Outgoing => needs.outgoing = needs.outgoing.max(stack_align.round_up(slot.size)),
-                SlotKind::BelowIncoming => needs.below_incoming = needs.below_incoming.max(slot.size),
-                SlotKind::Incoming => continue,
-            }
-            align = align.max(slot.align);
-        }
-        needs.realign = (align > stack_align || flags.contains(FunctionFlags::REALIGN_STACK)).then_some(align);
-        needs
-    }
-
-    /// Records what an operation asks for.
-    #[inline]
-    pub(crate) fn note(&mut self, op: Op) {
-        match op {
-            Op::Alloca | Op::StackSave | Op::StackRestore | Op::SetJump => self.has_dynamic_stack = true,
-            Op::FrameAddress | Op::ReturnAddress => self.wants_frame_pointer = true,
-            _ => {}
-        }
-    }
-
-    /// Whether the locals are at a known distance from neither the stack pointer nor the frame pointer.
-    pub fn has_base_pointer(&self) -> bool {
-        (self.realign.is_some() || self.has_scalable_slots) && self.has_dynamic_stack
-    }
-
-    /// Whether the frame cannot do without a frame pointer.
-    pub fn has_frame_pointer(&self) -> bool {
-        self.wants_frame_pointer || self.has_dynamic_stack || self.realign.is_some()
-    }
-}
-
-/// An address: a register and an offset from it.
-pub type Base = (Register, i64);
-
-/// Where the areas of a frame start.
-#[derive(Clone, Copy, Debug)]
-pub struct Bases {
-    /// The outgoing arguments.
-    pub outgoing: Base,
-    /// The area that the outgoing arguments and the locals share, as it was after the prologue. It is aligned to the
-    /// stack's alignment, or as [`Needs::realign`] says.
-    pub locals: Base,
-    /// The incoming arguments.
-    pub incoming: Base,
-}
-
 /// A function's frame, once registers are allocated.
 #[derive(Clone, Debug, Default)]
 pub struct Frame {
     /// What it was asked for.
     pub needs: Needs,
-    /// The features that its code may use.
-    pub features: Features,
     /// The units that the function writes, its calls aside.
     pub written: RegisterSet,
-    /// The registers among them that the convention makes it keep, in the convention's order.
-    pub saved: Vec<Register>,
+    saves: Vec<Save>,
+    shape: Shape,
+    has_pointer: bool,
+    /// Whether it signs its return address.
+    signs: bool,
+    /// The register that its steps may overwrite.
+    scratch: Option<Register>,
     /// The bytes of the outgoing arguments and the locals together.
     pub size: u64,
     /// The part whose size depends on `vscale`.
     pub scalable: ScalableArea,
     /// Whether an instruction reaches the incoming arguments.
-    pub reads_incoming: bool,
+    reads_incoming: bool,
     /// Where each slot is in its area.
     offsets: Vec<u64>,
     /// The locals that some instruction reaches.
@@ -138,7 +63,7 @@ pub struct Frame {
 impl Frame {
     /// Finds the registers to save, and places the slots that are used and the first `kept` in any case.
     pub(crate) fn plan(&mut self, function: &mut Function, needs: Needs, subtarget: &Subtarget, kept: usize) {
-        (self.needs, self.features, self.written) = (needs, subtarget.features, RegisterSet::EMPTY);
+        (self.needs, self.written) = (needs, RegisterSet::EMPTY);
         refill(&mut self.offsets, function.slots.len(), 0);
         refill(&mut self.mentions, function.slots.len(), 0);
         self.used.clear();
@@ -153,15 +78,25 @@ impl Frame {
             None => self.survey(function, subtarget),
         }
         self.used.extend((0..function.slots.len() as u32).filter(|&slot| self.mentions[slot as usize] != 0));
-        let (convention, file) = (&subtarget.convention, &subtarget.target.description.registers);
-        let kept = convention.saved.iter().chain(&convention.partly_saved.1).copied();
-        self.saved.clear();
-        self.saved.extend(kept.filter(|&register| file.register(register).units.overlaps(self.written)));
         self.scalable = ScalableArea::default();
         if needs.has_scalable_slots {
             self.place_scalable(function, subtarget);
         }
-        self.place_locals(function, needs.realign.unwrap_or(subtarget.stack_align()));
+        self.place_locals(function, needs.slot_align());
+        self.has_pointer = match subtarget.frame.is_stack_a_base() {
+            true => self.needs.has_frame_pointer(),
+            false => self.size > 0 || self.reads_incoming || needs.has_dynamic_stack,
+        };
+        self.scratch = choose_scratch(function, subtarget);
+        self.find_saves(function, subtarget);
+        let saves_link =
+            || self.saves.iter().any(|save| Some(save.register) == subtarget.frame.register(FrameRole::Link));
+        self.signs = !needs.flags.contains(FunctionFlags::NAKED)
+            && (needs.flags.contains(FunctionFlags::ALWAYS_SIGN_RETURN)
+                || needs.flags.contains(FunctionFlags::SIGN_RETURN) && saves_link());
+        if self.size <= MAX_FRAME_BYTES {
+            self.place_saves(subtarget);
+        }
     }
 
     /// Finds the units that are written, and counts the mentions of slots.
@@ -231,15 +166,30 @@ impl Frame {
             SlotKind::Local => self.mentions[slot.index()] != 0,
             kind => kind != SlotKind::Scalable,
         };
-        is_placed.then(|| self.locate(function, bases, slot.0))
+        is_placed
+            .then(|| self.locate(function, bases, slot.0))
+            .filter(|&(_, offset)| Offset::unpack(offset).scaled == 0)
     }
 
     /// Whether the prologue has anything to do.
     pub(crate) fn is_empty(&self) -> bool {
-        self.size == 0
-            && self.saved.is_empty()
+        let is_plain = self.size == 0
+            && self.saves.is_empty()
+            && self.needs.below_incoming == 0
+            && !self.signs
             && !self.needs.convention.is_handler()
             && !self.needs.has_calls
-            && !self.needs.has_frame_pointer()
+            && !self.has_pointer;
+        is_plain || self.needs.flags.contains(FunctionFlags::NAKED)
     }
+}
+
+/// The scratch register, or the other one if an argument comes in that.
+fn choose_scratch(function: &Function, subtarget: &Subtarget) -> Option<Register> {
+    let [usual, other] = [FrameRole::Scratch, FrameRole::OtherScratch].map(|role| subtarget.frame.register(role));
+    let entry =
+        function.body(ir::Block::ENTRY).first().filter(|entry| entry.opcode == Opcode::ENTRY && other.is_some());
+    let is_taken =
+        entry.is_some_and(|entry| function.operands(entry).iter().any(|operand| Some(operand.register) == usual));
+    if is_taken { other } else { usual }
 }

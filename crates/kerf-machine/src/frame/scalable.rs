@@ -72,13 +72,6 @@ impl Needs {
     }
 }
 
-/// The bytes of a scalable register at [`MAX_VSCALE`].
-fn whole_bytes(subtarget: &Subtarget, register: Register) -> Option<u64> {
-    let (file, isa) = (&subtarget.target.description.registers, subtarget.target.instructions);
-    let mut infos = subtarget.scalable_types().filter_map(|ty| (isa.type_info)(isa, ty));
-    infos.find(|info| file.class(info.class).members.contains(register)).map(|info| info.bytes.into())
-}
-
 /// Makes the slot of each spilled scalable register a scalable one, large enough for whatever else it holds.
 fn scale_spill_slots(function: &mut Function, subtarget: &Subtarget) {
     let mut spills = Vec::new();
@@ -86,7 +79,7 @@ fn scale_spill_slots(function: &mut Function, subtarget: &Subtarget) {
         if let (Opcode::SPILL | Opcode::RELOAD, [register, slot]) = (instruction.opcode, function.operands(instruction))
         {
             let bytes = function.fields(instruction)[0] as u64;
-            let is_scalable = whole_bytes(subtarget, register.register) == Some(bytes);
+            let is_scalable = subtarget.scalable_bytes(register.register).map(u64::from) == Some(bytes);
             spills.push((slot.id as usize, if is_scalable { bytes / MAX_VSCALE } else { bytes }, is_scalable));
         }
     }
@@ -109,7 +102,9 @@ impl Frame {
         if self.needs.convention == CallingConvention::Scalable {
             let is_lost = |register| self.needs.has_ordinary_calls || self.written.contains(register);
             for &register in subtarget.convention.scalable_saved.iter().filter(|&&register| is_lost(register)) {
-                let Some(bytes) = whole_bytes(subtarget, register).map(|bytes| bytes / MAX_VSCALE) else { continue };
+                let Some(bytes) = subtarget.scalable_bytes(register).map(|bytes| u64::from(bytes) / MAX_VSCALE) else {
+                    continue;
+                };
                 let depth = area.reserve(bytes, Align::of(bytes));
                 area.saved.push((register, depth));
             }

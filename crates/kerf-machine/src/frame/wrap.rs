@@ -1,7 +1,7 @@
 //! Places the prologue. It goes into the latest block outside all loops that dominates every use of the frame, so that
 //! early exits run without one. The frame then exists in exactly the blocks that this block dominates.
 
-use kerf_ir::{Block, Cfg, Dominators, Loops, Span};
+use kerf_ir::{Block, Cfg, Dominators, FunctionFlags, Loops, Span};
 use kerf_target::RegisterSet;
 
 use super::Frame;
@@ -39,7 +39,7 @@ impl Wrapper {
 
     fn find_home(&mut self, function: &Function, frame: &Frame, subtarget: &Subtarget) -> Block {
         let file = &subtarget.target.description.registers;
-        let saved = frame.saved.iter().fold(RegisterSet::EMPTY, |all, &register| all | file.register(register).units);
+        let saved = frame.saves.iter().map(|save| save.register).collect::<RegisterSet>();
         let uses_frame = |instruction: &Instruction| {
             instruction.clobbers != 0
                 || subtarget.target.instructions.properties(instruction.opcode).contains(Properties::CALL)
@@ -54,6 +54,9 @@ impl Wrapper {
             && frame.needs.below_incoming == 0
             && frame.size <= MAX_WRAPPED_BYTES
             && !frame.needs.convention.is_handler()
+            && subtarget.conventions.variant(frame.needs.convention).is_none()
+            && !frame.needs.flags.intersects(FunctionFlags::KEEPS_REGISTERS | FunctionFlags::ALWAYS_SIGN_RETURN)
+            && !frame.needs_probes(frame.shape.end, subtarget)
             && !function.calls_returns_twice;
         if frame.is_empty() || !is_ordinary || !function.labels.is_empty() || needs_frame(Block::ENTRY) {
             return Block::ENTRY;

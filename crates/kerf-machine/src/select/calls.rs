@@ -1,11 +1,13 @@
 //! Instructions whose operands the convention or a constraint puts in place: calls, returns, entries and inline
 //! assembly.
 
-use kerf_ir::{self as ir, Block, CallFlags, Op, Passing, PlaceKind, Register, Span, Value};
-use kerf_target::{Class, Clobbers, RegisterSet};
+use kerf_ir::{self as ir, Block, CallFlags, CallingConvention, Op, Passing, PlaceKind, Register, Span, Value};
+use kerf_target::{Class, Clobbers, FrameRole, RegisterSet};
 
+use super::emit::CALL_CLOBBERS;
 use super::{Selector, handle};
 use crate::code::{Constraint, Opcode, Operand, Role, Virtual};
+use crate::finish::template::Statement;
 use crate::isa::Transfer;
 
 impl<'a> Selector<'a> {
@@ -65,10 +67,55 @@ impl<'a> Selector<'a> {
         for (result, register) in self.ir.results(call).zip(self.registers(signature.results)) {
             self.take(result, register);
         }
+        self.call_clobbers = self.clobbers_of(signature, inst.op == Op::Invoke);
         self.run_rules(Op::Call, call);
+        self.call_clobbers = None;
         if inst.op == Op::Call {
             self.receive_results(call);
         }
+    }
+
+    /// The entry of the function's clobbers for a call, if its convention is not the standard one.
+    #[inline]
+    fn clobbers_of(&mut self, signature: ir::Signature, may_unwind: bool) -> Option<u16> {
+        let (subtarget, standard) = (self.subtarget, self.subtarget.call_clobbers);
+        let variant = subtarget.conventions.variant(signature.convention)?;
+        self.needs.keeps_vectors |= subtarget.keeps_vectors(signature.convention);
+        let mut clobbers = variant.clobbers(&subtarget.target.description.registers);
+        clobbers.units |= subtarget.units_of(&self.ir.passings[signature.results.range()]) & subtarget.allocatable;
+        // An unwinder restores only what the standard convention keeps.
+        if may_unwind {
+            let partly = clobbers.partly | standard.partly;
+            clobbers = Clobbers { units: clobbers.units | standard.units, partly, ..standard };
+        }
+        clobbers.partly &= !clobbers.units;
+        Some(self.intern(clobbers))
+    }
+
+    /// The call that is being selected, if it is one.
+    pub(super) fn call(&self) -> Option<&'a ir::Call> {
+        let inst = &self.ir[self.root];
+        matches!(inst.op, Op::Call | Op::Invoke | Op::TailCall).then(|| &self.ir.calls[inst.data as usize])
+    }
+
+    /// The builtin `is_handler`.
+    pub fn is_handler(&self) -> bool {
+        self.needs.convention.is_handler()
+    }
+
+    /// The builtin `is_supervisor`.
+    pub fn is_supervisor(&self) -> bool {
+        self.needs.convention == CallingConvention::SupervisorInterrupt
+    }
+
+    /// The builtin `is_untracked`.
+    pub fn is_untracked(&self) -> bool {
+        self.call().is_some_and(|call| call.flags.contains(CallFlags::UNTRACKED))
+    }
+
+    /// The builtin `passes`.
+    pub fn passes(&self, register: i64) -> bool {
+        self.call().is_some_and(|call| self.registers(call.signature.params).any(|passed| passed.0 == register as u8))
     }
 
     /// Takes the results that a call leaves outside the allocator's registers, used or not.
@@ -99,7 +146,7 @@ impl<'a> Selector<'a> {
         let (result_places, arg_places) = assembly.places.split_at(results.len());
         let constraint = |this: &Self, kind, own: Value| match kind {
             PlaceKind::Class(class) => Constraint::Class(Class(class)),
-            PlaceKind::Register(register) => Constraint::Fixed(register),
+            PlaceKind::Register(register) if this.is_free(register) => Constraint::Fixed(register),
             _ => Constraint::Class(this.info(own).class),
         };
         for (result, place) in results.zip(result_places) {
@@ -119,11 +166,32 @@ impl<'a> Selector<'a> {
             self.pass(arg, wanted);
         }
         self.emit_passed(Opcode::ASSEMBLY, &[own.0.into()]);
-        let file = &self.subtarget.target.description.registers;
-        // A register of no class may hold the return address, which a function with calls saves.
-        let is_unmanaged = |&one: &Register| !file.classes.iter().any(|class| class.members.contains(one));
-        self.needs.has_calls |= assembly.aligns_stack || assembly.clobbers.iter().any(is_unmanaged);
-        self.clobber(assembly.clobbers.iter().fold(RegisterSet::EMPTY, |all, &one| all | file.register(one).units));
+        self.note_overwritten(assembly);
+    }
+
+    /// Whether an operand of assembly can be allocated to a register. If not, it is allocated to another, and copied.
+    fn is_free(&self, register: Register) -> bool {
+        let (subtarget, units) = (self.subtarget, self.subtarget.target.description.registers.register(register).units);
+        units.overlaps(subtarget.allocatable)
+            && !units.overlaps(subtarget.reserved | subtarget.role_units(FrameRole::Pointer))
+    }
+
+    /// Notes what assembly overwrites beside its allocated results.
+    fn note_overwritten(&mut self, assembly: &ir::Assembly) {
+        let (subtarget, has_text) = (self.subtarget, Statement::has_text(assembly));
+        let units = |register| subtarget.target.description.registers.register(register).units;
+        let copied = assembly.places.iter().filter_map(|place| match place.kind {
+            PlaceKind::Register(register) if !self.is_free(register) => Some(register),
+            _ => None,
+        });
+        let named =
+            copied.chain(assembly.clobbers.iter().copied()).fold(RegisterSet::EMPTY, |all, one| all | units(one));
+        let lost = named & !subtarget.role_units(FrameRole::Stack);
+        let [link, pointer] = [FrameRole::Link, FrameRole::Pointer].map(|role| subtarget.role_units(role));
+        // A function with calls saves the return address, and any frame pointer that is never allocated.
+        self.needs.has_calls |= assembly.aligns_stack || lost.overlaps((link | pointer) & !subtarget.allocatable);
+        self.needs.overwrites_frame_pointer |= has_text && lost.overlaps(pointer);
+        self.clobber(lost);
     }
 
     /// A long jump restores no register but the stack and frame pointers.
@@ -131,17 +199,22 @@ impl<'a> Selector<'a> {
         self.needs.note(Op::SetJump);
         self.out.calls_returns_twice = true;
         self.run_rules(Op::SetJump, own);
-        let classes = self.subtarget.target.description.registers.classes;
-        self.clobber(classes.iter().fold(RegisterSet::EMPTY, |all, class| all | class.units));
+        self.clobber(self.subtarget.allocatable);
     }
 
     /// Says that the last pending instruction overwrites `units`.
     fn clobber(&mut self, units: RegisterSet) {
-        let (clobbers, known) = (Clobbers { units, ..Clobbers::default() }, &mut self.out.clobbers);
-        let index = known.iter().position(|&own| own == clobbers).unwrap_or_else(|| {
+        let index = self.intern(Clobbers { units, ..Clobbers::default() });
+        self.state.pending.last_mut().expect("an instruction was just emitted").clobbers = index;
+    }
+
+    /// The index of an entry of the function's clobbers. That of standard calls is kept for them alone.
+    fn intern(&mut self, clobbers: Clobbers) -> u16 {
+        let known = &mut self.out.clobbers;
+        let found = (0..known.len()).find(|&index| known[index] == clobbers && index != usize::from(CALL_CLOBBERS));
+        found.unwrap_or_else(|| {
             known.push(clobbers);
             known.len() - 1
-        });
-        self.state.pending.last_mut().expect("an instruction was just emitted").clobbers = index as u16;
+        }) as u16
     }
 }

@@ -23,7 +23,7 @@ const ANY_REGISTER: i64 = -2;
 /// Marks the id of an operand as the index of a temporary.
 const TEMPORARY_ID: u32 = 1 << 31;
 /// The entry of [`Function::clobbers`](crate::code::Function::clobbers) for calls.
-const CALL_CLOBBERS: u16 = 1;
+pub(super) const CALL_CLOBBERS: u16 = 1;
 const SCRATCH_SLOT: SlotData = SlotData { kind: SlotKind::Local, size: 32, align: Align::of(16) };
 
 pub struct Temporary {
@@ -118,8 +118,12 @@ impl Selector<'_> {
         self.out.operands.append(&mut self.state.passed);
         instruction.operands.end = self.out.operands.len() as u32;
         if !properties.contains(Properties::EXIT) {
-            instruction.clobbers = CALL_CLOBBERS;
+            self.needs.has_standard_calls |= self.call_clobbers.is_none();
+            instruction.clobbers = self.call_clobbers.unwrap_or(CALL_CLOBBERS);
             self.needs.has_calls = true;
+        } else if self.needs.most_popped > 0 {
+            // An exit of a function that pops has one more field: the bytes that it leaves for its callee to pop.
+            self.out.fields.push(self.call().map_or(0, |call| call.signature.popped.into()));
         }
     }
 

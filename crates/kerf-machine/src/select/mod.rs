@@ -17,6 +17,7 @@ mod usage;
 
 use std::borrow::Cow;
 
+use kerf_emit::Referent;
 use kerf_ir::{self as ir, Block, Cfg, Dominators, Loops, Module, Op, Slot, Span, Value, refill};
 use kerf_target::{Cell, Clobbers};
 
@@ -25,10 +26,10 @@ use self::emit::Temporary;
 use self::extensions::Extensions;
 use self::renames::Renames;
 use self::usage::{Facts, Marks, Usage};
-use crate::Subtarget;
 use crate::code::{BlockData, Constraint, Function, Instruction, Opcode, Operand, Properties, Role, Virtual};
 use crate::frame::Needs;
 use crate::isa::InstructionSet;
+use crate::{Subtarget, reference};
 
 /// The selector's memory, which it reuses from function to function.
 #[derive(Default)]
@@ -79,6 +80,8 @@ pub struct Selector<'a> {
     /// The comparison in `out.code` that the code so far starts with, if only flags that it sets are read there.
     next_comparison: Option<usize>,
     scratch_slot: Option<Slot>,
+    /// The entry of [`Function::clobbers`] for the next call, if its convention is not the standard one.
+    call_clobbers: Option<u16>,
     all_lanes: Value,
     /// How many constants the block has made in vector registers.
     vector_constants: u32,
@@ -131,6 +134,7 @@ impl Selection {
             made_constant: 0,
             next_comparison: None,
             scratch_slot: None,
+            call_clobbers: None,
             all_lanes,
             vector_constants: 0,
         };
@@ -146,6 +150,16 @@ impl Selection {
     pub fn register_of(&mut self, value: Value) -> Option<Virtual> {
         let register = Some(self.usage.facts[value.index()].register).filter(|&own| own != Virtual::NONE)?;
         Some(if self.renames.is_empty() { register } else { self.renames.find(register) })
+    }
+
+    /// A reference to the routine called `name`.
+    pub fn routine(&mut self, name: &'static str) -> i64 {
+        let names = &mut self.runtime_names;
+        let index = names.iter().position(|known| known == name).unwrap_or_else(|| {
+            names.push(name.into());
+            names.len() - 1
+        });
+        reference::to(Referent::Symbol(ir::Symbol::Runtime(index as u32)), 0)
     }
 
     fn find_loops(&mut self, function: &ir::Function) -> bool {

@@ -217,12 +217,7 @@ impl Selector<'_> {
 
     /// A reference to the routine called `name`.
     pub fn routine(&mut self, name: &'static str) -> i64 {
-        let names = &mut self.state.runtime_names;
-        let index = names.iter().position(|own| own == name).unwrap_or_else(|| {
-            names.push(name.into());
-            names.len() - 1
-        });
-        reference::to(Referent::Symbol(Symbol::Runtime(index as u32)), 0)
+        self.state.routine(name)
     }
 
     /// The number of the first of `masks` that does what a shuffle does.
@@ -300,11 +295,6 @@ impl Selector<'_> {
     /// The builtin `all_lanes`.
     pub fn all_lanes(&self) -> i64 {
         handle(self.all_lanes)
-    }
-
-    /// The builtin `is_handler`.
-    pub fn is_handler(&self) -> bool {
-        self.needs.convention.is_handler()
     }
 
     /// The builtin `space`.

@@ -49,7 +49,7 @@ fn opcodes() -> &'static [OpcodeInfo] {
         info("plain", Properties::empty()),
         OpcodeInfo {
             commutes: Some([1, 2]),
-            memory_forms: &[MemoryForm { operand: 2, bytes: 4, opcode: PLAIN }],
+            memory_forms: &[MemoryForm { operand: 2, bytes: 4, is_aligned: false, opcode: PLAIN }],
             ..info("add", Properties::empty())
         },
         info("constant", Properties::REMATERIALIZABLE),
@@ -75,7 +75,7 @@ fn environment(singles: u8, pairs: u8, classes: &[(Range<u8>, u8)], saved: Regis
         bank: Class(*bank),
     });
     let registers = RegisterFile { registers, classes: classes.collect::<Vec<_>>().leak() };
-    Environment { registers, opcodes: opcodes(), available: set(0..singles), saved, optimize: true }
+    Environment { registers, opcodes: opcodes(), available: set(0..singles), saved, slot_align: 16, optimize: true }
 }
 
 fn kind(class: u8, sizes: &'static [u16], narrow: u8) -> Kind {

@@ -85,7 +85,7 @@ impl Lowering<'_> {
         let middle = self.function.passings.len();
         self.push_passings(result.0, &result.1)?;
         let (params, results) = (Span::new(start, middle), Span::new(middle, self.function.passings.len()));
-        Ok(Signature { convention, params, results, variadic_after })
+        Ok(Signature { convention, params, results, variadic_after, popped: 0 })
     }
 
     /// Says how each leaf of one argument or result travels.

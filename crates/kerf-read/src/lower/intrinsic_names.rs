@@ -106,7 +106,7 @@ impl Intrinsic {
             | "strip.invariant.group"
             | "threadlocal.address" => Self::Identity,
             "allow.runtime.check" | "allow.ubsan.check" | "widenable.condition" => Self::Answer(1),
-            "readsteadycounter" | "get.dynamic.area.offset" => Self::Answer(0),
+            "readsteadycounter" => Self::Answer(0),
             "is.constant" => Self::IsConstant,
             "objectsize" => Self::ObjectSize,
             _ => return None,

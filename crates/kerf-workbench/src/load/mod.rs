@@ -8,10 +8,9 @@ use kerf_desc::Source;
 use kerf_desc::model::Machine;
 use kerf_emit::Platform;
 use kerf_ir::{Align, Type};
-use kerf_machine::frame::{Bases, Frame, Needs};
 use kerf_machine::isa::{InstructionSet, Origin};
-use kerf_machine::{Hooks, Listing, Target};
-use kerf_target::{Features, RegisterSet};
+use kerf_machine::{Hooks, Target};
+use kerf_target::Features;
 
 use crate::Error;
 
@@ -82,22 +81,6 @@ pub(crate) fn model_of(instructions: &InstructionSet) -> &'static Machine {
 struct Frameless;
 
 impl Hooks for Frameless {
-    fn reserved(&self, _: &Needs) -> RegisterSet {
-        RegisterSet::EMPTY
-    }
-
-    fn bases(&self, _: &Frame) -> Bases {
-        unreachable!("{NO_FRAMES}")
-    }
-
-    fn prologue(&self, _: &Frame, _: &mut Listing) {
-        unreachable!("{NO_FRAMES}")
-    }
-
-    fn epilogue(&self, _: &Frame, _: &mut Listing) {
-        unreachable!("{NO_FRAMES}")
-    }
-
     fn pad(&self, _: &mut Vec<u8>, _: usize) {
         unreachable!("{NO_FRAMES}")
     }

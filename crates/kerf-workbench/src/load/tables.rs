@@ -14,6 +14,11 @@ fn each<T, U>(items: impl IntoIterator<Item = T>, make: impl FnMut(T) -> U) -> &
     items.into_iter().map(make).collect::<Vec<_>>().leak()
 }
 
+fn convention(definition: &'static kerf_desc::model::ConventionDefinition) -> ConventionText {
+    let settings = each(&definition.settings, |(key, words)| (key.as_str(), each(words, String::as_str)));
+    ConventionText { name: &definition.name, requires: definition.requires, settings }
+}
+
 pub fn description(machine: &'static Machine) -> Description {
     Description {
         name: &machine.name,
@@ -22,11 +27,9 @@ pub fn description(machine: &'static Machine) -> Description {
         processors: each(&machine.processors, |(name, features)| Processor { name, features: *features }),
         registers: register_file(machine),
         types: each(&machine.types, |&(own, _)| own),
-        conventions: each(&machine.conventions, |own| ConventionText {
-            name: &own.name,
-            requires: own.requires,
-            settings: each(&own.settings, |(key, words)| (key.as_str(), each(words, String::as_str))),
-        }),
+        conventions: each(&machine.conventions, convention),
+        variants: each(&machine.variants, convention),
+        frame: &machine.frame,
         legal: &machine.legal,
         shuffles: each(&machine.shuffles, |own| ShuffleForm {
             ty: own.ty,

@@ -88,6 +88,7 @@ impl Walk<'_> {
             let is_possible = operand.is_use()
                 && self.state(value).register.is_none()
                 && self.origin(value) == Origin::Computed
+                && (!form.is_aligned || u64::from(form.bytes) <= self.context.environment.slot_align)
                 && form.bytes <= self.function.virtuals[value.index()].bytes
                 && operands.iter().filter(|other| other.is_use() && other.value() == value).count() == 1
                 && operands.iter().all(|other| other.constraint != Constraint::Tied(form.operand));

@@ -1,0 +1,79 @@
+//! Resolves the lines of `frame` items, and checks that the frame builder has all that it needs.
+
+use kerf_target::{FrameRole, FrameSetting, FrameSize, FrameStepKind, HandlerSteps, PairedSaves, SHARED_OPCODES};
+
+use super::Checker;
+use super::declarations::parse_convention;
+use crate::parse::syntax::{Item, Name};
+use crate::source::Result;
+
+/// Keys that are of no use without another.
+const COMPANIONS: [(&str, &str); 7] = [
+    ("push", "pop"),
+    ("touch", "branch_if_above"),
+    ("touch", "scratch"),
+    ("align", "scratch"),
+    ("add_scaled", "scratch"),
+    ("sign", "authenticate"),
+    ("mark_entry", "mark_label"),
+];
+
+impl Checker {
+    pub fn check_frame(&mut self, items: &[Item]) -> Result<()> {
+        let mut keys = Vec::new();
+        for item in items {
+            let Item::Frame { requires, settings } = item else { continue };
+            let requires = self.requirement(requires)?;
+            for (key, words) in settings {
+                self.machine.frame.push((requires, self.frame_setting(key, words)?));
+                keys.push(key);
+            }
+        }
+        let find = |wanted: &str| keys.iter().find(|key| key.text == wanted);
+        let basics = ["stack", "pointer", "add"].map(|wanted| (keys.first(), wanted));
+        for (key, wanted) in basics.into_iter().chain(COMPANIONS.map(|(key, wanted)| (find(key), wanted))) {
+            if let (Some(key), None) = (key, find(wanted)) {
+                return key.place.fail(format!("this frame also needs `{wanted}`"));
+            }
+        }
+        Ok(())
+    }
+
+    fn frame_setting(&self, key: &Name, words: &[Name]) -> Result<FrameSetting> {
+        let text = key.text.as_str();
+        Ok(match (text, words) {
+            (_, [word]) if let Some(role) = FrameRole::from_name(text) => {
+                FrameSetting::Role(role, self.register(word)?)
+            }
+            (_, [word]) if let Some(size) = FrameSize::from_name(text) => {
+                FrameSetting::Size(size, word.number::<u16>()?.into())
+            }
+            (_, [word]) if let Some(step) = FrameStepKind::from_name(text) => {
+                FrameSetting::Step(step, self.step(word, step.operands())?)
+            }
+            ("pairs", [class, bytes, save, restore]) => FrameSetting::Pairs(PairedSaves {
+                class: self.class(class)?,
+                bytes: bytes.number()?,
+                save: self.step(save, (2, 2))?,
+                restore: self.step(restore, (2, 2))?,
+            }),
+            ("handler", [convention, enter, leave, bytes]) => FrameSetting::Handler(HandlerSteps {
+                convention: parse_convention(convention)?,
+                enter: self.step(enter, (0, 0))?,
+                leave: self.step(leave, (0, 0))?,
+                bytes: bytes.number::<u16>()?.into(),
+            }),
+            _ => return key.place.fail(format!("`{text}` with {} values is not a setting of a frame", words.len())),
+        })
+    }
+
+    /// The opcode of an instruction that must have so many registers and fields.
+    fn step(&self, name: &Name, (registers, fields): (usize, usize)) -> Result<u16> {
+        let index = self.instruction(name)?;
+        let layout = &self.machine.instructions[index].layout;
+        if (layout.registers.len(), layout.fields.len()) != (registers, fields) {
+            return Err(name.is_not(&format!("an instruction with {registers} registers and {fields} fields")));
+        }
+        Ok(index as u16 + SHARED_OPCODES)
+    }
+}

@@ -1,0 +1,139 @@
+//! A target with its features and its ABI chosen.
+
+use kerf_ir::{Align, CallingConvention, Register, Type};
+use kerf_target::{ClassInfo, Clobbers, Convention, Conventions, Features, FrameRole, FrameRules, RegisterSet};
+
+use crate::Target;
+use crate::code::VirtualInfo;
+use crate::isa::Copies;
+
+/// A target with its features and its calling convention chosen.
+#[derive(Clone)]
+pub struct Subtarget {
+    /// The target.
+    pub target: &'static Target,
+    /// Its features.
+    pub features: Features,
+    /// Its convention.
+    pub convention: Convention,
+    /// What a call overwrites.
+    pub call_clobbers: Clobbers,
+    /// The registers that the system or the user keeps. No code allocates, saves or borrows them.
+    pub reserved: RegisterSet,
+    /// The conventions of single functions and calls.
+    pub(crate) conventions: Conventions,
+    pub(crate) frame: FrameRules,
+    /// The units of all classes.
+    pub(crate) allocatable: RegisterSet,
+    /// The widest class of single registers that pointers are held in.
+    integers: &'static ClassInfo,
+    /// For each register, the bytes of the widest type that it holds, scalable ones aside.
+    widths: Vec<u16>,
+    /// The copies that exist with these features, the narrowest first.
+    copies: Vec<Copies>,
+}
+
+impl Subtarget {
+    /// Chooses features and a convention.
+    pub fn new(target: &'static Target, features: Features, convention: Convention) -> Self {
+        let mut copies: Vec<_> =
+            target.instructions.copies.iter().copied().filter(|copies| copies.requires.holds(features)).collect();
+        copies.sort_by_key(|copies| copies.bytes);
+        let (description, isa) = (target.description, target.instructions);
+        let file = &description.registers;
+        let mut widths = vec![0; file.registers.len()];
+        let types = description.types.iter().filter(|entry| entry.requires.holds(features) && !entry.ty.is_scalable());
+        for VirtualInfo { class, bytes } in types.filter_map(|entry| (isa.type_info)(isa, entry.ty)) {
+            for member in file.class(class).order {
+                widths[usize::from(member.0)] = bytes.max(widths[usize::from(member.0)]);
+            }
+        }
+        let pointers = (isa.type_info)(isa, description.addressing.pointer).expect("a register holds a pointer").class;
+        Self {
+            target,
+            features,
+            call_clobbers: convention.clobbers(file),
+            conventions: Conventions::new(description, features, convention.clone()),
+            convention,
+            reserved: RegisterSet::EMPTY,
+            frame: FrameRules::new(description.frame, features),
+            allocatable: file.classes.iter().fold(RegisterSet::EMPTY, |all, class| all | class.units),
+            integers: file.class(file.class(pointers).bank),
+            widths,
+            copies,
+        }
+    }
+
+    /// A register that every frame has.
+    #[inline]
+    pub(crate) fn role(&self, role: FrameRole) -> Register {
+        self.frame.register(role).expect("a target that makes code describes its frames")
+    }
+
+    /// The units of the register that has a role, if one has.
+    #[inline]
+    pub(crate) fn role_units(&self, role: FrameRole) -> RegisterSet {
+        let file = &self.target.description.registers;
+        self.frame.register(role).map_or(RegisterSet::EMPTY, |register| file.register(register).units)
+    }
+
+    /// An allocatable register that is moved as `register` is. One that is in no class counts as an integer register.
+    #[inline]
+    pub(crate) fn stand_in(&self, register: Register) -> Register {
+        let units = self.target.description.registers.register(register).units;
+        if units.overlaps(self.allocatable) { register } else { self.integers.order[0] }
+    }
+
+    #[inline]
+    pub(crate) fn is_integer(&self, register: Register) -> bool {
+        self.integers.members.contains(self.stand_in(register))
+    }
+
+    pub(crate) fn word_bytes(&self) -> u16 {
+        self.whole_bytes(self.integers.order[0])
+    }
+
+    /// The bytes that keep all of a register but a scalable part. There are none if these features give it no type.
+    #[inline]
+    pub(crate) fn whole_bytes(&self, register: Register) -> u16 {
+        self.widths[usize::from(self.stand_in(register).0)]
+    }
+
+    /// The bytes of a scalable register at the greatest `vscale`.
+    pub(crate) fn scalable_bytes(&self, register: Register) -> Option<u16> {
+        let (file, isa) = (&self.target.description.registers, self.target.instructions);
+        let mut infos = self.scalable_types().filter_map(|ty| (isa.type_info)(isa, ty));
+        infos.find(|info| file.class(info.class).members.contains(register)).map(|info| info.bytes)
+    }
+
+    /// Whether a convention other than the standard one keeps some vector register whole.
+    #[inline]
+    pub(crate) fn keeps_vectors(&self, name: CallingConvention) -> bool {
+        let keeps =
+            |variant: &Convention| variant.saves_all || variant.saved.iter().any(|&saved| !self.is_integer(saved));
+        self.conventions.variant(name).is_some_and(keeps)
+    }
+
+    /// The cheapest instructions that keep `bytes` of a register.
+    pub(crate) fn copies(&self, register: Register, bytes: u16) -> &Copies {
+        let file = &self.target.description.registers;
+        let serves = |copies: &&Copies| copies.bytes >= bytes && file.class(copies.class).members.contains(register);
+        self.copies.iter().find(serves).expect("a description has `copies` for every register and type")
+    }
+
+    /// The scalable types that registers hold.
+    pub(crate) fn scalable_types(&self) -> impl Iterator<Item = Type> {
+        let types = self.target.description.types.iter();
+        types.filter(|entry| entry.ty.is_scalable() && entry.requires.holds(self.features)).map(|entry| entry.ty)
+    }
+
+    /// The scalable mask with the most lanes, if there are any.
+    pub(crate) fn longest_mask(&self) -> Option<Type> {
+        self.scalable_types().filter(|ty| ty.element() == Type::I1).max()
+    }
+
+    /// The alignment of the stack pointer at a call.
+    pub(crate) fn stack_align(&self) -> Align {
+        self.convention.stack_align()
+    }
+}
