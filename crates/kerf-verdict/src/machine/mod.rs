@@ -1,1 +1,53 @@
 //! Verdicts on target features and on the parts of a triple.
+
+mod aarch64;
+mod avr;
+mod features;
+mod riscv;
+mod riscv_isa;
+mod systems;
+mod triple;
+mod x86;
+
+pub use features::{FeatureSet, FeatureTable};
+pub use systems::{Guard, System, ThreadLocals};
+pub use triple::{Environment, refused_architecture};
+
+use crate::Verdict;
+
+/// Names that share a verdict.
+#[derive(Clone, Copy, Debug)]
+pub struct Row {
+    /// The names, with spaces between them.
+    pub names: &'static str,
+    /// What Kerf does with each.
+    pub verdict: Verdict,
+}
+
+impl Row {
+    /// Its names, one by one.
+    pub fn names(&self) -> impl Iterator<Item = &'static str> + use<> {
+        self.names.split(' ')
+    }
+}
+
+/// The features of the architecture whose usual name in a triple is `architecture`.
+pub fn features_of(architecture: &str) -> Option<&'static FeatureTable> {
+    match architecture {
+        "x86_64" => Some(&x86::TABLE),
+        "aarch64" => Some(&aarch64::TABLE),
+        "riscv32" => Some(&riscv::RV32),
+        "riscv64" => Some(&riscv::RV64),
+        "avr" => Some(&avr::TABLE),
+        _ => None,
+    }
+}
+
+/// Every row, under the title of its table.
+pub fn tables() -> Vec<(String, Vec<Row>)> {
+    let features = [&x86::TABLE, &aarch64::TABLE, &riscv::RV32, &avr::TABLE]
+        .map(|table| (format!("Features of {}", table.title), table.rows.to_vec()));
+    let systems = ("Systems".to_owned(), systems::SYSTEMS.iter().map(|system| system.row).collect());
+    let others = ("Other parts of a triple".to_owned(), [triple::ARCHITECTURES, triple::OTHER_WORDS].concat());
+    [systems, others].into_iter().chain(features).collect()
+}

@@ -1,0 +1,143 @@
+//! Sets of LLVM's target features. As in LLVM, turning a feature on brings along what it implies, and turning it off
+//! takes away what implies it.
+
+use std::collections::BTreeSet;
+use std::sync::OnceLock;
+
+use super::Row;
+use crate::Verdict::{self, Harmless, Honoured, Refused};
+
+pub(super) const SELECTED: Verdict = Honoured("code uses its instructions");
+pub(super) const UNUSED: Verdict =
+    Harmless("it permits instructions that only an intrinsic or assembly asks for; what it implies counts");
+pub(super) const TUNING: Verdict = Harmless("it bears only on speed");
+pub(super) const RETIRED: Verdict = Harmless("front ends on an earlier LLVM pass it, and LLVM 22 ignores it too");
+
+/// Each feature on the left implies all those on the right. Only what bears on Kerf's output is listed.
+pub(super) type Implication = (&'static str, &'static str);
+
+/// All the features that LLVM knows for one architecture.
+#[derive(Debug)]
+pub struct FeatureTable {
+    pub(super) title: &'static str,
+    pub(super) rows: &'static [Row],
+    pub(super) implications: &'static [Implication],
+    /// The feature that names the other width of the architecture.
+    pub(super) other_width: Option<&'static str>,
+    /// Every feature, sorted by name. It is made when the first is looked up.
+    pub(super) index: OnceLock<Vec<Entry>>,
+}
+
+#[derive(Debug)]
+pub(super) struct Entry {
+    name: &'static str,
+    verdict: &'static Verdict,
+    implies: &'static str,
+}
+
+impl FeatureTable {
+    pub(super) const fn new(title: &'static str, rows: &'static [Row], implications: &'static [Implication]) -> Self {
+        Self { title, rows, implications, other_width: None, index: OnceLock::new() }
+    }
+
+    pub(super) const fn excluding(mut self, other_width: &'static str) -> Self {
+        self.other_width = Some(other_width);
+        self
+    }
+
+    fn entry(&self, name: &str) -> Option<&Entry> {
+        let find = |index: &[Entry], name| index.binary_search_by_key(&name, |entry| entry.name).ok();
+        let index = self.index.get_or_init(|| {
+            let entries = |row: &'static Row| row.names().map(|name| Entry { name, verdict: &row.verdict, implies: "" });
+            let mut index: Vec<_> = self.rows.iter().flat_map(entries).collect();
+            index.sort_by_key(|entry| entry.name);
+            for &(names, implied) in self.implications {
+                for name in names.split(' ') {
+                    let place = find(&index, name).expect("a feature that implies others has a verdict");
+                    index[place].implies = implied;
+                }
+            }
+            index
+        });
+        find(index, name).map(|place| &index[place])
+    }
+
+    /// What Kerf does if the feature is on, unless LLVM has none of that name.
+    pub fn verdict(&self, name: &str) -> Option<Verdict> {
+        match self.other_width == Some(name) {
+            true => Some(Refused("the triple has the other width")),
+            false => self.entry(name).map(|entry| *entry.verdict),
+        }
+    }
+
+    /// The names of all features.
+    pub fn names(&self) -> impl Iterator<Item = &'static str> {
+        self.rows.iter().flat_map(Row::names)
+    }
+}
+
+/// The features that are on. It holds all that any of them implies.
+#[derive(Clone, Debug)]
+pub struct FeatureSet {
+    table: &'static FeatureTable,
+    on: BTreeSet<&'static str>,
+}
+
+impl FeatureSet {
+    /// No features.
+    pub fn new(table: &'static FeatureTable) -> Self {
+        Self { table, on: BTreeSet::new() }
+    }
+
+    /// Whether a feature is on.
+    pub fn has(&self, name: &str) -> bool {
+        self.on.contains(name)
+    }
+
+    /// The features that are on, in the order of their names.
+    pub fn iter(&self) -> impl Iterator<Item = &'static str> {
+        self.on.iter().copied()
+    }
+
+    /// Turns a feature on, and says whether LLVM knows it.
+    pub fn enable(&mut self, name: &str) -> bool {
+        let Some(entry) = self.table.entry(name) else { return false };
+        if self.on.insert(entry.name) {
+            entry.implies.split_terminator(' ').for_each(|implied| _ = self.enable(implied));
+        }
+        true
+    }
+
+    /// Turns a feature off.
+    pub fn disable(&mut self, name: &str) {
+        if self.on.remove(name) {
+            let needs_it = |other: &&str| {
+                self.table.entry(other).is_some_and(|entry| entry.implies.split(' ').any(|implied| implied == name))
+            };
+            let dependents: Vec<_> = self.iter().filter(needs_it).collect();
+            dependents.into_iter().for_each(|dependent| self.disable(dependent));
+        }
+    }
+
+    /// Applies a list such as `+avx2,-fma`. The error is a feature that it turns on and that LLVM does not know. To turn
+    /// such a one off changes nothing, since no code uses it.
+    pub fn apply<'a>(&mut self, changes: &'a str) -> Result<(), &'a str> {
+        for change in changes.split(',').map(str::trim).filter(|change| !change.is_empty()) {
+            let name = change.trim_start_matches(['+', '-']);
+            if change.starts_with('-') {
+                self.disable(name);
+            } else if !self.enable(name) && !self.enable(&name.to_ascii_lowercase()) {
+                return Err(name);
+            }
+        }
+        Ok(())
+    }
+
+    /// The first feature that is on and refused, and the reason.
+    pub fn refusal(&self) -> Option<(&'static str, &'static str)> {
+        self.iter().find_map(|name| match self.table.verdict(name)? {
+            Refused(reason) => Some((name, reason)),
+            Honoured(_) | Harmless(_) => None,
+        })
+    }
+}
