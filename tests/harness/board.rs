@@ -14,7 +14,7 @@ const RV32_LIBRARIES: &str =
     "-L/usr/lib/picolibc/riscv64-unknown-elf/lib/rv32i/ilp32 -Wl,--start-group -lc -lm -lgcc -Wl,--end-group";
 
 pub struct Board {
-    name: &'static str,
+    pub name: &'static str,
     triple: &'static str,
     features: &'static str,
     abi: Option<&'static str>,
@@ -44,7 +44,7 @@ const AVR: Board = Board {
     emulator: "simavr -m atmega644p -f 16000000",
 };
 
-const BOARDS: &[Board] = &[RV32I, Board { name: "rv32imafdc", features: "+m,+a,+f,+d,+c,+zba,+zbb", ..RV32I }, AVR];
+pub const BOARDS: &[Board] = &[RV32I, Board { name: "rv32imafdc", features: "+m,+a,+f,+d,+c,+zba,+zbb", ..RV32I }, AVR];
 
 /// The calls of a file in `run/` on each board that its `; except:` line does not name.
 pub fn trials(file: &File) -> Vec<Trial> {
@@ -58,7 +58,7 @@ pub fn trials(file: &File) -> Vec<Trial> {
 }
 
 impl Board {
-    fn execute(&self, module: &str, optimize: bool) -> Result<i64, Failed> {
+    pub fn execute(&self, module: &str, optimize: bool) -> Result<i64, Failed> {
         let options = Options {
             triple: Some(self.triple.into()),
             features: self.features.into(),

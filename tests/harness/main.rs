@@ -7,6 +7,7 @@ mod damage;
 mod debug;
 #[path = "../../crates/kerf-legalize/tests/legalize/entry.rs"]
 mod entry;
+mod frames;
 #[path = "../../crates/kerf-legalize/tests/legalize/generate.rs"]
 mod generate;
 mod machine;
@@ -112,6 +113,7 @@ fn main() {
     trials.extend(File::all_in("snapshot").iter().map(|file| file.trial("", snapshot::check)));
     trials.extend(File::all_in("refuse").iter().map(|file| file.trial("", refuse::check)));
     trials.extend(["run", "snapshot"].into_iter().flat_map(File::all_in).flat_map(|file| damage::trials(&file)));
+    trials.extend(frames::trials());
     trials.extend(matrix::trials());
     trials.extend(splats::trials());
     libtest_mimic::run(&Arguments::from_args(), trials).exit();

@@ -521,6 +521,8 @@ operations! {
     FrameAddress "frame_address" () -> (Pointer) Pure, data Number;
     /// The number counts frames upward, as for `frame_address`. After legalization it is 0 in both.
     ReturnAddress "return_address" () -> (Pointer) Pure, data Number;
+    /// A return address as a frame keeps it, without any signature. It is used only where it is legal.
+    StripSignature "strip_signature" (Pointer) -> (Pointer) Pure;
     /// The address of this thread's copy of a variable.
     ThreadLocal "thread_local" () -> (Pointer) Reads, form TlsModel, data Symbol;
     ThreadPointer "thread_pointer" () -> (Pointer) Reads;

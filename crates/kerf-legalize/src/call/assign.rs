@@ -342,7 +342,9 @@ impl Assignment {
         let mut arrivals = self.places.iter().map(|place| match place.location {
             Location::Register(_) => registers.next().expect("each register has a value"),
             Location::Stack(offset) => b.load(place.ty, on_stack(offset)),
-            Location::Object { offset, size, align } => super::aligned_object(b, on_stack(offset), size, align),
+            Location::Object { offset, size, align } => {
+                super::aligned_object(b, self.convention(b), on_stack(offset), size, align)
+            }
         });
         let value = |((own, passing), route): (_, &Route)| {
             if super::is_plain(b, own, passing) {

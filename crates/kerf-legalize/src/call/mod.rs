@@ -13,7 +13,7 @@ use kerf_ir::{
     Align, Call, CallFlags, CallingConvention, Edge, Flags, Inst, Memory, Op, Passing, Position, Register, Signature,
     SlotKind, Span, Type, Value,
 };
-use kerf_target::Variadic;
+use kerf_target::{Convention, Variadic};
 use smallvec::SmallVec;
 
 pub(crate) use entry::{Frame, enter, leave};
@@ -174,9 +174,10 @@ fn local_copy(b: &Builder<'_>, source: Parts, size: u32, align: Align) -> Parts 
     copy.pointer
 }
 
-/// The address of a `byval` parameter. Where a caller cannot align its stack, the callee makes an aligned copy.
-fn aligned_object(b: &Builder<'_>, object: Address, size: u32, align: Align) -> Parts {
-    if b.contract.can_realign() || align <= b.contract.convention.stack_align() {
+/// The address of a `byval` parameter. The callee makes an aligned copy where a caller cannot align its stack, and
+/// where a tail call may have moved the arguments.
+fn aligned_object(b: &Builder<'_>, convention: &Convention, object: Address, size: u32, align: Align) -> Parts {
+    if b.contract.can_realign() && !convention.callee_pops || align <= convention.stack_align() {
         return object.pointer;
     }
     let copy = b.slot_address(b.new_slot(SlotKind::Local, size.max(1).into(), align));
@@ -256,7 +257,7 @@ fn push_call(
     popped: u32,
 ) -> List {
     let is_scalable =
-        registers.iter().any(|(_, value)| value.ty.is_scalable()) || results.is_some_and(|own| own.is_scalable);
+        registers.iter().any(|(_, value)| value.ty.is_scalable()) || results.is_some_and(|results| results.is_scalable);
     let results = results.into_iter().flat_map(Assignment::registers);
     let signature = Signature {
         convention: legal_convention(b, site.details.signature.convention, is_scalable),

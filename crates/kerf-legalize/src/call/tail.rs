@@ -87,7 +87,7 @@ fn check(
     {
         return Err("an argument travels as the address of a copy");
     }
-    if arguments.stack_align > parameters.stack_align {
+    if arguments.stack_align > parameters.stack_align && !arguments.convention(b).callee_pops {
         return Err("a stack argument needs more alignment than the caller's own have");
     }
     let fits = match is_guaranteed {

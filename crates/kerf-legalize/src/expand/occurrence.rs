@@ -25,7 +25,7 @@ pub(crate) fn can_occur(contract: &Contract, cell: Cell) -> bool {
         ShlAll | LShrAll | AShrAll | NarrowSigned | NarrowUnsigned | SignBits | LookUpBytes | Permute | UMulHalves
         | RotateCarry | SMulHalves | MulAddPairs | SumDifferences | FromHalf | ToHalf | FCmpSignaling => false,
         // These are services of the platform, which is free to lack them.
-        GetRounding | SetRounding | SetJump | LongJump | ThreadLocal | ThreadPointer => false,
+        GetRounding | SetRounding | SetJump | LongJump | StripSignature | ThreadLocal | ThreadPointer => false,
         // Their masks are no register types.
         MaskedLoad | MaskedStore | Gather | Scatter | ExpandLoad | CompressStore | Compress | ActiveLaneMask => false,
         PartialReduceAdd => {

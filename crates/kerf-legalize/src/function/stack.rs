@@ -87,5 +87,9 @@ fn outer_frame(b: &Builder<'_>, op: Op, depth: u32) -> Parts {
         let left = b.sub(left, 1);
         ([field(frame, link), left], b.ne(left, 0))
     });
-    if op == Op::FrameAddress { frame } else { field(frame, return_address) }
+    if op == Op::FrameAddress {
+        return frame;
+    }
+    let address = field(frame, return_address);
+    if b.contract.has(Op::StripSignature, Type::VOID) { b.op(Op::StripSignature, pointer, &[address]) } else { address }
 }

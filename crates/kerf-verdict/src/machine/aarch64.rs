@@ -1,36 +1,21 @@
 //! AArch64's features.
 
-use super::features::{FeatureTable, Implication, RETIRED, SELECTED, TUNING, UNUSED};
 use super::Row;
+use super::features::{FeatureTable, Implication, RETIRED, SELECTED, TUNING, UNUSED};
 use crate::Verdict::{Harmless, Honoured, Refused};
 
 pub(super) static TABLE: FeatureTable = FeatureTable::new("AArch64", ROWS, IMPLICATIONS);
 
 const ROWS: &[Row] = &[
-    Row {
-        names: "lse sve sve2",
-        verdict: SELECTED,
-    },
+    Row { names: "lse sve sve2", verdict: SELECTED },
     Row {
         names: "neon fp-armv8",
         verdict: Honoured("without `neon` code uses no vector, and without `fp-armv8` no float register"),
     },
-    Row {
-        names: "outline-atomics",
-        verdict: Honoured("without `lse`, atomic updates call libgcc's routines"),
-    },
-    Row {
-        names: "strict-align",
-        verdict: Honoured("no access is wider than its alignment"),
-    },
-    Row {
-        names: "fix-cortex-a53-835769",
-        verdict: Honoured("code has no 64-bit multiply-accumulate instruction"),
-    },
-    Row {
-        names: "zcz-fp-workaround",
-        verdict: Honoured("no register is cleared with `movi.2d`"),
-    },
+    Row { names: "outline-atomics", verdict: Honoured("without `lse`, atomic updates call libgcc's routines") },
+    Row { names: "strict-align", verdict: Honoured("no access is wider than its alignment") },
+    Row { names: "fix-cortex-a53-835769", verdict: Honoured("code has no 64-bit multiply-accumulate instruction") },
+    Row { names: "zcz-fp-workaround", verdict: Honoured("no register is cleared with `movi.2d`") },
     Row {
         names: "reserve-x3 reserve-x4 reserve-x5 reserve-x6 reserve-x7 reserve-x9 reserve-x10 reserve-x11 \
                 reserve-x12 reserve-x13 reserve-x14 reserve-x15 reserve-x18 reserve-x20 reserve-x21 reserve-x22 \
@@ -41,14 +26,8 @@ const ROWS: &[Row] = &[
         names: "reserve-x1 reserve-x2",
         verdict: Refused("exceptions, thread-local storage and atomic routines need this register"),
     },
-    Row {
-        names: "reserve-lr-for-ra",
-        verdict: Harmless("the link register is never allocated"),
-    },
-    Row {
-        names: "no-bti-at-return-twice",
-        verdict: Harmless("an extra landing mark does nothing"),
-    },
+    Row { names: "reserve-lr-for-ra", verdict: Harmless("the link register is never allocated") },
+    Row { names: "no-bti-at-return-twice", verdict: Harmless("an extra landing mark does nothing") },
     Row {
         names: "fmv no-neg-immediates harden-sls-nocomdat",
         verdict: Harmless("it bears only on the front end, on what an assembler rejects, or on a refused feature"),
@@ -66,14 +45,8 @@ const ROWS: &[Row] = &[
         names: "tpidr-el1 tpidr-el2 tpidr-el3 tpidrro-el0",
         verdict: Refused("the thread pointer is always `tpidr_el0`"),
     },
-    Row {
-        names: "execute-only",
-        verdict: Refused("Kerf does not mark code as unreadable"),
-    },
-    Row {
-        names: "tagged-globals",
-        verdict: Refused("Kerf does not tag the addresses of globals"),
-    },
+    Row { names: "execute-only", verdict: Refused("Kerf does not mark code as unreadable") },
+    Row { names: "tagged-globals", verdict: Refused("Kerf does not tag the addresses of globals") },
     Row {
         names: "a320 a35 a510 a520 a520ae a53 a55 a57 a64fx a65 a710 a715 a72 a720 a720ae a73 a75 a76 a77 a78 a78ae \
                 a78c all ampere1 ampere1a ampere1b ampere1c apple-a10 apple-a11 apple-a12 apple-a13 apple-a14 \
@@ -113,10 +86,7 @@ const ROWS: &[Row] = &[
                 zcz-fpr128 zcz-gpr32 zcz-gpr64",
         verdict: TUNING,
     },
-    Row {
-        names: "b16b16 lsl-fast tme zcm zcz zcz-fp zcz-gp no-zcz-fp",
-        verdict: RETIRED,
-    },
+    Row { names: "b16b16 lsl-fast tme zcm zcz zcz-fp zcz-gp no-zcz-fp", verdict: RETIRED },
 ];
 
 const IMPLICATIONS: &[Implication] = &[

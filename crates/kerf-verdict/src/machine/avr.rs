@@ -9,12 +9,21 @@ pub(super) static TABLE: FeatureTable = FeatureTable::new("AVR", ROWS, IMPLICATI
 const ROWS: &[Row] = &[
     Row { names: "addsubiw elpm elpmx ijmpcall eijmpcall jmpcall lpm lpmx movw mul sram", verdict: SELECTED },
     Row { names: "smallstack", verdict: Honoured("only the low byte of the stack pointer is used") },
-    Row { names: "avr0 avr1 avr2 avr25 avr3 avr31 avr35 avr4 avr5 avr51 avr6", verdict: Honoured("it stands for other features") },
+    Row {
+        names: "avr0 avr1 avr2 avr25 avr3 avr31 avr35 avr4 avr5 avr51 avr6",
+        verdict: Honoured("it stands for other features"),
+    },
     Row { names: "break des rmw spm spmx special", verdict: UNUSED },
-    Row { names: "memmappedregs", verdict: Harmless("the classic cores, which are all that Kerf has, map their registers") },
+    Row {
+        names: "memmappedregs",
+        verdict: Harmless("the classic cores, which are all that Kerf has, map their registers"),
+    },
     Row { names: "wrappingrjmp", verdict: Harmless("the linker wraps relative jumps") },
     Row { names: "avrtiny tinyencoding", verdict: Refused("Kerf needs all 32 registers") },
-    Row { names: "xmega xmega2 xmega3 xmega4 xmegau lowbytefirst", verdict: Refused("Kerf has only the classic cores") },
+    Row {
+        names: "xmega xmega2 xmega3 xmega4 xmegau lowbytefirst",
+        verdict: Refused("Kerf has only the classic cores"),
+    },
 ];
 
 const IMPLICATIONS: &[Implication] = &[
@@ -28,5 +37,8 @@ const IMPLICATIONS: &[Implication] = &[
     ("avr5", "avr3 break lpmx movw mul spm"),
     ("avr51", "avr5 elpm elpmx"),
     ("avr6", "avr51 eijmpcall"),
-    ("special", "addsubiw break des eijmpcall elpm elpmx ijmpcall jmpcall lpm lpmx memmappedregs movw mul rmw spm spmx sram"),
+    (
+        "special",
+        "addsubiw break des eijmpcall elpm elpmx ijmpcall jmpcall lpm lpmx memmappedregs movw mul rmw spm spmx sram",
+    ),
 ];

@@ -48,7 +48,8 @@ impl FeatureTable {
     fn entry(&self, name: &str) -> Option<&Entry> {
         let find = |index: &[Entry], name| index.binary_search_by_key(&name, |entry| entry.name).ok();
         let index = self.index.get_or_init(|| {
-            let entries = |row: &'static Row| row.names().map(|name| Entry { name, verdict: &row.verdict, implies: "" });
+            let entries =
+                |row: &'static Row| row.names().map(|name| Entry { name, verdict: &row.verdict, implies: "" });
             let mut index: Vec<_> = self.rows.iter().flat_map(entries).collect();
             index.sort_by_key(|entry| entry.name);
             for &(names, implied) in self.implications {

@@ -1,33 +1,24 @@
 //! RISC-V's features.
 
-use super::features::{FeatureTable, Implication, RETIRED, SELECTED, TUNING, UNUSED};
 use super::Row;
+use super::features::{FeatureTable, Implication, RETIRED, SELECTED, TUNING, UNUSED};
 use crate::Verdict::{Harmless, Honoured, Refused};
 
 pub(super) static RV32: FeatureTable = FeatureTable::new("RISC-V", ROWS, IMPLICATIONS).excluding("64bit");
 pub(super) static RV64: FeatureTable = FeatureTable::new("RISC-V", ROWS, IMPLICATIONS).excluding("32bit");
 
 const ROWS: &[Row] = &[
-    Row {
-        names: "c m a zalrsc f d zba zbb zicond zifencei",
-        verdict: SELECTED,
-    },
+    Row { names: "c m a zalrsc f d zba zbb zicond zifencei", verdict: SELECTED },
     Row {
         names: "forced-atomics",
         verdict: Honoured("atomic loads and stores are instructions, and updates call `__sync_val_compare_and_swap`"),
     },
-    Row {
-        names: "zfinx",
-        verdict: Honoured("the rounding mode is the processor's, and libgcc computes floats"),
-    },
+    Row { names: "zfinx", verdict: Honoured("the rounding mode is the processor's, and libgcc computes floats") },
     Row {
         names: "zve32x",
         verdict: Honoured("vectors become scalars, and none may be passed to or from another module"),
     },
-    Row {
-        names: "zca ztso",
-        verdict: Honoured("the object's flags say so"),
-    },
+    Row { names: "zca ztso", verdict: Honoured("the object's flags say so") },
     Row {
         names: "reserve-x3 reserve-x4 reserve-x5 reserve-x7 reserve-x8 reserve-x9 reserve-x12 reserve-x13 \
                 reserve-x14 reserve-x15 reserve-x16 reserve-x17 reserve-x18 reserve-x19 reserve-x20 reserve-x21 \
@@ -39,34 +30,19 @@ const ROWS: &[Row] = &[
         names: "reserve-x1 reserve-x2 reserve-x6 reserve-x10 reserve-x11 reserve-x31",
         verdict: Refused("calls, frames and long sequences need this register"),
     },
-    Row {
-        names: "32bit 64bit i",
-        verdict: Harmless("the triple already says so, and the other width is refused"),
-    },
-    Row {
-        names: "relax save-restore exact-asm",
-        verdict: Harmless("it bears only on the size of code"),
-    },
-    Row {
-        names: "no-trailing-seq-cst-fence",
-        verdict: Harmless("an extra fence is always right"),
-    },
+    Row { names: "32bit 64bit i", verdict: Harmless("the triple already says so, and the other width is refused") },
+    Row { names: "relax save-restore exact-asm", verdict: Harmless("it bears only on the size of code") },
+    Row { names: "no-trailing-seq-cst-fence", verdict: Harmless("an extra fence is always right") },
     Row {
         names: "unaligned-scalar-mem unaligned-vector-mem zilsd-4byte-align permissive-zalrsc experimental",
         verdict: Harmless("it permits what Kerf does not do"),
     },
-    Row {
-        names: "e",
-        verdict: Refused("Kerf needs all 32 registers"),
-    },
+    Row { names: "e", verdict: Refused("Kerf needs all 32 registers") },
     Row {
         names: "experimental-zicfilp experimental-zicfiss",
         verdict: Refused("Kerf has no landing pads or shadow stack on RISC-V"),
     },
-    Row {
-        names: "tagged-globals",
-        verdict: Refused("Kerf does not tag the addresses of globals"),
-    },
+    Row { names: "tagged-globals", verdict: Refused("Kerf does not tag the addresses of globals") },
     Row {
         names: "experimental-rvm23u32 rva20s64 rva20u64 rva22s64 rva22u64 rva23s64 rva23u64 rvb23s64 rvb23u64 \
                 rvi20u32 rvi20u64",
@@ -112,31 +88,49 @@ const ROWS: &[Row] = &[
                 vxrm-pipeline-flush zexth-fusion zextw-fusion",
         verdict: TUNING,
     },
-    Row {
-        names: "fast-unaligned-access short-forward-branch-opt",
-        verdict: RETIRED,
-    },
+    Row { names: "fast-unaligned-access short-forward-branch-opt", verdict: RETIRED },
 ];
 
 const IMPLICATIONS: &[Implication] = &[
     ("experimental-rvm23u32", "32bit b i m zce zcmop zicbop zicond zihintntl zihintpause zimop"),
     ("rvi20u32", "32bit i"),
-    ("rvb23s64", "64bit a b c d i m ssccptr sscofpmf sscounterenw sstc sstvala sstvecd ssu64xl svade svbare svinval \
+    (
+        "rvb23s64",
+        "64bit a b c d i m ssccptr sscofpmf sscounterenw sstc sstvala sstvecd ssu64xl svade svbare svinval \
             svnapot svpbmt za64rs zawrs zcb zcmop zfa zic64b zicbom zicbop zicboz ziccamoa ziccif zicclsm ziccrse \
-            zicntr zicond zifencei zihintntl zihintpause zihpm zimop zkt"),
-    ("rva22s64", "64bit a b c d i m ssccptr sscounterenw sstvala sstvecd svade svbare svinval svpbmt za64rs zfhmin zic64b \
-            zicbom zicbop zicboz ziccamoa ziccif zicclsm ziccrse zicntr zifencei zihintpause zihpm zkt"),
-    ("rvb23u64", "64bit a b c d i m za64rs zawrs zcb zcmop zfa zic64b zicbom zicbop zicboz ziccamoa ziccif zicclsm ziccrse \
-            zicntr zicond zihintntl zihintpause zihpm zimop zkt"),
-    ("rva22u64", "64bit a b c d i m za64rs zfhmin zic64b zicbom zicbop zicboz ziccamoa ziccif zicclsm ziccrse zicntr \
-            zihintpause zihpm zkt"),
-    ("rva23s64", "64bit a b c i m sha ssccptr sscofpmf sscounterenw ssnpm sstc sstvala sstvecd ssu64xl supm svade svbare \
+            zicntr zicond zifencei zihintntl zihintpause zihpm zimop zkt",
+    ),
+    (
+        "rva22s64",
+        "64bit a b c d i m ssccptr sscounterenw sstvala sstvecd svade svbare svinval svpbmt za64rs zfhmin zic64b \
+            zicbom zicbop zicboz ziccamoa ziccif zicclsm ziccrse zicntr zifencei zihintpause zihpm zkt",
+    ),
+    (
+        "rvb23u64",
+        "64bit a b c d i m za64rs zawrs zcb zcmop zfa zic64b zicbom zicbop zicboz ziccamoa ziccif zicclsm ziccrse \
+            zicntr zicond zihintntl zihintpause zihpm zimop zkt",
+    ),
+    (
+        "rva22u64",
+        "64bit a b c d i m za64rs zfhmin zic64b zicbom zicbop zicboz ziccamoa ziccif zicclsm ziccrse zicntr \
+            zihintpause zihpm zkt",
+    ),
+    (
+        "rva23s64",
+        "64bit a b c i m sha ssccptr sscofpmf sscounterenw ssnpm sstc sstvala sstvecd ssu64xl supm svade svbare \
             svinval svnapot svpbmt v za64rs zawrs zcb zcmop zfa zfhmin zic64b zicbom zicbop zicboz ziccamoa ziccif \
-            zicclsm ziccrse zicntr zicond zifencei zihintntl zihintpause zihpm zimop zkt zvbb zvfhmin zvkt"),
-    ("rva23u64", "64bit a b c i m supm v za64rs zawrs zcb zcmop zfa zfhmin zic64b zicbom zicbop zicboz ziccamoa ziccif \
-            zicclsm ziccrse zicntr zicond zihintntl zihintpause zihpm zimop zkt zvbb zvfhmin zvkt"),
-    ("rva20s64", "64bit a c d i m ssccptr sstvala sstvecd svade svbare za128rs ziccamoa ziccif zicclsm ziccrse zicntr \
-            zifencei"),
+            zicclsm ziccrse zicntr zicond zifencei zihintntl zihintpause zihpm zimop zkt zvbb zvfhmin zvkt",
+    ),
+    (
+        "rva23u64",
+        "64bit a b c i m supm v za64rs zawrs zcb zcmop zfa zfhmin zic64b zicbom zicbop zicboz ziccamoa ziccif \
+            zicclsm ziccrse zicntr zicond zihintntl zihintpause zihpm zimop zkt zvbb zvfhmin zvkt",
+    ),
+    (
+        "rva20s64",
+        "64bit a c d i m ssccptr sstvala sstvecd svade svbare za128rs ziccamoa ziccif zicclsm ziccrse zicntr \
+            zifencei",
+    ),
     ("rva20u64", "64bit a c d i m za128rs ziccamoa ziccif zicclsm ziccrse zicntr"),
     ("rvi20u64", "64bit i"),
     ("q", "d"),
@@ -148,8 +142,11 @@ const IMPLICATIONS: &[Implication] = &[
     ("sha", "h shcounterenw shgatpa shtvala shvsatpa shvstvala shvstvecd ssstateen"),
     ("smctr ssctr", "sscsrind"),
     ("xtheadvdot", "v"),
-    ("xqci", "xqcia xqciac xqcibi xqcibm xqcicli xqcicm xqcics xqcicsr xqciint xqciio xqcilb xqcili xqcilia xqcilo \
-            xqcilsm xqcisim xqcisls xqcisync"),
+    (
+        "xqci",
+        "xqcia xqciac xqcibi xqcibm xqcicli xqcicm xqcics xqcicsr xqciint xqciio xqcilb xqcili xqcilia xqcilo \
+            xqcilsm xqcisim xqcisls xqcisync",
+    ),
     ("xsfmm32a8i", "xsfmmbase"),
     ("xsfmm32a16f xsfmm32a32f xsfmm32a8f", "xsfmmbase zve32f"),
     ("xsfmm64a64f", "xsfmmbase zve64d"),
@@ -163,8 +160,11 @@ const IMPLICATIONS: &[Implication] = &[
     ("b", "zba zbb zbs"),
     ("zkn", "zbkb zbkc zbkx zknd zkne zknh"),
     ("zks", "zbkb zbkc zbkx zksed zksh"),
-    ("c xqccmp xqciac xqcibi xqcibm xqcicm xqciint xqcilb xqcili xqcilia xqcilo xqcisim xqcisync xwchc zcb \
-            zcmop zcmp", "zca"),
+    (
+        "c xqccmp xqciac xqcibi xqcibm xqcicm xqciint xqcilb xqcili xqcilia xqcilo xqcisim xqcisync xwchc zcb \
+            zcmop zcmp",
+        "zca",
+    ),
     ("zcmt", "zca zicsr"),
     ("zclsd", "zca zilsd"),
     ("zce", "zcb zcmp zcmt"),
@@ -183,8 +183,11 @@ const IMPLICATIONS: &[Implication] = &[
     ("zvksc", "zvbc zvks"),
     ("experimental-zvfofp8min xandesvbfhcvt xsfvfexp32e xsfvfexpa xsfvfnrclipxfqf xsmtvdot zvfbfmin zvfhmin", "zve32f"),
     ("zve64f", "zve32f zve64x"),
-    ("experimental-zvbc32e experimental-zvqdotq xandesvdot xandesvsinth xandesvsintload xsfmmbase xsfvcp zvkb \
-            zvkg zvkned zvknha zvksed zvksh", "zve32x"),
+    (
+        "experimental-zvbc32e experimental-zvqdotq xandesvdot xandesvsinth xandesvsintload xsfmmbase xsfvcp zvkb \
+            zvkg zvkned zvknha zvksed zvksh",
+        "zve32x",
+    ),
     ("xsfvqmaccdod", "zve32x zvl128b"),
     ("xsfvqmaccqoq", "zve32x zvl256b"),
     ("zve64x", "zve32x zvl64b"),

@@ -95,7 +95,10 @@ pub(super) const SYSTEMS: &[System] = &[
         ..LINUX
     },
     System {
-        row: Row { names: "ohos", verdict: Honoured("as Linux, with x18 reserved; thread-local variables are refused") },
+        row: Row {
+            names: "ohos",
+            verdict: Honoured("as Linux, with x18 reserved; thread-local variables are refused"),
+        },
         reservations: PLATFORM_REGISTER,
         thread_locals: ThreadLocals::Emulated,
         ..LINUX

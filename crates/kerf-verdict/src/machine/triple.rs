@@ -22,7 +22,10 @@ pub(super) const OTHER_WORDS: &[Row] = &[
         verdict: Harmless("every C library has the usual ABI, and the features say where floats travel"),
     },
     Row { names: "gnux32 muslx32 gnu_ilp32 ilp32", verdict: Refused("Kerf has no ABI with 32-bit pointers there") },
-    Row { names: "macho coff xcoff goff wasm msvc itanium cygnus macabi simulator", verdict: Refused("Kerf writes only ELF") },
+    Row {
+        names: "macho coff xcoff goff wasm msvc itanium cygnus macabi simulator",
+        verdict: Refused("Kerf writes only ELF"),
+    },
     Row { names: "code16 pauthtest coreclr", verdict: Refused("Kerf does not have this ABI") },
 ];
 
@@ -60,9 +63,8 @@ impl Environment {
     /// Reads words such as `unknown-linux-gnu`. The error says which is refused, and why.
     pub fn parse(words: &str) -> Result<Self, String> {
         let words: Vec<_> = words.split('-').filter(|word| !word.is_empty()).collect();
-        let system_of = |word| {
-            SYSTEMS.iter().find_map(|system| Some(Self { system, version: version_after(&system.row, word)? }))
-        };
+        let system_of =
+            |word| SYSTEMS.iter().find_map(|system| Some(Self { system, version: version_after(&system.row, word)? }));
         let mut environment = Self::BARE_METAL;
         for (index, &word) in words.iter().enumerate() {
             let named = system_of(word);
@@ -111,7 +113,9 @@ mod tests {
 
     #[test]
     fn other_systems_and_abis_are_refused() {
-        for words in ["-plan9", "-unknown-plan9", "-linux-gnux32", "-linux-gnu_ilp32", "-apple-macosx14.0", "-none-macho"] {
+        for words in
+            ["-plan9", "-unknown-plan9", "-linux-gnux32", "-linux-gnu_ilp32", "-apple-macosx14.0", "-none-macho"]
+        {
             assert!(Environment::parse(words).is_err(), "{words}");
         }
     }

@@ -1,45 +1,30 @@
 //! x86-64's features.
 
-use super::features::{FeatureTable, Implication, RETIRED, SELECTED, TUNING, UNUSED};
 use super::Row;
+use super::features::{FeatureTable, Implication, RETIRED, SELECTED, TUNING, UNUSED};
 use crate::Verdict::{Harmless, Honoured, Refused};
 
 pub(super) static TABLE: FeatureTable = FeatureTable::new("x86-64", ROWS, IMPLICATIONS);
 
 const ROWS: &[Row] = &[
-    Row {
-        names: "sse3 ssse3 sse4.1 sse4.2 avx avx2 fma f16c popcnt lzcnt bmi bmi2 cx16",
-        verdict: SELECTED,
-    },
+    Row { names: "sse3 ssse3 sse4.1 sse4.2 avx avx2 fma f16c popcnt lzcnt bmi bmi2 cx16", verdict: SELECTED },
     Row {
         names: "sse sse2 x87",
         verdict: Honoured("without `sse2` code uses no vector register, and without `x87` no x87 register"),
     },
-    Row {
-        names: "soft-float",
-        verdict: Honoured("floats are computed and passed in general registers"),
-    },
+    Row { names: "soft-float", verdict: Honoured("floats are computed and passed in general registers") },
     Row {
         names: "avx512f",
         verdict: Honoured("code uses AVX2, and no 512-bit vector may be passed to or from another module"),
     },
-    Row {
-        names: "64bit 64bit-mode",
-        verdict: Harmless("the triple already says so"),
-    },
-    Row {
-        names: "16bit-mode 32bit-mode x32",
-        verdict: Refused("Kerf makes only 64-bit code with 64-bit pointers"),
-    },
+    Row { names: "64bit 64bit-mode", verdict: Harmless("the triple already says so") },
+    Row { names: "16bit-mode 32bit-mode x32", verdict: Refused("Kerf makes only 64-bit code with 64-bit pointers") },
     Row {
         names: "retpoline retpoline-external-thunk retpoline-indirect-branches retpoline-indirect-calls \
                 harden-sls-ijmp harden-sls-ret lvi-cfi lvi-load-hardening seses",
         verdict: Refused("Kerf does not harden code against speculative execution"),
     },
-    Row {
-        names: "tagged-globals",
-        verdict: Refused("Kerf does not tag the addresses of globals"),
-    },
+    Row { names: "tagged-globals", verdict: Refused("Kerf does not tag the addresses of globals") },
     Row {
         names: "adx aes amx-avx512 amx-bf16 amx-complex amx-fp16 amx-fp8 amx-int8 amx-movrs amx-tf32 amx-tile \
                 avx10.1 avx10.1-512 avx10.2 avx10.2-512 avx512bf16 avx512bitalg avx512bw avx512cd avx512dq \
@@ -82,8 +67,11 @@ const IMPLICATIONS: &[Implication] = &[
     ("avx10.2-512", "avx10.2"),
     ("avxifma avxneconvert avxvnni avxvnniint16 avxvnniint8 sha512 sm4", "avx2"),
     ("avx512f", "avx2 f16c fma"),
-    ("avx10.1", "avx512bf16 avx512bitalg avx512cd avx512dq avx512fp16 avx512ifma avx512vbmi avx512vbmi2 avx512vl \
-            avx512vnni avx512vpopcntdq"),
+    (
+        "avx10.1",
+        "avx512bf16 avx512bitalg avx512cd avx512dq avx512fp16 avx512ifma avx512vbmi avx512vbmi2 avx512vl \
+            avx512vnni avx512vpopcntdq",
+    ),
     ("avx512bf16 avx512bitalg avx512fp16 avx512vbmi avx512vbmi2", "avx512bw"),
     ("avx512bw avx512cd avx512dq avx512ifma avx512vl avx512vnni avx512vp2intersect avx512vpopcntdq", "avx512f"),
     ("cx16", "cx8"),
