@@ -131,21 +131,27 @@ impl Drawer<'_> {
                 _ if ending == Ending::Throw => self.pick(&[Call::Plain, Call::Invoke, Call::Tail, Call::MustTail]),
                 _ => self.pick(&[Call::Plain, Call::Plain, Call::Tail, Call::MustTail]),
             };
-            if callee.call == Call::MustTail {
-                self.make_tail_callable(&mut callee, functions.last().expect("a chain starts with a function"));
+            let caller = functions.last().expect("a chain starts with a function");
+            match callee.call {
+                Call::Tail if callee.convention != "tailcc" => {}
+                Call::Tail | Call::MustTail if !self.can_jump(caller) => callee.call = Call::Plain,
+                Call::MustTail => self.make_tail_callable(&mut callee, caller),
+                Call::Tail | Call::Plain | Call::Invoke => {}
             }
             functions.push(callee);
         }
         Chain { functions, ending }
     }
 
+    /// Whether a guaranteed tail call is possible.
+    fn can_jump(&self, caller: &Function) -> bool {
+        caller.unnamed.is_empty()
+            && !caller.attributes.iter().any(|attribute| attribute.contains("no_caller_saved_registers"))
+            && (caller.arguments.is_empty() || !self.abilities.keep_arguments.contains(&caller.convention))
+    }
+
     /// `musttail` needs one convention, and one prototype unless that is `tailcc`.
     fn make_tail_callable(&mut self, callee: &mut Function, caller: &Function) {
-        let keeps_all = |attribute: &&str| attribute.contains("no_caller_saved_registers");
-        if !caller.unnamed.is_empty() || caller.attributes.iter().any(keeps_all) {
-            callee.call = Call::Plain;
-            return;
-        }
         callee.convention = caller.convention;
         callee.unnamed.clear();
         if caller.convention != "tailcc" {

@@ -13,6 +13,8 @@ use crate::machine::{BUILDS, Machine};
 /// What a machine's functions can ask for.
 struct Abilities {
     conventions: &'static [&'static str],
+    /// Those of them in which a callee keeps the registers of arguments, so that a tail call cannot change those.
+    keep_arguments: &'static [&'static str],
     attributes: &'static [&'static str],
     /// Lists of registers that inline assembly overwrites, each with the instructions that do it.
     clobbers: &'static [(&'static str, &'static str)],
@@ -28,6 +30,7 @@ struct Abilities {
 
 const RISCV: Abilities = Abilities {
     conventions: &["ccc", "ccc", "fastcc", "tailcc", "tailcc", "preserve_mostcc"],
+    keep_arguments: &["preserve_mostcc"],
     attributes: &[
         r#""frame-pointer"="all""#,
         r#""probe-stack"="inline-asm""#,
@@ -76,6 +79,7 @@ const X86: Abilities = Abilities {
         ("~{rsi},~{r11},~{xmm7}", r"movq $$-1, %rsi\0Amovq $$-1, %r11\0Axorps %xmm7, %xmm7"),
     ],
     types: &["i8", "i32", "i64", "i128", "float", "double", "<4 x i32>", "<8 x i32>"],
+    keep_arguments: &["coldcc", "preserve_mostcc", "preserve_allcc"],
     has_long_jumps: true,
     ..RISCV
 };
@@ -105,6 +109,7 @@ const AARCH64: Abilities = Abilities {
         ("~{x19},~{x9},~{v8}", r"mov x19, -1\0Amov x9, -1\0Amovi v8.2d, 0"),
         ("~{x17},~{x30},~{v20}", r"mov x17, -1\0Amov x30, -1\0Amovi v20.2d, 0"),
     ],
+    keep_arguments: &[],
     types: X86.types,
     ..RISCV
 };
@@ -115,6 +120,7 @@ const AVR: Abilities = Abilities {
     conventions: &["ccc", "fastcc", "preserve_mostcc"],
     attributes: &[r#""frame-pointer"="all""#],
     clobbers: &[("~{r16},~{r17}", r"ldi r16, 255\0Aldi r17, 255")],
+    keep_arguments: &["ccc", "fastcc", "preserve_mostcc"],
     types: &["i8", "i16", "i32"],
     size_bits: 7,
     align_bits: 4,
