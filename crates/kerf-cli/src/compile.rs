@@ -11,7 +11,7 @@ use crate::terminal::{Terminal, report};
 use crate::{Failure, Outcome, files, heap};
 
 pub fn run(arguments: &[OsString]) -> Outcome {
-    let flags: flags::Flags = flags::read(arguments.iter().cloned())?;
+    let flags: flags::Flags = flags::read(flags::judge(arguments)?.into_iter())?;
     if flags.asks_for_processors() {
         return list_processors().map_err(Failure::new);
     }
@@ -21,7 +21,7 @@ pub fn run(arguments: &[OsString]) -> Outcome {
         return Err(Failure::new(format_args!("`-start-after` needs generic MIR, and {} is none", input.name)));
     }
     let options = Options { described: crate::workbench::describe(&flags.target_file)?, ..flags.options() };
-    let mut compiled = input.compile(&options, &Terminal::new(flags.print_after_all))?;
+    let mut compiled = input.compile_with(&options, &Terminal::new(flags.print_after_all), flags.warnings())?;
     match flags.filetype {
         FileType::Null => compiled.write(io::sink()).map_err(|error| input.failure(&error))?,
         FileType::Asm | FileType::Obj => input.write(&mut compiled, &flags.output())?,
@@ -32,6 +32,14 @@ pub fn run(arguments: &[OsString]) -> Outcome {
     // The process is about to end, which frees it all at once.
     std::mem::forget(compiled);
     Ok(())
+}
+
+/// What becomes of warnings.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Warnings {
+    Silent,
+    Shown,
+    Fatal,
 }
 
 /// A module, and what messages call it.
@@ -52,7 +60,21 @@ impl Input {
     }
 
     pub fn compile(&self, options: &Options, observer: &dyn Observer) -> Outcome<Compiled> {
-        compile_observed(&self.source, options, observer).map_err(|error| self.failure(&error))
+        self.compile_with(options, observer, Warnings::Shown)
+    }
+
+    pub fn compile_with(&self, options: &Options, observer: &dyn Observer, warnings: Warnings) -> Outcome<Compiled> {
+        let compiled = compile_observed(&self.source, options, observer).map_err(|error| self.failure(&error))?;
+        match (warnings, compiled.warnings().first()) {
+            (Warnings::Silent, _) | (_, None) => {}
+            (Warnings::Fatal, Some(first)) => return Err(self.failure(&first.clone().into())),
+            (Warnings::Shown, Some(_)) => {
+                for warning in compiled.describe_warnings(&self.name, &self.source) {
+                    report(format_args!("kerf: {warning}"));
+                }
+            }
+        }
+        Ok(compiled)
     }
 
     /// Writes what was compiled from this module.

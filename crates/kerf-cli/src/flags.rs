@@ -6,9 +6,12 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, Args, Parser, ValueEnum};
-use kerf_codegen::ir::{self, CodeModel, FramePointer, RelocationModel};
-use kerf_codegen::{Format, Options};
+use kerf_codegen::ir::{self, CodeModel, FramePointer, FunctionFlags, RelocationModel};
+use kerf_codegen::{Format, Options, SectionStyle};
+use kerf_verdict::Ruling;
+use kerf_verdict::command::LlcFlag;
 
+use crate::compile::Warnings;
 use crate::{Failure, Outcome};
 
 const OTHER_COMMANDS: &str = "\
@@ -109,6 +112,39 @@ pub struct Flags {
     /// Give each variable a section of its own
     #[arg(long)]
     data_sections: bool,
+    /// Name those sections after their functions and variables [default: true]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    unique_section_names: Option<bool>,
+    /// Put variables that start as zeros in .data
+    #[arg(long)]
+    nozero_initialized_in_bss: bool,
+    /// Put constructors in .ctors, and destructors in .dtors
+    #[arg(long)]
+    use_ctors: bool,
+    /// The size above which a variable may be far from the code [default: the module's]
+    #[arg(long, value_name = "BYTES")]
+    large_data_threshold: Option<u64>,
+    /// Make only the tail calls that are guaranteed
+    #[arg(long)]
+    disable_tail_calls: bool,
+    /// Have each function align the stack itself
+    #[arg(long)]
+    stackrealign: bool,
+    /// Take no callee for a function of the C library
+    #[arg(long)]
+    disable_simplify_libcalls: bool,
+    /// Refuse thread-local variables, which Kerf cannot emulate
+    #[arg(long)]
+    emulated_tls: bool,
+    /// The version of DWARF [default: the module's]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(2..=5))]
+    dwarf_version: Option<u16>,
+    /// Treat warnings as errors
+    #[arg(long)]
+    fatal_warnings: bool,
+    /// Show no warnings
+    #[arg(long)]
+    no_warn: bool,
     /// Write Kerf's IR as this stage leaves it
     #[arg(long, value_name = "STAGE")]
     stop_after: Option<StopAfter>,
@@ -118,9 +154,6 @@ pub struct Flags {
     /// Read generic MIR, and write it legalized
     #[arg(long, value_name = "PASS", value_parser = ["legalizer"], conflicts_with = "stop_after")]
     run_pass: Option<String>,
-    /// Accepted for llc's sake
-    #[arg(long, hide = true)]
-    global_isel: bool,
     /// Print each function after each stage, to standard error
     #[arg(long)]
     pub print_after_all: bool,
@@ -173,6 +206,28 @@ pub fn respell(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
     arguments.map(respell).collect()
 }
 
+/// Drops those of `llc`'s flags that are harmless, and fails on one that is refused. The rest are left for [`read`].
+pub fn judge(arguments: &[OsString]) -> Outcome<Vec<OsString>> {
+    let (mut kept, mut words) = (Vec::new(), arguments.iter());
+    kept.extend(words.next().cloned());
+    while let Some(word) = words.next() {
+        let text = word.to_str().unwrap_or_default();
+        if text == "--" {
+            kept.extend([word].into_iter().chain(words.by_ref()).cloned());
+            break;
+        }
+        let name = &text[usize::from(text.starts_with("--"))..];
+        let value = LlcFlag::takes_value(name).then(|| words.next()).flatten();
+        let flag = value.map_or(name.to_owned(), |value| format!("{name}={}", value.display()));
+        match LlcFlag::find_word(&flag) {
+            Some(Ruling::Ignore) => {}
+            Some(Ruling::Refuse(reason)) => return Err(Failure::new(LlcFlag::refusal(flag.as_bytes(), reason))),
+            Some(Ruling::Honour(LlcFlag::Own)) | None => kept.extend([word].into_iter().chain(value).cloned()),
+        }
+    }
+    Ok(kept)
+}
+
 /// `arguments` starts with the command's name.
 pub fn read<F: Parser>(arguments: impl Iterator<Item = OsString>) -> Outcome<F> {
     let matches = F::command().mut_args(with_optional_value).try_get_matches_from(respell(arguments));
@@ -192,7 +247,19 @@ impl Flags {
         self.processor.mcpu.iter().chain(&self.processor.mattr).any(|name| name == "help")
     }
 
+    pub fn warnings(&self) -> Warnings {
+        match (self.no_warn, self.fatal_warnings) {
+            (true, _) => Warnings::Silent,
+            (false, true) => Warnings::Fatal,
+            (false, false) => Warnings::Shown,
+        }
+    }
+
     pub fn options(&self) -> Options {
+        let mut function_flags = FunctionFlags::empty();
+        function_flags.set(FunctionFlags::NO_TAIL_CALLS, self.disable_tail_calls);
+        function_flags.set(FunctionFlags::REALIGN_STACK, self.stackrealign);
+        function_flags.set(FunctionFlags::NO_BUILTIN, self.disable_simplify_libcalls);
         Options {
             triple: self.mtriple.clone().filter(|triple| !triple.is_empty()),
             architecture: self.march.clone(),
@@ -202,6 +269,15 @@ impl Flags {
             frame_pointer: self.frame_pointer,
             function_sections: self.function_sections,
             data_sections: self.data_sections,
+            section_style: SectionStyle {
+                shares_names: self.unique_section_names == Some(false),
+                has_zeros_in_data: self.nozero_initialized_in_bss,
+                has_constructor_tables: self.use_ctors,
+            },
+            function_flags,
+            large_data_threshold: self.large_data_threshold,
+            emulated_thread_locals: self.emulated_tls,
+            dwarf_version: self.dwarf_version,
             format: match (self.stop_after, self.filetype) {
                 _ if self.run_pass.is_some() => Format::Mir,
                 (Some(StopAfter::Read), _) => Format::Ir(ir::Stage::Input),

@@ -15,7 +15,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
-use wrap::{Language, cargo, clang, linker};
+use wrap::{Language, cargo, clang, linker, rustc};
 
 /// Why the command failed.
 enum Failure {
@@ -48,8 +48,9 @@ fn main() -> ExitCode {
 fn dispatch(arguments: &[OsString]) -> Outcome {
     let own_name = arguments.first().and_then(|path| Path::new(path).file_name()?.to_str());
     match (own_name, arguments.get(1).and_then(|word| word.to_str())) {
-        (Some(cargo::COMPILER_NAME), _) => cargo::rustc(arguments),
-        (Some(cargo::LINKER_NAME), _) => linker::run(&arguments[1..]),
+        (Some(rustc::COMPILER_NAME), _) => rustc::compile(arguments),
+        (Some(rustc::DOCUMENTER_NAME), _) => rustc::document(arguments),
+        (Some(rustc::LINKER_NAME), _) => linker::run(&arguments[1..]),
         (Some("kerf-cc"), _) => clang::run(Language::C, &arguments[1..]),
         (Some("kerf-c++"), _) => clang::run(Language::Cxx, &arguments[1..]),
         (_, Some("as")) => assemble::run(&arguments[1..]),

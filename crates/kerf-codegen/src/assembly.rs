@@ -24,7 +24,7 @@ pub(crate) fn of_module(
     kerf_asm::assemble(&text, variants.assembler_settings(true)).map_err(|error| {
         let own = output.module.assembly.as_ref().map(|&(_, position)| position);
         let position = statement_around(&text, error.position).or(own).unwrap_or_default();
-        let message = format!("{error}, in this assembly:\n{}", Excerpt::new(&text, error.position));
+        let message = format!("{error}\nThe assembly is:\n{}", Excerpt::new(&text, error.position));
         kerf_ir::Error::new(position, message).into()
     })
 }

@@ -25,6 +25,7 @@ pub struct Compiled {
     pub(crate) contents: Contents,
     pub(crate) options: Options,
     pub(crate) times: Times,
+    pub(crate) warnings: Vec<kerf_ir::Error>,
 }
 
 impl Compiled {
@@ -62,6 +63,16 @@ impl Compiled {
         }
     }
 
+    /// The calls to functions that have C's `warning` attribute.
+    pub fn warnings(&self) -> &[kerf_ir::Error] {
+        &self.warnings
+    }
+
+    /// The messages that the command gives for them, as [`Error::describe`] does for an error.
+    pub fn describe_warnings(&self, file: &str, source: &[u8]) -> Vec<String> {
+        crate::error::describe(&self.warnings, "warning", file, source)
+    }
+
     /// The time spent so far, if [`Options::time_stages`] was set.
     pub fn times(&self) -> &Times {
         &self.times
@@ -70,5 +81,5 @@ impl Compiled {
 
 pub(crate) fn output<'a>(module: &'a Module, platform: &'a Platform, options: &Options) -> Output<'a> {
     let &Options { relocation_model, function_sections, data_sections, .. } = options;
-    Output { module, platform, relocation_model, function_sections, data_sections }
+    Output { module, platform, relocation_model, function_sections, data_sections, style: options.section_style }
 }

@@ -4,6 +4,7 @@ use std::{fmt, io};
 
 use kerf_emit::WriteError;
 use kerf_ir::Position;
+use kerf_read::Origin;
 
 /// How many bytes of a long line are shown on each side of a fault.
 const CONTEXT_BYTES: usize = 100;
@@ -40,19 +41,47 @@ impl Error {
     /// let source = b"define i8 @f() {\n  ret i8 %x\n}";
     /// let options = Options { triple: Some("x86_64".into()), ..Options::default() };
     /// let message = compile(source, &options).err().unwrap().describe("f.ll", source);
-    /// assert_eq!(message, "f.ll:2:10: error: this value is never defined\n  ret i8 %x\n         ^");
+    /// assert_eq!(message, "f.ll:2:10: error: this value is never defined, in `f`\n  ret i8 %x\n         ^");
     /// ```
     pub fn describe(&self, file: &str, source: &[u8]) -> String {
         match self {
-            Self::Input(error) if kerf_read::is_bitcode(source) => {
-                format!("{file}: offset {}: error: {error}", error.position.0)
-            }
-            Self::Input(error) => {
-                let excerpt = Excerpt::new(source, error.position);
-                format!("{file}:{}:{}: error: {error}\n{excerpt}", excerpt.line, excerpt.column)
-            }
+            Self::Input(error) => describe(std::slice::from_ref(error), "error", file, source).concat(),
             _ => format!("error: {self}"),
         }
+    }
+}
+
+/// A message for each report, which says where it is in the module and, as far as that is known, in its source.
+pub(crate) fn describe(reports: &[kerf_ir::Error], severity: &str, file: &str, source: &[u8]) -> Vec<String> {
+    if reports.is_empty() {
+        return Vec::new();
+    }
+    let origins = kerf_read::origins(source, &reports.iter().map(|report| report.position).collect::<Vec<_>>());
+    let describe = |(report, origin): (&kerf_ir::Error, Option<Origin>)| {
+        // What follows the first line is an excerpt.
+        let (first, rest) = report.message.split_at(report.message.find('\n').unwrap_or(report.message.len()));
+        let place = origin.as_ref().map(|origin| place_in_source(origin, first)).unwrap_or_default();
+        let message = format!("{severity}: {first}{place}{rest}");
+        if !kerf_read::is_bitcode(source) {
+            let excerpt = Excerpt::new(source, report.position);
+            format!("{file}:{}:{}: {message}\n{excerpt}", excerpt.line, excerpt.column)
+        } else if origin.is_some() {
+            format!("{file}: {message}")
+        } else {
+            format!("{file}: offset {}: {message}", report.position.0)
+        }
+    };
+    reports.iter().zip(origins).map(describe).collect()
+}
+
+/// ", in `f` at f.c:3", less what `message` already says.
+fn place_in_source(Origin { name, line }: &Origin, message: &str) -> String {
+    let name = format!("`{}`", printable(name.as_bytes()));
+    let line = line.as_ref().map(|(file, line)| format!(" at {}:{line}", printable(file.as_bytes())));
+    match line {
+        _ if !message.contains(&name) => format!(", in {name}{}", line.unwrap_or_default()),
+        Some(line) => format!(",{line}"),
+        None => String::new(),
     }
 }
 

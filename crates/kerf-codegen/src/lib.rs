@@ -46,10 +46,12 @@ mod pipeline;
 mod source;
 mod stage;
 mod targets;
+mod wishes;
 #[cfg(feature = "workbench")]
 pub mod workbench;
 mod workers;
 
+pub use kerf_emit::SectionStyle;
 pub use kerf_ir as ir;
 #[cfg(feature = "jit")]
 pub use kerf_load as jit;
@@ -97,5 +99,5 @@ pub fn compile_program(program: &ir::Program, options: &Options) -> Result<Compi
 /// ```
 pub fn assemble(source: &[u8], options: &Options) -> Result<Compiled, Error> {
     let contents = compiled::Contents::File(assembly::of_file(source, options)?);
-    Ok(Compiled { contents, options: options.clone(), times: Times::new(false) })
+    Ok(Compiled { contents, options: options.clone(), times: Times::new(false), warnings: Vec::new() })
 }

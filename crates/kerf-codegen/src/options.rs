@@ -2,7 +2,9 @@
 
 use std::num::NonZeroUsize;
 
-use kerf_ir::{CodeModel, FramePointer, RelocationModel};
+use kerf_ir::{CodeModel, FramePointer, FunctionFlags, RelocationModel};
+
+use crate::SectionStyle;
 
 /// What a compilation makes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -48,6 +50,16 @@ pub struct Options {
     pub function_sections: bool,
     /// Whether each variable gets a section of its own.
     pub data_sections: bool,
+    /// The rarer choices about sections.
+    pub section_style: SectionStyle,
+    /// Attributes that every function gets beside its own.
+    pub function_flags: FunctionFlags,
+    /// The size above which a variable may be far from the code, in place of the module's.
+    pub large_data_threshold: Option<u64>,
+    /// Whether thread-local variables must be emulated. Kerf cannot do that, so a module that has one is refused.
+    pub emulated_thread_locals: bool,
+    /// The version of DWARF, in place of the module's.
+    pub dwarf_version: Option<u16>,
     /// Whether to write the module's debug information, if it has any. The code is the same either way.
     pub debug_info: bool,
     /// What to make.
@@ -93,6 +105,11 @@ impl Default for Options {
             frame_pointer: FramePointer::None,
             function_sections: false,
             data_sections: false,
+            section_style: SectionStyle::default(),
+            function_flags: FunctionFlags::empty(),
+            large_data_threshold: None,
+            emulated_thread_locals: false,
+            dwarf_version: None,
             debug_info: true,
             format: Format::default(),
             verify: false,

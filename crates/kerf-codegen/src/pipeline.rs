@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::HashSet;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use kerf_emit::{Code, CompiledFunction, Output};
@@ -12,6 +13,7 @@ use kerf_machine::{Backend, Job, Settings};
 use crate::compiled::{Compiled, Contents, output};
 use crate::machine::{Machine, Variants};
 use crate::source::Source;
+use crate::wishes::{self, Prohibitions};
 use crate::{Error, Format, Observer, Options, Stage, Times, assembly, workers};
 
 pub(crate) fn run(
@@ -21,13 +23,16 @@ pub(crate) fn run(
     observer: &dyn Observer,
     mut times: Times,
 ) -> Result<Compiled, Error> {
+    wishes::apply_options(&mut source, options)?;
     if options.format == Format::Loadable {
         assume_nothing_of_the_image(source.module_mut());
     }
     let variants = Variants::new(&machine, source.module(), options)?;
     let has_assembly = source.module().assembly.as_ref().is_some_and(|(text, _)| !text.trim().is_empty());
     let wants_text = AtomicBool::new(options.format == Format::Assembly || has_assembly);
-    let plan = Plan { variants: &variants, options, observer, wants_text: &wants_text };
+    let (prohibitions, warnings) = (&Prohibitions::of(source.module()), Mutex::default());
+    let plan =
+        Plan { variants: &variants, options, observer, wants_text: &wants_text, prohibitions, warnings: &warnings };
     let contents = match options.format {
         Format::Ir(stage @ kerf_ir::Stage::Input) => {
             Contents::Ir(Program { triple: Some(machine.triple), stage, ..source.into_program()? })
@@ -48,7 +53,11 @@ pub(crate) fn run(
             }
         }
     };
-    Ok(Compiled { contents, options: options.clone(), times })
+    let mut warnings: Vec<kerf_ir::Error> = warnings.into_inner().expect("no worker has panicked");
+    // Threads finish in any order, and a function may be compiled twice.
+    warnings.sort_by(|left, right| (left.position, &left.message).cmp(&(right.position, &right.message)));
+    warnings.dedup();
+    Ok(Compiled { contents, options: options.clone(), times, warnings })
 }
 
 /// Withdraws what a front end promised of the executable that it expected the module to be linked into.
@@ -78,6 +87,8 @@ struct Plan<'a> {
     observer: &'a dyn Observer,
     /// Whether functions become assembly text. All must, once one has inline assembly.
     wants_text: &'a AtomicBool,
+    prohibitions: &'a Prohibitions,
+    warnings: &'a Mutex<Vec<kerf_ir::Error>>,
 }
 
 /// What is kept of a function.
@@ -226,6 +237,10 @@ impl<'a> Worker<'a> {
         let options = kerf_legalize::Options { optimize: self.optimizes(module, id), relocation_model, code_model };
         let contract = &self.plan.variants.of(global).contract;
         self.show(Stage::Read, module, id, input);
+        let warnings = self.plan.prohibitions.check(module, input)?;
+        if !warnings.is_empty() {
+            self.plan.warnings.lock().expect("no worker has panicked").extend(warnings);
+        }
         self.times.measure(Stage::Legalize, || {
             self.legalizer.run(contract, module, global, &options, input, &mut self.legal)
         })?;

@@ -109,6 +109,7 @@ fn write(target: &Target, features: Features, mut line: Line, number: u32) -> Sa
     let (module, platform) = (Module::default(), (target.platform)(features, ""));
     let relocation_model = RelocationModel::Static;
     let output = Output {
+        style: Default::default(),
         module: &module,
         platform: &platform,
         relocation_model,

@@ -10,6 +10,7 @@ mod debug;
 pub mod elf;
 mod exceptions;
 mod globals;
+mod notes;
 mod platform;
 mod section;
 mod sink;
@@ -25,6 +26,7 @@ pub use compiled::*;
 pub use debug::{Located, Place, Point, Residence, Row};
 pub use exceptions::TypeTable;
 pub use platform::*;
+pub use section::SectionStyle;
 pub use text::{Speller, write_decimal};
 
 use crate::globals::Globals;
@@ -53,6 +55,8 @@ pub struct Output<'a> {
     pub function_sections: bool,
     /// Whether each variable gets a section of its own.
     pub data_sections: bool,
+    /// The rarer choices about sections.
+    pub style: SectionStyle,
 }
 
 impl Output<'_> {

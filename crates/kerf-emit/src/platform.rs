@@ -71,10 +71,10 @@ pub struct Unwinding {
 impl Platform {
     /// Whether a function's symbol must say that it keeps more registers than the lazy binder does.
     pub(crate) fn has_variant_convention(&self, global: &kerf_ir::Global) -> bool {
-        let is_scalable =
-            |info: &kerf_ir::FunctionInfo| info.flags.contains(kerf_ir::FunctionFlags::SCALABLE_SIGNATURE);
+        use kerf_ir::FunctionFlags;
+        let marks = FunctionFlags::SCALABLE_SIGNATURE | FunctionFlags::VARIANT_CONVENTION;
         self.machine == object::elf::EM_AARCH64.0
-            && global.function().is_some_and(is_scalable)
+            && global.function().is_some_and(|info| info.flags.intersects(marks))
             && !global.name.starts_with(b"llvm.")
     }
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use kerf_ir::{Align, Global, GlobalId, Initializer, RelocationModel, Variable, id};
+use kerf_ir::{Align, DataClass, Global, GlobalId, Initializer, RelocationModel, Variable, id};
 use object::elf::{self, SectionFlags, SectionType};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -12,6 +12,17 @@ use crate::{Constant, Output};
 id! {
     /// A section, numbered in the order of first use.
     SectionId
+}
+
+/// The ways in which an object's sections may depart from the usual ones.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct SectionStyle {
+    /// A global's own section is not named after it.
+    pub shares_names: bool,
+    /// Variables that start as zeros take room in the file like any other.
+    pub has_zeros_in_data: bool,
+    /// Constructors go in `.ctors` and destructors in `.dtors`, not in `.init_array` and `.fini_array`.
+    pub has_constructor_tables: bool,
 }
 
 /// All that tells one section from another.
@@ -31,6 +42,8 @@ pub struct Section {
     pub linked_to: Option<SymbolId>,
     /// Whether an assembler may know the name with other flags, and must be told that this section is another.
     pub is_unique: bool,
+    /// How many bytes at the end of its name spell the global that it is for.
+    pub owner_suffix: u32,
 }
 
 /// A conventional section: its name, type and flags.
@@ -54,6 +67,8 @@ impl Kind {
     pub const DESTRUCTORS: Self = Self(".fini_array", elf::SHT_FINI_ARRAY, WRITABLE);
     pub const FLASH_CONSTRUCTORS: Self = Self(".ctors", elf::SHT_PROGBITS, READABLE);
     pub const FLASH_DESTRUCTORS: Self = Self(".dtors", elf::SHT_PROGBITS, READABLE);
+    pub const CONSTRUCTOR_TABLE: Self = Self(".ctors", elf::SHT_PROGBITS, WRITABLE);
+    pub const DESTRUCTOR_TABLE: Self = Self(".dtors", elf::SHT_PROGBITS, WRITABLE);
     pub const PATCH_SITES: Self = Self("__patchable_function_entries", elf::SHT_PROGBITS, WRITABLE);
     pub const STACK_NOTE: Self = Self(".note.GNU-stack", elf::SHT_PROGBITS, SectionFlags(0));
 
@@ -81,6 +96,7 @@ impl Kind {
             comdat: None,
             linked_to: None,
             is_unique: false,
+            owner_suffix: 0,
         }
     }
 
@@ -92,7 +108,7 @@ impl Kind {
     /// The section for something that the linker keeps or drops along with `owner`.
     pub fn owned_by(self, owner: &Global, is_separate: bool) -> Section {
         if is_separate || owner.comdat.is_some() {
-            Section { comdat: owner.comdat, ..self.suffixed(&owner.name) }
+            Section { comdat: owner.comdat, owner_suffix: 1 + owner.name.len() as u32, ..self.suffixed(&owner.name) }
         } else {
             self.shared()
         }
@@ -100,14 +116,45 @@ impl Kind {
 
     /// The section of `global` itself.
     fn holding(self, global: &Global, is_separate: bool) -> Section {
-        let mut section = match &global.section {
-            Some(name) => Section { comdat: global.comdat, ..self.named(name) },
-            None => self.owned_by(global, is_separate || global.retained),
+        let placement = global.placement.as_deref();
+        let mut section = match (&global.section, self.pragma_section(global)) {
+            (Some(name), _) => Section { comdat: global.comdat, ..self.named(name) },
+            (None, Some(name)) => Section { comdat: global.comdat, ty: self.1, ..self.named(name) },
+            (None, None) => {
+                let is_associated = placement.is_some_and(|placement| placement.associated.is_some());
+                let section = self.owned_by(global, is_separate || global.retained || is_associated);
+                match placement.and_then(|placement| placement.prefix.as_deref()) {
+                    Some(prefix) => self.with_prefix(section, prefix),
+                    None => section,
+                }
+            }
         };
         if global.retained {
             section.flags |= elf::SHF_GNU_RETAIN;
         }
+        if global.section.is_some() && placement.is_some_and(|placement| placement.is_excluded) {
+            section.flags = elf::SHF_EXCLUDE;
+        }
         section
+    }
+
+    /// The section that `#pragma clang section` gives a variable of this kind.
+    fn pragma_section(self, global: &Global) -> Option<&[u8]> {
+        let kind_of = |class| match class {
+            DataClass::Zero => Self::ZERO,
+            DataClass::Writable => Self::DATA,
+            DataClass::ReadOnly => Self::READ_ONLY,
+            DataClass::Relocated => Self::RELOCATED,
+        };
+        let sections = &global.placement.as_ref()?.by_class;
+        sections.iter().find(|(class, _)| kind_of(*class).0 == self.0).map(|(_, name)| &**name)
+    }
+
+    /// `.text.f` becomes `.text.hot.f`, and `.text` becomes `.text.hot.`, which no function called `hot` can have.
+    fn with_prefix(self, section: Section, prefix: &[u8]) -> Section {
+        let owner = section.name.get(self.0.len() + 1..).unwrap_or_default();
+        let name = [self.0.as_bytes(), prefix, owner].join(&b'.').into();
+        Section { name, owner_suffix: owner.len() as u32, ..section }
     }
 
     fn named(self, name: &[u8]) -> Section {
@@ -116,7 +163,7 @@ impl Kind {
             Some(Self(_, ty, flags)) => (ty, flags | self.2),
             None => (elf::SHT_PROGBITS, self.2),
         };
-        Section { name: name.to_vec().into(), ty, flags, entry_size: 0, comdat: None, linked_to: None, is_unique: true }
+        Section { name: name.to_vec().into(), ty, flags, is_unique: true, ..self.shared() }
     }
 }
 
@@ -133,13 +180,14 @@ impl Section {
 
     pub(crate) fn of_variable(output: &Output, global: &Global, variable: &Variable, contents: &Initializer) -> Self {
         let is_relocated = contents.addresses.iter().any(|field| field.minus.is_none());
+        let is_zero_filled = || is_zero(contents) && !output.style.has_zeros_in_data;
         let kind = match (global.thread_local, variable.is_constant) {
             _ if let Some(name) = output.platform.flash.and_then(|flash| flash.section(global.space)) => {
                 Kind(name, elf::SHT_PROGBITS, READABLE)
             }
-            (Some(_), _) if is_zero(contents) => Kind::THREAD_ZERO,
+            (Some(_), _) if is_zero_filled() => Kind::THREAD_ZERO,
             (Some(_), _) => Kind::THREAD_DATA,
-            (None, false) if is_zero(contents) => Kind::ZERO,
+            (None, false) if is_zero_filled() => Kind::ZERO,
             (None, false) => Kind::DATA,
             (None, true) if is_relocated && output.relocation_model == RelocationModel::Pic => Kind::RELOCATED,
             (None, true) => match Self::mergeable(global, variable.size, contents) {
@@ -156,7 +204,8 @@ impl Section {
 
     /// The section in which the linker may merge a read-only variable with equal ones.
     fn mergeable(global: &Global, size: u64, contents: &Initializer) -> Option<Self> {
-        let is_placed = global.section.is_some() || global.comdat.is_some() || global.retained;
+        let is_placed =
+            global.section.is_some() || global.placement.is_some() || global.comdat.is_some() || global.retained;
         if is_placed || !global.unnamed_address || !global.linkage.is_local() || !contents.addresses.is_empty() {
             return None;
         }
@@ -218,10 +267,16 @@ pub(crate) struct Sections {
 }
 
 impl Sections {
-    pub fn intern(&mut self, section: Section) -> SectionId {
+    pub fn intern(&mut self, section: Section, style: SectionStyle) -> SectionId {
         *self.ids.entry(section).or_insert_with_key(|section| {
-            let is_unique = section.is_unique || !self.names.insert((section.name.clone(), section.comdat));
-            self.all.push(Section { is_unique, ..section.clone() });
+            let mut section = section.clone();
+            if style.shares_names && section.owner_suffix > 0 {
+                let length = section.name.len() - section.owner_suffix as usize;
+                section.name.to_mut().truncate(length);
+                section.is_unique = true;
+            }
+            section.is_unique = section.is_unique || !self.names.insert((section.name.clone(), section.comdat));
+            self.all.push(section);
             SectionId::new(self.all.len() - 1)
         })
     }

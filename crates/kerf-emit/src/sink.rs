@@ -62,8 +62,11 @@ pub(crate) trait Sink<'a> {
 
     fn field(&mut self, field: Field) -> Result<(), Inexpressible>;
 
-    /// Defines a function's symbol and labels, and writes its code, what stands before the symbol, and its unwind
-    /// information. Local names refer to this function from here on.
+    /// Writes the no-ops before a function, and defines its symbol.
+    fn open_function(&mut self, function: &CompiledFunction);
+
+    /// Writes the code of the function that has been opened, with its labels and its unwind information. Local names
+    /// refer to this function from here on.
     fn function(&mut self, function: &'a CompiledFunction);
 
     /// Defines a global as a place in one that is already defined.

@@ -9,7 +9,7 @@ use crate::debug::Tables;
 use crate::globals::Globals;
 use crate::section::{Kind, Section, SectionId, Sections, is_zero};
 use crate::sink::{Field, Inexpressible, Name, Sink};
-use crate::{CompiledFunction, Output, exceptions};
+use crate::{CompiledFunction, Output, exceptions, notes};
 
 /// The priority of a constructor that asks for none.
 const DEFAULT_PRIORITY: u16 = u16::MAX;
@@ -24,39 +24,25 @@ pub(crate) fn walk<'a>(
     let mut walk = Walk { output, globals, sink, sections: Sections::default(), current: SectionId::NONE };
     let mut is_placed = vec![false; globals.len()];
     for function in functions {
-        walk.function(function).map_err(|_| inexpressible(&globals[function.global]))?;
-        for (label, _) in &function.labels {
-            is_placed[label.index()] = true;
+        walk.function(function)?;
+        let data = globals[function.global].function().into_iter().flat_map(|info| [info.prefix, info.prologue]);
+        for placed in function.labels.iter().map(|&(label, _)| label).chain(data.flatten()) {
+            is_placed[placed.index()] = true;
         }
     }
-    for (id, global) in globals.iter() {
-        // A block that is never reached has no code, but its address must still be something other than null.
-        if let GlobalKind::Label { function } = global.kind
-            && !is_placed[id.index()]
-        {
-            walk.sink.alias(id, function, 0);
-        }
-    }
-    let defined = || globals.iter().filter(|(_, global)| global.is_defined());
-    for (id, global) in defined() {
-        if let GlobalKind::Variable(variable @ Variable { initializer: Some(contents), .. }) = &global.kind {
-            walk.variable(id, variable, contents)?;
-        }
-    }
-    for (id, global) in defined() {
-        match global.kind {
-            GlobalKind::Alias { target, offset, .. } => walk.alias(id, target, offset)?,
-            GlobalKind::Ifunc { resolver } => walk.ifunc(id, resolver)?,
-            _ => {}
-        }
-    }
+    walk.other_globals(&is_placed)?;
     let [constructors, destructors] = match output.platform.flash {
         Some(_) => [Kind::FLASH_CONSTRUCTORS, Kind::FLASH_DESTRUCTORS],
+        None if output.style.has_constructor_tables => [Kind::CONSTRUCTOR_TABLE, Kind::DESTRUCTOR_TABLE],
         None => [Kind::CONSTRUCTORS, Kind::DESTRUCTORS],
     };
     walk.structors(constructors, &output.module.constructors)?;
     walk.structors(destructors, &output.module.destructors)?;
     globals.start_up.iter().for_each(|&routine| walk.sink.require(routine));
+    for note in notes::notes(output)? {
+        walk.enter(note.section, note.align);
+        walk.sink.bytes(&note.bytes);
+    }
     if let Some(source) = &output.module.source {
         let unwritable =
             |reason| Error::new(Position::default(), format!("cannot write the debug information: {reason}"));
@@ -68,7 +54,7 @@ pub(crate) fn walk<'a>(
 }
 
 fn refusal(global: &Global, reason: &str) -> Error {
-    Error::new(global.position, format!("'{}' {reason}", global.name.escape_ascii()))
+    Error::new(global.position, format!("`{}` {reason}", global.name.escape_ascii()))
 }
 
 fn inexpressible(global: &Global) -> Error {
@@ -85,7 +71,7 @@ struct Walk<'w, S> {
 
 impl<'a, S: Sink<'a>> Walk<'_, S> {
     fn enter(&mut self, section: Section, align: Align) {
-        let id = self.sections.intern(section);
+        let id = self.sections.intern(section, self.output.style);
         if id != self.current {
             self.current = id;
             self.sink.switch(id, &self.sections.all[id.index()]);
@@ -95,11 +81,74 @@ impl<'a, S: Sink<'a>> Walk<'_, S> {
         }
     }
 
-    fn function(&mut self, function: &'a CompiledFunction) -> Result<(), Inexpressible> {
+    /// Writes the variables, aliases and labels that have not been placed with a function.
+    fn other_globals(&mut self, is_placed: &[bool]) -> Result<(), Error> {
+        let globals = self.globals;
+        let left = || globals.iter().filter(|(id, global)| global.is_defined() && !is_placed[id.index()]);
+        for (id, global) in left() {
+            // A block that is never reached has no code, but its address must still be something other than null.
+            if let GlobalKind::Label { function } = global.kind {
+                self.sink.alias(id, function, 0);
+            }
+        }
+        // An assembler must know a symbol before a section is linked to it.
+        for is_associated in [false, true] {
+            for (id, global) in left() {
+                if let GlobalKind::Variable(variable @ Variable { initializer: Some(contents), .. }) = &global.kind
+                    && self.associate_of(global).is_some() == is_associated
+                {
+                    self.variable(id, variable, contents)?;
+                }
+            }
+        }
+        left().try_for_each(|(id, global)| match global.kind {
+            GlobalKind::Alias { target, offset, .. } => self.alias(id, target, offset),
+            GlobalKind::Ifunc { resolver } => self.ifunc(id, resolver),
+            GlobalKind::Function(_) | GlobalKind::Variable(_) | GlobalKind::Label { .. } => Ok(()),
+        })
+    }
+
+    /// The definition whose section the linker keeps or drops that of `global` with.
+    fn associate_of(&self, global: &Global) -> Option<GlobalId> {
+        let named = global.placement.as_ref()?.associated?;
+        let id = if let GlobalKind::Alias { target, .. } = self.globals[named].kind { target } else { named };
+        (self.globals[id].is_defined() && self.globals[id].linkage != Linkage::Common).then_some(id)
+    }
+
+    fn enter_own_section(&mut self, global: &Global, section: Section, align: Align) {
+        match self.associate_of(global) {
+            Some(associate) => self.enter(section.following(associate), align),
+            None => self.enter(section, align),
+        }
+    }
+
+    fn function(&mut self, function: &'a CompiledFunction) -> Result<(), Error> {
         let global = &self.globals[function.global];
-        let is_separate = self.output.function_sections;
-        self.enter(Section::of_function(self.output, global), function.align.max(global.align));
+        let (prefix, prologue) = global.function().map_or((None, None), |info| (info.prefix, info.prologue));
+        // Those tables count from the function's symbol, and the back end from the start of its code.
+        if prologue.is_some() && (function.debug.is_some() || !function.call_sites.is_empty()) {
+            return Err(refusal(global, "has `prologue` data, which cannot go with debug information or landing pads"));
+        }
+        self.enter_own_section(global, Section::of_function(self.output, global), function.align.max(global.align));
+        prefix.into_iter().try_for_each(|data| self.function_data(data))?;
+        self.sink.open_function(function);
+        prologue.into_iter().try_for_each(|data| self.function_data(data))?;
         self.sink.function(function);
+        self.function_tables(function).map_err(|_| inexpressible(global))
+    }
+
+    /// Writes a variable where it stands, among the code.
+    fn function_data(&mut self, id: GlobalId) -> Result<(), Error> {
+        let GlobalKind::Variable(Variable { size, initializer: Some(contents), .. }) = &self.globals[id].kind else {
+            unreachable!("a function's data has been verified to be a variable's definition");
+        };
+        self.sink.define(Name::Global(id));
+        self.contents(id, *size, contents)
+    }
+
+    /// Writes what a function has in other sections.
+    fn function_tables(&mut self, function: &CompiledFunction) -> Result<(), Inexpressible> {
+        let (global, is_separate) = (&self.globals[function.global], self.output.function_sections);
         self.patch_site(function)?;
         for (constant, index) in function.constants.iter().zip(0..) {
             let section = Section::of_constant(constant);
@@ -159,12 +208,17 @@ impl<'a, S: Sink<'a>> Walk<'_, S> {
             return Err(refusal(global, "is not zero, but is in a section that holds only zeros"));
         }
         let align = global.align.max(Align::of(section.entry_size.max(1).into()));
-        self.enter(section, align);
+        self.enter_own_section(global, section, align);
         self.sink.define(Name::Global(id));
         if is_zero_filled {
             self.sink.zeros(variable.size.max(1));
             return Ok(());
         }
+        self.contents(id, variable.size, contents)
+    }
+
+    fn contents(&mut self, id: GlobalId, size: u64, contents: &Initializer) -> Result<(), Error> {
+        let global = &self.globals[id];
         let mut cursor = Cursor { runs: &contents.runs, offset: 0 };
         for field in &contents.addresses {
             cursor.write_until(field.offset, self.sink);
@@ -174,7 +228,7 @@ impl<'a, S: Sink<'a>> Walk<'_, S> {
                 .map_err(|_| inexpressible(global))?;
             cursor.offset += u64::from(field.size);
         }
-        cursor.write_until(variable.size, self.sink);
+        cursor.write_until(size, self.sink);
         Ok(())
     }
 
@@ -196,9 +250,10 @@ impl<'a, S: Sink<'a>> Walk<'_, S> {
     fn structors(&mut self, kind: Kind, structors: &[Structor]) -> Result<(), Error> {
         let size = self.output.platform.pointer_size;
         let mut structors: Vec<_> = structors.iter().collect();
-        // The linker does not sort the table in flash, which is run from its end.
+        // `.ctors` is run from its end. The linker sorts it by the suffixes of its sections, but not in flash.
         let is_in_flash = self.output.platform.flash.is_some();
-        if is_in_flash {
+        let is_reversed = is_in_flash || self.output.style.has_constructor_tables;
+        if is_reversed {
             structors.sort_by_key(|structor| structor.priority);
             structors.reverse();
         }
@@ -210,6 +265,7 @@ impl<'a, S: Sink<'a>> Walk<'_, S> {
             let section = match structor.priority {
                 _ if is_in_flash => kind.shared(),
                 DEFAULT_PRIORITY => kind.shared(),
+                priority if is_reversed => kind.suffixed(format!("{:05}", DEFAULT_PRIORITY - priority).as_bytes()),
                 priority => kind.suffixed(format!("{priority:05}").as_bytes()),
             };
             self.enter(Section { comdat: key.and_then(|key| key.comdat), ..section }, Align::of(size.into()));

@@ -142,6 +142,7 @@ fn run(directory: &Path, command: &str) {
 fn check(is_separate: bool) {
     let module = module();
     let output = Output {
+        style: Default::default(),
         module: &module,
         platform: &X86_64,
         relocation_model: RelocationModel::Pic,

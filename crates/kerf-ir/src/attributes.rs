@@ -68,6 +68,10 @@ bitflags::bitflags! {
         const STRICT_FLOAT = 1 << 26;
         /// `noimplicitfloat`: it uses float and vector registers only for values of those types.
         const NO_IMPLICIT_FLOAT = 1 << 27;
+        /// `nobuiltin` or `no-builtins`: neither it nor what it calls is taken for a function of the C library.
+        const NO_BUILTIN = 1 << 40;
+        /// Its convention uses or keeps registers that a lazy binder overwrites, so it must be bound at once.
+        const VARIANT_CONVENTION = 1 << 41;
     }
 }
 
@@ -94,6 +98,8 @@ pub struct FunctionInfo {
     pub nops_at_entry: u16,
     /// `prefix`: a variable that is placed just before the function, and not among the data.
     pub prefix: Option<GlobalId>,
+    /// `prologue`: a variable that is placed between the function's symbol and its code, and so is executed.
+    pub prologue: Option<GlobalId>,
 }
 
 impl FunctionInfo {

@@ -58,6 +58,7 @@ impl Function {
         self.register_names.clear();
         self.labels.clear();
         self.runtime_names.clear();
+        self.origins.clear();
     }
 
     /// A block that is yet to be filled.

@@ -47,6 +47,11 @@ impl CallingConvention {
         }
     }
 
+    /// Whether it passes or keeps values in registers that the usual convention lets a dynamic linker overwrite.
+    pub fn defies_lazy_binding(self) -> bool {
+        matches!(self, Self::PreserveMost | Self::PreserveAll | Self::PreserveNone | Self::Vector | Self::Scalable)
+    }
+
     /// Whether the function interrupts others, and so must keep every register.
     pub fn is_handler(self) -> bool {
         matches!(

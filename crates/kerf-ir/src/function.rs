@@ -293,6 +293,9 @@ pub struct Function {
     /// Its debug information.
     #[doc(hidden)]
     pub trace: Option<Box<crate::debug::Trace>>,
+    /// For each instruction that was read, the first value made for it and where it is written.
+    #[doc(hidden)]
+    pub origins: Vec<(Value, crate::Position)>,
     pub(crate) current: Option<Block>,
 }
 
@@ -319,6 +322,13 @@ impl Function {
     /// The register that a `read_register` or `write_register` names.
     pub fn register_name(&self, value: Value) -> &str {
         &self.register_names[self[value].data as usize]
+    }
+
+    /// Where the instruction is written that a value was made for, if the function was read from LLVM IR.
+    #[doc(hidden)]
+    pub fn position_of(&self, value: Value) -> Option<crate::Position> {
+        let count = self.origins.partition_point(|&(first, _)| first <= value);
+        self.origins.get(count.saturating_sub(1)).map(|&(_, position)| position)
     }
 
     /// A value's type.

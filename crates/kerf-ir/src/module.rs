@@ -60,6 +60,13 @@ impl Module {
         !matches!(self[own].kind, GlobalKind::Variable(_))
     }
 
+    /// The attributes of a global that is a function, for changing them.
+    #[doc(hidden)]
+    pub fn function_mut(&mut self, id: GlobalId) -> &mut FunctionInfo {
+        let GlobalKind::Function(info) = &mut self.globals[id.index()].kind else { panic!("the global is a function") };
+        info
+    }
+
     /// Every global with its id.
     pub fn globals(&self) -> impl Iterator<Item = (GlobalId, &Global)> {
         self.globals.iter().enumerate().map(|(index, global)| (GlobalId::new(index), global))
@@ -188,7 +195,7 @@ pub enum GlobalKind {
     Function(FunctionInfo),
     /// Data.
     Variable(Variable),
-    /// Another name for a place in a defined function or variable, or for an ifunc.
+    /// Another name for a place in a defined function or variable.
     Alias {
         /// What it names; never another alias.
         target: GlobalId,

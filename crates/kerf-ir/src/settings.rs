@@ -56,6 +56,8 @@ named_enum! {
         LinkerOptions = "linker_option",
         /// The commands that compiled it.
         CommandLines = "command_line",
+        /// The tools that made it.
+        Producers = "producer",
     }
 }
 

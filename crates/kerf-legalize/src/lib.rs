@@ -81,7 +81,7 @@ impl Legalizer {
             revised = if revised.is_none() { builder.revised_stack_plan() } else { None };
             if revised.is_none() {
                 builder.pad_rounded_slots();
-                return builder.finish();
+                return builder.finish_function(input);
             }
         }
     }

@@ -21,11 +21,13 @@
 mod bitcode;
 mod llvm;
 mod lower;
+mod origin;
 mod reader;
 mod text;
 
 pub use bitcode::is_bitcode;
 pub use llvm::{DataLayout, MAX_LEAVES, MAX_NESTING};
+pub use origin::{Origin, origins};
 pub use reader::{BodyReader, Outline, Reader};
 
 use kerf_ir::{Error, Position};

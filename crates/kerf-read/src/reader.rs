@@ -86,7 +86,8 @@ impl<'a> Reader<'a> {
     }
 
     /// The module's globals, once no more bodies are needed.
-    pub fn into_module(self) -> Module {
+    pub fn into_module(mut self) -> Module {
+        self.amendments.grant_wishes(&mut self.module);
         self.module
     }
 
@@ -107,6 +108,7 @@ impl<'a> Reader<'a> {
                 program.bodies.insert(id, bodies.read(id)?.clone());
             }
         }
+        self.amendments.grant_wishes(&mut program.module);
         Ok(program)
     }
 

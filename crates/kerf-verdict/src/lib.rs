@@ -1,6 +1,15 @@
 //! A verdict on everything that LLVM's code generator acts on, so that nothing in the input is dropped in silence.
+//!
+//! A table's honoured names are the variants of an enum, so whoever reads it must say what each one does.
 
+pub mod command;
 pub mod machine;
+pub mod module;
+mod page;
+mod table;
+
+pub use page::page;
+pub use table::{Refusal, Ruling, Table};
 
 /// What Kerf does with something that the input asks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,15 +2,16 @@
 //! that would generate code are run up to the bitcode, and the rest as they are.
 
 use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStringExt;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use kerf_codegen::ir::{CodeModel, RelocationModel};
 use kerf_codegen::{Format, Options};
+use kerf_verdict::command::ClangFlag;
 
 use super::{call, cannot_run, capture, hand_over, temporary_directory};
-use crate::compile::Input;
+use crate::compile::{Input, Warnings};
 use crate::terminal::report;
 use crate::{Failure, Outcome};
 
@@ -90,15 +91,6 @@ impl Job {
         self.0.windows(2).filter(move |pair| pair[0] == flag).map(|pair| pair[1].as_os_str())
     }
 
-    fn value(&self, flag: &str) -> Option<String> {
-        self.values(flag).last().map(|value| value.to_string_lossy().into_owned())
-    }
-
-    /// The rest of the last word that starts with `prefix`.
-    fn suffix(&self, prefix: &str) -> Option<&str> {
-        self.0.iter().rev().find_map(|word| word.to_str()?.strip_prefix(prefix))
-    }
-
     /// What it makes, if it generates code.
     fn format(&self) -> Option<Format> {
         let format =
@@ -111,6 +103,7 @@ impl Job {
         let (Some(format), Some(output)) = (self.format(), self.values("-o").last()) else {
             return call(command.args(&self.0[1..]));
         };
+        let (options, warnings) = self.options(format)?;
         command.args(self.0.windows(2).map(|pair| match pair[1].to_str() {
             _ if pair[0] == "-o" => OsStr::new("-"),
             Some("-emit-obj" | "-S") => OsStr::new("-emit-llvm-bc"),
@@ -118,22 +111,57 @@ impl Job {
         }));
         let name = format!("the bitcode of {}", self.0[self.0.len() - 1].display());
         let input = Input { name, source: capture(&mut command)? };
-        input.write(&mut input.compile(&self.options(format), &())?, Path::new(output))
+        input.write(&mut input.compile_with(&options, &(), warnings)?, Path::new(output))
     }
 
-    fn options(&self, format: Format) -> Options {
-        let is_static = self.value("-mrelocation-model").is_some_and(|model| model == "static");
-        Options {
-            processor: self.value("-target-cpu"),
-            features: self.values("-target-feature").map(OsStr::to_string_lossy).collect::<Vec<_>>().join(","),
-            abi: self.value("-target-abi"),
-            optimize: self.suffix("-O").is_some_and(|level| level != "0"),
-            relocation_model: if is_static { RelocationModel::Static } else { RelocationModel::Pic },
-            code_model: self.suffix("-mcmodel=").and_then(CodeModel::from_name).unwrap_or(CodeModel::Small),
-            function_sections: self.has("-ffunction-sections"),
-            data_sections: self.has("-fdata-sections"),
-            format,
-            ..Options::default()
+    /// Gives each flag that clang's own back end would act on its verdict.
+    fn options(&self, format: Format) -> Outcome<(Options, Warnings)> {
+        let level = self.0.iter().rev().find_map(|word| word.to_str()?.strip_prefix("-O"));
+        let (optimize, relocation_model) = (level.is_some_and(|level| level != "0"), RelocationModel::Pic);
+        let mut options = Options { optimize, relocation_model, format, ..Options::default() };
+        let (mut is_silent, mut are_all_fatal, mut is_fatal) = (false, false, None);
+        let mut words = self.0.iter();
+        while let Some(word) = words.next() {
+            let Some(flag) = ClangFlag::judge_word(word.as_bytes()).map_err(Failure::new)? else { continue };
+            let mut value = || words.next().map(|value| value.to_string_lossy().into_owned()).unwrap_or_default();
+            let unknown = |value: &str| Failure::new(ClangFlag::refusal(value.as_bytes(), "Kerf has no such model"));
+            match flag {
+                ClangFlag::Processor => options.processor = Some(value()),
+                ClangFlag::Feature => options.features.extend([&value(), ","]),
+                ClangFlag::Abi => options.abi = Some(value()),
+                ClangFlag::RelocationModel => {
+                    let model = value();
+                    options.relocation_model = RelocationModel::from_name(&model).ok_or_else(|| unknown(&model))?;
+                }
+                ClangFlag::CodeModel => {
+                    let word = word.to_string_lossy();
+                    let model = word.split_once('=').and_then(|(_, model)| CodeModel::from_name(model));
+                    options.code_model = model.ok_or_else(|| unknown(&word))?;
+                }
+                ClangFlag::FunctionSections => options.function_sections = true,
+                ClangFlag::DataSections => options.data_sections = true,
+                ClangFlag::SharedSectionNames => options.section_style.shares_names = true,
+                ClangFlag::ZerosInData => options.section_style.has_zeros_in_data = true,
+                ClangFlag::ConstructorTables => options.section_style.has_constructor_tables = true,
+                ClangFlag::EmulatedThreadLocals => options.emulated_thread_locals = true,
+                ClangFlag::NoWarnings => is_silent = true,
+                ClangFlag::Warnings => is_silent = self.has("-w"),
+                ClangFlag::FatalWarnings => are_all_fatal = true,
+                ClangFlag::MildWarnings => are_all_fatal = false,
+                ClangFlag::FatalAttributeWarnings => is_fatal = Some(true),
+                ClangFlag::MildAttributeWarnings => is_fatal = Some(false),
+                ClangFlag::Llvm => match value() {
+                    // `-masm=intel`. Each statement of assembly names its own syntax, so this is for the output alone.
+                    flag if flag.starts_with("-x86-asm-syntax=") && format == Format::Object => {}
+                    flag => ClangFlag::check_llvm_flag(&flag).map_err(Failure::new)?,
+                },
+            }
         }
+        let warnings = match (is_silent, is_fatal.unwrap_or(are_all_fatal)) {
+            (true, _) => Warnings::Silent,
+            (false, true) => Warnings::Fatal,
+            (false, false) => Warnings::Shown,
+        };
+        Ok((options, warnings))
     }
 }

@@ -10,7 +10,7 @@ use kerf_codegen::ir::RelocationModel;
 use kerf_codegen::{Format, Options, is_bitcode};
 use rayon::prelude::*;
 
-use super::cargo::REAL_LINKER;
+use super::rustc::REAL_LINKER;
 use super::{archive, call, file_failure, temporary_directory};
 use crate::Outcome;
 use crate::compile::Input;

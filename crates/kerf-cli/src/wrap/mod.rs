@@ -4,6 +4,7 @@ mod archive;
 pub mod cargo;
 pub mod clang;
 pub mod linker;
+pub mod rustc;
 
 use std::io;
 use std::os::unix::process::CommandExt;

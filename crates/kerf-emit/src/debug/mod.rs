@@ -161,5 +161,6 @@ pub(crate) fn section(id: gimli::SectionId) -> Section {
         comdat: None,
         linked_to: None,
         is_unique: false,
+        owner_suffix: 0,
     }
 }

@@ -276,15 +276,19 @@ impl<'a> Sink<'a> for Object<'a> {
         Ok(())
     }
 
-    fn function(&mut self, function: &'a CompiledFunction) {
-        let (code, padding) = (encoded(&function.code), self.here());
+    fn open_function(&mut self, function: &CompiledFunction) {
         function.before_symbol.iter().for_each(|nops| self.bytes(&encoded(nops).bytes));
-        let start = self.here();
+        self.define(Name::Global(function.global));
+    }
+
+    fn function(&mut self, function: &'a CompiledFunction) {
+        let (code, start) = (encoded(&function.code), self.here());
+        let entry = self.place(Name::Direct(function.global)).expect("a function is opened before its code");
+        let padding = entry.plus(function.before_symbol.as_ref().map_or(0, |nops| -(encoded(nops).bytes.len() as i64)));
         let (first_symbol, constant_count) = (self.symbols.len(), function.constants.len());
         self.scope = Some(Scope { padding, start, code, first_symbol, constant_count });
         self.symbols.resize(first_symbol + 1 + constant_count + function.jump_tables.len(), SymbolData::default());
-        self.define(Name::Global(function.global));
-        self.symbols[function.global.index()].size = code.bytes.len() as u64;
+        self.symbols[function.global.index()].size = start.offset - entry.offset + code.bytes.len() as u64;
         self.bytes(&code.bytes);
         for &(id, label) in &function.labels {
             self.symbols[id.index()].definition = Definition::At(self.label(label));

@@ -207,6 +207,8 @@ fn section_type(section: &Section) -> &'static str {
         elf::SHT_FINI_ARRAY => "fini_array",
         elf::SHT_PREINIT_ARRAY => "preinit_array",
         elf::SHT_NOTE => "note",
+        elf::SHT_LLVM_DEPENDENT_LIBRARIES => "llvm_dependent_libraries",
+        crate::elf::SHT_LLVM_LINKER_OPTIONS => "llvm_linker_options",
         _ => "progbits",
     }
 }
@@ -291,10 +293,8 @@ impl<'a> Sink<'a> for Text<'a> {
         Ok(())
     }
 
-    fn function(&mut self, function: &'a CompiledFunction) {
-        let Code::Text(body) = &function.code else { panic!("a function for assembly text was compiled to bytes") };
-        let id = function.global;
-        self.function = id;
+    fn open_function(&mut self, function: &CompiledFunction) {
+        self.function = function.global;
         if let Some(nops) = &function.before_symbol {
             self.define(Name::Padding);
             match nops {
@@ -302,7 +302,12 @@ impl<'a> Sink<'a> for Text<'a> {
                 Code::Text(lines) => self.text.extend(lines),
             }
         }
-        self.define(Name::Global(id));
+        self.define(Name::Global(function.global));
+    }
+
+    fn function(&mut self, function: &'a CompiledFunction) {
+        let Code::Text(body) = &function.code else { panic!("a function for assembly text was compiled to bytes") };
+        let id = function.global;
         if function.has_frame_steps(self.output.platform) {
             self.start_unwind_info(function);
         }

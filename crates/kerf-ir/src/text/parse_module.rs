@@ -221,6 +221,7 @@ fn attributes(line: &mut Line, names: &Names) -> Parsed<FunctionInfo> {
         nops_before: line.after("nops_before", Line::number)?.unwrap_or(0),
         nops_at_entry: line.after("nops_at_entry", Line::number)?.unwrap_or(0),
         prefix: line.after("prefix", |line| names.global(line))?,
+        prologue: line.after("prologue", |line| names.global(line))?,
     })
 }
 

@@ -142,7 +142,8 @@ fn write_attributes(f: &mut Formatter<'_>, module: &Module, info: &FunctionInfo)
     info.probe_interval.iter().try_for_each(|bytes| write!(f, " probe_interval {bytes}"))?;
     let counts = [("nops_before", info.nops_before), ("nops_at_entry", info.nops_at_entry)];
     counts.iter().filter(|(_, count)| *count != 0).try_for_each(|(word, count)| write!(f, " {word} {count}"))?;
-    info.prefix.iter().try_for_each(|&prefix| write!(f, " prefix {}", name(module, prefix)))
+    info.prefix.iter().try_for_each(|&prefix| write!(f, " prefix {}", name(module, prefix)))?;
+    info.prologue.iter().try_for_each(|&prologue| write!(f, " prologue {}", name(module, prologue)))
 }
 
 fn write_placement(f: &mut Formatter<'_>, module: &Module, placement: &Placement) -> fmt::Result {

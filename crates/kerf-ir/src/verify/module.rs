@@ -38,10 +38,7 @@ impl Module {
         require(global.comdat.is_none_or(|comdat| (comdat as usize) < self.comdats.len()), "there is no such comdat")?;
         global.placement.iter().try_for_each(|placement| self.check_placement(placement))?;
         match &global.kind {
-            GlobalKind::Alias { target, offset, .. } => {
-                let is_ifunc = self.has(*target) && matches!(self[*target].kind, GlobalKind::Ifunc { .. });
-                require(self.is_definition(*target) || is_ifunc && *offset == 0, "an alias must name a definition")
-            }
+            GlobalKind::Alias { target, .. } => require(self.is_definition(*target), "an alias must name a definition"),
             GlobalKind::Ifunc { resolver } => {
                 require(self.has(*resolver) && self[*resolver].is_defined(), "a resolver must be a definition")
             }
@@ -55,6 +52,7 @@ impl Module {
                 require(info.personality.is_none_or(|routine| self.has(routine)), "there is no such personality")?;
                 let is_data = |id| self.is_definition(id) && matches!(self[id].kind, GlobalKind::Variable(_));
                 require(info.prefix.is_none_or(is_data), "a function's prefix is a variable of this module")?;
+                require(info.prologue.is_none_or(is_data), "a function's prologue data is a variable of this module")?;
                 require(global.thread_local.is_none(), "a function cannot be thread-local")?;
                 require(global.linkage != Linkage::Common, "a function cannot be common")?;
                 check_linkage(global.linkage, info.has_body)

@@ -58,6 +58,9 @@ pub(crate) struct Builder<'a> {
     recording: Option<RefCell<Recording>>,
     error: RefCell<Option<Error>>,
     depth: Shared<u32>,
+    /// The instruction of the input that is being legalized, and the one that the refusal is for.
+    source: Shared<Option<Value>>,
+    culprit: Shared<Option<Value>>,
     /// Only if there are hooks to run or steps to note.
     watch: Option<Box<watch::Watch>>,
 }
@@ -76,6 +79,8 @@ impl<'a> Builder<'a> {
             recording: None,
             error: RefCell::default(),
             depth: Shared::default(),
+            source: Shared::default(),
+            culprit: Shared::default(),
             watch: (!contract.hooks.is_empty()).then(Box::default),
         }
     }
@@ -90,6 +95,12 @@ impl<'a> Builder<'a> {
     /// The first refusal, if there was one.
     pub fn finish(self) -> Result<(), Error> {
         self.error.into_inner().map_or(Ok(()), Err)
+    }
+
+    /// The same, placed at the instruction of `input` that it is for.
+    pub fn finish_function(self, input: &Function) -> Result<(), Error> {
+        let position = self.culprit.get().and_then(|culprit| input.position_of(culprit));
+        self.finish().map_err(|error| Error { position: position.unwrap_or(error.position), ..error })
     }
 
     /// Makes this a builder that notes cells instead of expanding them.
@@ -121,6 +132,9 @@ impl<'a> Builder<'a> {
     /// Fails the function. Building goes on, with values that mean nothing.
     #[cold]
     pub fn refuse(&self, message: impl Into<String>) {
+        if self.error.borrow().is_none() {
+            self.culprit.set(self.source.get());
+        }
         self.refuse_at(self.position, message);
     }
 

@@ -40,6 +40,7 @@ impl Builder<'_> {
     /// Says which instruction of the input the next steps serve.
     #[inline]
     pub fn note_source(&self, source: Value) {
+        self.source.set(Some(source));
         if let Some(trace) = self.trace() {
             trace.borrow_mut().starts.push((source, self.next_value()));
         }

@@ -5,16 +5,17 @@
 
 use kerf_ir::debug::NodeId;
 use kerf_ir::{GlobalId, Position};
+use kerf_verdict::module::Attachment;
 
-use super::codes::{attachment, block, instruction};
+use super::codes::{block, instruction};
 use super::constants::{ConstantTable, Decoder, Raw};
 use super::debug_records::Tracing;
 use super::globals::Fields;
-use super::metadata::{MetadataTable, Node};
+use super::metadata::{Member, MetadataTable, Node};
 use super::stream::{Block, Entry, Record, signed};
-use super::{Scope, damaged, operators};
+use super::{Scope, damaged};
 use crate::Result;
-use crate::llvm::{Constant, Ty};
+use crate::llvm::{Constant, Ty, Wish, convention_numbered};
 use crate::lower::{Argument, Choice, Label, Lowering, Operand};
 
 #[derive(Clone, Copy)]
@@ -53,7 +54,8 @@ pub(crate) struct BodyReader<'r> {
     instruction_count: u64,
     /// The instructions that metadata may say more about, by ascending index.
     choices: Vec<(u64, Choice)>,
-    pub(super) has_bundle: bool,
+    /// The tags of the bundles for the next call.
+    pub(super) bundles: Vec<u64>,
     pub(super) position: Position,
     pub(super) tracing: Tracing,
     // The lists of the instruction being read.
@@ -81,7 +83,7 @@ impl<'r> BodyReader<'r> {
             spare_pending: Vec::new(),
             instruction_count: 0,
             choices: Vec::new(),
-            has_bundle: false,
+            bundles: Vec::new(),
             position: Position::default(),
             tracing: Tracing::new(NodeId::NONE),
             operands: Vec::new(),
@@ -124,7 +126,8 @@ impl<'r> BodyReader<'r> {
         self.locals.clear();
         self.choices.clear();
         (self.next_value, self.value_limit) = (self.scope.values.end(), body.len());
-        (self.awaited, self.instruction_count, self.has_bundle, self.pending) = (0, 0, false, None);
+        self.bundles.clear();
+        (self.awaited, self.instruction_count, self.pending) = (0, 0, None);
         (self.block_count, self.blocks_opened) = (block_count, 0);
         for _ in 0..block_count {
             self.lowering.new_label(self.position);
@@ -142,7 +145,7 @@ impl<'r> BodyReader<'r> {
             scope.types.function(fields.ty, header.position)?,
             scope.attributes.list(fields.attributes, header.position)?,
         );
-        let convention = operators::convention(fields.convention, header.position)?;
+        let convention = convention_numbered(fields.convention, header.position)?;
         let parameters = ty.parameters.iter().enumerate().map(|(index, &ty)| (ty, list.of_parameter(index)));
         self.lowering.declare(
             convention,
@@ -155,7 +158,7 @@ impl<'r> BodyReader<'r> {
         ty.parameters.iter().try_for_each(|&ty| self.add_parameter(ty))?;
         self.start_body()?;
         self.constants.reset(self.next_value);
-        Ok(())
+        self.lowering.call_entry_hooks()
     }
 
     #[inline(never)]
@@ -171,15 +174,7 @@ impl<'r> BodyReader<'r> {
                 Ok(())
             }
             block::METADATA => self.metadata.add(inner, info),
-            block::ATTACHMENTS if !self.choices.is_empty() || self.lowering.nodes.is_some() => {
-                inner.records(info, |record| {
-                    if self.lowering.nodes.is_some() {
-                        self.attach_debug_info(&record.operands);
-                    }
-                    self.attach(&record.operands);
-                    Ok(())
-                })
-            }
+            block::ATTACHMENTS => inner.records(info, |record| self.attach(record)),
             _ => Ok(()),
         }
     }
@@ -196,7 +191,7 @@ impl<'r> BodyReader<'r> {
                     self.debug_record(record, nodes)?;
                 }
             }
-            instruction::OPERAND_BUNDLE => self.has_bundle = true,
+            instruction::OPERAND_BUNDLE => self.bundles.push(record.next()?),
             code => {
                 if !self.lowering.is_in_block() && self.pending.is_none() {
                     self.open_block()?;
@@ -267,21 +262,30 @@ impl<'r> BodyReader<'r> {
     }
 
     /// Applies the record `instruction, kind, node, kind, node...`. One without the first is for the function.
-    fn attach(&mut self, operands: &[u64]) {
-        let Some((index, pairs)) = operands.split_first().filter(|(_, pairs)| pairs.len().is_multiple_of(2)) else {
-            return;
-        };
-        for pair in
-            pairs.chunks_exact(2).filter(|pair| matches!(pair[0], attachment::PROFILE | attachment::UNPREDICTABLE))
-        {
-            let Ok(found) = self.choices.binary_search_by_key(index, |&(index, _)| index) else { return };
-            match pair[0] {
-                attachment::PROFILE => {
-                    self.lowering.weigh_successors(self.choices[found].1, &self.branch_weights(pair[1]))
+    fn attach(&mut self, record: &Record) -> Result<()> {
+        let (index, pairs) = record.operands.as_rchunks();
+        for &[kind, node] in pairs {
+            let Some(kind) = self.scope.kinds.judge(kind, record.position)? else { continue };
+            let choice = |index| self.choices.binary_search_by_key(index, |&(index, _)| index).ok();
+            match (kind, index) {
+                (Attachment::Debug | Attachment::Assignment, _) if self.lowering.nodes.is_none() => {}
+                (Attachment::Debug, []) => self.lowering.describe(self.node_id(node)),
+                (Attachment::Assignment, _) => _ = self.lowering.tracer.stores.insert(self.node_id(node)),
+                (Attachment::Profile, [index]) if let Some(found) = choice(index) => {
+                    self.lowering.weigh_successors(self.choices[found].1, &self.branch_weights(node))
                 }
-                _ => self.lowering.mark_unpredictable(self.choices[found].1),
+                (Attachment::Unpredictable, [index]) if let Some(found) = choice(index) => {
+                    self.lowering.mark_unpredictable(self.choices[found].1)
+                }
+                (_, []) => {
+                    let node = Member { scope: self.scope, own: &self.metadata, number: node };
+                    self.lowering.wishes.extend(Wish::of(kind, node, record.position)?);
+                }
+                // The other kinds are for globals.
+                _ => {}
             }
         }
+        Ok(())
     }
 
     fn branch_weights(&self, node: u64) -> Vec<u32> {

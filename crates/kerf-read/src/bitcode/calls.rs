@@ -1,17 +1,18 @@
 //! The records of `call`, `invoke` and `callbr`.
 
 use kerf_ir::{CallFlags, Flags, FloatPredicate};
+use kerf_verdict::module::Bundle;
 
 use super::attributes::AttributeList;
 use super::body::Use;
-use super::codes::instruction;
+use super::codes::{block, instruction};
 use super::metadata::Node;
 use super::stream::Record;
 use super::types::FunctionType;
 use super::{BodyReader, operators};
-use crate::llvm::Ty;
+use crate::Result;
+use crate::llvm::{Ty, convention_numbered, refused};
 use crate::lower::{Argument, CallSite, Callee, Continuation, Intrinsic, Operand};
-use crate::{Result, fail};
 
 // The bits that share an operand with the convention of a `call`.
 const TAIL: u64 = 1;
@@ -40,12 +41,12 @@ impl BodyReader<'_> {
         if matches!(callee, Callee::Intrinsic(Intrinsic::Ignored)) && self.lowering.nodes.is_some() {
             self.debug_call(target.number, record)?;
         }
-        if std::mem::take(&mut self.has_bundle) && !matches!(callee, Callee::Intrinsic(Intrinsic::Ignored)) {
-            return fail(position, "operand bundles are not supported");
+        if !self.bundles.is_empty() {
+            self.check_bundles(&callee)?;
         }
         let predicate = self.arguments(record, ty, attributes)?;
         let site = CallSite {
-            convention: operators::convention(convention, position)?,
+            convention: convention_numbered(convention, position)?,
             result: (ty.result, attributes.of_result()),
             arguments: &self.arguments,
             fixed: ty.is_variadic.then_some(ty.parameters.len()),
@@ -59,6 +60,23 @@ impl BodyReader<'_> {
             },
         };
         self.lowering.call(callee, &site)
+    }
+
+    /// Judges the bundles that came before a call. A hint's bundles are hints too.
+    fn check_bundles(&mut self, callee: &Callee) -> Result<()> {
+        if matches!(callee, Callee::Intrinsic(Intrinsic::Ignored)) {
+            self.bundles.clear();
+            return Ok(());
+        }
+        let mut tags = Vec::new();
+        self.scope.outline.records(block::BUNDLE_TAGS, |record| {
+            tags.push(record.bytes());
+            Ok(())
+        })?;
+        for bundle in self.bundles.drain(..) {
+            Bundle::judge(tags.get(bundle as usize).map_or(&[], |tag| tag)).map_err(refused(self.position))?;
+        }
+        Ok(())
     }
 
     /// Fills [`BodyReader::labels`] with the blocks that the call may go on in.
@@ -79,7 +97,7 @@ impl BodyReader<'_> {
                 return Ok(Callee::Intrinsic(intrinsic));
             }
             if let Some(assembly) = raw.assembly(self.position)? {
-                return Ok(Callee::Assembly(Box::new(assembly)));
+                return Ok(assembly);
             }
         }
         self.lower(callee).map(Callee::Address)

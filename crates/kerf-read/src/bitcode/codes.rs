@@ -11,6 +11,8 @@ pub(super) mod block {
     pub const METADATA: u64 = 15;
     pub const ATTACHMENTS: u64 = 16;
     pub const TYPES: u64 = 17;
+    pub const BUNDLE_TAGS: u64 = 21;
+    pub const METADATA_KINDS: u64 = 22;
     pub const STRINGS: u64 = 23;
 }
 
@@ -163,7 +165,25 @@ pub(super) mod metadata {
 /// The kinds of attachment whose numbers LLVM has fixed.
 pub(super) mod attachment {
     pub const DEBUG: u64 = 0;
-    pub const PROFILE: u64 = 2;
-    pub const UNPREDICTABLE: u64 = 15;
-    pub const ASSIGNMENT: u64 = 38;
 }
+
+/// The name of each attribute that is a keyword, by its number from 1 on.
+#[rustfmt::skip]
+pub(super) const ATTRIBUTES: [&str; 105] = [
+    "align", "alwaysinline", "byval", "inlinehint", "inreg", "minsize", "naked", "nest", "noalias", "nobuiltin",
+    "nocapture", "noduplicate", "noimplicitfloat", "noinline", "nonlazybind", "noredzone", "noreturn", "nounwind",
+    "optsize", "readnone", "readonly", "returned", "returns_twice", "signext", "alignstack", "ssp", "sspreq",
+    "sspstrong", "sret", "sanitize_address", "sanitize_thread", "sanitize_memory", "uwtable", "zeroext", "builtin",
+    "cold", "optnone", "inalloca", "nonnull", "jumptable", "dereferenceable", "dereferenceable_or_null", "convergent",
+    "safestack", "argmemonly", "swiftself", "swifterror", "norecurse", "inaccessiblememonly",
+    "inaccessiblemem_or_argmemonly", "allocsize", "writeonly", "speculatable", "strictfp", "sanitize_hwaddress",
+    "nocf_check", "optforfuzzing", "shadowcallstack", "speculative_load_hardening", "immarg", "willreturn", "nofree",
+    "nosync", "sanitize_memtag", "preallocated", "nomerge", "null_pointer_is_valid", "noundef", "byref", "mustprogress",
+    "nocallback", "hot", "noprofile", "vscale_range", "swiftasync", "nosanitize_coverage", "elementtype",
+    "disable_sanitizer_instrumentation", "nosanitize_bounds", "allocalign", "allocptr", "allockind",
+    "presplitcoroutine", "fn_ret_thunk_extern", "skipprofile", "memory", "nofpclass", "optdebug", "writable",
+    "coro_only_destroy_when_complete", "dead_on_unwind", "range", "sanitize_numerical_stability", "initializes",
+    "hybrid_patchable", "sanitize_realtime", "sanitize_realtime_blocking", "coro_elide_safe", "noext",
+    "nodivergencesource", "sanitize_type", "captures", "dead_on_return", "sanitize_alloc_token",
+    "nocreateundeforpoison",
+];

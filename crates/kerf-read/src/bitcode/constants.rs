@@ -9,6 +9,7 @@ use super::stream::{Block, BlockInfo, Record, signed};
 use super::types::TypeTable;
 use super::{Scope, damaged, operators};
 use crate::llvm::{Constant, MAX_NESTING, Operator, Shape, Ty, Types};
+use crate::lower::Callee;
 use crate::{Result, fail};
 
 /// The code of an entry that is the address of a global, whose id is its operand.
@@ -116,7 +117,7 @@ impl Raw<'_> {
         (self.code == GLOBAL).then(|| GlobalId(self.operands[0] as u32)).filter(|&global| global != GlobalId::NONE)
     }
 
-    pub fn assembly(self, position: Position) -> Result<Option<Assembly>> {
+    pub fn assembly(self, position: Position) -> Result<Option<Callee>> {
         let (constant::ASSEMBLY, &[_ty, flags, ref rest @ ..]) = (self.code, self.operands) else { return Ok(None) };
         let mut rest = rest;
         let mut string = || match rest.split_off_first().and_then(|&length| rest.split_off(..length as usize)) {
@@ -125,7 +126,9 @@ impl Raw<'_> {
         };
         let (template, constraints, aligns_stack, intel_syntax) =
             (string()?, string()?, flags & 2 != 0, flags & 4 != 0);
-        Ok(Some(Assembly { template, constraints, aligns_stack, intel_syntax, position, ..Assembly::default() }))
+        let assembly = Assembly { template, constraints, aligns_stack, intel_syntax, position, ..Assembly::default() };
+        let callee = if flags & 8 != 0 { Callee::UnwindingAssembly } else { Callee::Assembly };
+        Ok(Some(callee(Box::new(assembly))))
     }
 }
 

@@ -116,7 +116,7 @@ impl<'a> Scope<'a> {
     }
 
     /// The integer that a constant is. True is 1.
-    fn integer(&self, value: u64) -> Option<i128> {
+    pub(super) fn integer(&self, value: u64) -> Option<i128> {
         let raw = self.values.get(value).filter(|raw| raw.ty.is_int() && !raw.ty.leaf.is_vector())?;
         raw.integer().map(|number| if raw.ty == Ty::I1 { number & 1 } else { number })
     }

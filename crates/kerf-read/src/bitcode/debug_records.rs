@@ -3,10 +3,10 @@
 
 use kerf_ir::debug::{Location, NodeId, Nodes, Variable};
 
-use super::BodyReader;
-use super::codes::{attachment, instruction, metadata};
+use super::codes::{instruction, metadata};
 use super::metadata::Node;
 use super::stream::Record;
+use super::{BodyReader, Scope};
 use crate::Result;
 use crate::lower::{DebugRecord, Described, Formula, RecordKind};
 
@@ -26,14 +26,27 @@ impl Tracing {
     }
 }
 
-impl BodyReader<'_> {
-    /// The id of the node with this number.
-    fn node_id(&self, number: u64) -> NodeId {
-        let id = match number.checked_sub(self.scope.metadata.numbers().end) {
-            Some(index) => index.saturating_add(self.tracing.first_node.0.into()),
+impl Scope<'_> {
+    /// The id of the node with this number, in a function whose own nodes start at `first_node`.
+    pub(super) fn node_id(&self, first_node: NodeId, number: u64) -> NodeId {
+        let id = match number.checked_sub(self.metadata.numbers().end) {
+            Some(index) => index.saturating_add(first_node.0.into()),
             None => number,
         };
         u32::try_from(id).map_or(NodeId::NONE, NodeId)
+    }
+
+    /// What the record of a location in such a function says.
+    pub(super) fn location(&self, first_node: NodeId, record: &mut Record) -> Location {
+        let [line, column, scope, inlined_at] = record.fields();
+        let [scope, inlined_at] = [scope, inlined_at].map(|link| self.node_id(first_node, link.wrapping_sub(1)));
+        Location { line: line as u32, column: column as u32, scope, inlined_at }
+    }
+}
+
+impl BodyReader<'_> {
+    pub(super) fn node_id(&self, number: u64) -> NodeId {
+        self.scope.node_id(self.tracing.first_node, number)
     }
 
     pub(super) fn debug_record(&mut self, record: &mut Record, nodes: &Nodes) -> Result<()> {
@@ -87,23 +100,9 @@ impl BodyReader<'_> {
         Ok(())
     }
 
-    /// Takes what bears on debug information from a record of attachments. One of even length is for the function.
-    pub(super) fn attach_debug_info(&mut self, operands: &[u64]) {
-        let is_for_function = operands.len().is_multiple_of(2);
-        for pair in operands[usize::from(!is_for_function)..].chunks_exact(2) {
-            match pair[0] {
-                attachment::DEBUG if is_for_function => self.lowering.describe(self.node_id(pair[1])),
-                attachment::ASSIGNMENT => _ = self.lowering.tracer.stores.insert(self.node_id(pair[1])),
-                _ => {}
-            }
-        }
-    }
-
     fn location(&mut self, record: &mut Record) {
         if record.code == instruction::LOCATION {
-            let [line, column, scope, inlined_at] = record.fields();
-            let [scope, inlined_at] = [scope, inlined_at].map(|link| self.node_id(link.wrapping_sub(1)));
-            self.tracing.location = Location { line: line as u32, column: column as u32, scope, inlined_at };
+            self.tracing.location = self.scope.location(self.tracing.first_node, record);
         }
         self.lowering.set_location(self.tracing.location);
         if let Some((kind, variable)) = self.tracing.awaited.take() {

@@ -6,6 +6,7 @@ use kerf_ir::debug::NodeId;
 use kerf_ir::{
     CodeModel, Comdat, Global, GlobalId, GlobalKind, Linkage, Module, Position, TlsModel, Variable, Visibility,
 };
+use kerf_verdict::module::Property;
 use rustc_hash::FxHashMap;
 
 use super::codes::{block, instruction, module};
@@ -13,8 +14,8 @@ use super::constants::{ConstantTable, Decoder, block_address};
 use super::stream::{self, Block, Record};
 use super::{Scope, damaged, operators};
 use crate::llvm::{
-    Constant, ModuleBuilder, SpecialVariable, Ty, Types, address_space, alias, define_variable, symbol_name,
-    unused_name,
+    Constant, Declaration, ModuleBuilder, SpecialVariable, Ty, Types, add_pragma_sections, address_space, alias,
+    convention_numbered, define_variable, refused, symbol_name, unused_name,
 };
 use crate::lower::Intrinsic;
 use crate::{Result, fail};
@@ -47,7 +48,11 @@ pub(super) struct Fields {
     value: u64,
     is_declaration: bool,
     is_constant: bool,
-    has_extra_data: bool,
+    prefix: u64,
+    prologue: u64,
+    has_collector: bool,
+    has_partition: bool,
+    is_tagged: bool,
     space: u64,
     linkage: u64,
     align: u64,
@@ -76,7 +81,10 @@ impl Fields {
                 thread_local: at(7),
                 unnamed_address: at(8),
                 comdat: at(11),
+                attributes: at(12),
                 dso_local: at(13),
+                has_partition: at(15) != 0,
+                is_tagged: at(16) & 4 != 0,
                 code_model: at(17),
                 ..common
             },
@@ -88,7 +96,10 @@ impl Fields {
                 section: at(6),
                 visibility: at(7),
                 unnamed_address: at(9),
-                has_extra_data: at(10) != 0 || at(13) != 0,
+                has_collector: at(8) != 0,
+                prologue: at(10),
+                prefix: at(13),
+                has_partition: at(18) != 0,
                 comdat: at(12),
                 value: at(14),
                 dso_local: at(15),
@@ -98,11 +109,25 @@ impl Fields {
             code => {
                 let alias = Self { space: at(1), value: at(2).wrapping_add(1), visibility: at(4), ..common };
                 match code {
-                    module::ALIAS => Self { thread_local: at(6), unnamed_address: at(7), dso_local: at(8), ..alias },
-                    _ => Self { dso_local: at(5), ..alias },
+                    module::ALIAS => Self {
+                        thread_local: at(6),
+                        unnamed_address: at(7),
+                        dso_local: at(8),
+                        has_partition: at(10) != 0,
+                        ..alias
+                    },
+                    _ => Self { dso_local: at(5), has_partition: at(7) != 0, ..alias },
                 }
             }
         }
+    }
+
+    /// Judges the rarer properties that it has.
+    fn check(&self, position: Position) -> Result<()> {
+        let properties =
+            [("gc", self.has_collector), ("partition", self.has_partition), ("sanitize_memtag", self.is_tagged)];
+        let mut present = properties.into_iter().filter(|&(_, is_there)| is_there);
+        present.try_for_each(|(name, _)| Property::judge(name.as_bytes()).map(drop).map_err(refused(position)))
     }
 }
 
@@ -242,10 +267,10 @@ impl<'a> Scope<'a> {
         Ok(())
     }
 
-    pub(super) fn define_globals<'s>(
-        &'s self,
+    pub(super) fn define_globals(
+        &self,
         destinations: &[Destination],
-        builder: &mut ModuleBuilder<'s>,
+        builder: &mut ModuleBuilder,
         types: &Types,
     ) -> Result<()> {
         let no_constants = ConstantTable::default();
@@ -258,8 +283,14 @@ impl<'a> Scope<'a> {
                     builder.special_variable(special, &contents, types, position)?
                 }
                 (Destination::Global(id), value) => {
+                    fields.check(position)?;
                     self.set_properties(&mut builder.module, id, &fields)?;
                     self.set_kind(builder, id, record, value, types)?;
+                    for (place, data) in [(Property::Prefix, fields.prefix), (Property::Prologue, fields.prologue)] {
+                        if let Some(data) = data.checked_sub(1) {
+                            builder.add_function_data(id, place, &decode(data)?, types)?;
+                        }
+                    }
                 }
                 _ => {}
             }
@@ -283,9 +314,9 @@ impl<'a> Scope<'a> {
         Ok(())
     }
 
-    fn set_kind<'s>(
-        &'s self,
-        builder: &mut ModuleBuilder<'s>,
+    fn set_kind(
+        &self,
+        builder: &mut ModuleBuilder,
         id: GlobalId,
         record: &Record,
         value: Option<(Ty, Constant)>,
@@ -297,6 +328,7 @@ impl<'a> Scope<'a> {
             (module::VARIABLE, contents) => {
                 let ty = self.types.get(fields.ty, position)?;
                 contents.iter().try_for_each(|&(found, _)| types.expect(found, ty, position))?;
+                add_pragma_sections(global, &self.attributes.list(fields.attributes, position)?.function);
                 define_variable(
                     global,
                     (ty, contents.as_ref().map(|(_, contents)| contents)),
@@ -305,20 +337,22 @@ impl<'a> Scope<'a> {
                     types,
                 )?;
             }
-            (module::FUNCTION, _) if fields.has_extra_data => {
-                return fail(position, "`prefix` and `prologue` data are not supported");
-            }
             (module::FUNCTION, personality) => {
                 global.align = align.unwrap_or_default();
                 let personality =
                     personality.map(|(ty, routine)| routine.global(ty, types, position)).transpose()?.flatten();
-                let mut attributes = self.attributes.of_function(self.attributes.list(fields.attributes, position)?);
                 let signature = self.types.function(fields.ty, position)?;
-                let is_scalable = |&ty: &Ty| types.is_scalable(ty);
-                if signature.parameters.iter().chain([&signature.result]).any(is_scalable) {
-                    attributes.flags |= kerf_ir::FunctionFlags::SCALABLE_SIGNATURE;
-                }
-                builder.define_function(id, &attributes, !fields.is_declaration, personality)?;
+                let header = Declaration {
+                    has_body: !fields.is_declaration,
+                    convention: convention_numbered(fields.convention, position)?,
+                    is_scalable: signature
+                        .parameters
+                        .iter()
+                        .chain([&signature.result])
+                        .any(|&ty| types.is_scalable(ty)),
+                    personality,
+                };
+                builder.define_function(id, &self.attributes.list(fields.attributes, position)?.function, header)?;
             }
             (module::ALIAS, Some((_, address))) => {
                 global.kind =

@@ -1,13 +1,17 @@
 //! The nodes of metadata, kept as records and looked into only where code or debug information needs them.
 
-use kerf_ir::Span;
+use std::borrow::Cow;
+
+use kerf_ir::{GlobalId, Position, Span};
+use kerf_verdict::Ruling;
+use kerf_verdict::module::Attachment;
 
 use super::bits::Bits;
 use super::codes::{block, metadata};
 use super::stream::{Block, BlockInfo, Record};
 use super::{Outline, Scope};
 use crate::Result;
-use crate::llvm::{FlagValue, ModuleBuilder, add_module_flag};
+use crate::llvm::{Metadata, ModuleBuilder, refused};
 
 #[derive(Clone, Copy)]
 enum Entry<'a> {
@@ -30,7 +34,7 @@ pub(super) struct MetadataTable<'a> {
     entries: Vec<Entry<'a>>,
     operands: Vec<u64>,
     /// The named lists, such as `llvm.module.flags`.
-    lists: Vec<(Vec<u8>, Span)>,
+    lists: Vec<(Vec<u8>, Span, Position)>,
     /// The records `value, kind, node, kind, node...` of the globals that have metadata.
     global_attachments: Vec<Span>,
 }
@@ -58,7 +62,7 @@ impl<'a> MetadataTable<'a> {
                 metadata::KIND | metadata::INDEX_OFFSET | metadata::INDEX => {}
                 metadata::GLOBAL_ATTACHMENT => self.global_attachments.push(keep()),
                 metadata::NAME => name = record.bytes(),
-                metadata::NAMED_TUPLE => self.lists.push((std::mem::take(&mut name), keep())),
+                metadata::NAMED_TUPLE => self.lists.push((std::mem::take(&mut name), keep(), record.position)),
                 metadata::STRINGS => return self.add_strings(record),
                 code => self.entries.push(Entry::Record { code, operands: keep() }),
             }
@@ -104,8 +108,8 @@ impl<'a> MetadataTable<'a> {
     pub fn list(&self, name: &str) -> &[u64] {
         self.lists
             .iter()
-            .find(|(known, _)| known == name.as_bytes())
-            .map_or(&[], |(_, nodes)| &self.operands[nodes.range()])
+            .find(|(known, ..)| known == name.as_bytes())
+            .map_or(&[], |(_, nodes, _)| &self.operands[nodes.range()])
     }
 }
 
@@ -127,17 +131,89 @@ impl<'t> Node<'t> {
     }
 }
 
+/// The kinds of attachment that are honoured or refused, by number.
+pub(super) struct Kinds(Vec<Option<(Vec<u8>, Ruling<Attachment>)>>);
+
+impl Kinds {
+    pub fn read(outline: &Outline) -> Result<Self> {
+        let mut kinds = Vec::new();
+        outline.records(block::METADATA_KINDS, |record| {
+            let Some((&number, name)) = record.operands.split_first() else { return Ok(()) };
+            if number != kinds.len() as u64 {
+                return record.damaged("the kinds of metadata are out of order");
+            }
+            let name: Vec<_> = name.iter().map(|&byte| byte as u8).collect();
+            kinds.push(Attachment::find(&name).filter(|&ruling| ruling != Ruling::Ignore).map(|ruling| (name, ruling)));
+            Ok(())
+        })?;
+        Ok(Self(kinds))
+    }
+
+    fn name(&self, number: u64) -> &[u8] {
+        self.0.get(number as usize).and_then(Option::as_ref).map_or(&[], |(name, _)| name)
+    }
+
+    #[inline]
+    pub fn judge(&self, number: u64, position: Position) -> Result<Option<Attachment>> {
+        let Some(Some((name, ruling))) = self.0.get(number as usize) else { return Ok(None) };
+        Attachment::settle(name, Some(*ruling)).map_err(refused(position))
+    }
+}
+
+/// A node of the module, or of the function whose nodes are `own`.
+#[derive(Clone, Copy)]
+pub(super) struct Member<'s> {
+    pub scope: &'s Scope<'s>,
+    pub own: &'s MetadataTable<'s>,
+    pub number: u64,
+}
+
+impl<'s> Member<'s> {
+    fn node(self) -> Option<Node<'s>> {
+        self.scope.metadata.get(self.number).or_else(|| self.own.get(self.number))
+    }
+}
+
+impl Metadata for Member<'_> {
+    fn members(self) -> Vec<Self> {
+        let members = self.node().map_or(&[][..], Node::members);
+        members.iter().map(|member| Self { number: member.wrapping_sub(1), ..self }).collect()
+    }
+
+    fn text(&self) -> Option<Cow<'_, [u8]>> {
+        if let Node::String(text) = self.node()? { Some(text.into()) } else { None }
+    }
+
+    fn number(self) -> Option<i64> {
+        self.scope.integer(self.node()?.value()?)?.try_into().ok()
+    }
+
+    fn global(self) -> Option<GlobalId> {
+        self.scope.values.get(self.node()?.value()?)?.global()
+    }
+}
+
 impl Scope<'_> {
-    pub(super) fn read_module_flags(&self, module: &mut ModuleBuilder) {
-        let member = |member: &u64| self.metadata.get(member.checked_sub(1)?);
-        for flag in self.metadata.list("llvm.module.flags").iter().filter_map(|&flag| self.metadata.get(flag)) {
-            let [_, key, value] = flag.members() else { continue };
-            let (Some(Node::String(key)), Some(value)) = (member(key), member(value)) else { continue };
-            if let Node::String(text) = value {
-                add_module_flag(module, key, FlagValue::Text(text));
-            } else if let Some(number) = value.value().and_then(|value| self.values.get(value)?.small_integer()) {
-                add_module_flag(module, key, FlagValue::Number(number));
+    fn member(&self, number: u64) -> Member<'_> {
+        Member { scope: self, own: &self.metadata, number }
+    }
+
+    pub(super) fn read_named_lists(&self, module: &mut ModuleBuilder) -> Result<()> {
+        self.metadata.lists.iter().try_for_each(|(name, nodes, position)| {
+            let nodes = self.metadata.operands[nodes.range()].iter().map(|&node| self.member(node));
+            module.named_list(name, &nodes.collect::<Vec<_>>(), *position)
+        })
+    }
+
+    /// Hands over the metadata of variables and declarations.
+    pub(super) fn attach_to_globals(&self, builder: &mut ModuleBuilder) -> Result<()> {
+        for record in &self.metadata.global_attachments {
+            let ([value], pairs) = self.metadata.operands[record.range()].as_rchunks() else { continue };
+            let Some(id) = self.values.get(*value).and_then(|raw| raw.global()) else { continue };
+            for &[kind, node] in pairs {
+                builder.attach(id, self.kinds.name(kind), self.member(node), builder.module[id].position)?;
             }
         }
+        Ok(())
     }
 }

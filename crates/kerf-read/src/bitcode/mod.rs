@@ -12,6 +12,7 @@ mod globals;
 mod instructions;
 mod metadata;
 mod operators;
+mod origin;
 mod outline;
 mod stream;
 mod types;
@@ -20,6 +21,7 @@ use kerf_ir::{GlobalId, Module, Position};
 use rustc_hash::FxHashMap;
 
 pub(crate) use body::BodyReader;
+pub(crate) use origin::origins;
 pub(crate) use outline::Outline;
 pub use outline::is_bitcode;
 
@@ -40,13 +42,34 @@ pub(crate) struct Scope<'a> {
     /// The globals and then the constants, by value number.
     values: constants::ConstantTable,
     metadata: metadata::MetadataTable<'a>,
+    kinds: metadata::Kinds,
     intrinsics: Vec<Option<Intrinsic>>,
     definitions: FxHashMap<GlobalId, globals::Definition<'a>>,
     /// The global that stands for the address of each block, by function and then by the block's number.
     labels: std::collections::BTreeMap<(GlobalId, u64), GlobalId>,
 }
 
-impl Scope<'_> {
+impl<'a> Scope<'a> {
+    /// Reads the tables, and gives `module` its globals' names and its debug information.
+    fn new(outline: Outline<'a>, types: &mut Types, module: &mut Module) -> Result<(Self, Vec<globals::Destination>)> {
+        let type_table = types::TypeTable::read(&outline, types)?;
+        let mut scope = Scope {
+            attributes: attributes::AttributeTable::read(&outline, &type_table)?,
+            metadata: metadata::MetadataTable::read(&outline)?,
+            kinds: metadata::Kinds::read(&outline)?,
+            types: type_table,
+            outline,
+            values: Default::default(),
+            intrinsics: Vec::new(),
+            definitions: FxHashMap::default(),
+            labels: Default::default(),
+        };
+        let destinations = scope.name_globals(module, types)?;
+        scope.read_constants(module)?;
+        module.source = scope.read_source()?.map(Box::new);
+        Ok((scope, destinations))
+    }
+
     /// How many bytes a function takes.
     pub fn size(&self, function: GlobalId) -> usize {
         self.definitions[&function].body.len() / 8
@@ -61,22 +84,10 @@ pub(crate) fn read<'a>(mut outline: Outline<'a>, types: &mut Types) -> Result<((
         assembly: outline.assembly.take(),
         ..Module::default()
     };
-    let type_table = types::TypeTable::read(&outline, types)?;
-    let mut scope = Scope {
-        attributes: attributes::AttributeTable::read(&outline, &type_table)?,
-        metadata: metadata::MetadataTable::read(&outline)?,
-        types: type_table,
-        outline,
-        values: Default::default(),
-        intrinsics: Vec::new(),
-        definitions: FxHashMap::default(),
-        labels: Default::default(),
-    };
-    let destinations = scope.name_globals(&mut module, types)?;
-    scope.read_constants(&mut module)?;
-    module.source = scope.read_source()?.map(Box::new);
+    let (scope, destinations) = Scope::new(outline, types, &mut module)?;
     let mut builder = ModuleBuilder::new(module);
-    scope.read_module_flags(&mut builder);
+    scope.read_named_lists(&mut builder)?;
     scope.define_globals(&destinations, &mut builder, types)?;
+    scope.attach_to_globals(&mut builder)?;
     Ok((builder.finish()?, scope))
 }

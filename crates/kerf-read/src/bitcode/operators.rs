@@ -1,10 +1,10 @@
 //! The numbers of operators, predicates, orderings and alignments, and the bits of flags.
 
-use kerf_ir::{Align, CallingConvention, Flags, IntPredicate, Op, Ordering, Position, Update};
+use kerf_ir::{Align, Flags, IntPredicate, Op, Ordering, Position, Update};
 
 use super::damaged;
-use crate::llvm::{Cast, Ty, allows_ordering, convention_numbered};
-use crate::{Result, fail};
+use crate::llvm::{Cast, Ty, allows_ordering};
+use crate::Result;
 
 #[inline]
 fn look_up<T: Copy>(table: &[T], number: u64, position: Position) -> Result<T> {
@@ -57,12 +57,6 @@ pub(super) fn update(number: u64, position: Position) -> Result<Update> {
 pub(super) fn ordering(number: u64, op: Op, position: Position) -> Result<Ordering> {
     let ordering = Ordering::ALL.get(number as usize).copied().filter(|&ordering| allows_ordering(op, ordering));
     ordering.map_or_else(|| damaged(position, "this instruction cannot have that ordering"), Ok)
-}
-
-#[inline]
-pub(super) fn convention(number: u64, position: Position) -> Result<CallingConvention> {
-    convention_numbered(number)
-        .map_or_else(|| fail(position, format_args!("Kerf has no calling convention {number}")), Ok)
 }
 
 /// An alignment is written as one more than its logarithm.

@@ -1,8 +1,14 @@
-//! The attributes that bear on code. The readers drop the rest.
+//! What each attribute and calling convention that `kerf-verdict` honours becomes in the IR.
 
-use kerf_ir::{Align, CallFlags, CallingConvention, FramePointer, FunctionFlags, Op, Ordering, Passing};
+use std::sync::Arc;
 
-use super::Ty;
+use kerf_ir::{Align, CallFlags, CallingConvention, FramePointer, FunctionFlags, FunctionInfo};
+use kerf_ir::{Op, Ordering, Passing, Position};
+use kerf_verdict::Refusal;
+use kerf_verdict::module::{Attribute, Convention, StringAttribute};
+
+use super::{Ty, refused};
+use crate::Result;
 
 /// The attributes of a parameter, an argument or a result.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -16,75 +22,152 @@ pub(crate) struct ValueAttributes {
     pub stack_align: Option<Align>,
 }
 
-/// The attributes of a function or a call.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct FunctionAttributes<'a> {
-    pub flags: FunctionFlags,
-    pub no_builtin: bool,
-    pub frame_pointer: Option<FramePointer>,
-    pub align: Option<Align>,
-    pub processor: Option<&'a str>,
-    pub features: Option<&'a str>,
-    pub stack_align: Option<Align>,
-    pub probe_interval: Option<u32>,
-    pub nops_before: u16,
-    pub nops_at_entry: u16,
-    pub handler: Option<CallingConvention>,
+/// Where an attribute that is a keyword goes.
+#[derive(Clone, Copy)]
+pub(crate) enum Meaning {
+    Flags(FunctionFlags),
+    Passing(Passing),
+    // The rest have an argument.
+    Align,
+    StackAlign,
+    ByValue,
+    Element,
 }
 
-impl<'a> FunctionAttributes<'a> {
+impl Meaning {
+    #[inline]
+    pub fn of(attribute: Attribute) -> Self {
+        match attribute {
+            Attribute::Align => Self::Align,
+            Attribute::AlignStack => Self::StackAlign,
+            Attribute::ByValue => Self::ByValue,
+            Attribute::ElementType => Self::Element,
+            Attribute::Nest => Self::Passing(Passing::Nest),
+            Attribute::ResultPointer => Self::Passing(Passing::ResultPointer),
+            Attribute::SignExtend => Self::Passing(Passing::SignExtend),
+            Attribute::ZeroExtend => Self::Passing(Passing::ZeroExtend),
+            Attribute::Cold => Self::Flags(FunctionFlags::COLD),
+            Attribute::Small => Self::Flags(FunctionFlags::SMALL),
+            Attribute::Unoptimized => Self::Flags(FunctionFlags::UNOPTIMIZED),
+            Attribute::Naked => Self::Flags(FunctionFlags::NAKED),
+            Attribute::NoBuiltin => Self::Flags(FunctionFlags::NO_BUILTIN),
+            Attribute::NoControlFlowCheck => Self::Flags(FunctionFlags::UNMARKED_ENTRY),
+            Attribute::NoImplicitFloat => Self::Flags(FunctionFlags::NO_IMPLICIT_FLOAT),
+            Attribute::NonLazyBind => Self::Flags(FunctionFlags::NON_LAZY_BIND),
+            Attribute::NoRedZone => Self::Flags(FunctionFlags::NO_RED_ZONE),
+            Attribute::NoReturn => Self::Flags(FunctionFlags::NO_RETURN),
+            Attribute::NoUnwind => Self::Flags(FunctionFlags::NO_UNWIND),
+            Attribute::ReturnsTwice => Self::Flags(FunctionFlags::RETURNS_TWICE),
+            Attribute::ProtectStack => Self::Flags(FunctionFlags::PROTECT_STACK),
+            Attribute::AlwaysProtectStack => Self::Flags(FunctionFlags::ALWAYS_PROTECT_STACK),
+            Attribute::StrictFloat => Self::Flags(FunctionFlags::STRICT_FLOAT),
+            Attribute::UnwindTable => Self::Flags(FunctionFlags::UNWIND_TABLE),
+        }
+    }
+}
+
+/// The attributes of a function, a call or a variable.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct FunctionAttributes {
+    /// Those that the IR holds as they are.
+    pub info: FunctionInfo,
+    pub align: Option<Align>,
+    pub handler: Option<CallingConvention>,
+    /// The strings whose values the module builder needs.
+    strings: Vec<(StringAttribute, Arc<[u8]>)>,
+    /// The first that is refused. It is an error only once something has these attributes.
+    pub refusal: Option<Refusal>,
+}
+
+impl FunctionAttributes {
+    pub fn refuse(&mut self, refusal: Refusal) {
+        self.refusal.get_or_insert(refusal);
+    }
+
+    /// Fails if one is refused.
+    #[inline]
+    pub fn check(&self, position: Position) -> Result<()> {
+        self.refusal.clone().map_or(Ok(()), |refusal| Err(refused(position)(refusal)))
+    }
+
     /// Adds an attribute of the form `"key"="value"`.
-    pub fn add_string(&mut self, key: &[u8], value: &'a str) {
-        match (key, value) {
-            (b"target-cpu", _) => self.processor = Some(value),
-            (b"target-features", _) => self.features = Some(value),
-            (b"frame-pointer", "all") => self.frame_pointer = Some(FramePointer::All),
-            (b"frame-pointer", "none") => self.frame_pointer = Some(FramePointer::None),
-            (b"frame-pointer", _) => self.frame_pointer = Some(FramePointer::NonLeaf),
-            (b"probe-stack", _) => self.flags |= FunctionFlags::PROBE_STACK,
-            (b"no-jump-tables", "true") => self.flags |= FunctionFlags::NO_JUMP_TABLES,
-            (b"disable-tail-calls", "true") => self.flags |= FunctionFlags::NO_TAIL_CALLS,
-            (b"stackrealign", _) => self.flags |= FunctionFlags::REALIGN_STACK,
-            (b"interrupt", "") => self.flags |= FunctionFlags::INTERRUPT | FunctionFlags::NO_TAIL_CALLS,
-            (b"interrupt", "machine") => self.handler = Some(CallingConvention::MachineInterrupt),
-            (b"interrupt", "supervisor") => self.handler = Some(CallingConvention::SupervisorInterrupt),
-            (b"no_caller_saved_registers", _) => self.flags |= FunctionFlags::KEEPS_REGISTERS,
-            (b"branch-target-enforcement", "" | "true") => self.flags |= FunctionFlags::MARK_BRANCH_TARGETS,
-            (b"sign-return-address", "non-leaf") => self.flags |= FunctionFlags::SIGN_RETURN,
-            (b"sign-return-address", "all") => {
-                self.flags |= FunctionFlags::SIGN_RETURN | FunctionFlags::ALWAYS_SIGN_RETURN
+    pub fn add_string(&mut self, key: &[u8], value: &[u8]) {
+        match StringAttribute::judge_pair(key, value) {
+            Ok(Some(kind)) if self.set_string(kind, value).is_none() => {
+                self.refuse(StringAttribute::refusal(&[key, value].join(&b'='), "Kerf does not have this value"))
             }
-            (b"sign-return-address-key", "b_key") => self.flags |= FunctionFlags::SIGN_WITH_B_KEY,
-            (b"fentry-call", "true") => self.flags |= FunctionFlags::CALL_FENTRY,
-            (b"stack-probe-size", _) => self.probe_interval = value.parse().ok(),
-            (b"patchable-function-prefix", _) => self.nops_before = value.parse().unwrap_or(0),
-            (b"patchable-function-entry", _) => self.nops_at_entry = value.parse().unwrap_or(0),
-            (b"signal", _) => self.flags |= FunctionFlags::SIGNAL | FunctionFlags::NO_TAIL_CALLS,
-            (b"no-builtins", _) => self.no_builtin = true,
-            _ => {}
+            Ok(_) => {}
+            Err(refusal) => self.refuse(refusal),
         }
     }
 
-    /// Adds the attributes of a group.
+    /// Gives `None` if the value is not one that Kerf has.
+    fn set_string(&mut self, kind: StringAttribute, value: &[u8]) -> Option<()> {
+        use StringAttribute::*;
+        let (info, is_on) = (&mut self.info, value != b"false");
+        let number = || str::from_utf8(value).ok()?.parse::<u32>().ok();
+        match (kind, value) {
+            (FramePointer, b"all" | b"reserved") => info.frame_pointer = Some(self::FramePointer::All),
+            (FramePointer, b"non-leaf" | b"non-leaf-no-reserve") => {
+                info.frame_pointer = Some(self::FramePointer::NonLeaf)
+            }
+            (FramePointer, b"none") => info.frame_pointer = Some(self::FramePointer::None),
+            (RealignStack, _) => info.flags.set(FunctionFlags::REALIGN_STACK, is_on),
+            (ProbeStack, _) => info.flags |= FunctionFlags::PROBE_STACK,
+            (ProbeInterval, _) => info.probe_interval = Some(number()?),
+            (NoJumpTables, _) => info.flags.set(FunctionFlags::NO_JUMP_TABLES, is_on),
+            (NoTailCalls, _) if is_on => info.flags |= FunctionFlags::NO_TAIL_CALLS,
+            (NoBuiltins, _) => info.flags |= FunctionFlags::NO_BUILTIN,
+            (Interrupt, b"") => info.flags |= FunctionFlags::INTERRUPT | FunctionFlags::NO_TAIL_CALLS,
+            (Interrupt, b"machine") => self.handler = Some(CallingConvention::MachineInterrupt),
+            (Interrupt, b"supervisor") => self.handler = Some(CallingConvention::SupervisorInterrupt),
+            (Signal, _) => info.flags |= FunctionFlags::SIGNAL | FunctionFlags::NO_TAIL_CALLS,
+            (KeepsRegisters, _) => info.flags |= FunctionFlags::KEEPS_REGISTERS,
+            (MarkBranchTargets, _) => info.flags.set(FunctionFlags::MARK_BRANCH_TARGETS, is_on),
+            (SignReturn, b"non-leaf") => info.flags |= FunctionFlags::SIGN_RETURN,
+            (SignReturn, b"all") => info.flags |= FunctionFlags::SIGN_RETURN | FunctionFlags::ALWAYS_SIGN_RETURN,
+            (SigningKey, b"b_key") => info.flags |= FunctionFlags::SIGN_WITH_B_KEY,
+            (SignReturn, b"none") | (SigningKey, b"a_key") | (NoTailCalls, _) => {}
+            (NopsAtEntry, _) => info.nops_at_entry = number()?.try_into().ok()?,
+            (NopsBefore, _) => info.nops_before = number()?.try_into().ok()?,
+            (CallFentry, _) => info.flags.set(FunctionFlags::CALL_FENTRY, is_on),
+            (SoftFloat, b"false") | (EntryHook | ExitHook, b"") => return Some(()),
+            (FramePointer | Interrupt | SignReturn | SigningKey, _) => return None,
+            (Processor | Features | SoftFloat | EntryHook | ExitHook | CallIsError | CallIsWarning, _) => {}
+            (TextSection | ZeroSection | DataSection | ReadOnlySection | RelocatedSection, _) => {}
+        }
+        self.strings.push((kind, value.into()));
+        Some(())
+    }
+
+    /// The values of one string attribute.
+    pub fn strings(&self, wanted: StringAttribute) -> impl Iterator<Item = &Arc<[u8]>> {
+        self.strings.iter().filter(move |(kind, _)| *kind == wanted).map(|(_, value)| value)
+    }
+
+    /// The last of them.
+    pub fn string(&self, wanted: StringAttribute) -> Option<&Arc<[u8]>> {
+        self.strings(wanted).last()
+    }
+
+    /// Adds the attributes of a group that has none that is refused.
     pub fn merge(&mut self, group: &Self) {
-        self.flags |= group.flags;
-        self.no_builtin |= group.no_builtin;
-        self.frame_pointer = group.frame_pointer.or(self.frame_pointer);
+        let (info, other) = (&mut self.info, &group.info);
+        info.flags |= other.flags;
+        info.frame_pointer = other.frame_pointer.or(info.frame_pointer);
+        info.stack_align = other.stack_align.or(info.stack_align);
+        info.probe_interval = other.probe_interval.or(info.probe_interval);
+        info.nops_before = other.nops_before.max(info.nops_before);
+        info.nops_at_entry = other.nops_at_entry.max(info.nops_at_entry);
         self.align = group.align.or(self.align);
-        self.processor = group.processor.or(self.processor);
-        self.features = group.features.or(self.features);
-        self.stack_align = group.stack_align.or(self.stack_align);
-        self.probe_interval = group.probe_interval.or(self.probe_interval);
-        self.nops_before = group.nops_before.max(self.nops_before);
-        self.nops_at_entry = group.nops_at_entry.max(self.nops_at_entry);
         self.handler = group.handler.or(self.handler);
+        self.strings.extend_from_slice(&group.strings);
     }
 
     /// What these attributes say of a call.
     pub fn call_flags(&self) -> CallFlags {
-        let mut flags = call_flags(self.flags);
-        flags.set(CallFlags::NO_BUILTIN, self.no_builtin);
-        flags.set(CallFlags::UNTRACKED, self.flags.contains(FunctionFlags::UNMARKED_ENTRY));
+        let mut flags = call_flags(self.info.flags);
+        flags.set(CallFlags::UNTRACKED, self.info.flags.contains(FunctionFlags::UNMARKED_ENTRY));
         flags
     }
 }
@@ -96,27 +179,37 @@ pub(crate) fn call_flags(function: FunctionFlags) -> CallFlags {
     flags.set(CallFlags::COLD, function.contains(FunctionFlags::COLD));
     flags.set(CallFlags::RETURNS_TWICE, function.contains(FunctionFlags::RETURNS_TWICE));
     flags.set(CallFlags::NO_UNWIND, function.contains(FunctionFlags::NO_UNWIND));
+    flags.set(CallFlags::NO_BUILTIN, function.contains(FunctionFlags::NO_BUILTIN));
     flags
 }
 
-/// The convention that LLVM gives this number.
-pub(crate) fn convention_numbered(number: u64) -> Option<CallingConvention> {
-    Some(match number {
-        0 | 78 => CallingConvention::C,
-        8 => CallingConvention::Fast,
-        9 => CallingConvention::Cold,
-        14 => CallingConvention::PreserveMost,
-        18 => CallingConvention::Tail,
-        84 => CallingConvention::Interrupt,
-        85 => CallingConvention::Signal,
-        15 => CallingConvention::PreserveAll,
-        21 => CallingConvention::PreserveNone,
-        79 => CallingConvention::Microsoft,
-        83 => CallingConvention::X86Interrupt,
-        97 => CallingConvention::Vector,
-        98 => CallingConvention::Scalable,
-        _ => return None,
+/// The convention that LLVM gives this name.
+pub(crate) fn convention_named(name: &[u8], position: Position) -> Result<CallingConvention> {
+    Ok(match Convention::judge(name).map_err(refused(position))? {
+        None | Some(Convention::C) => CallingConvention::C,
+        Some(Convention::Fast) => CallingConvention::Fast,
+        Some(Convention::Cold) => CallingConvention::Cold,
+        Some(Convention::Tail) => CallingConvention::Tail,
+        Some(Convention::PreserveMost) => CallingConvention::PreserveMost,
+        Some(Convention::PreserveAll) => CallingConvention::PreserveAll,
+        Some(Convention::PreserveNone) => CallingConvention::PreserveNone,
+        Some(Convention::Microsoft) => CallingConvention::Microsoft,
+        Some(Convention::Vector) => CallingConvention::Vector,
+        Some(Convention::Scalable) => CallingConvention::Scalable,
+        Some(Convention::X86Interrupt) => CallingConvention::X86Interrupt,
+        Some(Convention::AvrInterrupt) => CallingConvention::Interrupt,
+        Some(Convention::AvrSignal) => CallingConvention::Signal,
     })
+}
+
+/// The convention that LLVM gives this number.
+#[inline]
+pub(crate) fn convention_numbered(number: u64, position: Position) -> Result<CallingConvention> {
+    match Convention::name_of(number) {
+        _ if number == 0 => Ok(CallingConvention::C),
+        Some(name) => convention_named(name, position),
+        None => convention_named(format!("cc {number}").as_bytes(), position),
+    }
 }
 
 /// Whether an atomic operation may have this ordering.

@@ -1,12 +1,13 @@
 //! Puts a module together from its globals: LLVM's special variables become fields, and aliases are followed.
 
-use kerf_ir::{
-    Align, CallingConvention, CodeModel, FunctionFlags, FunctionInfo, Global, GlobalId, GlobalKind, Linkage,
-    MAX_OBJECT_BYTES, Module, Position, ProcessorChoice, Protections, Structor, Variable,
-};
+use std::sync::Arc;
+
+use kerf_ir::{Align, CodeModel, DataClass, FunctionFlags, Global, GlobalId, GlobalKind, Linkage, MAX_OBJECT_BYTES};
+use kerf_ir::{Module, Position, Structor, Variable};
+use kerf_verdict::module::StringAttribute;
 use rustc_hash::FxHashMap;
 
-use super::{Constant, FunctionAttributes, Linear, Ty, Types, initializer};
+use super::{Amendments, Constant, FunctionAttributes, Linear, Ty, Types, initializer};
 use crate::{Result, fail};
 
 /// A variable whose name has a meaning to the code generator, and that is not itself emitted.
@@ -30,74 +31,25 @@ impl SpecialVariable {
     }
 }
 
-/// What the attributes of functions change in their bodies.
-pub(crate) type Amendments = FxHashMap<GlobalId, CallingConvention>;
+/// A function's processor, its features, and whether it asks for soft floats.
+type ProcessorKey = (Option<Arc<[u8]>>, Option<Arc<[u8]>>, bool);
 
 /// A module whose globals are still being read.
-pub(crate) struct ModuleBuilder<'a> {
+#[derive(Default)]
+pub(crate) struct ModuleBuilder {
     pub module: Module,
-    processors: FxHashMap<(&'a str, &'a str), u32>,
+    pub(super) processors: FxHashMap<ProcessorKey, u32>,
+    /// The functions that profilers want called, by name.
+    pub(super) hooks: FxHashMap<Box<[u8]>, GlobalId>,
+    /// The control-flow protection of a function that does not state its own.
+    pub(super) default_protection: FunctionFlags,
+    pub(super) amendments: Amendments,
     retained: Vec<GlobalId>,
-    marks_branch_targets: bool,
-    amendments: Amendments,
 }
 
-impl<'a> ModuleBuilder<'a> {
+impl ModuleBuilder {
     pub fn new(module: Module) -> Self {
-        Self {
-            module,
-            processors: FxHashMap::default(),
-            retained: Vec::new(),
-            marks_branch_targets: false,
-            amendments: Amendments::default(),
-        }
-    }
-
-    /// Makes a global a function.
-    pub fn define_function(
-        &mut self,
-        id: GlobalId,
-        attributes: &FunctionAttributes<'a>,
-        has_body: bool,
-        personality: Option<GlobalId>,
-    ) -> Result<()> {
-        let choice = (attributes.processor.unwrap_or(""), attributes.features.unwrap_or(""));
-        let processor = (has_body && choice != ("", "")).then(|| {
-            *self.processors.entry(choice).or_insert_with(|| {
-                self.module.processors.push(ProcessorChoice { name: choice.0.into(), features: choice.1.into() });
-                self.module.processors.len() as u32 - 1
-            })
-        });
-        let FunctionAttributes {
-            mut flags,
-            frame_pointer,
-            stack_align,
-            probe_interval,
-            nops_before,
-            nops_at_entry,
-            ..
-        } = *attributes;
-        if self.marks_branch_targets {
-            flags |= FunctionFlags::MARK_BRANCH_TARGETS;
-        }
-        self.amendments.extend(attributes.handler.map(|handler| (id, handler)));
-        let global = &mut self.module.globals[id.index()];
-        global.kind = GlobalKind::Function(FunctionInfo {
-            has_body,
-            flags,
-            frame_pointer,
-            processor,
-            personality,
-            stack_align,
-            probe_interval,
-            nops_before,
-            nops_at_entry,
-            prefix: None,
-        });
-        if has_body && global.name.starts_with(b"llvm.") {
-            return fail(global.position, "an intrinsic cannot be defined");
-        }
-        Ok(())
+        Self { module, ..Self::default() }
     }
 
     pub fn special_variable(
@@ -204,45 +156,29 @@ fn follow_aliases(module: &mut Module) -> Result<()> {
             }
         }
     }
+    // To the linker an alias of an ifunc is another ifunc, with the same resolver.
+    for index in 0..module.globals.len() {
+        if let GlobalKind::Alias { target, offset: 0, .. } = module.globals[index].kind
+            && let ifunc @ GlobalKind::Ifunc { .. } = &module[target].kind
+        {
+            module.globals[index].kind = ifunc.clone();
+        }
+    }
     Ok(())
 }
 
-/// The value of one of `llvm.module.flags`.
-#[derive(Clone, Copy)]
-pub(crate) enum FlagValue<'a> {
-    Number(i64),
-    Text(&'a [u8]),
-}
-
-/// Takes note of a module flag, if it bears on the output.
-pub(crate) fn add_module_flag(builder: &mut ModuleBuilder, key: &[u8], value: FlagValue) {
-    let module = &mut builder.module;
-    let (settings, string) = (&mut module.settings, |text| Some(String::from_utf8_lossy(text).into_owned()));
-    match (key, value) {
-        (b"cf-protection-branch", FlagValue::Number(1..)) => {
-            settings.protections |= Protections::BRANCHES;
-            builder.marks_branch_targets = true;
+/// Gives a variable the sections that `#pragma clang section` has left in its attributes.
+pub(crate) fn add_pragma_sections(global: &mut Global, attributes: &FunctionAttributes) {
+    let classes = [
+        (StringAttribute::ZeroSection, DataClass::Zero),
+        (StringAttribute::DataSection, DataClass::Writable),
+        (StringAttribute::ReadOnlySection, DataClass::ReadOnly),
+        (StringAttribute::RelocatedSection, DataClass::Relocated),
+    ];
+    for (kind, class) in classes {
+        if let Some(name) = attributes.string(kind).filter(|name| !name.is_empty()) {
+            global.placement.get_or_insert_default().by_class.push((class, name[..].into()));
         }
-        (b"Code Model", FlagValue::Number(number)) => {
-            settings.code_model = CodeModel::ALL.get(number as usize).copied()
-        }
-        (b"Large Data Threshold", FlagValue::Number(bytes)) => settings.large_data_threshold = Some(bytes as u64),
-        (b"RtLibUseGOT", FlagValue::Number(1..)) => settings.runtime_through_got = true,
-        (b"override-stack-alignment", FlagValue::Number(bytes @ 1..)) => {
-            settings.stack_align = Some(Align::of(bytes as u64))
-        }
-        (b"stack-protector-guard", FlagValue::Text(text)) => settings.stack_guard.place = string(text),
-        (b"stack-protector-guard-reg", FlagValue::Text(text)) => settings.stack_guard.register = string(text),
-        (b"stack-protector-guard-symbol", FlagValue::Text(text)) => settings.stack_guard.symbol = string(text),
-        (b"stack-protector-guard-offset", FlagValue::Number(offset)) => {
-            settings.stack_guard.offset = Some(offset as i32)
-        }
-        (b"PIE Level", FlagValue::Number(level)) => module.is_executable = level != 0,
-        (b"Dwarf Version", FlagValue::Number(version)) => {
-            module.source.iter_mut().for_each(|source| source.version = version as u16)
-        }
-        (b"target-abi", FlagValue::Text(name)) => module.abi = Some(String::from_utf8_lossy(name).into_owned()),
-        _ => {}
     }
 }
 

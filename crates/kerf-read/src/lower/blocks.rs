@@ -2,6 +2,7 @@
 //! complete an edge holds a [`Label`] for its target and no arguments.
 
 use kerf_ir::{Block, Case, Edge, Flags, GlobalId, Inst, LandingPad, Op, Position, Span, Type, Value, id};
+use rustc_hash::FxHashSet;
 
 use super::{Lowering, Operand};
 use crate::llvm::Ty;
@@ -64,6 +65,8 @@ pub(super) struct Flow {
     edge_from: Vec<u32>,
     address_taken: Vec<(GlobalId, Label)>,
     case_values: Vec<i64>,
+    /// The unwind edges of the `invoke`s that cannot unwind, which are left out.
+    severed: FxHashSet<(Block, Label)>,
 }
 
 impl Flow {
@@ -73,6 +76,7 @@ impl Flow {
         self.entries.clear();
         self.successors.clear();
         self.address_taken.clear();
+        self.severed.clear();
     }
 }
 
@@ -208,6 +212,12 @@ impl Lowering<'_> {
         Operand::VOID
     }
 
+    /// Ends an `invoke` that cannot unwind, and has been lowered as a call.
+    pub(super) fn leave_invoke(&mut self, normal: Label, unwind: Label) {
+        self.flow.severed.extend(self.function.current_block().map(|block| (block, unwind)));
+        self.jump(normal);
+    }
+
     #[inline]
     pub fn branch(&mut self, condition: Operand, if_true: Label, if_false: Label) -> Result<Operand> {
         self.types.expect(condition.ty, Ty::I1, self.position)?;
@@ -268,6 +278,7 @@ impl Lowering<'_> {
 
     pub fn return_value(&mut self, result: Operand) -> Result<Operand> {
         self.types.expect(result.ty, self.result_ty, self.position)?;
+        self.call_exit_hooks()?;
         self.values.clear();
         self.push_values(result);
         self.add_edges(&[]);
@@ -313,14 +324,15 @@ impl Lowering<'_> {
         for index in 0..self.flow.labels.len() {
             let label = self.flow.labels[index];
             if label.block != Block::ENTRY && self.function.params(label.block).len() != 0 {
-                self.fill_arguments(label)?;
+                self.fill_arguments(Label::new(index))?;
             }
         }
         Ok(())
     }
 
-    fn fill_arguments(&mut self, label: LabelState) -> Result<()> {
-        let (function, Flow { labels, links, entries, edge_from, .. }) = (&mut self.function, &mut self.flow);
+    fn fill_arguments(&mut self, id: Label) -> Result<()> {
+        let label = self.flow.labels[id.index()];
+        let (function, Flow { labels, links, entries, edge_from, severed, .. }) = (&mut self.function, &mut self.flow);
         let earlier = |edge: u32| (edge != NO_EDGE).then_some(edge as usize);
         let incoming = || std::iter::successors(earlier(label.last_edge), |&edge| earlier(links[edge].earlier));
         let (count, entries) = (function.params(label.block).len(), &entries[label.entries.range()]);
@@ -333,11 +345,12 @@ impl Lowering<'_> {
             edge_from[links[edge].source.index()] = edge as u32;
         }
         for entry in entries {
-            let edge = function.edges.get(edge_from[labels[entry.from.index()].block.index()] as usize);
-            match edge {
+            let source = labels[entry.from.index()].block;
+            match function.edges.get(edge_from[source.index()] as usize) {
                 Some(edge) if edge.target == label.block => {
                     function.lists[(edge.args.start + entry.parameter) as usize] = entry.value;
                 }
+                _ if severed.contains(&(source, id)) => {}
                 _ => return fail(entry.position, "this phi has an entry for a block that does not lead to it"),
             }
         }

@@ -1,8 +1,8 @@
 //! Signatures, calls and inline assembly.
 
 use kerf_ir::{
-    Assembly, Call, CallFlags, CallingConvention, Flags, FloatPredicate, Inst, Op, Passing, Signature, Span, Symbol,
-    Type, Value,
+    Assembly, Call, CallFlags, CallingConvention, Flags, FloatPredicate, Global, Inst, Op, Passing, Signature, Span,
+    Symbol, Type, Value,
 };
 
 use super::{Intrinsic, Label, Lowering, Operand};
@@ -19,6 +19,8 @@ pub(crate) enum Callee {
     Address(Operand),
     Intrinsic(Intrinsic),
     Assembly(Box<Assembly>),
+    /// Assembly that is marked `unwind`.
+    UnwindingAssembly(Box<Assembly>),
 }
 
 /// Where control goes after a call.
@@ -56,7 +58,8 @@ impl Lowering<'_> {
         parameters: impl Iterator<Item = (Ty, ValueAttributes)>,
         fixed: Option<usize>,
     ) -> Result<()> {
-        let convention = self.amendments.get(&self.id).copied().unwrap_or(convention);
+        let convention =
+            self.amendments.of_bodies.get(&self.id).and_then(|amendment| amendment.convention).unwrap_or(convention);
         self.function.signature = self.signature(convention, result, parameters, fixed)?;
         self.result_ty = result.0;
         self.flatten_type(result.0)?;
@@ -127,7 +130,7 @@ impl Lowering<'_> {
     pub fn call(&mut self, callee: Callee, site: &CallSite) -> Result<Operand> {
         match (callee, site.continuation) {
             (Callee::Address(address), Continuation::Next) => self.call_address(Op::Call, address, site),
-            (Callee::Address(address), Continuation::Invoke { normal, unwind }) => {
+            (Callee::Address(address), Continuation::Invoke { normal, unwind }) if !self.is_intrinsic(address) => {
                 self.add_edges(&[normal, unwind]);
                 self.call_address(Op::Invoke, address, site)
             }
@@ -137,20 +140,40 @@ impl Lowering<'_> {
                 self.add_edges(targets);
                 self.assembly(Op::AssemblyJump, *assembly, site)
             }
-            (_, Continuation::Invoke { .. }) => self.fail("`invoke` of an intrinsic or of assembly is not supported"),
+            (Callee::UnwindingAssembly(assembly), _) => match self.module[self.id].function() {
+                Some(info) if info.personality.is_none() => self.call(Callee::Assembly(assembly), site),
+                _ => self.fail("assembly that may unwind is not supported where exceptions are caught or cleaned up"),
+            },
+            // Neither intrinsics nor other assembly can unwind.
+            (callee, Continuation::Invoke { normal, unwind }) => {
+                let result = self.call(callee, &CallSite { continuation: Continuation::Next, ..*site })?;
+                self.leave_invoke(normal, unwind);
+                Ok(result)
+            }
             (_, Continuation::Jumps(_)) => self.fail("`callbr` is supported only for inline assembly"),
         }
     }
 
+    /// The global that an operand is the address of.
+    #[inline]
+    fn global_at(&self, address: Operand) -> Option<&Global> {
+        let address = self.function.insts.get(address.value.index()).filter(|address| address.op == Op::Symbol)?;
+        if let Symbol::Global(global) = address.symbol() { Some(&self.module[global]) } else { None }
+    }
+
+    /// Whether a callee is one of the intrinsics that are left for the target.
+    fn is_intrinsic(&self, callee: Operand) -> bool {
+        callee.ty.is_leaf() && self.global_at(callee).is_some_and(|global| global.name.starts_with(b"llvm."))
+    }
+
     fn call_address(&mut self, op: Op, callee: Operand, site: &CallSite) -> Result<Operand> {
         self.expect_address(callee.ty)?;
-        let mut flags = site.flags;
-        let address = &self.function[callee.value];
-        if address.op == Op::Symbol
-            && let Symbol::Global(global) = address.symbol()
-            && let Some(function) = self.module[global].function()
-        {
+        let mut flags = site.flags | self.own_call_flags;
+        if let Some(function) = self.global_at(callee).and_then(Global::function) {
             flags |= call_flags(function.flags);
+        }
+        if flags.contains(CallFlags::MUST_TAIL) {
+            self.call_exit_hooks()?;
         }
         let parameters = site.arguments.iter().map(|argument| (argument.operand.ty, argument.attributes));
         let signature = self.signature(site.convention, site.result, parameters, site.fixed)?;

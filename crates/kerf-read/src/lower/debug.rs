@@ -74,7 +74,7 @@ impl Lowering<'_> {
 
     /// Says where the instruction that was lowered last comes from.
     pub fn set_location(&mut self, location: Location) {
-        let &(first, _) = self.origins.last().expect("a function has a position");
+        let &(first, _) = self.function.origins.last().expect("a function has a position");
         self.tracer.trace.locate(first, self.function.insts.len(), location);
     }
 

@@ -10,13 +10,16 @@ mod calls;
 mod constants;
 mod debug;
 pub(crate) mod expression;
+mod hooks;
 mod intrinsic_names;
 mod intrinsics;
 mod memory;
 
 use std::fmt::Display;
 
-use kerf_ir::{Block, Function, GlobalId, Inst, Module, Op, Position, Stage, Type, Value, Verifier};
+use kerf_ir::{
+    Block, CallFlags, Function, FunctionFlags, GlobalId, Inst, Module, Op, Position, Stage, Type, Value, Verifier,
+};
 
 pub(crate) use blocks::{Choice, Label};
 pub(crate) use calls::{Argument, CallSite, Callee, Continuation};
@@ -24,7 +27,7 @@ pub(crate) use debug::{DebugRecord, Described, Formula, RecordKind};
 pub(crate) use intrinsic_names::Intrinsic;
 pub(crate) use memory::Access;
 
-use crate::llvm::{Amendments, Ty, Types};
+use crate::llvm::{Amendments, Hook, Ty, Types, Wish};
 use crate::{Result, fail};
 
 /// The most values in a function, once its aggregates are flattened.
@@ -59,13 +62,16 @@ pub(crate) struct Lowering<'m> {
     amendments: &'m Amendments,
     /// The function being lowered.
     id: GlobalId,
+    hooks: &'m [Hook],
+    /// What its attributes say of every call in it.
+    own_call_flags: CallFlags,
+    /// What its own metadata asks for.
+    pub wishes: Vec<Wish>,
     /// The integer that a pointer is.
     pointer: Type,
     result_ty: Ty,
     /// Where the instruction being lowered is written.
     position: Position,
-    /// For each of LLVM's instructions, the first value made for it and where it is written.
-    origins: Vec<(Value, Position)>,
     aggregates: aggregates::Aggregates,
     flow: blocks::Flow,
     recent_constants: constants::RecentConstants,
@@ -92,10 +98,12 @@ impl<'m> Lowering<'m> {
             module,
             amendments,
             id: GlobalId::NONE,
+            hooks: &[],
+            own_call_flags: CallFlags::empty(),
+            wishes: Vec::new(),
             pointer: module.addressing.pointer,
             result_ty: Ty::VOID,
             position: Position::default(),
-            origins: Vec::new(),
             aggregates: Default::default(),
             flow: Default::default(),
             recent_constants: Default::default(),
@@ -111,9 +119,12 @@ impl<'m> Lowering<'m> {
     /// Forgets the last function, and starts on another.
     pub fn start(&mut self, function: GlobalId) {
         self.id = function;
+        self.hooks = self.amendments.of_bodies.get(&function).map_or(&[], |amendment| &amendment.hooks);
+        let flags = self.module[function].function().map(|info| info.flags).unwrap_or_default();
+        self.own_call_flags.set(CallFlags::NO_BUILTIN, flags.contains(FunctionFlags::NO_BUILTIN));
+        self.wishes.clear();
         self.function.clear();
         self.tracer.clear();
-        self.origins.clear();
         self.aggregates.clear();
         self.flow.clear();
         self.recent_constants = Default::default();
@@ -126,7 +137,7 @@ impl<'m> Lowering<'m> {
     #[inline]
     pub fn locate(&mut self, position: Position) {
         self.position = position;
-        self.origins.push((Value::new(self.function.insts.len()), position));
+        self.function.origins.push((Value::new(self.function.insts.len()), position));
     }
 
     /// Completes and verifies the function.
@@ -135,10 +146,23 @@ impl<'m> Lowering<'m> {
         self.finish_trace();
         self.place_hoisted();
         self.replace_placeholders();
-        self.verifier.verify(&self.function, self.pointer, Stage::Input).or_else(|fault| {
-            let origin = self.origins.partition_point(|&(first, _)| first <= fault.value);
-            fail(self.origins[origin.saturating_sub(1)].1, fault.message)
-        })
+        self.verifier
+            .verify(&self.function, self.pointer, Stage::Input)
+            .or_else(|fault| fail(self.function.position_of(fault.value).unwrap_or(self.position), fault.message))?;
+        if self.wishes.is_empty() { Ok(()) } else { self.hand_over_wishes() }
+    }
+
+    fn hand_over_wishes(&mut self) -> Result<()> {
+        let global = &self.module[self.id];
+        let is_preceded = global.function().is_some_and(|info| info.prefix.is_some() || info.nops_before > 0);
+        if is_preceded && self.wishes.iter().any(|wish| matches!(wish, Wish::TypeWords(_))) {
+            return fail(
+                global.position,
+                "`-fsanitize=function` cannot go with other data or no-ops before a function",
+            );
+        }
+        self.amendments.set_wishes(self.id, std::mem::take(&mut self.wishes));
+        Ok(())
     }
 
     #[cold]

@@ -1,62 +1,20 @@
 //! The syntax of attributes, calling conventions and instruction flags.
 
-use kerf_ir::{CallingConvention, Flags, FunctionFlags, Passing};
+use kerf_ir::{CallingConvention, Flags};
+use kerf_verdict::Ruling;
+use kerf_verdict::module::{Attribute, Convention};
 
 use super::Parser;
 use super::lexer::{Kind, Lexer};
 use crate::Result;
-use crate::llvm::{FunctionAttributes, Types, ValueAttributes};
+use crate::llvm::{
+    FunctionAttributes, Meaning, Types, ValueAttributes, convention_named, convention_numbered, refused,
+};
 
-/// What a function attribute means to the code generator, if the word is one.
-fn function_attribute(word: &[u8]) -> Option<FunctionFlags> {
-    Some(match word {
-        b"nounwind" => FunctionFlags::NO_UNWIND,
-        b"uwtable" => FunctionFlags::UNWIND_TABLE,
-        b"noreturn" => FunctionFlags::NO_RETURN,
-        b"cold" => FunctionFlags::COLD,
-        b"optsize" | b"minsize" => FunctionFlags::SMALL,
-        b"optnone" => FunctionFlags::UNOPTIMIZED,
-        b"naked" => FunctionFlags::NAKED,
-        b"noredzone" => FunctionFlags::NO_RED_ZONE,
-        b"nonlazybind" => FunctionFlags::NON_LAZY_BIND,
-        b"returns_twice" => FunctionFlags::RETURNS_TWICE,
-        b"nocf_check" => FunctionFlags::UNMARKED_ENTRY,
-        b"strictfp" => FunctionFlags::STRICT_FLOAT,
-        b"noimplicitfloat" => FunctionFlags::NO_IMPLICIT_FLOAT,
-        b"ssp" | b"sspstrong" => FunctionFlags::PROTECT_STACK,
-        b"sspreq" => FunctionFlags::ALWAYS_PROTECT_STACK,
-        _ if is_function_hint(word) => FunctionFlags::empty(),
-        _ => return None,
-    })
-}
+/// How the names of other targets' conventions start, if they do not end in `cc`.
+const FOREIGN_CONVENTIONS: [&[u8]; 3] = [b"amdgpu_", b"ptx_", b"spir_"];
 
-/// Whether the word is an attribute of a function that has no bearing on code.
-fn is_function_hint(word: &[u8]) -> bool {
-    matches!(word, b"allockind" | b"allocsize" | b"alwaysinline" | b"argmemonly" | b"builtin" | b"convergent")
-        || matches!(word, b"hot" | b"inaccessiblememonly" | b"inaccessiblemem_or_argmemonly" | b"inlinehint")
-        || matches!(word, b"jumptable" | b"memory" | b"mustprogress" | b"nobuiltin" | b"nocallback" | b"nocf_check")
-        || matches!(word, b"nocreateundeforpoison" | b"nodivergencesource" | b"noduplicate" | b"nofree" | b"noinline")
-        || matches!(word, b"noimplicitfloat" | b"nomerge" | b"nooutline" | b"noprofile" | b"norecurse" | b"nosync")
-        || matches!(word, b"null_pointer_is_valid" | b"optdebug" | b"optforfuzzing" | b"readnone" | b"readonly")
-        || matches!(word, b"skipprofile" | b"speculatable" | b"strictfp" | b"vscale_range" | b"willreturn")
-        || matches!(word, b"writeonly" | b"disable_sanitizer_instrumentation")
-        || word.starts_with(b"sanitize_")
-        || word.starts_with(b"nosanitize_")
-}
-
-/// Whether the word is an attribute of a value that has no bearing on code.
-#[inline]
-fn is_value_hint(word: &[u8]) -> bool {
-    matches!(word, b"noundef" | b"nonnull" | b"noalias" | b"nocapture" | b"captures" | b"nofree" | b"returned")
-        || matches!(word, b"dereferenceable" | b"dereferenceable_or_null" | b"range" | b"nofpclass" | b"initializes")
-        || matches!(
-            word,
-            b"readonly" | b"readnone" | b"writeonly" | b"writable" | b"dead_on_unwind" | b"dead_on_return"
-        )
-        || matches!(word, b"immarg" | b"byref" | b"allocalign" | b"allocptr" | b"inreg" | b"noext")
-}
-
-impl<'a> Lexer<'a> {
+impl Lexer<'_> {
     /// Reads any wrapping, exactness and fast-math flags.
     #[inline]
     pub(super) fn flags(&mut self) -> Flags {
@@ -69,64 +27,70 @@ impl<'a> Lexer<'a> {
 
     #[inline]
     pub(super) fn calling_convention(&mut self) -> Result<CallingConvention> {
-        let convention = match self.peek_word() {
-            b"fastcc" => CallingConvention::Fast,
-            b"x86_64_sysvcc" => CallingConvention::C,
-            b"cc" => return self.numbered_convention(),
-            word if word.ends_with(b"cc") || word.ends_with(b"_pcs") => {
-                match str::from_utf8(word).ok().and_then(CallingConvention::from_name) {
-                    Some(convention) => convention,
-                    None => return self.token.fail("is not a calling convention that Kerf has"),
-                }
-            }
-            _ => return Ok(CallingConvention::C),
-        };
+        let (word, position) = (self.peek_word(), self.token.position);
+        // Nearly always a type or an attribute comes next, and those are told by their length.
+        if word.len() < "ghccc".len() && !word.starts_with(b"cc") {
+            return Ok(CallingConvention::C);
+        }
+        if let Some(digits) = word.strip_prefix(b"cc").filter(|digits| digits.iter().all(u8::is_ascii_digit)) {
+            self.advance();
+            let joined = str::from_utf8(digits).ok().and_then(|digits| digits.parse().ok());
+            return convention_numbered(joined.map_or_else(|| self.unsigned(), Ok)?, position);
+        }
+        let is_foreign = || FOREIGN_CONVENTIONS.iter().any(|start| word.starts_with(start));
+        if Convention::find(word).is_none() && !word.ends_with(b"cc") && !is_foreign() {
+            return Ok(CallingConvention::C);
+        }
         self.advance();
-        Ok(convention)
+        convention_named(word, position)
     }
 
-    fn numbered_convention(&mut self) -> Result<CallingConvention> {
-        self.advance();
-        let token = self.token;
-        crate::llvm::convention_numbered(self.unsigned()?)
-            .map_or_else(|| token.fail("is not a calling convention that Kerf has"), Ok)
-    }
-
-    /// Reads `{ ... }`. Inside the braces any word is an attribute, so those of later versions are dropped.
-    pub(super) fn attribute_group(&mut self) -> Result<FunctionAttributes<'a>> {
+    /// Reads `{ ... }`. Inside the braces any word is an attribute.
+    pub(super) fn attribute_group(&mut self) -> Result<FunctionAttributes> {
         let mut attributes = FunctionAttributes::default();
         self.expect(Kind::LeftBrace)?;
         while !self.eat(Kind::RightBrace) {
-            if self.eat_word("align") {
-                self.eat(Kind::Equals);
-                attributes.align = Some(self.alignment()?);
-            } else if !self.function_attribute(&mut attributes)? {
-                self.expect(Kind::Word)?;
-                self.skip_arguments()?;
-            } else if self.eat(Kind::Equals) {
-                self.unsigned()?;
+            if !self.function_attribute(&mut attributes)? {
+                let word = self.expect(Kind::Word)?.text;
+                Attribute::judge(word).err().into_iter().for_each(|refusal| attributes.refuse(refusal));
+                self.skip_attribute_argument()?;
             }
         }
         Ok(attributes)
     }
 
+    /// Skips `(...)`, or in a group `=N`.
+    fn skip_attribute_argument(&mut self) -> Result<()> {
+        if self.eat(Kind::Equals) { self.unsigned().map(drop) } else { self.skip_arguments() }
+    }
+
     /// Reads a function attribute that is a known word or a string, if one comes next.
-    pub(super) fn function_attribute(&mut self, attributes: &mut FunctionAttributes<'a>) -> Result<bool> {
-        attributes.no_builtin |= self.peek_word() == b"nobuiltin";
-        if self.eat_word("alignstack") {
-            self.eat(Kind::Equals);
-            attributes.stack_align = Some(self.alignment()?);
-        } else if let Some(flags) = self.eat_known(function_attribute) {
-            attributes.flags |= flags;
-            self.skip_arguments()?;
-        } else if self.at(Kind::String) {
-            let key = self.take().text;
-            let value = if self.eat(Kind::Equals) { self.expect(Kind::String)?.text } else { &[] };
-            attributes.add_string(key, str::from_utf8(value).unwrap_or_default());
-        } else {
-            return Ok(false);
+    pub(super) fn function_attribute(&mut self, attributes: &mut FunctionAttributes) -> Result<bool> {
+        if self.at(Kind::String) {
+            let key = self.take().unescaped();
+            let value =
+                if self.eat(Kind::Equals) { self.expect(Kind::String)?.unescaped() } else { Default::default() };
+            attributes.add_string(&key, &value);
+            return Ok(true);
         }
-        Ok(true)
+        let word = self.peek_word();
+        let Some(ruling) = self.eat_known(Attribute::find) else { return Ok(false) };
+        match Attribute::settle(word, Some(ruling)).map(|attribute| attribute.map(Meaning::of)) {
+            Ok(Some(meaning @ (Meaning::Align | Meaning::StackAlign))) => {
+                self.eat(Kind::Equals);
+                let is_own = matches!(meaning, Meaning::Align);
+                *if is_own { &mut attributes.align } else { &mut attributes.info.stack_align } =
+                    Some(self.alignment()?);
+                return Ok(true);
+            }
+            Ok(Some(Meaning::Flags(flags))) => attributes.info.flags |= flags,
+            Ok(Some(Meaning::Passing(_) | Meaning::ByValue | Meaning::Element)) => {
+                attributes.refuse(Attribute::refusal(word, "only a value can have it"))
+            }
+            Ok(None) => {}
+            Err(refusal) => attributes.refuse(refusal),
+        }
+        self.skip_attribute_argument().map(|()| true)
     }
 }
 
@@ -148,16 +112,22 @@ fn flag_named(word: &[u8]) -> Option<Flags> {
     })
 }
 
-impl<'s> Parser<'s> {
+impl Parser<'_> {
     /// Reads the attributes of a function or a call. A group that is not defined is empty, as it is to LLVM.
-    pub fn function_attributes(&mut self, attributes: &mut FunctionAttributes<'s>) -> Result<()> {
+    pub fn function_attributes(&mut self, attributes: &mut FunctionAttributes) -> Result<()> {
         loop {
+            let position = self.tokens.token.position;
             if self.tokens.at(Kind::Hash)
                 && let Some(number) = self.tokens.token.number()
             {
-                self.scope.outline.groups.get(&number).inspect(|group| attributes.merge(group));
+                if let Some(group) = self.scope.outline.groups.get(&number) {
+                    group.check(position)?;
+                    attributes.merge(group);
+                }
                 self.tokens.advance();
-            } else if !self.tokens.function_attribute(attributes)? {
+            } else if self.tokens.function_attribute(attributes)? {
+                attributes.check(position)?;
+            } else {
                 return Ok(());
             }
         }
@@ -167,46 +137,37 @@ impl<'s> Parser<'s> {
     pub fn value_attributes(&mut self, types: &mut Types) -> Result<ValueAttributes> {
         let mut attributes = ValueAttributes::default();
         loop {
-            match self.tokens.peek_word() {
-                b"" if self.tokens.at(Kind::String) => {
-                    _ = self.tokens.function_attribute(&mut FunctionAttributes::default())?
-                }
-                b"" => return Ok(attributes),
-                word if is_value_hint(word) => {
-                    self.tokens.advance();
-                    self.tokens.skip_arguments()?;
-                }
-                word @ (b"align" | b"alignstack") => {
-                    self.tokens.advance();
-                    let field = if word == b"align" { &mut attributes.align } else { &mut attributes.stack_align };
-                    *field = Some(self.tokens.alignment()?);
-                }
-                word @ (b"byval" | b"elementtype") => {
-                    self.tokens.advance();
-                    self.tokens.expect(Kind::LeftParen)?;
-                    let field = if word == b"byval" { &mut attributes.by_value } else { &mut attributes.element };
-                    *field = Some(self.ty(types)?);
-                    self.tokens.expect(Kind::RightParen)?;
-                }
-                b"inalloca" | b"preallocated" | b"swiftself" | b"swiftasync" | b"swifterror" => {
-                    return self.tokens.token.fail("arguments are not supported");
-                }
-                _ => {
-                    let Some(passing) = self.tokens.eat_known(passing_named) else { return Ok(attributes) };
-                    attributes.passing = passing;
-                    self.tokens.skip_arguments()?;
-                }
+            let (word, position) = (self.tokens.peek_word(), self.tokens.token.position);
+            match self.tokens.eat_known(Attribute::find) {
+                Some(Ruling::Ignore) => self.tokens.skip_arguments()?,
+                Some(Ruling::Honour(attribute)) => self.value_attribute(attribute, &mut attributes, types)?,
+                Some(Ruling::Refuse(reason)) => return Err(refused(position)(Attribute::refusal(word, reason))),
+                None if self.tokens.at(Kind::String) => _ = self.tokens.function_attribute(&mut Default::default())?,
+                None => return Ok(attributes),
             }
         }
     }
-}
 
-fn passing_named(word: &[u8]) -> Option<Passing> {
-    match word {
-        b"zeroext" => Some(Passing::ZeroExtend),
-        b"signext" => Some(Passing::SignExtend),
-        b"sret" => Some(Passing::ResultPointer),
-        b"nest" => Some(Passing::Nest),
-        _ => None,
+    /// Reads what follows the name of an attribute.
+    fn value_attribute(&mut self, attribute: Attribute, of: &mut ValueAttributes, types: &mut Types) -> Result<()> {
+        let mut type_argument = |parser: &mut Self| {
+            parser.tokens.expect(Kind::LeftParen)?;
+            let ty = parser.ty(types)?;
+            parser.tokens.expect(Kind::RightParen).map(|_| Some(ty))
+        };
+        match Meaning::of(attribute) {
+            Meaning::Align => of.align = Some(self.tokens.alignment()?),
+            Meaning::StackAlign => of.stack_align = Some(self.tokens.alignment()?),
+            Meaning::ByValue => of.by_value = type_argument(self)?,
+            Meaning::Element => of.element = type_argument(self)?,
+            Meaning::Passing(passing) => {
+                of.passing = passing;
+                self.tokens.skip_arguments()?;
+            }
+            Meaning::Flags(_) => {
+                return crate::fail(self.tokens.token.position, "a function's attribute precedes this");
+            }
+        }
+        Ok(())
     }
 }

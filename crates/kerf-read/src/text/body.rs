@@ -1,12 +1,13 @@
 //! The syntax of a function's body: its blocks, their phis, and the operands of instructions.
 
 use kerf_ir::{GlobalId, Position};
+use kerf_verdict::module::Attachment;
 
 use super::globals::Parameter;
 use super::lexer::{Kind, Token};
 use super::locals::Locals;
 use super::{Parser, Scope};
-use crate::llvm::Ty;
+use crate::llvm::{Ty, Wish, refused};
 use crate::lower::{Argument, Label, Lowering, Operand};
 use crate::{Result, fail};
 
@@ -83,13 +84,22 @@ impl<'r> BodyReader<'r> {
         let fixed = header.is_variadic.then_some(self.parameters.len());
         self.lowering.declare(header.convention, header.result, parameters, fixed)?;
         while !self.parser.tokens.eat(Kind::LeftBrace) {
-            if !self.parser.tokens.at(Kind::Metadata) {
-                self.parser.tokens.skip()?;
-            } else if self.parser.tokens.take().text == b"dbg" && self.lowering.nodes.is_some() {
-                self.lowering.describe(self.parser.node_id()?);
-            } else {
-                self.parser.tokens.skip_node()?;
+            match self.parser.tokens.peek_word() {
+                b"prefix" | b"prologue" => self.parser.tokens.skip_function_data()?,
+                _ if self.parser.tokens.at(Kind::Metadata) => self.own_attachment()?,
+                _ => self.parser.tokens.skip()?,
             }
+        }
+        Ok(())
+    }
+
+    /// Reads metadata that is attached to the function itself.
+    fn own_attachment(&mut self) -> Result<()> {
+        let kind = self.parser.tokens.take();
+        match Attachment::judge(kind.text).map_err(refused(kind.position))? {
+            Some(Attachment::Debug) if self.lowering.nodes.is_some() => self.lowering.describe(self.parser.node_id()?),
+            Some(other) => self.lowering.wishes.extend(Wish::of(other, self.parser.attached_node()?, kind.position)?),
+            None => self.parser.tokens.skip_node()?,
         }
         Ok(())
     }
@@ -104,6 +114,7 @@ impl<'r> BodyReader<'r> {
             self.pending.push(Pending { name, position, ty, first_leaf: self.lowering.add_parameter(ty)? });
         }
         self.start_body()?;
+        self.lowering.call_entry_hooks()?;
         let (position, name) = (self.parser.tokens.token.position, self.block_name());
         self.locals.name_entry_block(name.as_ref(), label, position)?;
         let name = self.result_name()?;
@@ -195,22 +206,24 @@ impl<'r> BodyReader<'r> {
     #[inline]
     fn attachments(&mut self) -> Result<()> {
         while self.parser.tokens.eat(Kind::Comma) || self.parser.tokens.at(Kind::Metadata) {
-            match self.parser.tokens.expect(Kind::Metadata)?.text {
-                b"dbg" if self.lowering.nodes.is_some() => {
+            let kind = self.parser.tokens.expect(Kind::Metadata)?;
+            match Attachment::judge(kind.text).map_err(refused(kind.position))? {
+                Some(Attachment::Debug) if self.lowering.nodes.is_some() => {
                     self.location().map(|location| self.lowering.set_location(location))?;
                     continue;
                 }
-                b"DIAssignID" if self.lowering.nodes.is_some() => {
+                Some(Attachment::Assignment) if self.lowering.nodes.is_some() => {
                     self.lowering.tracer.stores.insert(self.parser.node_id()?);
                     continue;
                 }
-                b"prof" if let Some(choice) = self.lowering.last_choice() => {
+                Some(Attachment::Profile) if let Some(choice) = self.lowering.last_choice() => {
                     self.parser.scope.branch_weights(&self.parser.tokens.token, &mut self.weights)?;
                     self.lowering.weigh_successors(choice, &self.weights);
                 }
-                b"unpredictable" if let Some(choice) = self.lowering.last_choice() => {
+                Some(Attachment::Unpredictable) if let Some(choice) = self.lowering.last_choice() => {
                     self.lowering.mark_unpredictable(choice)
                 }
+                // The other kinds are for globals.
                 _ => {}
             }
             self.parser.tokens.skip_node()?;

@@ -1,10 +1,11 @@
 //! The syntax of `call`, `invoke` and `callbr`.
 
 use kerf_ir::{Assembly, CallFlags, FloatPredicate, Position};
+use kerf_verdict::module::Bundle;
 
 use super::BodyReader;
 use super::lexer::{Kind, Token};
-use crate::llvm::{FunctionAttributes, Ty};
+use crate::llvm::{FunctionAttributes, Ty, refused};
 use crate::lower::{Argument, CallSite, Callee, Continuation, Intrinsic, Operand};
 use crate::{Result, fail};
 
@@ -75,7 +76,7 @@ impl BodyReader<'_> {
     fn callee(&mut self, space: u16, position: Position) -> Result<Callee> {
         let pointer = self.lowering.types.pointer(space);
         if self.parser.tokens.eat_word("asm") {
-            return self.assembly(position).map(|assembly| Callee::Assembly(Box::new(assembly)));
+            return self.assembly(position);
         }
         if !self.parser.tokens.at(Kind::Global) {
             return self.value(pointer).map(Callee::Address);
@@ -96,15 +97,22 @@ impl BodyReader<'_> {
         }
     }
 
-    fn assembly(&mut self, position: Position) -> Result<Assembly> {
+    fn assembly(&mut self, position: Position) -> Result<Callee> {
         let tokens = &mut self.parser.tokens;
         tokens.eat_word("sideeffect");
         let (aligns_stack, intel_syntax) = (tokens.eat_word("alignstack"), tokens.eat_word("inteldialect"));
-        tokens.eat_word("unwind");
+        let callee = if tokens.eat_word("unwind") { Callee::UnwindingAssembly } else { Callee::Assembly };
         let template = tokens.expect(Kind::String)?.utf8()?;
         tokens.expect(Kind::Comma)?;
         let constraints = tokens.expect(Kind::String)?.utf8()?;
-        Ok(Assembly { template, constraints, intel_syntax, aligns_stack, position, ..Assembly::default() })
+        Ok(callee(Box::new(Assembly {
+            template,
+            constraints,
+            intel_syntax,
+            aligns_stack,
+            position,
+            ..Assembly::default()
+        })))
     }
 
     /// Fills [`BodyReader::arguments`], and gives the predicate that one of them names.
@@ -147,11 +155,21 @@ impl BodyReader<'_> {
 
     /// A hint's bundles are hints too.
     fn operand_bundles(&mut self, callee: &Callee) -> Result<()> {
-        match callee {
-            _ if !self.parser.tokens.at(Kind::LeftBracket) => Ok(()),
-            Callee::Intrinsic(Intrinsic::Ignored) => self.parser.tokens.skip(),
-            _ => fail(self.parser.tokens.token.position, "operand bundles are not supported"),
+        let tokens = &mut self.parser.tokens;
+        if !tokens.at(Kind::LeftBracket) {
+            return Ok(());
         }
+        if matches!(callee, Callee::Intrinsic(Intrinsic::Ignored)) {
+            return tokens.skip();
+        }
+        tokens.advance();
+        let mut is_first = true;
+        while tokens.has_item(std::mem::take(&mut is_first), Kind::RightBracket)? {
+            let tag = tokens.expect(Kind::String)?;
+            Bundle::judge(tag.text).map_err(refused(tag.position))?;
+            tokens.skip_arguments()?;
+        }
+        Ok(())
     }
 
     /// Fills [`BodyReader::labels`] with the blocks that the call may go on in.

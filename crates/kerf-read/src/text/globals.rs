@@ -1,12 +1,14 @@
 //! The syntax of variables, aliases and the headers of functions.
 
 use kerf_ir::{Align, CallingConvention, CodeModel, Global, GlobalId, GlobalKind, Linkage, TlsModel, Visibility};
+use kerf_verdict::module::Property;
 
 use super::Parser;
 use super::lexer::{Kind, Token};
+use super::metadata::Member;
 use super::outline::Entity;
 use crate::llvm::{Constant, FunctionAttributes, ModuleBuilder, SpecialVariable, Ty, Types, ValueAttributes};
-use crate::llvm::{alias, define_variable};
+use crate::llvm::{Declaration, add_pragma_sections, alias, define_variable, refused};
 use crate::{Result, fail};
 
 /// What a function's header says of how it is called, but for its parameters.
@@ -24,9 +26,18 @@ pub(super) struct Parameter<'s> {
 
 /// The properties that mean something else for each kind of global.
 #[derive(Default)]
-struct Stated {
+struct Stated<'s> {
     align: Option<Align>,
     code_model: Option<CodeModel>,
+    /// Each kind of metadata, with its node.
+    attachments: Vec<(Token<'s>, Member<'s>)>,
+    data: Vec<(Property, (Ty, Constant))>,
+}
+
+impl Stated<'_> {
+    fn attach(&self, id: GlobalId, builder: &mut ModuleBuilder) -> Result<()> {
+        self.attachments.iter().try_for_each(|&(kind, node)| builder.attach(id, kind.text, node, kind.position))
+    }
 }
 
 fn linkage_named(word: &[u8]) -> Option<Linkage> {
@@ -39,17 +50,18 @@ fn linkage_named(word: &[u8]) -> Option<Linkage> {
 
 impl<'s> Parser<'s> {
     /// Reads all of a global but a function's body.
-    pub fn global(&mut self, id: GlobalId, builder: &mut ModuleBuilder<'s>, types: &mut Types) -> Result<()> {
+    pub fn global(&mut self, id: GlobalId, builder: &mut ModuleBuilder, types: &mut Types) -> Result<()> {
         let entity = &self.scope.outline.globals[id.index()];
         if self.tokens.eat_word("define") || self.tokens.eat_word("declare") {
             return self.function(id, entity, builder, types);
         }
         let global = &mut builder.module.globals[id.index()];
         self.qualifiers(global)?;
-        match self.tokens.peek_word() {
+        let stated = match self.tokens.peek_word() {
             b"alias" | b"ifunc" => self.alias(global, entity, types)?,
             _ => self.variable(global, entity, types)?,
-        }
+        };
+        stated.attach(id, builder)?;
         self.expect_end(entity.end)
     }
 
@@ -106,7 +118,13 @@ impl<'s> Parser<'s> {
     }
 
     /// Reads a section, a comdat, an alignment or the like, if one comes next.
-    fn property(&mut self, global: &mut Global, entity: &Entity, stated: &mut Stated) -> Result<bool> {
+    fn property(
+        &mut self,
+        global: &mut Global,
+        entity: &Entity,
+        stated: &mut Stated<'s>,
+        types: &mut Types,
+    ) -> Result<bool> {
         if self.tokens.eat_word("align") {
             stated.align = Some(self.tokens.alignment()?);
         } else if self.tokens.eat_word("section") {
@@ -127,41 +145,45 @@ impl<'s> Parser<'s> {
             let name = self.tokens.expect(Kind::String)?;
             let Some(model) = CodeModel::from_name(&name.utf8()?) else { return name.fail("is not a code model") };
             stated.code_model = Some(model);
-        } else if self.tokens.eat_word("partition") {
-            self.tokens.expect(Kind::String)?;
         } else if self.tokens.at(Kind::Metadata) && self.tokens.token.position < entity.end {
-            self.tokens.skip_attachment()?;
+            stated.attachments.push((self.tokens.take(), self.attached_node()?));
         } else {
-            let is_for_sanitizers = |word: &[u8]| word.starts_with(b"sanitize_") || word.starts_with(b"no_sanitize_");
-            return Ok(self.tokens.eat_known(|word| is_for_sanitizers(word).then_some(())).is_some());
+            let keyword = self.tokens.token;
+            let Some(ruling) = self.tokens.eat_known(Property::find) else { return Ok(false) };
+            if let Some(place) = Property::settle(keyword.text, Some(ruling)).map_err(refused(keyword.position))? {
+                stated.data.push((place, self.typed_constant(types)?));
+            }
         }
         Ok(true)
     }
 
     /// Reads the properties of a variable or an alias, each after a comma.
-    fn properties(&mut self, global: &mut Global, entity: &Entity) -> Result<Stated> {
+    fn properties(&mut self, global: &mut Global, entity: &Entity, types: &mut Types) -> Result<Stated<'s>> {
         let mut stated = Stated::default();
         while self.tokens.eat(Kind::Comma) {
-            if !self.property(global, entity, &mut stated)? {
+            if !self.property(global, entity, &mut stated, types)? {
                 return self.tokens.expected("a section, a comdat, an alignment or metadata");
             }
         }
         Ok(stated)
     }
 
-    fn variable(&mut self, global: &mut Global, entity: &Entity, types: &mut Types) -> Result<()> {
+    fn variable(&mut self, global: &mut Global, entity: &Entity, types: &mut Types) -> Result<Stated<'s>> {
         let is_constant = self.tokens.eat_word("constant");
         if !is_constant && !self.tokens.eat_word("global") {
             return self.tokens.expected("`global`, `constant`, `alias` or `ifunc`");
         }
         let ty = self.ty(types)?;
         let contents = if entity.is_declaration { None } else { Some(self.constant(ty, types)?) };
-        let stated = self.properties(global, entity)?;
-        self.function_attributes(&mut FunctionAttributes::default())?;
-        define_variable(global, (ty, contents.as_ref()), (is_constant, stated.code_model), stated.align, types)
+        let stated = self.properties(global, entity, types)?;
+        let mut attributes = FunctionAttributes::default();
+        self.function_attributes(&mut attributes)?;
+        add_pragma_sections(global, &attributes);
+        define_variable(global, (ty, contents.as_ref()), (is_constant, stated.code_model), stated.align, types)?;
+        Ok(stated)
     }
 
-    fn alias(&mut self, global: &mut Global, entity: &Entity, types: &mut Types) -> Result<()> {
+    fn alias(&mut self, global: &mut Global, entity: &Entity, types: &mut Types) -> Result<Stated<'s>> {
         let keyword = self.tokens.take();
         let mut ty = self.ty(types)?;
         if self.tokens.at(Kind::LeftParen) {
@@ -176,7 +198,7 @@ impl<'s> Parser<'s> {
             (b"ifunc", _) => return fail(keyword.position, "the resolver of an `ifunc` is a function"),
             (_, address) => alias(ty, &address, types, keyword.position)?,
         };
-        self.properties(global, entity).map(drop)
+        self.properties(global, entity, types)
     }
 
     /// Reads from a function's calling convention to the end of its parameters.
@@ -203,45 +225,58 @@ impl<'s> Parser<'s> {
         &mut self,
         id: GlobalId,
         entity: &Entity,
-        builder: &mut ModuleBuilder<'s>,
+        builder: &mut ModuleBuilder,
         types: &mut Types,
     ) -> Result<()> {
         let global = &mut builder.module.globals[id.index()];
+        let (mut attributes, mut stated, mut personality) = (FunctionAttributes::default(), Stated::default(), None);
         while self.tokens.at(Kind::Metadata) {
-            self.tokens.skip_attachment()?;
+            stated.attachments.push((self.tokens.take(), self.attached_node()?));
         }
         self.qualifiers(global)?;
-        let start = self.tokens.token.position.0 as usize;
-        if entity.is_declaration {
-            self.header(types, &mut Vec::new())?;
-        } else {
-            // The worker that reads the body reads the signature too.
-            self.tokens.offset = entity.name.position.0 as usize;
-            self.tokens.advance();
-            self.tokens.advance();
-            self.tokens.skip_arguments()?;
-        }
-        let signature = self.tokens.source.get(start..self.tokens.token.position.0 as usize).unwrap_or_default();
-        let is_scalable = memchr::memchr_iter(b'<', signature)
-            .any(|at| signature[at + 1..].trim_ascii_start().starts_with(b"vscale"));
+        let (convention, is_scalable) = self.skim_header(entity, types)?;
         global.unnamed_address = self.tokens.eat_word("unnamed_addr");
         self.tokens.eat_word("local_unnamed_addr");
         global.space = self.tokens.address_space()?.unwrap_or(types.layout.program_space);
-        let (mut attributes, mut stated, mut personality) = (FunctionAttributes::default(), Stated::default(), None);
         loop {
             self.function_attributes(&mut attributes)?;
             if self.tokens.peek_word() == b"personality" {
                 let position = self.tokens.take().position;
                 let (ty, routine) = self.typed_constant(types)?;
                 personality = routine.global(ty, types, position)?;
-            } else if !self.property(global, entity, &mut stated)? {
+            } else if !self.property(global, entity, &mut stated, types)? {
                 break;
             }
         }
         global.align = stated.align.or(attributes.align).unwrap_or_default();
-        attributes.flags.set(kerf_ir::FunctionFlags::SCALABLE_SIGNATURE, is_scalable);
-        builder.define_function(id, &attributes, !entity.is_declaration, personality)?;
-        if entity.is_declaration { self.expect_end(entity.end) } else { self.tokens.expect(Kind::LeftBrace).map(drop) }
+        let has_body = !entity.is_declaration;
+        builder.define_function(id, &attributes, Declaration { has_body, convention, is_scalable, personality })?;
+        stated.data.iter().try_for_each(|(place, data)| builder.add_function_data(id, *place, data, types))?;
+        // The worker that reads a body reads the function's metadata too.
+        if has_body {
+            return self.tokens.expect(Kind::LeftBrace).map(drop);
+        }
+        stated.attach(id, builder)?;
+        self.expect_end(entity.end)
+    }
+
+    /// Moves to the end of a function's parameters. Gives its convention, and whether it has a scalable type.
+    fn skim_header(&mut self, entity: &Entity, types: &mut Types) -> Result<(CallingConvention, bool)> {
+        let start = self.tokens.token.position.0 as usize;
+        let convention = if entity.is_declaration {
+            self.header(types, &mut Vec::new())?.convention
+        } else {
+            // The worker that reads the body reads the signature too.
+            let convention = self.tokens.calling_convention()?;
+            self.tokens.offset = entity.name.position.0 as usize;
+            self.tokens.advance();
+            self.tokens.advance();
+            self.tokens.skip_arguments().map(|()| convention)?
+        };
+        let signature = self.tokens.source.get(start..self.tokens.token.position.0 as usize).unwrap_or_default();
+        let is_scalable = memchr::memchr_iter(b'<', signature)
+            .any(|at| signature[at + 1..].trim_ascii_start().starts_with(b"vscale"));
+        Ok((convention, is_scalable))
     }
 
     /// Moves from `define` to the function's calling convention.

@@ -1,11 +1,55 @@
-//! Metadata other than debug information. All is skipped but branch weights and the module's flags.
+//! The syntax of metadata other than debug information.
 
-use kerf_ir::Position;
+use std::borrow::Cow;
 
+use kerf_ir::{GlobalId, Position};
+
+use super::Parser;
 use super::lexer::{Kind, Lexer, Token};
 use super::scope::Scope;
 use crate::Result;
-use crate::llvm::{FlagValue, ModuleBuilder, add_module_flag};
+use crate::llvm::{Metadata, ModuleBuilder};
+
+/// A node or a member of a tuple, by the token that tells most of it.
+#[derive(Clone, Copy)]
+pub(super) struct Member<'s> {
+    scope: &'s Scope<'s>,
+    token: Token<'s>,
+}
+
+impl Metadata for Member<'_> {
+    fn members(self) -> Vec<Self> {
+        let mut members = Vec::new();
+        let read =
+            self.scope.tuple_at(&self.token).map(|tokens| tokens.tuple(|token| members.push(Self { token, ..self })));
+        if read.is_some_and(|read| read.is_ok()) { members } else { Vec::new() }
+    }
+
+    fn text(&self) -> Option<Cow<'_, [u8]>> {
+        (self.token.kind == Kind::String).then(|| self.token.unescaped())
+    }
+
+    fn number(self) -> Option<i64> {
+        match (self.token.kind, self.token.text) {
+            (Kind::Word, b"true") => Some(1),
+            (Kind::Word, b"false") => Some(0),
+            (Kind::Integer, digits) => str::from_utf8(digits).ok()?.parse().ok(),
+            _ => None,
+        }
+    }
+
+    fn global(self) -> Option<GlobalId> {
+        (self.token.kind == Kind::Global).then(|| self.scope.global(&self.token).ok())?
+    }
+}
+
+impl<'s> Parser<'s> {
+    /// Reads the node of an attachment.
+    pub(super) fn attached_node(&mut self) -> Result<Member<'s>> {
+        let token = self.tokens.token;
+        self.tokens.skip_node().map(|()| Member { scope: self.scope, token })
+    }
+}
 
 impl<'a> Lexer<'a> {
     /// Skips `!name` and its node.
@@ -39,11 +83,12 @@ impl<'a> Lexer<'a> {
 }
 
 impl<'a> Scope<'a> {
-    /// The tuple that `node` names by number, or that follows it.
+    /// The tuple that `node` names by number, that follows it, or that it opens.
     fn tuple_at(&self, node: &Token) -> Option<Lexer<'a>> {
-        let start = match node.number() {
-            Some(number) => *self.outline.tuples.get(&number)?,
-            None => Position(node.position.0 + 1),
+        let start = match (node.kind, node.number()) {
+            (Kind::Metadata, Some(number)) => *self.outline.tuples.get(&number)?,
+            (Kind::Metadata, None) => Position(node.position.0 + 1),
+            _ => node.position,
         };
         Some(Lexer::new(self.outline.source, start)).filter(|tokens| tokens.at(Kind::LeftBrace))
     }
@@ -59,18 +104,9 @@ impl<'a> Scope<'a> {
         })
     }
 
-    pub fn read_module_flags(&self, module: &mut ModuleBuilder) -> Result<()> {
-        let Some(start) = self.outline.module_flags else { return Ok(()) };
-        let mut flags = Vec::new();
-        Lexer::new(self.outline.source, start).tuple(|node| flags.extend(self.tuple_at(&node)))?;
-        for flag in flags {
-            let mut members = Vec::new();
-            flag.tuple(|member| members.push(member))?;
-            if let [_, key, value] = members[..] {
-                let value = value.small_integer().map_or(FlagValue::Text(value.text), FlagValue::Number);
-                add_module_flag(module, key.text, value);
-            }
-        }
-        Ok(())
+    pub fn read_named_lists(&self, module: &mut ModuleBuilder) -> Result<()> {
+        self.outline.lists.iter().try_for_each(|&(name, token)| {
+            module.named_list(name.text, &Member { scope: self, token }.members(), name.position)
+        })
     }
 }

@@ -12,6 +12,7 @@ mod instructions;
 mod lexer;
 mod locals;
 mod metadata;
+mod origin;
 mod outline;
 mod scope;
 mod tokens;
@@ -20,6 +21,7 @@ mod types;
 use kerf_ir::{GlobalId, Module, Position};
 
 pub(crate) use body::BodyReader;
+pub(crate) use origin::origins;
 pub(crate) use outline::Outline;
 pub(crate) use scope::Scope;
 
@@ -51,7 +53,7 @@ pub(crate) fn read<'a>(mut outline: Outline<'a>, types: &mut Types) -> Result<((
     let mut scope = Scope::new(outline, types, &mut module)?;
     module.source = scope.read_source()?.map(Box::new);
     let mut builder = ModuleBuilder::new(module);
-    scope.read_module_flags(&mut builder)?;
+    scope.read_named_lists(&mut builder)?;
     for (index, entity) in scope.outline.globals.iter().enumerate() {
         scope.parser(entity.start).global(GlobalId::new(index), &mut builder, types)?;
     }

@@ -28,14 +28,15 @@ pub(crate) struct Outline<'a> {
     pub(super) types: Vec<Entity<'a>>,
     /// Each comdat's name, and whether the linker keeps only one of that name.
     pub(super) comdats: Vec<(Token<'a>, bool)>,
-    pub(super) groups: FxHashMap<u64, FunctionAttributes<'a>>,
+    pub(super) groups: FxHashMap<u64, FunctionAttributes>,
     /// Where the `{` of each numbered metadata tuple is.
     pub(super) tuples: FxHashMap<u64, Position>,
     /// The number of each node of metadata, and where it starts.
     pub(super) nodes: Vec<(u64, Position)>,
     /// Where the list of compilation units is, if the module has debug information.
     pub units: Option<Position>,
-    pub(super) module_flags: Option<Position>,
+    /// The name and the `{` of each other named list of metadata.
+    pub(super) lists: Vec<(Token<'a>, Token<'a>)>,
     pub(super) source_name: Vec<u8>,
     pub(super) assembly: Option<(String, Position)>,
     pub triple: Option<(String, Position)>,
@@ -105,11 +106,9 @@ impl<'a> Outline<'a> {
         self.nodes.extend(name.number().map(|number| (number, start)));
         match (tokens.token.kind, name.number()) {
             (Kind::LeftBrace, Some(number)) => _ = self.tuples.insert(number, tokens.token.position),
-            (Kind::LeftBrace, None) if name.text == b"llvm.module.flags" => {
-                self.module_flags = Some(tokens.token.position)
-            }
             (Kind::LeftBrace, None) if name.text == b"llvm.dbg.cu" => self.units = Some(tokens.token.position),
-            (Kind::LeftBrace | Kind::LeftParen, _) => {}
+            (Kind::LeftBrace, None) => self.lists.push((name, tokens.token)),
+            (Kind::LeftParen, _) => {}
             _ => return tokens.expected("`{` or `(`"),
         }
         tokens.skip()
@@ -133,6 +132,26 @@ impl Lexer<'_> {
             self.skip()?;
         }
         self.skip().map(|()| true)
+    }
+
+    /// Skips `prefix` or `prologue`, its type, and its constant if that has braces which could be taken for a body.
+    pub(super) fn skip_function_data(&mut self) -> Result<()> {
+        self.advance();
+        self.skip_bracketed()?;
+        if matches!(self.token.kind, Kind::LeftBrace | Kind::LeftAngle) { self.skip_bracketed() } else { Ok(()) }
+    }
+
+    /// Skips a token, or a whole group in brackets of any kind.
+    fn skip_bracketed(&mut self) -> Result<()> {
+        let mut open_angles = 0usize;
+        loop {
+            open_angles += usize::from(self.at(Kind::LeftAngle));
+            open_angles = open_angles.saturating_sub(self.at(Kind::RightAngle).into());
+            self.skip()?;
+            if open_angles == 0 {
+                return Ok(());
+            }
+        }
     }
 
     /// Skips to the start of the next entity: a keyword that opens one, or a name before `=`.
@@ -189,7 +208,7 @@ fn function<'a>(tokens: &mut Lexer<'a>) -> Result<Entity<'a>> {
     } else {
         while !tokens.at(Kind::LeftBrace) {
             match tokens.peek_word() {
-                b"prefix" | b"prologue" => return tokens.token.fail("data is not supported"),
+                b"prefix" | b"prologue" => tokens.skip_function_data()?,
                 _ if tokens.at(Kind::Metadata) => tokens.skip_attachment()?,
                 _ if tokens.at(Kind::End) => return tokens.expected("the function's body"),
                 _ => tokens.skip()?,

@@ -112,6 +112,7 @@ impl Bench {
         }
         let (optimize, relocation_model) = (self.options.optimize, self.options.relocation_model);
         let output = Output {
+            style: Default::default(),
             module,
             platform: &self.platform,
             relocation_model,
