@@ -5,6 +5,7 @@ use std::process::ExitCode;
 /// An operand or a sequence is defined before its first use.
 const FILES: &[&str] = &[
     "machine.kerf",
+    "processors.kerf",
     "convention.kerf",
     "memory.kerf",
     "move.kerf",

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 /// What follows the file of a width. An operand or a sequence is defined before its first use.
 const FILES: &[&str] = &[
     "machine.kerf",
+    "processors.kerf",
     "convention.kerf",
     "move.kerf",
     "arithmetic.kerf",

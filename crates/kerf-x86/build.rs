@@ -5,6 +5,7 @@ use std::process::ExitCode;
 /// An operand or a sequence is defined before its first use.
 const FILES: &[&str] = &[
     "machine.kerf",
+    "processors.kerf",
     "convention.kerf",
     "address.kerf",
     "frame.kerf",
@@ -16,6 +17,7 @@ const FILES: &[&str] = &[
     "condition.kerf",
     "control.kerf",
     "system.kerf",
+    "segment.kerf",
     "vector.kerf",
     "vector_lane.kerf",
     "vector_shuffle.kerf",

@@ -9,8 +9,6 @@ use crate::damage::damage;
 use crate::{File, Outcome};
 
 const ROUNDS: u64 = 400;
-/// The optional instructions that tests may use.
-const FEATURES: &str = "+sve";
 
 pub fn trials(file: &File) -> Vec<Trial> {
     vec![file.trial("", like_llvm), file.trial("respelled", respelled), file.trial("damaged", damaged)]
@@ -22,7 +20,7 @@ fn triple(text: &str) -> &str {
 
 /// The object for `source`, or the message that the command would give. `text` names the target.
 pub fn assemble(source: &[u8], text: &str) -> Result<Vec<u8>, String> {
-    let options = Options { triple: Some(triple(text).into()), features: FEATURES.into(), ..Options::default() };
+    let options = Options { triple: Some(triple(text).into()), ..Options::default() };
     let object = kerf_codegen::assemble(source, &options).and_then(|mut assembled| assembled.to_bytes());
     object.map_err(|error| error.describe("test", source))
 }

@@ -1,5 +1,5 @@
 //! `c/*.c` and `c/*.cpp`: programs that check the platform with `assert`. Clang makes their IR, with the flags of
-//! any `// flags:` line.
+//! any `// flags:` line, for the machines of any `// machine:` line.
 
 use libtest_mimic::{Failed, Trial};
 use xshell::{Shell, cmd};
@@ -16,8 +16,8 @@ pub fn trials(file: &File) -> Vec<Trial> {
             }
         })
     };
-    MACHINES
-        .iter()
+    file.machines(MACHINES)
+        .into_iter()
         .flat_map(|machine| BUILDS.iter().chain([&ASSEMBLED]).map(move |build| trial(machine, build)))
         .collect()
 }

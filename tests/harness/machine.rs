@@ -10,6 +10,8 @@ pub struct Machine {
     pub name: &'static str,
     pub triple: &'static str,
     features: &'static str,
+    /// What its features keep out of assembly text.
+    pub forbidden: &'static [&'static str],
     /// The C++ compiler that assembles and links.
     pub linker: &'static str,
     /// The words of the command that runs a program.
@@ -17,11 +19,19 @@ pub struct Machine {
 }
 
 pub const MACHINES: &[Machine] = &[
-    Machine { name: "x86_64", triple: "x86_64-unknown-linux-gnu", features: "", linker: "c++", emulator: &[] },
+    Machine {
+        name: "x86_64",
+        triple: "x86_64-unknown-linux-gnu",
+        features: "",
+        forbidden: &[],
+        linker: "c++",
+        emulator: &[],
+    },
     Machine {
         name: "aarch64",
         triple: "aarch64-unknown-linux-gnu",
         features: "",
+        forbidden: &[],
         linker: "aarch64-linux-gnu-g++",
         emulator: &["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"],
     },
@@ -29,6 +39,7 @@ pub const MACHINES: &[Machine] = &[
         name: "riscv64",
         triple: "riscv64-unknown-linux-gnu",
         features: "+m,+a,+f,+d,+c",
+        forbidden: &[],
         linker: "riscv64-linux-gnu-g++",
         emulator: &["qemu-riscv64", "-L", "/usr/riscv64-linux-gnu"],
     },
@@ -46,6 +57,21 @@ const EXTENDED: &[Machine] = &[
         name: "sve",
         features: "+sve",
         emulator: &["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", "-cpu", "max,sve-default-vector-length=32"],
+        ..MACHINES[1]
+    },
+    Machine { name: "x86_64-soft", features: "+soft-float", forbidden: &["%xmm", "\tf"], ..MACHINES[0] },
+    Machine { name: "x86_64-cx16", features: "+cx16", ..MACHINES[0] },
+    Machine { name: "aarch64-soft", features: "-fp-armv8", forbidden: &["\tv", "\tq", "\tfmov"], ..MACHINES[1] },
+    Machine {
+        name: "aarch64-scalar",
+        features: "-neon,+reserve-x9,+reserve-x18,+reserve-x20",
+        forbidden: &["\tv", " v", " x9", "\tx9", "x18", "w18", "\tx20", " x20"],
+        ..MACHINES[1]
+    },
+    Machine {
+        name: "aarch64-strict",
+        features: "+strict-align,+fix-cortex-a53-835769,+zcz-fp-workaround",
+        forbidden: &["madd\tx", "msub\tx", ".2d, #0\n"],
         ..MACHINES[1]
     },
 ];

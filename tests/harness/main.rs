@@ -3,6 +3,7 @@
 mod assemble;
 mod board;
 mod c;
+mod choice;
 mod damage;
 mod debug;
 #[path = "../../crates/kerf-legalize/tests/legalize/entry.rs"]
@@ -72,8 +73,11 @@ impl File {
 
     /// Whether the file is for every machine, and its `; except:` line lacks `name`.
     fn suits(&self, name: &str) -> bool {
-        let is_excepted = self.directives("except").any(|(_, names)| names.split(' ').any(|own| own == name));
-        !is_excepted && self.directives("machine").next().is_none()
+        !self.is_excepted(name) && self.directives("machine").next().is_none()
+    }
+
+    fn is_excepted(&self, name: &str) -> bool {
+        self.directives("except").any(|(_, names)| names.split(' ').any(|own| own == name))
     }
 
     fn trial(&self, variant: &str, test: impl FnOnce(&Self) -> Outcome + Send + 'static) -> Trial {
@@ -114,6 +118,9 @@ fn main() {
     trials.extend(File::all_in("refuse").iter().map(|file| file.trial("", refuse::check)));
     trials.extend(["run", "snapshot"].into_iter().flat_map(File::all_in).flat_map(|file| damage::trials(&file)));
     trials.extend(frames::trials());
+    trials.extend(File::all_in("choice").iter().map(|file| file.trial("", choice::check)));
+    trials.push(Trial::test("choice processors x86_64", || choice::processors("x86_64-linux-gnu", "-march")));
+    trials.push(Trial::test("choice processors aarch64", || choice::processors("aarch64-linux-gnu", "-mcpu")));
     trials.extend(matrix::trials());
     trials.extend(splats::trials());
     libtest_mimic::run(&Arguments::from_args(), trials).exit();

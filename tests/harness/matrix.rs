@@ -32,6 +32,7 @@ pub fn trials() -> Vec<Trial> {
         Trial::test(format!("matrix {name} {level}"), move || check(Machine::named(name)?, optimize))
     };
     let names = ["x86_64", "x86_64-v3", "aarch64", "sve", "riscv64"];
+    let names = [&names[..], &["x86_64-soft", "aarch64-soft", "aarch64-scalar", "aarch64-strict"]].concat();
     names.into_iter().flat_map(|name| [trial(name, true), trial(name, false)]).collect()
 }
 
@@ -56,7 +57,10 @@ fn check(machine: &Machine, optimize: bool) -> Outcome {
             let is_extended = body.insts.iter().any(|inst| inst.ty.element() == Type::F80);
             let is_too_long =
                 body.params(Block::ENTRY).any(|param| u64::from(body.ty(param).bytes() * vscale) > STRIDE);
+            // The system's libgcc takes floats in float registers.
+            let needs_soft_library = machine.name.ends_with("soft") && body.insts.iter().any(|inst| inst.ty.is_float());
             if is_too_long
+                || needs_soft_library
                 || vscale > 1 && body.insts.iter().any(is_unordered)
                 || is_extended && generate::needs_libm(op) && !machine.name.starts_with("x86")
             {
@@ -71,6 +75,12 @@ fn check(machine: &Machine, optimize: bool) -> Outcome {
         }
     }
     assert!(samples.len() * 2 > count as usize * SAMPLES, "only {} samples are defined", samples.len());
+    if !machine.forbidden.is_empty() {
+        let options = Options { optimize, ..machine.options(Format::Assembly) };
+        let text = String::from_utf8(crate::compile(program.to_string().as_bytes(), &options)?)?;
+        let is_forbidden = |line: &&str| machine.forbidden.iter().any(|piece| line.contains(piece));
+        assert_eq!(text.split_inclusive('\n').find(is_forbidden), None);
+    }
     let options = Options { optimize, ..machine.options(Format::Object) };
     let output =
         execute(machine, &crate::compile(program.to_string().as_bytes(), &options)?, count, &records(&samples)?)?;

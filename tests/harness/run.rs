@@ -16,6 +16,7 @@ use crate::{File, Outcome};
 
 pub fn trials(file: &File) -> Vec<Trial> {
     let mut trials = vec![file.trial("interpreted", |file| interpret(file, &MACHINES[0], Stage::Input))];
+    trials.retain(|_| !file.is_excepted("interpreter"));
     for machine in file.machines(MACHINES) {
         if file.directives("needs").next().is_none() {
             trials.push(

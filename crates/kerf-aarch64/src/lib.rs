@@ -70,6 +70,8 @@ const PLATFORM: Platform = Platform {
     protection_property: Some(kerf_emit::AARCH64_PROTECTIONS),
     attributes: None,
     preamble: "\t.arch_extension aes\n\t.arch_extension crc\n\t.arch_extension lse\n\t.arch_extension sve\n",
+    large_data: None,
+    constants_in_code: false,
     flash: None,
 };
 

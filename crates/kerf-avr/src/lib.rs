@@ -72,6 +72,8 @@ fn platform(features: Features, _convention: &str) -> Platform {
         protection_property: None,
         attributes: None,
         preamble: "",
+        large_data: None,
+        constants_in_code: false,
         flash: Some(Flash {
             sections: &FLASH_SECTIONS,
             code_relocation: 5,

@@ -36,13 +36,15 @@ pub struct Options {
     pub processor: Option<String>,
     /// Features to add to and remove from every function's, as in `+avx2,-fma`.
     pub features: String,
+    /// The same for the functions that list no features of their own. They count before [`Options::features`].
+    pub fallback_features: String,
     /// The calling convention, where the target has several.
     pub abi: Option<String>,
     /// Whether to spend time on better code.
     pub optimize: bool,
     /// Whether code may be loaded at any address.
     pub relocation_model: RelocationModel,
-    /// How far apart code and data may be.
+    /// How far apart code and data may be. The module's own model counts before the small one.
     pub code_model: CodeModel,
     /// Which functions keep a frame pointer, among those that do not say.
     pub frame_pointer: FramePointer,
@@ -98,6 +100,7 @@ impl Default for Options {
             described: None,
             processor: None,
             features: String::new(),
+            fallback_features: String::new(),
             abi: None,
             optimize: true,
             relocation_model: RelocationModel::Static,

@@ -188,6 +188,7 @@ impl Plan<'_> {
                     kerf_ir::Error::new(taken.position, "this name is that of one of Kerf's own routines").into()
                 );
             }
+            self.variants.adopt(&mut global);
             global.comdat = Some(module.comdats.len() as u32);
             module.comdats.push(Comdat { name: global.name.clone(), deduplicate: true });
             module.globals.push(global);
@@ -233,7 +234,8 @@ impl<'a> Worker<'a> {
     }
 
     fn legalize(&mut self, module: &Module, id: GlobalId, input: &Function) -> Result<(), kerf_ir::Error> {
-        let (&Options { relocation_model, code_model, .. }, global) = (self.plan.options, &module[id]);
+        let (relocation_model, code_model) = (self.plan.options.relocation_model, self.plan.variants.code_model);
+        let global = &module[id];
         let options = kerf_legalize::Options { optimize: self.optimizes(module, id), relocation_model, code_model };
         let contract = &self.plan.variants.of(global).contract;
         self.show(Stage::Read, module, id, input);
@@ -261,8 +263,10 @@ impl<'a> Worker<'a> {
             text: self.plan.wants_text.load(Relaxed),
             frame_pointer: self.plan.options.frame_pointer,
         };
-        let job = Job { subtarget: &self.plan.variants.of(&output.module[global]).subtarget, output, global, settings };
-        let compiled = self.times.measure(Stage::Machine, || self.backend.compile(&job, &mut self.legal))?;
+        let variant = self.plan.variants.of(&output.module[global]);
+        let job = Job { subtarget: &variant.subtarget, output, global, settings };
+        let mut compiled = self.times.measure(Stage::Machine, || self.backend.compile(&job, &mut self.legal))?;
+        variant.bracket(&mut compiled.code);
         if !settings.text && !compiled.is_encoded() {
             self.plan.wants_text.store(true, Relaxed);
         }

@@ -1,7 +1,12 @@
 //! The table of the targets in this build. A new target needs a row here and a cargo feature.
 
+use kerf_emit::Platform;
+#[cfg(any(feature = "x86", feature = "aarch64", feature = "riscv"))]
 use kerf_ir::CodeModel;
 use kerf_machine::Target;
+use kerf_verdict::machine::FeatureSet;
+
+use crate::machine::{CodeModels, GuardBase};
 
 /// An instruction set that Kerf compiles for.
 pub struct Architecture {
@@ -10,10 +15,25 @@ pub struct Architecture {
     pub(crate) target: &'static Target,
     pub(crate) hooks: &'static [kerf_legalize::hook::Hook],
     pub(crate) mir: Option<&'static kerf_target::MirDialect>,
-    pub(crate) code_models: &'static [CodeModel],
+    pub(crate) code_models: CodeModels,
+    pub(crate) guard_base: GuardBase,
+    pub(crate) extensions: Option<Extensions>,
     /// The features of the machine that Kerf runs on, if that is of this architecture.
     pub(crate) host_features: Option<fn() -> Vec<&'static str>>,
 }
+
+/// How the output says which extensions it needs, on an architecture where it does.
+#[derive(Clone, Copy)]
+pub(crate) struct Extensions {
+    /// Adds the features of the named architectures to a set, and declares it for the whole file.
+    pub declare: fn(&mut Platform, &mut FeatureSet, &[String]),
+    /// The lines of assembly text around a function, given the file's features and its own.
+    pub bracket: fn(&FeatureSet, &FeatureSet) -> Option<[String; 2]>,
+}
+
+#[cfg(feature = "riscv")]
+const RISCV_EXTENSIONS: Extensions =
+    Extensions { declare: kerf_riscv::declare_extensions, bracket: kerf_riscv::bracket_function };
 
 static ARCHITECTURES: &[Architecture] = &[
     #[cfg(feature = "x86")]
@@ -22,7 +42,13 @@ static ARCHITECTURES: &[Architecture] = &[
         target: &kerf_x86::TARGET,
         hooks: &[],
         mir: None,
-        code_models: &[CodeModel::Small, CodeModel::Medium, CodeModel::Large],
+        code_models: CodeModels {
+            anywhere: &[CodeModel::Small, CodeModel::Kernel, CodeModel::Medium, CodeModel::Large],
+            at_fixed_address: &[],
+            has_large_data: true,
+        },
+        guard_base: GuardBase::Segment,
+        extensions: None,
         host_features: std::cfg_select! { target_arch = "x86_64" => Some(x86_host_features), _ => None },
     },
     #[cfg(feature = "aarch64")]
@@ -31,7 +57,13 @@ static ARCHITECTURES: &[Architecture] = &[
         target: &kerf_aarch64::TARGET,
         hooks: &[],
         mir: Some(&kerf_aarch64::MIR),
-        code_models: &[CodeModel::Small],
+        code_models: CodeModels {
+            anywhere: &[CodeModel::Tiny, CodeModel::Small],
+            at_fixed_address: &[CodeModel::Large],
+            has_large_data: false,
+        },
+        guard_base: GuardBase::SystemRegister,
+        extensions: None,
         host_features: std::cfg_select! { target_arch = "aarch64" => Some(Vec::new), _ => None },
     },
     #[cfg(feature = "riscv")]
@@ -40,7 +72,13 @@ static ARCHITECTURES: &[Architecture] = &[
         target: &kerf_riscv::RV32,
         hooks: &[],
         mir: None,
-        code_models: &[CodeModel::Small, CodeModel::Medium],
+        code_models: CodeModels {
+            anywhere: &[CodeModel::Small, CodeModel::Medium],
+            at_fixed_address: &[],
+            has_large_data: false,
+        },
+        guard_base: GuardBase::ThreadPointer,
+        extensions: Some(RISCV_EXTENSIONS),
         host_features: None,
     },
     #[cfg(feature = "riscv")]
@@ -49,7 +87,13 @@ static ARCHITECTURES: &[Architecture] = &[
         target: &kerf_riscv::RV64,
         hooks: &[],
         mir: None,
-        code_models: &[CodeModel::Small, CodeModel::Medium],
+        code_models: CodeModels {
+            anywhere: &[CodeModel::Small, CodeModel::Medium],
+            at_fixed_address: &[CodeModel::Large],
+            has_large_data: false,
+        },
+        guard_base: GuardBase::ThreadPointer,
+        extensions: Some(RISCV_EXTENSIONS),
         host_features: None,
     },
     #[cfg(feature = "avr")]
@@ -58,7 +102,9 @@ static ARCHITECTURES: &[Architecture] = &[
         target: &kerf_avr::TARGET,
         hooks: &[],
         mir: None,
-        code_models: &[CodeModel::Small],
+        code_models: CodeModels::ONLY_SMALL,
+        guard_base: GuardBase::ThreadPointer,
+        extensions: None,
         host_features: None,
     },
 ];
@@ -80,9 +126,9 @@ impl Architecture {
         self.target.description.processors.iter().map(|processor| processor.name)
     }
 
-    /// The features that bear on code. Any other is accepted and ignored.
+    /// The features that choose instructions. `docs/verdicts.md` says what becomes of the others.
     pub fn features(&self) -> impl Iterator<Item = &'static str> {
-        self.target.description.features.iter().map(|feature| feature.name)
+        self.target.description.features.iter().map(|feature| feature.name).filter(|name| !name.starts_with("mode:"))
     }
 }
 

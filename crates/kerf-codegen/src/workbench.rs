@@ -1,11 +1,11 @@
 //! Tools for those who describe a machine: check, explain, prove and interpret. **Unstable:** this may change in any
 //! release. `docs/workbench.md` is the manual.
 
-use kerf_ir::{CodeModel, GlobalId, Program};
+use kerf_ir::{GlobalId, Program};
 pub use kerf_legalize::hook;
 pub use kerf_workbench::*;
 
-use crate::machine::{Machine, Variants};
+use crate::machine::{CodeModels, GuardBase, Machine, Variants};
 use crate::{Architecture, Options};
 
 /// Loads a description, for [`Options::described`]. It stays in memory until the process ends.
@@ -17,7 +17,9 @@ pub fn describe(sources: &[Source], hooks: &'static [hook::Hook]) -> Result<&'st
         target,
         hooks,
         mir: None,
-        code_models: &[CodeModel::Small],
+        code_models: CodeModels::ONLY_SMALL,
+        guard_base: GuardBase::ThreadPointer,
+        extensions: None,
         host_features: None,
     })))
 }
@@ -30,7 +32,7 @@ pub fn open(options: &Options, subject: Option<(&Program, GlobalId)>) -> Result<
     let options = Options { format: crate::Format::Ir(kerf_ir::Stage::Legal), ..options.clone() };
     let machine = Machine::choose(&options, program.triple.as_deref().map(|triple| (triple, Default::default())))?;
     let variants = Variants::new(&machine, &program.module, &options)?;
-    let Options { optimize, relocation_model, code_model, .. } = options;
+    let (Options { optimize, relocation_model, .. }, code_model) = (options, variants.code_model);
     Ok(Bench::new(
         variants.of(&program.module[function]).subtarget.clone(),
         variants.platform,

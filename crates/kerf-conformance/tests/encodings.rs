@@ -20,7 +20,7 @@ fn llvm(triple: &'static str, features: &'static str, separator: (&'static [u8],
 
 #[test]
 fn x86_64() {
-    for features in ["+sse4.2", "+avx2,+pclmul,+fma,+f16c,+popcnt,+lzcnt,+bmi,+bmi2"] {
+    for features in ["+x87,+sse4.2,+cx16", "+x87,+avx2,+pclmul,+fma,+f16c,+popcnt,+lzcnt,+bmi,+bmi2"] {
         check(&kerf_x86::TARGET, features, &llvm("x86_64", "", (&[0x0f, 0x08], "invd")));
     }
 }
@@ -28,7 +28,7 @@ fn x86_64() {
 #[test]
 fn aarch64() {
     let llvm = llvm("aarch64", "+v8.3a,+sve,+aes", (&[0xe0, 0x03, 0xbf, 0xd6], "drps"));
-    check(&kerf_aarch64::TARGET, "+v8.2a,+sve", &llvm);
+    check(&kerf_aarch64::TARGET, "+lse,+sve", &llvm);
 }
 
 #[test]

@@ -79,6 +79,8 @@ pub struct Constant {
     pub bytes: Vec<u8>,
     /// Their alignment.
     pub align: Align,
+    /// The symbol and the offset whose sum the linker puts in the place of the bytes.
+    pub address: Option<(Symbol, i64)>,
 }
 
 /// A call that may unwind, in a function with landing pads. The numbers are local labels.

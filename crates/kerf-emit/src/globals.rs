@@ -108,7 +108,9 @@ impl<'a> Globals<'a> {
         let size = u64::from(self.module.addressing.pointer.bits() / 8);
         let field = AddressField { offset: 0, size: size as u8, target, minus: None, addend: 0 };
         let initializer = Some(Initializer { runs: Vec::new(), addresses: vec![field] });
-        let kind = GlobalKind::Variable(Variable { size, initializer, ..Variable::default() });
+        // Exception tables reach it by a 32-bit distance.
+        let code_model = Some(kerf_ir::CodeModel::Small);
+        let kind = GlobalKind::Variable(Variable { size, initializer, code_model, ..Variable::default() });
         let mut pointer = Global::new([b"DW.ref.", &*self[target].name].concat(), kind);
         pointer.align = Align::of(size);
         if self[target].linkage.is_local() {

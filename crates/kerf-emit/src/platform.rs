@@ -30,6 +30,10 @@ pub struct Platform {
     pub attributes: Option<crate::Attributes>,
     /// The lines that open an assembly file, such as a choice of architecture.
     pub preamble: &'static str,
+    /// The variables that go in x86-64's large sections.
+    pub large_data: Option<kerf_ir::LargeData>,
+    /// Whether a function's constants and jump tables follow it in its section, since any other may be far away.
+    pub constants_in_code: bool,
     /// Set if code has a memory of its own.
     pub flash: Option<Flash>,
 }

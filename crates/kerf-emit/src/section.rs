@@ -52,6 +52,8 @@ pub(crate) struct Kind(&'static str, SectionType, SectionFlags);
 
 const READABLE: SectionFlags = elf::SHF_ALLOC;
 const WRITABLE: SectionFlags = SectionFlags(elf::SHF_ALLOC.0 | elf::SHF_WRITE.0);
+/// `SHF_X86_64_LARGE`.
+pub const LARGE: SectionFlags = SectionFlags(0x1000_0000);
 const PER_THREAD: SectionFlags = SectionFlags(WRITABLE.0 | elf::SHF_TLS.0);
 
 impl Kind {
@@ -73,10 +75,11 @@ impl Kind {
     pub const STACK_NOTE: Self = Self(".note.GNU-stack", elf::SHT_PROGBITS, SectionFlags(0));
 
     /// The kinds that a name implies, whatever a module puts in the section.
-    const IMPLIED: [Self; 9] = [
+    const IMPLIED: [Self; 10] = [
         Self::TEXT,
         Self::DATA,
         Self::ZERO,
+        Self(".lbss", elf::SHT_NOBITS, WRITABLE),
         Self::THREAD_DATA,
         Self::THREAD_ZERO,
         Self::CONSTRUCTORS,
@@ -84,6 +87,18 @@ impl Kind {
         Self(".preinit_array", elf::SHT_PREINIT_ARRAY, WRITABLE),
         Self(".note", elf::SHT_NOTE, READABLE),
     ];
+
+    /// The same kind of data, where it may be far from the code.
+    fn large(self) -> Self {
+        let name = match self.0 {
+            ".bss" => ".lbss",
+            ".data" => ".ldata",
+            ".data.rel.ro" => ".ldata.rel.ro",
+            ".rodata" => ".lrodata",
+            other => other,
+        };
+        Self(name, self.1, self.2 | LARGE)
+    }
 
     /// The section that all things of this kind share.
     pub fn shared(self) -> Section {
@@ -181,6 +196,7 @@ impl Section {
     pub(crate) fn of_variable(output: &Output, global: &Global, variable: &Variable, contents: &Initializer) -> Self {
         let is_relocated = contents.addresses.iter().any(|field| field.minus.is_none());
         let is_zero_filled = || is_zero(contents) && !output.style.has_zeros_in_data;
+        let is_large = output.platform.large_data.is_some_and(|large| large.includes(global));
         let kind = match (global.thread_local, variable.is_constant) {
             _ if let Some(name) = output.platform.flash.and_then(|flash| flash.section(global.space)) => {
                 Kind(name, elf::SHT_PROGBITS, READABLE)
@@ -190,15 +206,20 @@ impl Section {
             (None, false) if is_zero_filled() => Kind::ZERO,
             (None, false) => Kind::DATA,
             (None, true) if is_relocated && output.relocation_model == RelocationModel::Pic => Kind::RELOCATED,
+            (None, true) if is_large => Kind::READ_ONLY,
             (None, true) => match Self::mergeable(global, variable.size, contents) {
                 Some(section) => return section,
                 None => Kind::READ_ONLY,
             },
         };
+        let kind = if is_large && kind.pragma_section(global).is_none() { kind.large() } else { kind };
         kind.holding(global, output.data_sections)
     }
 
     pub(crate) fn of_constant(constant: &Constant) -> Self {
+        if constant.address.is_some() {
+            return Kind::RELOCATED.shared();
+        }
         Self::mergeable_words(constant.bytes.len() as u64, constant.align).unwrap_or(Kind::READ_ONLY.shared())
     }
 

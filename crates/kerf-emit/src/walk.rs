@@ -150,15 +150,22 @@ impl<'a, S: Sink<'a>> Walk<'_, S> {
     fn function_tables(&mut self, function: &CompiledFunction) -> Result<(), Inexpressible> {
         let (global, is_separate) = (&self.globals[function.global], self.output.function_sections);
         self.patch_site(function)?;
+        let in_code = self.output.platform.constants_in_code.then(|| Section::of_function(self.output, global));
         for (constant, index) in function.constants.iter().zip(0..) {
-            let section = Section::of_constant(constant);
+            let section = in_code.clone().unwrap_or_else(|| Section::of_constant(constant));
             let align = constant.align.max(Align::of(section.entry_size.max(1).into()));
             self.enter(section, align);
             self.sink.define(Name::Constant(index));
-            self.sink.bytes(&constant.bytes);
+            match constant.address {
+                Some((symbol, addend)) => {
+                    let target = Name::Global(self.globals.resolve(function, symbol));
+                    self.sink.field(Field { size: constant.bytes.len() as u8, target, minus: None, addend })?;
+                }
+                None => self.sink.bytes(&constant.bytes),
+            }
         }
         for (labels, index) in function.jump_tables.iter().zip(0..) {
-            self.enter(Kind::READ_ONLY.owned_by(global, is_separate), Align::of(4));
+            self.enter(in_code.clone().unwrap_or_else(|| Kind::READ_ONLY.owned_by(global, is_separate)), Align::of(4));
             self.sink.define(Name::JumpTable(index));
             for &label in labels {
                 self.sink.field(Field::distance(Name::JumpTable(index), Name::Label(label)))?;

@@ -102,7 +102,7 @@ fn compiled(code: Code) -> [CompiledFunction; 1] {
         before_symbol: None,
         patch_label: None,
         has_unwind_info: true,
-        constants: vec![Constant { bytes: vec![42, 0, 0, 0], align: Align::of(4) }],
+        constants: vec![Constant { bytes: vec![42, 0, 0, 0], align: Align::of(4), address: None }],
         jump_tables: vec![vec![0, 1]],
         labels: vec![(GlobalId(1), 0), (GlobalId(2), 1)],
         runtime_names: Vec::new(),

@@ -535,6 +535,11 @@ operations! {
     GetRounding "get_rounding" () -> (I32) Reads;
     SetRounding "set_rounding" (I32) -> () Writes;
     CycleCounter "cycle_counter" <Int> () -> (T) Writes;
+    /// A counter whose frequency is fixed.
+    SteadyCounter "steady_counter" <Int> () -> (T) Writes;
+    /// The upper word of a counter that a register cannot hold.
+    CycleCounterHigh "cycle_counter_high" <Int> () -> (T) Writes;
+    SteadyCounterHigh "steady_counter_high" <Int> () -> (T) Writes;
     ClearCache "clear_cache" (Pointer, Pointer) -> () Writes;
     /// Fills the five-word buffer of `__builtin_setjmp`.
     SetJump "setjmp" (Pointer) -> (I32) Writes;

@@ -1,6 +1,6 @@
 //! What a module asks of all its code, and of the tools that take its object.
 
-use crate::{Align, named_enum};
+use crate::{Align, Global, GlobalKind, named_enum};
 
 /// The module flags that bear on code.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -69,4 +69,34 @@ named_enum! {
 named_enum! {
     /// How far apart code and data may be.
     CodeModel { Tiny = "tiny", Small = "small", Kernel = "kernel", Medium = "medium", Large = "large", }
+}
+
+/// Which variables may be too far from the code for a 32-bit distance, as x86-64's ABI has it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LargeData {
+    /// The size in bytes above which a variable is large. Without one, only those are that ask for it.
+    pub threshold: Option<u64>,
+}
+
+impl LargeData {
+    /// Whether a global is a large variable.
+    #[inline]
+    pub fn includes(self, global: &Global) -> bool {
+        let GlobalKind::Variable(variable) = &global.kind else { return false };
+        match (variable.code_model, &global.section, self.threshold) {
+            (None, None, None) => false,
+            _ if global.thread_local.is_some() => false,
+            (Some(model), ..) => model == CodeModel::Large,
+            (None, Some(section), _) => {
+                let is_within = |name: &&[u8]| matches!(section.strip_prefix(*name), Some([] | [b'.', ..]));
+                [&b".lbss"[..], b".ldata", b".lrodata"].iter().any(is_within)
+            }
+            // A variable of unknown size may be large, and the linker's own symbols may be anywhere in the image.
+            (None, None, Some(threshold)) => {
+                let is_linker_made = |start: &&[u8]| global.name.starts_with(start) && !global.is_defined();
+                !(1..=threshold).contains(&variable.size)
+                    || [&b"__start_"[..], b"__stop_", b"__ehdr_start"].iter().any(is_linker_made)
+            }
+        }
+    }
 }

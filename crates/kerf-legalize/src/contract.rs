@@ -25,6 +25,8 @@ pub struct Contract {
     pub(crate) word: Type,
     pub(crate) pointer: Type,
     pub(crate) hooks: &'static [Hook],
+    /// What follows the names of Kerf's own routines.
+    pub(crate) routine_suffix: String,
     /// The register types, the narrowest first.
     types: Vec<(Type, Class)>,
     /// The index in `types` of each narrow integer, by width.
@@ -122,6 +124,7 @@ impl Contract {
             word,
             pointer: description.addressing.pointer,
             hooks: &[],
+            routine_suffix: String::new(),
             integer_indices: std::array::from_fn(index_of),
             plain_accesses: 0,
             types,
@@ -141,6 +144,17 @@ impl Contract {
     /// The same with a target's hooks. The first that does not decline an operation does it.
     pub fn with_hooks(self, hooks: &'static [Hook]) -> Self {
         Self { hooks, ..self }
+    }
+
+    /// The same, where the names of [Kerf's own routines](crate::routine) end in `suffix`, which starts with a dot.
+    /// The linker keeps one routine of each name, so each way to compile them needs its own.
+    pub fn with_routine_suffix(self, suffix: String) -> Self {
+        Self { routine_suffix: suffix, ..self }
+    }
+
+    /// What follows the names of Kerf's own routines.
+    pub fn routine_suffix(&self) -> &str {
+        &self.routine_suffix
     }
 
     fn mark_legal_cells(&mut self) {

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 use kerf_ir::{
     Access, Block, CodeModel, Flags, Function, FunctionFlags, FunctionInfo, Global, GlobalKind, Inst, Linkage, Op,
-    Passing, Span, Symbol, Type, Value, Visibility,
+    Passing, RelocationModel, Span, Symbol, Type, Value, Visibility,
 };
 
 use crate::builder::Builder;
@@ -24,7 +24,7 @@ const CALL_COST: u32 = 40;
 /// The body is yet to be legalized, and may then name further routines.
 pub fn routine(name: &str) -> Option<(Global, Function)> {
     let words: Vec<_> = name.strip_prefix(ROUTINE_PREFIX)?.split('.').collect();
-    let &[op, result, operand] = words.as_slice() else { return None };
+    let &[op, result, operand, ..] = words.as_slice() else { return None };
     let (op, result, operand) = (Op::from_name(op)?, Type::from_name(result)?, Type::from_name(operand)?);
     let arity = op.info().operands.len();
 
@@ -44,14 +44,46 @@ pub fn routine(name: &str) -> Option<(Global, Function)> {
     Some((Global { linkage: Linkage::LinkOnce, visibility: Visibility::Hidden, ..global }, body))
 }
 
+/// Whether a global is one of Kerf's own routines.
+pub(crate) fn is_routine(global: &Global) -> bool {
+    global.name.starts_with(ROUTINE_PREFIX.as_bytes())
+}
+
 impl Builder<'_> {
     /// The address of a function that is known by name.
     pub fn runtime_symbol(&self, name: Cow<'static, str>) -> Parts {
+        match self.options.code_model {
+            CodeModel::Large if self.is_static() => self.named_symbol(name, Access::Far),
+            CodeModel::Large if name.starts_with(ROUTINE_PREFIX) => self.named_symbol(name, Access::Table),
+            _ if name.starts_with(ROUTINE_PREFIX) => self.named_symbol(name, Access::Near),
+            _ if self.contract.platform().runtime_through_got => {
+                self.bound_at_once(self.named_symbol(name, Access::Table))
+            }
+            _ => self.named_symbol(name, Access::Table),
+        }
+    }
+
+    /// The address of a small variable of the C library's.
+    pub fn runtime_variable(&self, name: Cow<'static, str>) -> Parts {
         let access = match self.options.code_model {
-            _ if !name.starts_with(ROUTINE_PREFIX) => Access::Table,
-            CodeModel::Large => Access::Table,
+            _ if !self.is_static() => Access::Table,
+            CodeModel::Large => Access::Far,
             _ => Access::Near,
         };
+        self.named_symbol(name, access)
+    }
+
+    fn is_static(&self) -> bool {
+        self.options.relocation_model == RelocationModel::Static
+    }
+
+    /// A callee's entry in the global offset table as a computed value, so that no call of it takes the procedure
+    /// linkage table.
+    pub fn bound_at_once(&self, callee: Parts) -> Parts {
+        self.push(&Operation::new(Op::Freeze, callee.ty, &[callee])).0
+    }
+
+    fn named_symbol(&self, name: Cow<'static, str>, access: Access) -> Parts {
         let mut function = self.function_mut();
         let index = function.runtime_names.iter().position(|known| *known == name).unwrap_or_else(|| {
             function.runtime_names.push(name);
@@ -83,7 +115,8 @@ impl Builder<'_> {
             self.charge(CALL_COST);
             return body(self, operation);
         }
-        let name = format!("{ROUTINE_PREFIX}{}.{}.{}", operation.op.name(), operation.ty, operation.args[0].ty);
+        let (op, suffix) = (operation.op.name(), &self.contract.routine_suffix);
+        let name = format!("{ROUTINE_PREFIX}{op}.{}.{}{suffix}", operation.ty, operation.args[0].ty);
         one(self.call_library(name, operation.operands(), operation.ty))
     }
 }

@@ -115,6 +115,9 @@ impl Backend {
         if job.output.module.globals.len().max(source.insts.len()) >= reference::MAX_INDEX / 2 {
             return Err(job.error("is too large, or its module has too many globals"));
         }
+        if let Some(register) = job.subtarget.reserved_passing(source) {
+            return Err(job.error(&format!("must pass a value in `{register}`, which is reserved")));
+        }
         if job.info().personality.is_some() {
             number_types(source);
         }

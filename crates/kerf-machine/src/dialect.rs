@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use kerf_emit::{AttributeValue, Platform};
 use kerf_ir::{Register, Type};
 
 use crate::Printer;
@@ -33,6 +34,8 @@ pub struct Dialect {
     pub wraps: fn(&[u8]) -> bool,
     /// Puts a statement into the words of the description. The flag says that it is in Intel's syntax.
     pub respell: fn(&str, bool) -> Option<Respelling>,
+    /// Records the tag and the value of an `.attribute` directive, or says what is wrong with them.
+    pub set_attribute: fn(&mut Platform, &str, AttributeValue) -> Result<(), String>,
     /// Writes an operand of inline assembly, unless it cannot have that modifier.
     pub write_operand: fn(&mut Printer, &Mention) -> Option<()>,
     /// Writes the statements that put the named condition into a register.
@@ -59,6 +62,7 @@ impl Dialect {
         functions: &[],
         wraps: |_| false,
         respell: |_, _| None,
+        set_attribute: |_, _, _| Err("this target has no attributes".into()),
         write_operand: |_, _| None,
         write_flag: |_, _, _| None,
         write_stack_step: |_, _| {},

@@ -1,6 +1,6 @@
 //! A target with its features and its ABI chosen.
 
-use kerf_ir::{Align, CallingConvention, Register, Type};
+use kerf_ir::{Align, CallingConvention, Function, Register, Type};
 use kerf_target::{ClassInfo, Clobbers, Convention, Conventions, Features, FrameRole, FrameRules, RegisterSet};
 
 use crate::Target;
@@ -62,6 +62,21 @@ impl Subtarget {
             widths,
             copies,
         }
+    }
+
+    /// Reserves the registers that hold no type with these features, so that nothing saves or borrows them.
+    pub fn reserve_typeless_registers(&mut self) {
+        self.reserved |= self.allocatable.iter().filter(|&register| self.whole_bytes(register) == 0).collect();
+    }
+
+    /// The name of a reserved register in which a function or one of its callees takes or gives a value.
+    #[inline]
+    pub(crate) fn reserved_passing(&self, function: &Function) -> Option<&'static str> {
+        if self.reserved.is_empty() {
+            return None;
+        }
+        let register = (self.units_of(&function.passings) & self.reserved).iter().next()?;
+        Some(self.target.description.registers.register(register).name)
     }
 
     /// A register that every frame has.

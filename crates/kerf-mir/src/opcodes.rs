@@ -23,7 +23,8 @@ FCOS cos, FTAN tan, FASIN asin, FACOS acos, FATAN atan, FATAN2 atan2, FSINH sinh
 FEXP2 exp2, FEXP10 exp10, FLOG log, FLOG2 log2, FLOG10 log10, FPOW pow, FPOWI powi, FLDEXP ldexp, FFREXP frexp, \
 FMODF modf, EXTRACT_VECTOR_ELT extractelement, INSERT_VECTOR_ELT insertelement, EXTRACT_SUBVECTOR extract_vector, \
 INSERT_SUBVECTOR insert_vector, VECTOR_COMPRESS compress, STACKSAVE stack_save, STACKRESTORE stack_restore, \
-READCYCLECOUNTER cycle_counter, GET_ROUNDING get_rounding, SET_ROUNDING set_rounding, TRAP trap, \
+READCYCLECOUNTER cycle_counter, READSTEADYCOUNTER steady_counter, \
+GET_ROUNDING get_rounding, SET_ROUNDING set_rounding, TRAP trap, \
 DEBUGTRAP debug_trap, PTR_ADD add, PTRMASK and";
 
 fn plain() -> impl Iterator<Item = (&'static str, &'static str)> {

@@ -10,6 +10,7 @@ pub static DIALECT: Dialect = Dialect {
     thread_relocations: &[6..=11, 21..=22, 29..=32],
     data_specifiers: &[("%pltpcrel({})", 4, 59), ("%gotpcrel({})", 4, 41)],
     functions: &[("%hi", |number| number.wrapping_add(0x800) >> 12 & 0xfffff), ("%lo", |number| signed(number, 12))],
+    set_attribute: crate::extensions::set_attribute,
     write_operand,
     ..Dialect::PLAIN
 };

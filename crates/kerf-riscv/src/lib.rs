@@ -2,11 +2,19 @@
 //! objects' details and the habits of their assembly text.
 
 mod dialect;
+mod extensions;
 
 use kerf_emit::{FrameStep, Platform, Unwinding};
 use kerf_ir::Align;
 use kerf_machine::{Hooks, Target};
 use kerf_target::Features;
+
+pub use extensions::{bracket_function, declare_extensions};
+
+const EF_RISCV_RVC: u32 = 1;
+const EF_RISCV_FLOAT_ABI_SINGLE: u32 = 2;
+const EF_RISCV_FLOAT_ABI_DOUBLE: u32 = 4;
+const EF_RISCV_TSO: u32 = 0x10;
 
 /// The bit of the C extension, which the description declares first.
 const COMPRESSED: u64 = 1;
@@ -46,13 +54,13 @@ target! {
 /// Objects hold no relocation that lets the linker shorten code, so distances within a function are final.
 fn platform(pointer_size: u8, features: Features, abi: &str) -> Platform {
     let float_abi = match abi.as_bytes().last() {
-        Some(b'f') => 2,
-        Some(b'd') => 4,
+        Some(b'f') => EF_RISCV_FLOAT_ABI_SINGLE,
+        Some(b'd') => EF_RISCV_FLOAT_ABI_DOUBLE,
         _ => 0,
     };
     Platform {
         machine: 243,
-        flags: u32::from(features.0 & COMPRESSED != 0) | float_abi,
+        flags: if features.0 & COMPRESSED != 0 { EF_RISCV_RVC | float_abi } else { float_abi },
         pointer_size,
         absolute_relocations: &[(8, 2), (4, 1)],
         relative_relocations: &[(4, 57)],
@@ -68,6 +76,8 @@ fn platform(pointer_size: u8, features: Features, abi: &str) -> Platform {
         protection_property: None,
         attributes: None,
         preamble: "\t.option norelax\n",
+        large_data: None,
+        constants_in_code: false,
         flash: None,
     }
 }

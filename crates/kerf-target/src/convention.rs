@@ -98,6 +98,8 @@ pub struct Convention {
     pub float_count: Option<Register>,
     /// `frame_record`: the offsets from the frame pointer of the caller's frame pointer and of the return address.
     pub frame_record: Option<(i32, i32)>,
+    /// Whether [`Convention::soften`] has taken its float registers, and those of its variants.
+    pub is_soft: bool,
     /// What else generated code may count on.
     pub platform: Platform,
 }
@@ -160,7 +162,19 @@ impl Convention {
         for (index, &(key, words)) in settings.iter().enumerate() {
             self.set(key, words, file).map_err(|message| SettingError { index, message })?;
         }
+        if self.is_soft {
+            self.soften();
+        }
         Ok(self)
+    }
+
+    /// Passes floats and vectors as integers, on a machine that may use no other registers.
+    pub fn soften(&mut self) {
+        (self.is_soft, self.promotes_vectors) = (true, false);
+        for banks in [&mut self.arguments, &mut self.results] {
+            *banks =
+                Banks { integers: std::mem::take(&mut banks.integers), extend_to: banks.extend_to, ..Banks::default() };
+        }
     }
 
     /// The stack pointer's alignment at a call.

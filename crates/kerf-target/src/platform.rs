@@ -1,8 +1,9 @@
 //! The settings of a convention that describe the processor and the system's libraries.
 
+use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
-use kerf_ir::{Float, Memory};
+use kerf_ir::{Float, LargeData, Memory};
 
 use crate::setting::{each, number};
 
@@ -25,8 +26,57 @@ pub struct Platform {
     pub flash_spaces: Vec<u16>,
     /// `plain_spaces`, with the first and the last: address spaces that are other names for space 0.
     pub plain_spaces: Option<RangeInclusive<u16>>,
-    /// `thread_guard`: where the stack protector's word is, from the thread pointer. Else it is `__stack_chk_guard`.
-    pub thread_guard: Option<i32>,
+    /// `pair_exchange`: the description's intrinsic that compares and exchanges two words at once. It takes the
+    /// address, the expected words and the new ones, and gives the words that it found.
+    pub pair_exchange: Option<String>,
+    /// `pair_load`: its intrinsic that loads two words at once, as a vector.
+    pub pair_load: Option<String>,
+    /// Where the stack protector's word is. `thread_guard` gives its offset from the thread pointer.
+    pub guard: StackGuard,
+    /// The formats that other compilers pass in registers which Kerf does not use with these features.
+    pub unpassable_floats: Vec<Float>,
+    /// The same for the vectors of more than this many bits.
+    pub widest_passed_vector: Option<u32>,
+    /// Whether runtime routines are called through the global offset table, not the procedure linkage table.
+    pub runtime_through_got: bool,
+    /// The variables that may be far from the code, in any code model.
+    pub large_data: Option<LargeData>,
+}
+
+/// Where the stack protector's word is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum StackGuard {
+    /// In a variable.
+    Variable {
+        /// Its name.
+        name: Cow<'static, str>,
+        /// The address space in which it is read.
+        space: u16,
+    },
+    /// This far from the thread pointer.
+    Thread(i32),
+    /// At a fixed address.
+    Fixed {
+        /// The address.
+        offset: i32,
+        /// Its address space.
+        space: u16,
+    },
+    /// At an offset from what a system register holds.
+    SystemRegister {
+        /// The description's intrinsic that reads the register.
+        intrinsic: String,
+        /// The offset.
+        offset: i32,
+    },
+    /// Where Kerf cannot reach it. The text says why.
+    Refused(String),
+}
+
+impl Default for StackGuard {
+    fn default() -> Self {
+        Self::Variable { name: "__stack_chk_guard".into(), space: 0 }
+    }
 }
 
 impl Platform {
@@ -39,7 +89,9 @@ impl Platform {
             ("libgcc_products", _) => self.libgcc_products = each(words, width)?,
             ("flash_space", _) => self.flash_spaces = each(words, space)?,
             ("plain_spaces", [first, last]) => self.plain_spaces = Some(space(first)?..=space(last)?),
-            ("thread_guard", [offset]) => self.thread_guard = Some(number(offset)?),
+            ("thread_guard", [offset]) => self.guard = StackGuard::Thread(number(offset)?),
+            ("pair_exchange", [name]) => self.pair_exchange = Some((*name).to_owned()),
+            ("pair_load", [name]) => self.pair_load = Some((*name).to_owned()),
             ("libgcc_integers", _) => self.libgcc_integers = each(words, width)?,
             _ => return Err(format!("`{key}` with {} values is not a setting of a convention", words.len())),
         }

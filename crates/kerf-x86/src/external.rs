@@ -25,6 +25,7 @@ const TLSLD: i64 = 20;
 const DTPOFF32: i64 = 21;
 const GOTTPOFF: i64 = 22;
 const TPOFF32: i64 = 23;
+const GOTPCRELX: i64 = 41;
 const REX_GOTPCRELX: i64 = 42;
 
 /// What ModRM's second field names.
@@ -85,6 +86,8 @@ impl RegisterOrAddress for Address {
                 0 => PC32,
                 // The linker may turn a 64-bit load of an entry into `lea`.
                 specifier::GOT if matches!(encoder.bytes(), [.., 0x48 | 0x4c, 0x8b, _]) => REX_GOTPCRELX,
+                // It may also make a call or a jump through one direct.
+                specifier::GOT if matches!(encoder.bytes(), [.., 0xff, 0x15 | 0x25]) => GOTPCRELX,
                 specifier::GOT => GOTPCREL,
                 specifier::GOT_THREAD_OFFSET => GOTTPOFF,
                 specifier::THREAD_INDEX => TLSGD,

@@ -58,6 +58,8 @@ const PLATFORM: Platform = Platform {
     protection_property: Some(kerf_emit::X86_PROTECTIONS),
     attributes: None,
     preamble: "",
+    large_data: None,
+    constants_in_code: false,
     flash: None,
 };
 

@@ -1,5 +1,6 @@
 //! Directives that change how instructions are read.
 
+use kerf_emit::AttributeValue;
 use kerf_emit::elf::SectionId;
 use kerf_target::Features;
 
@@ -41,7 +42,16 @@ impl Assembler<'_> {
     }
 
     fn adjust(&mut self, changes: &str) {
-        self.modes.features = self.settings.target.description.adjust(self.modes.features, changes);
+        let target = self.settings.target;
+        self.modes.features = target.description.adjust(self.modes.features, changes);
+        // The object's flags say whether any of it may be compressed.
+        self.settings.platform.flags |= (target.platform)(self.modes.features, "").flags;
+    }
+
+    /// Replaces the features with those in the name of an architecture.
+    fn choose_architecture(&mut self, name: &str) {
+        self.modes.features = Features::default();
+        self.adjust(&extensions(name).join(","));
     }
 
     /// Nothing lets the linker shorten code, and addresses are taken as written, so some options change nothing.
@@ -58,7 +68,7 @@ impl Assembler<'_> {
             b"arch" => {
                 cursor.expect(",")?;
                 let changes = String::from_utf8_lossy(cursor.take_while(|_| true)).replace([' ', '\t'], "");
-                self.adjust(&if changes.starts_with("rv") { extensions(&changes).join(",") } else { changes });
+                if changes.starts_with("rv") { self.choose_architecture(&changes) } else { self.adjust(&changes) }
             }
             b"relax" | b"norelax" | b"pic" | b"nopic" => {}
             _ => return start.expected("rvc, norvc, push, pop, arch, relax, norelax, pic or nopic"),
@@ -66,13 +76,20 @@ impl Assembler<'_> {
         Ok(())
     }
 
-    /// Only the architecture bears on code.
+    /// `.attribute tag, value`. Only the architecture bears on code.
     pub(super) fn attribute(&mut self, cursor: &mut Cursor) -> Result {
-        if matches!(cursor.word(), b"arch" | b"5") {
-            cursor.expect(",")?;
-            self.adjust(&extensions(&String::from_utf8_lossy(&cursor.string()?)).join(","));
+        let start = *cursor.skip_spaces();
+        let tag = String::from_utf8_lossy(cursor.word());
+        cursor.expect(",")?;
+        let value = match cursor.is_at_string() {
+            true => AttributeValue::Text(String::from_utf8_lossy(&cursor.string()?).replace('\0', "")),
+            false => AttributeValue::Number(self.count(cursor, u32::MAX.into())? as u32),
+        };
+        let set = self.settings.target.dialect.set_attribute;
+        set(&mut self.settings.platform, &tag, value.clone()).map_err(|message| start.error(message))?;
+        if let ("arch" | "Tag_RISCV_arch" | "5", AttributeValue::Text(name)) = (&*tag, value) {
+            self.choose_architecture(&name);
         }
-        cursor.take_while(|_| true);
         Ok(())
     }
 }

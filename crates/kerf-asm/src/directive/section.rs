@@ -6,7 +6,7 @@ use object::elf;
 use crate::cursor::Cursor;
 use crate::{Assembler, Result};
 
-const FLAGS: [(u8, elf::SectionFlags); 9] = [
+const FLAGS: [(u8, elf::SectionFlags); 10] = [
     (b'a', elf::SHF_ALLOC),
     (b'w', elf::SHF_WRITE),
     (b'x', elf::SHF_EXECINSTR),
@@ -15,6 +15,7 @@ const FLAGS: [(u8, elf::SectionFlags); 9] = [
     (b'T', elf::SHF_TLS),
     (b'R', elf::SHF_GNU_RETAIN),
     (b'e', elf::SHF_EXCLUDE),
+    (b'l', kerf_emit::elf::LARGE),
     (b'o', elf::SHF_LINK_ORDER),
 ];
 

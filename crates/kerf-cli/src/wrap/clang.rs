@@ -127,7 +127,7 @@ impl Job {
             let unknown = |value: &str| Failure::new(ClangFlag::refusal(value.as_bytes(), "Kerf has no such model"));
             match flag {
                 ClangFlag::Processor => options.processor = Some(value()),
-                ClangFlag::Feature => options.features.extend([&value(), ","]),
+                ClangFlag::Feature => options.fallback_features.extend([&value(), ","]),
                 ClangFlag::Abi => options.abi = Some(value()),
                 ClangFlag::RelocationModel => {
                     let model = value();

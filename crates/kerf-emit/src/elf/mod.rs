@@ -16,7 +16,7 @@ use object::elf;
 pub use self::contents::{Contents, Relocation};
 pub use self::file::{Group, Home, ObjectFile, Symbol, VARIANT_CONVENTION};
 use crate::globals::Globals;
-pub use crate::section::{Section, SectionId};
+pub use crate::section::{LARGE, Section, SectionId};
 use crate::sink::{Field, Inexpressible, Name, Sink, stated_size};
 use crate::{Code, CompiledFunction, MachineCode, Output, Referent};
 

@@ -18,7 +18,7 @@ use crate::{AttributeValue, Code, CompiledFunction, Output};
 /// The most bytes of data on one line.
 const BYTES_PER_LINE: usize = 64;
 
-const FLAG_LETTERS: [(elf::SectionFlags, &str); 9] = [
+const FLAG_LETTERS: [(elf::SectionFlags, &str); 10] = [
     (elf::SHF_ALLOC, "a"),
     (elf::SHF_WRITE, "w"),
     (elf::SHF_EXECINSTR, "x"),
@@ -28,6 +28,7 @@ const FLAG_LETTERS: [(elf::SectionFlags, &str); 9] = [
     (elf::SHF_GNU_RETAIN, "R"),
     (elf::SHF_LINK_ORDER, "o"),
     (elf::SHF_EXCLUDE, "e"),
+    (crate::section::LARGE, "l"),
 ];
 
 /// A piece of a line.

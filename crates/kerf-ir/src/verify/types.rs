@@ -135,7 +135,10 @@ impl Checker<'_> {
             Op::AtomicLoad | Op::AtomicStore | Op::AtomicUpdate | Op::VaArg if t.is_scalable() => {
                 (false, "needs a type of a fixed size")
             }
-            Op::VScale | Op::CycleCounter | Op::Switch | Op::CompareExchange => (!t.is_vector(), "needs a scalar"),
+            Op::VScale | Op::Switch | Op::CompareExchange => (!t.is_vector(), "needs a scalar"),
+            Op::CycleCounter | Op::SteadyCounter | Op::CycleCounterHigh | Op::SteadyCounterHigh => {
+                (!t.is_vector(), "needs a scalar")
+            }
             Op::AtomicUpdate => match Update::ALL[usize::from(inst.form)] {
                 Update::Exchange => return None,
                 update if (Update::FAdd..=Update::FMinimum).contains(&update) => {

@@ -25,6 +25,12 @@ impl Builder<'_> {
         Ok(results.iter().map(join).collect())
     }
 
+    /// Whether the description selects an intrinsic with these features.
+    pub fn has_intrinsic(&self, name: &str) -> bool {
+        let mut all = self.contract.description.intrinsics.iter();
+        all.any(|intrinsic| intrinsic.name == name && intrinsic.requires.holds(self.contract.features))
+    }
+
     /// The type and number of the registers that a vector fills exactly. Any other type stands for itself.
     fn filled_registers(&self, ty: Type) -> (Type, usize) {
         let layout = self.contract.layout(ty);
@@ -41,7 +47,8 @@ impl Builder<'_> {
         let index = all.binary_search_by_key(&name, |known| known.name.as_bytes());
         let index = index.map_err(|_| format!("unknown intrinsic `{shown}`"))?;
         let intrinsic = &all[index];
-        if !intrinsic.requires.holds(contract.features) {
+        let has_registers = intrinsic.operands.iter().chain(intrinsic.results).all(|&ty| contract.is_register(ty));
+        if !intrinsic.requires.holds(contract.features) || !has_registers {
             return Err(format!("`{shown}` needs a processor feature that this function does not have"));
         }
         if !operands.iter().map(|operand| &operand.ty).eq(intrinsic.operands) || results != intrinsic.results {

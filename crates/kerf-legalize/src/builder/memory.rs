@@ -134,6 +134,11 @@ impl Builder<'_> {
         Align::of(bytes.next_power_of_two().min(most))
     }
 
+    /// Whether the machine can move a vector's lanes to or from a place, where it moves each by itself.
+    pub fn reaches_lanes(&self, ty: Type, memory: Memory) -> bool {
+        self.contract.platform().unaligned_access || memory.align.bytes() >= ty.element().bytes().into()
+    }
+
     /// A fresh piece of the frame.
     pub fn temporary(&self, bytes: impl Into<u64>) -> Address {
         let bytes = bytes.into();

@@ -1,6 +1,9 @@
 //! The callee's side of a call: its entry and its returns.
 
-use kerf_ir::{Block, CallFlags, CallingConvention, Function, Inst, Op, Passing, Register, Signature, SlotKind, Type};
+use kerf_ir::{
+    Block, CallFlags, CallingConvention, Function, FunctionFlags, Inst, Op, Passing, Register, Signature, SlotKind,
+    Type,
+};
 use kerf_target::Convention;
 
 use super::assign::{self, Assignment, SAVED_VECTOR_BYTES};
@@ -160,7 +163,8 @@ fn unnamed_registers(b: &Builder<'_>, parameters: &Assignment, forwards: bool) -
         .types()
         .filter(|ty| !ty.is_scalable())
         .rfind(|ty| (ty.is_vector() || ty.is_float()) && ty.bytes() <= SAVED_VECTOR_BYTES);
-    let saved = saved.filter(|_| forwards || variadic::has_save_area(convention));
+    let saves_floats = variadic::has_save_area(convention) && !b.flags.contains(FunctionFlags::NO_IMPLICIT_FLOAT);
+    let saved = saved.filter(|_| forwards || saves_floats);
     let integers = banks.integers[parameters.integers..].iter().map(|&register| (register, b.contract.word));
     let floats = banks.vectors[if convention.shared_turns { parameters.integers } else { parameters.floats }..]
         .iter()

@@ -4,7 +4,7 @@ use kerf_ir::{Flags, Memory, Op, Ordering, Type, Update};
 
 use crate::builder::{Address, Builder};
 use crate::operation::{DONE, Operation, Outcome, one};
-use crate::parts::{List, Parts};
+use crate::parts::{List, Padding, Parts};
 
 /// The widest value that libatomic has functions of its own for, in bytes.
 const MAX_SIZED_BYTES: u32 = 16;
@@ -27,7 +27,7 @@ pub(super) fn is_float(update: Update) -> bool {
 
 /// An atomic operation on a type that no register holds.
 pub(crate) fn split(b: &Builder<'_>, operation: &Operation) -> Outcome {
-    [as_integer, between_fences, update_in_loop, exchange_within_word, in_library]
+    [as_integer, between_fences, on_pair, update_in_loop, exchange_within_word, in_library]
         .iter()
         .find_map(|recipe| recipe(b, operation))
 }
@@ -77,6 +77,29 @@ fn between_fences(b: &Builder<'_>, operation: &Operation) -> Outcome {
     let loaded = b.emit(&plain.access(Op::Load, ty, operation.operands()).flags(Flags::VOLATILE));
     fence(is_ordered, Ordering::Acquire);
     Some(loaded)
+}
+
+/// An access to two words, where the machine can compare and exchange them at once.
+fn on_pair(b: &Builder<'_>, operation: &Operation) -> Outcome {
+    let ((ty, address), word, platform) = (target(operation), b.contract.word, b.contract.platform());
+    let is_pair = ty == Type::int(2 * word.bits()) && is_aligned(operation);
+    let exchange = platform.pair_exchange.as_ref().filter(|name| is_pair && b.has_intrinsic(name))?;
+    let exchange = |expected, new| {
+        let operands: List = [address.pointer].into_iter().chain(b.words(expected)).chain(b.words(new)).collect();
+        Some(b.join_words(ty, &b.intrinsic(exchange.as_bytes(), &operands, &[word; 2]).ok()?, Padding::Any))
+    };
+    match (operation.op, platform.pair_load.as_ref().filter(|name| b.has_intrinsic(name))) {
+        (Op::CompareExchange, _) => {
+            let found = exchange(operation.args[1], operation.args[2])?;
+            Some((found, b.eq(found, operation.args[1])))
+        }
+        (Op::AtomicLoad, Some(load)) => {
+            one(b.bitcast(b.intrinsic(load.as_bytes(), &[address.pointer], &[word.vector(2)]).ok()?[0], ty))
+        }
+        // This stores only what is already there.
+        (Op::AtomicLoad, None) => one(exchange(b.zero(ty), b.zero(ty))?),
+        _ => store_by_exchange(b, operation),
+    }
 }
 
 pub(super) fn store_by_exchange(b: &Builder<'_>, operation: &Operation) -> Outcome {

@@ -1,6 +1,6 @@
 //! Copies and fills of memory: a few wide moves for a small known size, and otherwise libc.
 
-use kerf_ir::{Align, Flags, Op, Type};
+use kerf_ir::{Align, Flags, FunctionFlags, Op, Type};
 use smallvec::SmallVec;
 
 use crate::builder::{Address, Builder};
@@ -114,7 +114,8 @@ impl<'a, 'b> Transfer<'a, 'b> {
             }
         };
         let is_unknown_byte = matches!(source, Source::Byte(byte) if b.known(byte).is_none());
-        let vector = b.contract.vectors().rfind(|&ty| !is_unknown_byte && b.contract.has(Op::Store, ty));
+        let takes_vectors = !is_unknown_byte && !b.flags.contains(FunctionFlags::NO_IMPLICIT_FLOAT);
+        let vector = b.contract.vectors().rfind(|&ty| takes_vectors && b.contract.has(Op::Store, ty));
         let widest = u64::from(vector.unwrap_or(b.contract.word).bytes());
         let widest = if b.contract.platform().unaligned_access { widest } else { widest.min(align.bytes()) };
         Self { b, target: Address::of(operation, target).aligned(memory.align).in_space(memory.space), source, widest }

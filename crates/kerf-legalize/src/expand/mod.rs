@@ -22,7 +22,7 @@ mod saturate;
 mod select;
 pub(crate) mod shift;
 mod space;
-mod system;
+pub(crate) mod system;
 
 use kerf_ir::Op;
 use kerf_target::Cell;
@@ -108,7 +108,8 @@ fn alternatives(op: Op) -> &'static [Named] {
         AtomicUpdate => &[atomic::as_integer, atomic::subtract_by_adding, atomic::update_in_loop],
         CompareExchange => &[atomic::exchange_within_word, atomic::in_library],
         MemCopy | MemMove | MemSet => &[block::in_library],
-        Fence | Prefetch | Trap | DebugTrap | ClearCache | CycleCounter | ThreadLocal => &[system::substitute],
+        Fence | Prefetch | Trap | DebugTrap | ClearCache | CycleCounter | SteadyCounter | ThreadLocal =>
+            &[system::substitute],
         _ => &[],
     })
 }

@@ -39,6 +39,7 @@ impl<'a> Walk<'a, '_> {
         let results: ResultTypes =
             passings(details.signature.results).zip(types).map(|(passing, ty)| (ty, passing)).collect();
         let callee = self.callee(callee);
+        self.check_call(value);
         lower(self, &Site { callee, arguments: &arguments, results: &results, details })
     }
 

@@ -1,7 +1,7 @@
 //! The parts of constants, and how code reaches a symbol or a thread-local variable.
 
 use kerf_ir::{
-    Access, CodeModel, Global, GlobalKind, Inst, Linkage, Op, RelocationModel, Slot, Symbol, TlsModel, Value,
+    Access, CodeModel, FunctionFlags, GlobalKind, Inst, Linkage, Op, RelocationModel, Slot, Symbol, TlsModel, Value,
 };
 
 use super::Walk;
@@ -9,9 +9,6 @@ use crate::builder::Address;
 use crate::operation::Operation;
 use crate::parts::{List, Parts};
 use crate::vector;
-
-/// The largest variable that the medium code model keeps near the code.
-const MAX_NEAR_BYTES: u64 = 1 << 16;
 
 impl Walk<'_, '_> {
     /// The parts of a constant. They are kept for its later uses, unless they took instructions to make.
@@ -51,30 +48,37 @@ impl Walk<'_, '_> {
     /// A call is relative to the program counter even where addresses are absolute.
     pub(super) fn callee(&mut self, value: Value) -> Parts {
         let inst = &self.input[value];
-        match inst.op == Op::Symbol && inst.immediate() == 0 && self.access(inst.symbol()) == Access::Absolute {
-            true => self.b.symbol(inst.symbol(), Access::Near),
-            false => self.parts(value),
+        if inst.op != Op::Symbol || inst.immediate() != 0 {
+            return self.parts(value);
         }
+        match self.access(inst.symbol()) {
+            Access::Absolute => self.b.symbol(inst.symbol(), Access::Near),
+            Access::Table if self.is_bound_at_once(inst.symbol()) => {
+                self.b.bound_at_once(self.b.symbol(inst.symbol(), Access::Table))
+            }
+            _ => self.parts(value),
+        }
+    }
+
+    fn is_bound_at_once(&self, symbol: Symbol) -> bool {
+        let Symbol::Global(global) = symbol else { return false };
+        self.module[global].function().is_some_and(|info| info.flags.contains(FunctionFlags::NON_LAZY_BIND))
     }
 
     fn access(&self, symbol: Symbol) -> Access {
         let Symbol::Global(global) = symbol else { return Access::Table };
         let (global, options) = (&self.module[global], self.b.options);
-        let is_far = match options.code_model {
-            CodeModel::Large => true,
-            CodeModel::Medium => is_large_data(global),
-            _ => false,
-        };
-        match options.relocation_model {
-            _ if !global.is_in_image() || matches!(global.kind, GlobalKind::Ifunc { .. }) => Access::Table,
-            RelocationModel::Static if is_far => Access::Far,
-            // A weak symbol that stays undefined is at address zero, which is not near.
+        let is_static = options.relocation_model == RelocationModel::Static;
+        let home = if let GlobalKind::Alias { target, .. } = global.kind { &self.module[target] } else { global };
+        match options.code_model {
+            CodeModel::Large if is_static => Access::Far,
+            _ if !global.is_in_image() || matches!(home.kind, GlobalKind::Ifunc { .. }) => Access::Table,
+            // A weak symbol that stays undefined is at address zero, which is at no fixed distance from the code.
             _ if global.linkage == Linkage::ExternWeak => Access::Table,
-            RelocationModel::Static if matches!(options.code_model, CodeModel::Small | CodeModel::Medium) => {
-                Access::Absolute
-            }
-            RelocationModel::Pic if is_far => Access::Table,
-            _ => Access::Near,
+            CodeModel::Large => Access::Far,
+            _ if self.b.contract.platform().large_data.is_some_and(|large| large.includes(home)) => Access::Far,
+            CodeModel::Small if is_static => Access::Absolute,
+            CodeModel::Tiny | CodeModel::Small | CodeModel::Kernel | CodeModel::Medium => Access::Near,
         }
     }
 
@@ -92,9 +96,4 @@ impl Walk<'_, '_> {
         let model = global.thread_local.map_or(allowed, |asked| asked.max(allowed));
         self.b.emit(&Operation::new(Op::ThreadLocal, inst.ty, &[]).form(model as u8).data(inst.data)).0
     }
-}
-
-/// A variable whose size is not known may be large.
-fn is_large_data(global: &Global) -> bool {
-    matches!(&global.kind, GlobalKind::Variable(variable) if !(1..=MAX_NEAR_BYTES).contains(&variable.size))
 }

@@ -1,6 +1,7 @@
 //! The stack protector: a word above the locals, which is set on entry and must be unchanged on the way out.
 
 use kerf_ir::{Call, CallFlags, Flags, Function, FunctionFlags, Op, SlotKind, Value};
+use kerf_target::StackGuard;
 
 use crate::builder::{Address, Builder};
 use crate::call::{self, Site};
@@ -38,11 +39,22 @@ pub(super) fn check(b: &Builder<'_>) {
 /// The word that the C library chose. It is read anew each time, so that no copy of it lies in the frame.
 fn secret(b: &Builder<'_>) -> Parts {
     let pointer = b.contract.pointer;
-    let address = match b.contract.platform().thread_guard {
-        Some(offset) => b.offset(b.op(Op::ThreadPointer, pointer, &[]), offset.into()),
-        None => b.runtime_symbol("__stack_chk_guard".into()),
+    let (address, space) = match &b.contract.platform().guard {
+        StackGuard::Variable { name, space } => (b.runtime_variable(name.clone()), *space),
+        &StackGuard::Thread(offset) => (b.offset(b.op(Op::ThreadPointer, pointer, &[]), offset.into()), 0),
+        &StackGuard::Fixed { offset, space } => (b.pointer_constant(offset), space),
+        StackGuard::SystemRegister { intrinsic, offset } => match b.intrinsic(intrinsic.as_bytes(), &[], &[pointer]) {
+            Ok(base) => (b.offset(base[0], (*offset).into()), 0),
+            Err(_) => return refused(b, &format!("the stack protector's word cannot be found from `{intrinsic}`")),
+        },
+        StackGuard::Refused(reason) => return refused(b, reason),
     };
-    b.load(pointer, volatile(Address::new(address, b.natural_align(pointer.bytes().into()))))
+    b.load(pointer, volatile(Address::new(address, b.natural_align(pointer.bytes().into())).in_space(space)))
+}
+
+fn refused(b: &Builder<'_>, reason: &str) -> Parts {
+    b.refuse(reason);
+    b.undef(b.contract.pointer)
 }
 
 pub(super) fn volatile(address: Address) -> Address {

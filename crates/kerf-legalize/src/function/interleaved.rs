@@ -52,7 +52,8 @@ impl Walk<'_, '_> {
     /// drops whichever nothing uses.
     pub(super) fn load_in_pieces(&mut self, load: Value) -> Option<Parts> {
         let (b, input, inst) = (self.b, self.input, &self.input[load]);
-        if !inst.is_plain_access() || !b.contract.types().any(|ty| b.contract.has(Op::Load2, ty)) {
+        let is_suited = inst.is_plain_access() && b.reaches_lanes(inst.ty, inst.memory());
+        if !is_suited || !b.contract.types().any(|ty| b.contract.has(Op::Load2, ty)) {
             return None;
         }
         let uses = || input.order.iter().filter_map(|&value| deinterleaved(input, value));
@@ -85,6 +86,9 @@ impl Walk<'_, '_> {
     pub(super) fn store_pieces(&mut self, store: &Inst) -> Option<()> {
         let (b, whole) = (self.b, store.args[0]);
         let (ty, operands) = (self.input.ty(whole), self.operands(whole));
+        if !b.reaches_lanes(ty, store.memory()) {
+            return None;
+        }
         let mask = (self.input[whole].op == Op::Shuffle).then(|| self.input.mask(whole));
         let factor = mask.map_or(Some(operands.len() as u32), interleave_factor)?;
         let (op, register) = instruction(b, STORES, ty.with_lanes(ty.lanes() / factor), factor)?;

@@ -10,6 +10,7 @@ mod constant;
 mod guard;
 mod idiom;
 mod interleaved;
+mod passable;
 mod stack;
 mod sums;
 mod switch;
@@ -82,6 +83,7 @@ pub(crate) fn legalize(b: &Builder<'_>, module: &Module, global: &Global, input:
         stack_at_pads: Default::default(),
     };
     input.params(Block::ENTRY).zip(arguments).for_each(|(param, parts)| walk.define(param, parts));
+    walk.check_signature();
     guard::set(b, input);
     if !b.options.optimize {
         walk.keep_parameters();

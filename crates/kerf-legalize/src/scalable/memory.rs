@@ -33,6 +33,7 @@ pub(super) fn access(b: &Builder<'_>, operation: &Operation) -> Outcome {
     let access = Access { op, is_store, address: Address::of(operation, pointer), mask, values };
     match (op, Width::of(values.bits())) {
         (Op::ExpandLoad | Op::CompressStore, _) => access.lane_by_lane(b),
+        (_, Some(_)) if !b.reaches_lanes(values.ty, operation.memory()) => access.lane_by_lane(b),
         (_, Some(width)) => access.by_registers(b, width),
         (Op::Load | Op::Store, _) if !values.bits().is_multiple_of(8) => access.of_bits(b),
         _ => access.lane_by_lane(b),

@@ -37,6 +37,8 @@ pub(crate) fn shortcut(b: &Builder<'_>, operation: &Operation) -> Outcome {
     use Op::*;
     let ([x, y, z], ty) = (operation.args, operation.ty);
     one(match operation.op {
+        Load if !b.reaches_lanes(ty, operation.memory()) => return memory::access(b, operation),
+        Store if !b.reaches_lanes(x.ty, operation.memory()) => return memory::access(b, operation),
         _ if b.takes(operation) => return None,
         Trunc | ZExt | SExt | AnyExt => convert::resize(b, operation),
         Bitcast => convert::bitcast(b, x, ty),

@@ -47,7 +47,7 @@ fn scalar(b: &Builder<'_>, operation: &Operation) -> Outcome {
         Bitcast => one(cast::bitcast(b, operation.args[0], operation.ty)),
         Select => select(b, operation),
         Load => memory::load(b, operation),
-        CycleCounter => one(b.unsigned(b.op(CycleCounter, b.contract.word, &[]), operation.ty.bits())),
+        CycleCounter | SteadyCounter => expand::system::counter(b, operation),
         Store => memory::store(b, operation),
         MemSet => expand::block::in_library(b, operation),
         AtomicLoad | AtomicStore | AtomicUpdate | CompareExchange => atomic::split(b, operation),

@@ -135,7 +135,9 @@ impl Selector<'_> {
         let mut bytes = Vec::new();
         self.append_bytes(value(constant), self.ir.ty(value(constant)).element_bits(), &mut bytes);
         bytes.resize(bytes.len().next_power_of_two(), 0);
-        let constant = Constant { align: Align::of(bytes.len() as u64), bytes };
+        let inst = &self.ir[value(constant)];
+        let address = (inst.op == Op::Symbol).then(|| (inst.symbol(), inst.immediate()));
+        let constant = Constant { align: Align::of(bytes.len() as u64), bytes, address };
         let pool = &mut self.out.constants;
         let mut recent = pool.len().saturating_sub(POOL_WINDOW)..pool.len();
         let index = recent.find(|&index| pool[index] == constant).unwrap_or_else(|| {

@@ -3,8 +3,8 @@
 use kerf_ir::{Align, Flags, IntPredicate, Op, Ordering, Position, Update};
 
 use super::damaged;
-use crate::llvm::{Cast, Ty, allows_ordering};
 use crate::Result;
+use crate::llvm::{Cast, Ty, allows_ordering};
 
 #[inline]
 fn look_up<T: Copy>(table: &[T], number: u64, position: Position) -> Result<T> {

@@ -92,6 +92,7 @@ impl Ty {
 /// The address space with a number.
 pub(crate) fn address_space(number: u64, position: Position) -> Result<u16> {
     match u16::try_from(number) {
+        Ok(space @ (270 | 271)) => fail(position, format_args!("`__ptr32` (address space {space}) is not supported")),
         Ok(space @ ..=kerf_ir::Memory::MAX_SPACE) => Ok(space),
         _ => fail(position, format_args!("address spaces end at {}", kerf_ir::Memory::MAX_SPACE)),
     }

@@ -189,6 +189,12 @@ impl Lowering<'_> {
         if let Some(argument) = site.arguments.iter().find(|argument| !argument.operand.ty.is_leaf()) {
             return self.wrong_type("a scalar or a vector as an operand of assembly", argument.operand.ty);
         }
+        // A template would name such an operand without its segment.
+        let in_memory = site.arguments.iter().filter(|argument| argument.attributes.element.is_some());
+        let mut pointers = in_memory.map(|argument| argument.operand.ty).filter(|ty| ty.is_pointer());
+        if let Some(space) = pointers.find(|ty| ty.space() > u8::MAX.into()).map(|ty| ty.space()) {
+            return self.fail(format_args!("assembly cannot have a memory operand in address space {space}"));
+        }
         let operands = self.assembly_operands(&assembly.constraints, site);
         let list = self.function.list(&operands);
         self.function.assemblies.push(assembly);

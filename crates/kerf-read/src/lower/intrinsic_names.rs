@@ -106,7 +106,6 @@ impl Intrinsic {
             | "strip.invariant.group"
             | "threadlocal.address" => Self::Identity,
             "allow.runtime.check" | "allow.ubsan.check" | "widenable.condition" => Self::Answer(1),
-            "readsteadycounter" => Self::Answer(0),
             "is.constant" => Self::IsConstant,
             "objectsize" => Self::ObjectSize,
             _ => return None,
@@ -177,6 +176,7 @@ impl Intrinsic {
             "returnaddress" => Self::Numbered(Op::ReturnAddress),
             "flt.rounds" => Self::Plain(Op::GetRounding),
             "readcyclecounter" => Self::Plain(Op::CycleCounter),
+            "readsteadycounter" => Self::Plain(Op::SteadyCounter),
             "eh.sjlj.setjmp" => Self::Plain(Op::SetJump),
             "eh.sjlj.longjmp" => Self::Plain(Op::LongJump),
             "eh.typeid.for" => Self::TypeSelector,

@@ -1,10 +1,18 @@
 //! AArch64's features.
 
-use super::Row;
 use super::features::{FeatureTable, Implication, RETIRED, SELECTED, TUNING, UNUSED};
+use super::{FeatureSet, Floats, Restrictions, Row};
 use crate::Verdict::{Harmless, Honoured, Refused};
 
-pub(super) static TABLE: FeatureTable = FeatureTable::new("AArch64", ROWS, IMPLICATIONS);
+pub(super) static TABLE: FeatureTable = FeatureTable::new("AArch64", ROWS, IMPLICATIONS, restrict);
+
+fn restrict(features: &mut FeatureSet) -> Restrictions {
+    Restrictions {
+        is_strictly_aligned: features.has("strict-align"),
+        floats: if features.has("fp-armv8") { Floats::Usual } else { Floats::Soft },
+        widest_vector: None,
+    }
+}
 
 const ROWS: &[Row] = &[
     Row { names: "lse sve sve2", verdict: SELECTED },

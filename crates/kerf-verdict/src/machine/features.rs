@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
-use super::Row;
+use super::{Restrictions, Row};
 use crate::Verdict::{self, Harmless, Honoured, Refused};
 
 pub(super) const SELECTED: Verdict = Honoured("code uses its instructions");
@@ -24,6 +24,10 @@ pub struct FeatureTable {
     pub(super) implications: &'static [Implication],
     /// The feature that names the other width of the architecture.
     pub(super) other_width: Option<&'static str>,
+    /// The features without which Kerf makes no code, with spaces between them.
+    pub(super) essentials: &'static str,
+    /// Says what a set asks, and takes from it what that rules out.
+    pub(super) restrict: fn(&mut FeatureSet) -> Restrictions,
     /// Every feature, sorted by name. It is made when the first is looked up.
     pub(super) index: OnceLock<Vec<Entry>>,
 }
@@ -36,8 +40,18 @@ pub(super) struct Entry {
 }
 
 impl FeatureTable {
-    pub(super) const fn new(title: &'static str, rows: &'static [Row], implications: &'static [Implication]) -> Self {
-        Self { title, rows, implications, other_width: None, index: OnceLock::new() }
+    pub(super) const fn new(
+        title: &'static str,
+        rows: &'static [Row],
+        implications: &'static [Implication],
+        restrict: fn(&mut FeatureSet) -> Restrictions,
+    ) -> Self {
+        Self { title, rows, implications, other_width: None, essentials: "", restrict, index: OnceLock::new() }
+    }
+
+    pub(super) const fn needing(mut self, essentials: &'static str) -> Self {
+        self.essentials = essentials;
+        self
     }
 
     pub(super) const fn excluding(mut self, other_width: &'static str) -> Self {
@@ -82,6 +96,12 @@ impl FeatureTable {
 pub struct FeatureSet {
     table: &'static FeatureTable,
     on: BTreeSet<&'static str>,
+}
+
+impl PartialEq for FeatureSet {
+    fn eq(&self, other: &Self) -> bool {
+        self.on == other.on
+    }
 }
 
 impl FeatureSet {
@@ -134,11 +154,58 @@ impl FeatureSet {
         Ok(())
     }
 
-    /// The first feature that is on and refused, and the reason.
-    pub fn refusal(&self) -> Option<(&'static str, &'static str)> {
-        self.iter().find_map(|name| match self.table.verdict(name)? {
-            Refused(reason) => Some((name, reason)),
-            Honoured(_) | Harmless(_) => None,
-        })
+    /// What the set asks of code once all changes are made. The error names a feature that Kerf refuses, or needs.
+    pub fn settle(&mut self) -> Result<Restrictions, String> {
+        for name in self.iter() {
+            if let Some(Refused(reason)) = self.table.verdict(name) {
+                return Err(format!("the feature `+{name}` is not supported: {reason}"));
+            }
+        }
+        match self.table.essentials.split_terminator(' ').find(|name| !self.has(name)) {
+            Some(name) => Err(format!("the feature `-{name}` is not supported: all of Kerf's code needs it")),
+            None => Ok((self.table.restrict)(self)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::machine::{FeatureSet, Floats, features_of};
+
+    fn x86(changes: &str) -> FeatureSet {
+        let mut features = FeatureSet::new(features_of("x86_64").unwrap());
+        features.apply(changes).unwrap();
+        features
+    }
+
+    #[test]
+    fn a_feature_comes_with_what_it_implies_and_goes_with_what_implies_it() {
+        assert!(x86("+avx10.2").has("sse"));
+        assert_eq!(x86("+avx512f,+popcnt,-sse2").iter().collect::<Vec<_>>(), ["popcnt", "sse"]);
+    }
+
+    #[test]
+    fn floats_are_soft_only_if_no_register_could_hold_them() {
+        for (changes, floats) in [
+            ("+x87,+sse2", Floats::Usual),
+            ("+sse2", Floats::WithoutX87),
+            ("+x87", Floats::Unpassable),
+            ("+sse", Floats::Unpassable),
+            ("", Floats::Soft),
+            ("+x87,+avx,+soft-float", Floats::Soft),
+        ] {
+            assert_eq!(x86(changes).settle().unwrap().floats, floats, "{changes}");
+        }
+    }
+
+    #[test]
+    fn each_feature_has_one_verdict_and_implies_only_known_ones() {
+        for table in ["x86_64", "aarch64", "riscv64", "avr"].map(|name| features_of(name).unwrap()) {
+            let mut names: Vec<_> = table.names().collect();
+            names.sort_unstable();
+            assert_eq!(names.windows(2).find(|pair| pair[0] == pair[1]), None);
+            let mut implied = table.implications.iter().flat_map(|(_, implied)| implied.split(' '));
+            assert_eq!(implied.find(|name| table.verdict(name).is_none()), None);
+        }
     }
 }

@@ -3,6 +3,7 @@
 mod aarch64;
 mod avr;
 mod features;
+mod restrictions;
 mod riscv;
 mod riscv_isa;
 mod systems;
@@ -10,6 +11,7 @@ mod triple;
 mod x86;
 
 pub use features::{FeatureSet, FeatureTable};
+pub use restrictions::{Floats, Restrictions};
 pub use systems::{Guard, System, ThreadLocals};
 pub use triple::{Environment, refused_architecture};
 

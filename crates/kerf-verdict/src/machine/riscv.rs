@@ -1,11 +1,15 @@
 //! RISC-V's features.
 
-use super::Row;
 use super::features::{FeatureTable, Implication, RETIRED, SELECTED, TUNING, UNUSED};
+use super::{FeatureSet, Restrictions, Row};
 use crate::Verdict::{Harmless, Honoured, Refused};
 
-pub(super) static RV32: FeatureTable = FeatureTable::new("RISC-V", ROWS, IMPLICATIONS).excluding("64bit");
-pub(super) static RV64: FeatureTable = FeatureTable::new("RISC-V", ROWS, IMPLICATIONS).excluding("32bit");
+pub(super) static RV32: FeatureTable = FeatureTable::new("RISC-V", ROWS, IMPLICATIONS, restrict).excluding("64bit");
+pub(super) static RV64: FeatureTable = FeatureTable::new("RISC-V", ROWS, IMPLICATIONS, restrict).excluding("32bit");
+
+fn restrict(features: &mut FeatureSet) -> Restrictions {
+    Restrictions { widest_vector: features.has("zve32x").then_some(0), ..Restrictions::default() }
+}
 
 const ROWS: &[Row] = &[
     Row { names: "c m a zalrsc f d zba zbb zicond zifencei", verdict: SELECTED },
@@ -20,14 +24,14 @@ const ROWS: &[Row] = &[
     },
     Row { names: "zca ztso", verdict: Honoured("the object's flags say so") },
     Row {
-        names: "reserve-x3 reserve-x4 reserve-x5 reserve-x7 reserve-x8 reserve-x9 reserve-x12 reserve-x13 \
+        names: "reserve-x3 reserve-x4 reserve-x5 reserve-x7 reserve-x8 reserve-x9 reserve-x13 \
                 reserve-x14 reserve-x15 reserve-x16 reserve-x17 reserve-x18 reserve-x19 reserve-x20 reserve-x21 \
                 reserve-x22 reserve-x23 reserve-x24 reserve-x25 reserve-x26 reserve-x27 reserve-x28 reserve-x29 \
                 reserve-x30",
         verdict: Honoured("code leaves the register alone, and a function that must pass a value in it is refused"),
     },
     Row {
-        names: "reserve-x1 reserve-x2 reserve-x6 reserve-x10 reserve-x11 reserve-x31",
+        names: "reserve-x1 reserve-x2 reserve-x6 reserve-x10 reserve-x11 reserve-x12 reserve-x31",
         verdict: Refused("calls, frames and long sequences need this register"),
     },
     Row { names: "32bit 64bit i", verdict: Harmless("the triple already says so, and the other width is refused") },

@@ -30,26 +30,39 @@ fn rank(name: &str) -> Option<(u8, usize)> {
 }
 
 impl FeatureSet {
-    /// The name of the RISC-V architecture that has these standard extensions, and registers of `bits` bits.
-    pub fn riscv_architecture(&self, bits: u32) -> String {
+    /// The standard RISC-V extensions among these features, in the order in which a name lists them.
+    pub fn riscv_extensions(&self) -> Vec<&'static str> {
         let is_part = |name| PARTS.iter().any(|&(whole, parts)| self.has(whole) && lists(parts, name));
         let named = self.iter().chain(["i"]).filter(|name| !is_part(name));
         let mut ranked: Vec<_> = named.filter_map(|name| Some((rank(name)?, name))).collect();
         ranked.sort_unstable();
         ranked.dedup();
+        ranked.into_iter().map(|(_, name)| name).collect()
+    }
+
+    /// The name of the RISC-V architecture that has those extensions, and registers of `bits` bits.
+    pub fn riscv_architecture(&self, bits: u32) -> String {
         let version = |name| VERSIONS.iter().find(|(_, names)| lists(names, name)).map_or("1p0", |entry| entry.0);
-        let pieces: Vec<_> = ranked.into_iter().map(|(_, name)| format!("{name}{}", version(name))).collect();
+        let pieces: Vec<_> = self.riscv_extensions().iter().map(|name| format!("{name}{}", version(name))).collect();
         format!("rv{bits}{}", pieces.join("_"))
     }
 
-    /// Turns on the extensions in a name whose pieces all have versions, as LLVM writes it.
+    /// Turns on the extensions in a name such as `rv64gc_zba` or `rv64i2p1_m2p0`, as far as they are known.
     pub fn enable_riscv_architecture(&mut self, architecture: &str) {
-        let without_digits = |piece: &'_ str| piece.trim_end_matches(|letter: char| letter.is_ascii_digit()).len();
-        for piece in architecture.split('_').skip(1) {
-            let major = piece[..without_digits(piece)].strip_suffix('p').unwrap_or(piece);
-            self.enable(&major[..without_digits(major)]);
+        for piece in architecture.trim_start_matches("rv").trim_start_matches(is_digit).split('_') {
+            let (letters, long) = piece.split_at(piece.find(['s', 'x', 'z']).unwrap_or(piece.len()));
+            for letter in letters.matches(|letter: char| letter.is_ascii_lowercase() && letter != 'p') {
+                _ = self.apply(if letter == "g" { "i,m,a,d,zifencei" } else { letter });
+            }
+            let without_minor = long.trim_end_matches(is_digit);
+            let with_major = without_minor.strip_suffix('p').filter(|rest| rest.ends_with(is_digit));
+            self.enable(with_major.unwrap_or(without_minor).trim_end_matches(is_digit));
         }
     }
+}
+
+fn is_digit(letter: char) -> bool {
+    letter.is_ascii_digit()
 }
 
 #[cfg(test)]
@@ -65,5 +78,12 @@ mod tests {
             features.riscv_architecture(64),
             "rv64i2p1_m2p0_a2p1_f2p2_d2p2_c2p0_zicsr2p0_zifencei2p0_zbb1p0_zve32x1p0_zvl32b1p0_svinval1p0"
         );
+    }
+
+    #[test]
+    fn a_name_may_leave_out_versions_and_separators() {
+        let mut features = FeatureSet::new(features_of("riscv32").unwrap());
+        features.enable_riscv_architecture("rv32gczicbop_zba1");
+        assert_eq!(features.riscv_extensions().join(" "), "i m a f d c zicbop zicsr zifencei zba");
     }
 }

@@ -1,16 +1,35 @@
 //! x86-64's features.
 
-use super::Row;
 use super::features::{FeatureTable, Implication, RETIRED, SELECTED, TUNING, UNUSED};
+use super::{FeatureSet, Floats, Restrictions, Row};
 use crate::Verdict::{Harmless, Honoured, Refused};
 
-pub(super) static TABLE: FeatureTable = FeatureTable::new("x86-64", ROWS, IMPLICATIONS);
+pub(super) static TABLE: FeatureTable = FeatureTable::new("x86-64", ROWS, IMPLICATIONS, restrict);
+
+const YMM_BITS: u32 = 256;
+
+fn restrict(features: &mut FeatureSet) -> Restrictions {
+    if features.has("soft-float") {
+        features.disable("sse");
+        features.disable("x87");
+    }
+    let floats = match (features.has("sse2"), features.has("x87")) {
+        (true, true) => Floats::Usual,
+        (true, false) => Floats::WithoutX87,
+        (false, false) if !features.has("sse") => Floats::Soft,
+        (false, _) => Floats::Unpassable,
+    };
+    Restrictions { floats, widest_vector: features.has("avx512f").then_some(YMM_BITS), ..Restrictions::default() }
+}
 
 const ROWS: &[Row] = &[
     Row { names: "sse3 ssse3 sse4.1 sse4.2 avx avx2 fma f16c popcnt lzcnt bmi bmi2 cx16", verdict: SELECTED },
     Row {
         names: "sse sse2 x87",
-        verdict: Honoured("without `sse2` code uses no vector register, and without `x87` no x87 register"),
+        verdict: Honoured(
+            "without `sse2` code uses no vector register, and without `x87` no x87 register; a call that would pass \
+             a float in one is refused, unless all three are off",
+        ),
     },
     Row { names: "soft-float", verdict: Honoured("floats are computed and passed in general registers") },
     Row {

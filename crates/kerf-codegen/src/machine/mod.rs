@@ -1,0 +1,79 @@
+//! Chooses the target, its system, its code model and each function's features, from the options and the module as
+//! `llc` does. What Kerf cannot honour is refused here.
+
+mod code_model;
+mod features;
+mod guard;
+mod variants;
+
+use kerf_ir::{ModuleSettings, Position, ProcessorChoice};
+use kerf_read::DataLayout;
+use kerf_target::{Convention, Description};
+use kerf_verdict::machine::{Environment, refused_architecture};
+
+pub(crate) use code_model::CodeModels;
+pub(crate) use guard::GuardBase;
+pub(crate) use variants::Variants;
+
+use crate::{Architecture, Error, Options, architectures};
+
+/// An architecture with its triple.
+pub(crate) struct Machine {
+    pub triple: String,
+    pub architecture: &'static Architecture,
+    environment: Environment,
+}
+
+impl Machine {
+    /// `written` is the module's own triple.
+    pub fn choose(options: &Options, written: Option<(&str, Position)>) -> Result<Self, Error> {
+        if let Some(architecture) = options.described {
+            let name = architecture.names[0];
+            return match options.format {
+                crate::Format::Ir(_) => {
+                    Ok(Self { triple: name.to_owned(), architecture, environment: Environment::BARE_METAL })
+                }
+                _ => Err(Error::Options(format!(
+                    "`{name}` has a description but no frames, so it stops after legalization; `kerf explain` shows \
+                     its instructions"
+                ))),
+            };
+        }
+        let written = written.filter(|_| options.triple.is_none());
+        let host = crate::options::host_triple();
+        let triple = options.triple.as_deref().or(written.map(|(triple, _)| triple)).unwrap_or(&host);
+        let refuse = |message: String| match written {
+            Some((_, position)) if options.architecture.is_none() => kerf_ir::Error::new(position, message).into(),
+            _ => Error::Options(message),
+        };
+        let unsupported = |reason: &str| refuse(format!("unsupported target `{}`: {reason}", triple.escape_debug()));
+        let (first, system) = triple.split_at(triple.find('-').unwrap_or(triple.len()));
+        let name = options.architecture.as_deref().unwrap_or(first);
+        let Some(architecture) = architectures().iter().find(|known| known.names.contains(&name)) else {
+            let known: Vec<_> = architectures().iter().map(|known| known.names[0]).collect();
+            let unknown = || format!("unknown target `{}`; this build has: {}", name.escape_debug(), known.join(", "));
+            return Err(refused_architecture(name).map_or_else(|| refuse(unknown()), unsupported));
+        };
+        let environment = Environment::parse(system).map_err(|reason| unsupported(&reason))?;
+        Ok(Self { triple: format!("{}{system}", architecture.names[0]), architecture, environment })
+    }
+
+    fn name(&self) -> &'static str {
+        self.architecture.names[0]
+    }
+
+    pub fn description(&self) -> &'static Description {
+        self.architecture.target.description
+    }
+
+    pub fn data_layout(&self) -> DataLayout {
+        DataLayout::parse(self.architecture.target.data_layout).expect("a target's data layout is well formed")
+    }
+
+    /// The convention of a function that names no processor.
+    pub fn default_convention(&self, options: &Options) -> Result<Convention, Error> {
+        let choice = self.choose_features(&ProcessorChoice::default(), options).map_err(Error::Options)?;
+        let chosen = self.convention(&choice, options.abi.as_deref(), &ModuleSettings::default());
+        Ok(chosen.map_err(Error::Options)?.1)
+    }
+}
