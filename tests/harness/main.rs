@@ -21,6 +21,7 @@ mod splats;
 mod translated;
 #[path = "../../crates/kerf-legalize/tests/legalize/values.rs"]
 mod values;
+mod verdicts;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -123,5 +124,6 @@ fn main() {
     trials.push(Trial::test("choice processors aarch64", || choice::processors("aarch64-linux-gnu", "-mcpu")));
     trials.extend(matrix::trials());
     trials.extend(splats::trials());
+    trials.extend(verdicts::trials());
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }

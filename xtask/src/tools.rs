@@ -3,12 +3,13 @@
 use anyhow::{Context, Result};
 use xshell::{Shell, cmd};
 
-/// A program and its packages.
+/// A program or the path of a file, and its packages.
 type Tool = (&'static str, &'static str);
 
 pub const FOR_TESTS: &[Tool] = &[
     ("c++", "g++"),
     ("llvm-mc-22", "llvm-22"),
+    ("/usr/lib/llvm-22/include/llvm/IR/Attributes.td", "llvm-22-dev"),
     ("clang-22", "clang-22"),
     ("ld.lld-22", "lld-22"),
     ("gdb-multiarch", "gdb-multiarch"),
@@ -29,7 +30,8 @@ pub const FOR_FUZZING: &[Tool] = &[("c++", "g++"), ("clang-22", "clang-22")];
 
 /// Installs those that are missing.
 pub fn install(shell: &Shell, tools: &[Tool]) -> Result<()> {
-    let is_missing = |program: &str| cmd!(shell, "sh -c 'command -v \"$0\"' {program}").quiet().output().is_err();
+    let is_missing =
+        |program: &str| cmd!(shell, "sh -c 'command -v \"$0\" || test -f \"$0\"' {program}").quiet().output().is_err();
     let packages: Vec<_> =
         tools.iter().filter(|(program, _)| is_missing(program)).flat_map(|(_, packages)| packages.split(' ')).collect();
     if packages.is_empty() {

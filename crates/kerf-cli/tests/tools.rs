@@ -16,9 +16,9 @@ fn shell_with(files: &[(&str, &str)]) -> (Shell, TempDir) {
     (shell, directory)
 }
 
-/// LLVM's code generator signs its objects, and Kerf does not.
+/// Kerf signs an object after its front end.
 fn is_kerfs(shell: &Shell, object: &Path) -> bool {
-    !cmd!(shell, "llvm-readelf-22 --sections {object}").read().unwrap().contains(".comment")
+    cmd!(shell, "llvm-readelf-22 --string-dump=.comment {object}").read().unwrap().contains("Kerf")
 }
 
 #[test]
@@ -143,4 +143,122 @@ fn cargo_makes_static_libraries_of_objects() {
     cmd!(shell, "{KERF} cargo build --quiet").env_remove("CARGO_TARGET_DIR").run().unwrap();
     cmd!(shell, "cc main.c target/kerf/debug/libdemo.a").run().unwrap();
     cmd!(shell, "./a.out").run().unwrap();
+}
+
+#[test]
+fn cc_refuses_by_name_with_the_function_and_the_line() {
+    let program = "int other;\nvoid f(void) {\n  other++;\n  BODY;\n}\n_Thread_local int own;";
+    let prelude = "__attribute__((error(\"too \\\"small\\\"\"))) void bad(void); __attribute__((warning(\"slow\"))) void slow(void);";
+    let (shell, _directory) = shell_with(&[("f.c", program), ("prelude.h", prelude)]);
+    let cases: [(&[&str], i32, &str); 10] = [
+        (&["-DBODY=bad()"], 1, "`bad` is called, and its `error` attribute says: too \"small\", in `f` at f.c:4"),
+        (&["-DBODY=slow()"], 0, "warning: `slow` is called, and its `warning` attribute says: slow, in `f` at f.c:4"),
+        (&["-DBODY=slow()", "-Werror"], 1, "error: `slow` is called"),
+        (&["-DBODY=if (__builtin_constant_p(other)) bad()"], 0, ""),
+        (&["-DBODY=asm(\"frobnicate\")"], 1, "in `f` at f.c:4"),
+        (&["-DBODY=", "-fsplit-stack"], 1, "(`-fsplit-stack`), in `f` at f.c:2"),
+        (&["-DBODY=", "-gsplit-dwarf"], 1, "(`-gsplit-dwarf`)"),
+        (&["-DBODY=", "-femulated-tls"], 1, "(`-femulated-tls`) are not supported, in `own`"),
+        (&["-DBODY=", "-mllvm", "-x86-use-base-pointer=0"], 1, "`-mllvm -x86-use-base-pointer=0` is not supported"),
+        (&["-DBODY=", "-masm=intel", "-S"], 1, "GNU syntax"),
+    ];
+    for (flags, status, text) in cases {
+        let output = cmd!(shell, "{KERF} cc -g -c -include prelude.h f.c {flags...}").ignore_status().output().unwrap();
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.code() == Some(status) && message.contains(text), "{flags:?}: {message}");
+    }
+}
+
+#[test]
+fn cc_honours_the_flags_of_the_back_end() {
+    let program = r#"
+        #include <stdio.h>
+        int zero;
+        __attribute__((constructor)) static void third(void) { putchar('3'); }
+        __attribute__((constructor)) static void fourth(void) { putchar('4'); }
+        __attribute__((constructor(300))) static void second(void) { putchar('2'); }
+        __attribute__((constructor(200))) static void first(void) { putchar('1'); }
+        int main(void) { return zero; }"#;
+    let (shell, _directory) = shell_with(&[("main.c", program)]);
+    let flags =
+        ["-fno-use-init-array", "-fno-zero-initialized-in-bss", "-ffunction-sections", "-fno-unique-section-names"];
+    cmd!(shell, "{KERF} cc -c main.c -fcf-protection {flags...}").run().unwrap();
+    let listing = cmd!(shell, "llvm-readelf-22 --sections --notes main.o").read().unwrap();
+    assert!(listing.contains(".ctors.65335") && listing.contains("IBT, SHSTK"), "{listing}");
+    assert!(listing.matches(" .text ").count() == 5 && !listing.contains(".bss"), "{listing}");
+    cmd!(shell, "cc main.o").run().unwrap();
+    assert_eq!(cmd!(shell, "./a.out").read().unwrap(), "1234");
+}
+
+#[test]
+fn cc_serves_profilers_and_sanitizers() {
+    let program = r#"
+        #include <stdio.h>
+        #ifndef CALL
+        #define CALL call(9)
+        #endif
+        #define UNSEEN __attribute__((no_instrument_function))
+        static int depth, deepest;
+        UNSEEN void __cyg_profile_func_enter(void *self, void *from) { if (++depth > deepest) deepest = depth; }
+        UNSEEN void __cyg_profile_func_exit(void *self, void *from) { depth--; }
+        int last(int n) { return n; }
+        int step(int n) { if (n) return step(n - 1) + 1; __attribute__((musttail)) return last(n); }
+        UNSEEN int main(void) { int (*volatile call)(int) = step; int n = CALL; printf("%d %d %d", n, depth, deepest); }"#;
+    let (shell, _directory) = shell_with(&[("main.c", program)]);
+    cmd!(shell, "{KERF} cc main.c -finstrument-functions-after-inlining").run().unwrap();
+    assert_eq!(cmd!(shell, "./a.out").read().unwrap(), "9 0 10");
+    cmd!(shell, "{KERF} cc main.c -pg").run().unwrap();
+    cmd!(shell, "./a.out").run().unwrap();
+    assert!(cmd!(shell, "gprof -b -q a.out").read().unwrap().contains("1+9"));
+    for (cast, succeeds) in [("-DCALL=call(9)", true), ("-DCALL=((int (*)(long))call)(9)", false)] {
+        cmd!(shell, "{KERF} cc main.c -fsanitize=function -fsanitize-trap=function {cast}").run().unwrap();
+        assert_eq!(cmd!(shell, "./a.out").run().is_ok(), succeeds);
+    }
+}
+
+#[test]
+fn an_interrupted_write_leaves_nothing() {
+    let (shell, _directory) =
+        shell_with(&[("big.ll", "@big = global { i8, [1000000 x i8] } { i8 1, [1000000 x i8] undef }")]);
+    let script = "ulimit -c 0; ulimit -f 8; exec \"$0\" -filetype=obj big.ll";
+    assert!(cmd!(shell, "sh -c {script} {KERF}").run().is_err());
+    assert_eq!(shell.read_dir(".").unwrap().len(), 1);
+}
+
+#[test]
+fn cargo_follows_its_configuration() {
+    let library = "/// ```\n/// assert!(cfg!(from_settings));\n/// ```\npub fn f() {}";
+    let settings = "[build]\ntarget-dir = 'out'\nbuild-dir = 'work'\nrustc-wrapper = 'tools/wrapper'\n\
+                    rustdocflags = ['--cfg', 'from_settings']\nrustflags = ['--codegen', 'linker=tools/linker']";
+    let (shell, _directory) = shell_with(&[
+        ("Cargo.toml", "package = { name = 'demo', edition = '2024' }\nworkspace = {}"),
+        (".cargo/config.toml", settings),
+        ("src/lib.rs", library),
+        ("src/main.rs", "fn main() {}"),
+        ("tools/wrapper", "#!/bin/sh\ntouch \"$0.ran\"; exec \"$@\""),
+        ("tools/linker", "#!/bin/sh\ntouch \"$0.ran\"; exec cc \"$@\""),
+    ]);
+    cmd!(shell, "chmod +x tools/wrapper tools/linker").run().unwrap();
+    let _inside = shell.push_dir("src");
+    let cargo = |arguments: &[&str]| {
+        let inherited = ["CARGO_TARGET_DIR", "RUSTC_WRAPPER", "RUSTFLAGS", "RUSTDOCFLAGS"];
+        inherited
+            .iter()
+            .fold(cmd!(shell, "{KERF} cargo {arguments...} --quiet"), xshell::Cmd::env_remove)
+            .read()
+            .unwrap()
+    };
+    assert!(cargo(&["test", "--doc"]).contains("1 passed"));
+    cargo(&["build"]);
+    cargo(&["build", "--target-dir", "elsewhere"]);
+    for path in [
+        "../out/kerf/debug/demo",
+        "elsewhere/kerf/debug/demo",
+        "../work/kerf/debug/deps",
+        "../tools/wrapper.ran",
+        "../tools/linker.ran",
+    ] {
+        assert!(shell.path_exists(path), "{path}");
+    }
+    assert!(["../out/debug", "../work/debug", "elsewhere/debug"].iter().all(|path| !shell.path_exists(path)));
 }
