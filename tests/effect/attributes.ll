@@ -2,11 +2,11 @@ define void @f() «align 64» «alignstack(64)» «nounwind» { call void @g() r
 declare void @g() «nonlazybind»
 
 define void @f(ptr %p, i8 %x) {
-  call void @g(ptr «sret(i64)» %p, ptr «byval([4 x i64])» %p, ptr «nest» %p, i8 «signext» %x, i8 «zeroext» %x)
+  call void @g(ptr «byval([4 x i64])» %p, ptr «nest» %p, i8 «signext» %x, i8 «zeroext» %x)
   ret void
 }
 define void @h(ptr «sret(i64)» %p) { ret void }
-declare void @g(ptr, ptr, ptr, i8, i8)
+declare void @g(ptr, ptr, i8, i8)
 
 define i32 @f(i1 %c) {
   br i1 %c, label %a, label %b
@@ -40,9 +40,9 @@ define i32 @f(i32 %x) noinline «optnone» { %y = udiv i32 %x, 7 ret i32 %y }
 
 define void @f() «naked» "frame-pointer"="all" { call void asm sideeffect "ret", ""() unreachable }
 
-define double @f(double %x) { %y = call double @fabs(double %x) «nobuiltin» memory(none) ret double %y }
-define double @g(double %x) «"no-builtins"» { %y = call double @fabs(double %x) memory(none) ret double %y }
-declare double @fabs(double)
+define i32 @f(ptr %p, ptr %q) { %y = call i32 @bcmp(ptr %p, ptr %q, i64 8) «nobuiltin» ret i32 %y }
+define i32 @g(ptr %p, ptr %q) «"no-builtins"» { %y = call i32 @bcmp(ptr %p, ptr %q, i64 8) ret i32 %y }
+declare i32 @bcmp(ptr, ptr, i64)
 
 define void @f(ptr %p, ptr %q) «noimplicitfloat» {
   call void @llvm.memcpy.p0.p0.i64(ptr %p, ptr %q, i64 32, i1 false)

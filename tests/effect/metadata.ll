@@ -21,9 +21,15 @@ b:
 declare void @g()
 !0 = !{!"branch_weights", i32 1, i32 2000}
 
-define i64 @f(i1 %c, i64 %x, i64 %y) {
-  %z = select i1 %c, i64 %x, i64 %y«, !unpredictable !0»
-  ret i64 %z
+define i64 @f(i64 %x, i64 %y) {
+  %low = icmp ult i64 %x, 5
+  %high = icmp ugt i64 %y, 9
+  %both = and i1 %low, %high
+  br i1 %both, label %a, label %b«, !unpredictable !0»
+a:
+  ret i64 %x
+b:
+  ret i64 %y
 }
 !0 = !{}
 

@@ -13,7 +13,14 @@ define void @f() { %x = store i8 0, ptr null ret void }
 
 define void @f(i8* %p) { ret void }
 
-define win64cc void @f() { ret void }
+define x86_vectorcallcc void @f() { ret void }
+
+define void @f() #0 { ret void }
+attributes #0 = { from_the_future(1) }
+
+define void @f() "frame-pointer"="sometimes" { ret void }
+
+define cc 1000 void @f() { ret void }
 
 define void @f() { call void @f() [ "deopt"() ] ret void }
 

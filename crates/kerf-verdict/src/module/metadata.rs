@@ -13,7 +13,7 @@ table! {
             Debug = b"dbg" => "becomes DWARF",
             Assignment = b"DIAssignID" => "says where a variable is, in DWARF",
             Profile = b"prof" => "branch weights guide layout and allocation",
-            Unpredictable = b"unpredictable" => "a `select` does not become a branch",
+            Unpredictable = b"unpredictable" => "a branch on several conditions does not become several branches",
             Associated = b"associated" => "the linker keeps the section along with that of another global",
             Exclude = b"exclude" => "the linker leaves the section out",
             SectionPrefix = b"section_prefix" => "a word such as `hot` follows the section's name",
