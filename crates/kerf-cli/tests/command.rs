@@ -111,7 +111,7 @@ fn bad_input_is_pointed_at_and_leaves_the_old_output() {
     session.shell.write_file("in.s", "old").unwrap();
     assert_eq!(
         session.refusal("in.ll"),
-        "kerf: in.ll:3:11: error: this value is never defined\n  ret i32 %x\n          ^\n"
+        "kerf: in.ll:3:11: error: this value is never defined, in `seven`\n  ret i32 %x\n          ^\n"
     );
     assert_eq!(session.shell.read_file("in.s").unwrap(), "old");
     assert_eq!(session.files(), ["in.ll", "in.s"]);
