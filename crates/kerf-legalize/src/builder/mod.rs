@@ -19,7 +19,7 @@ use kerf_target::Cell;
 
 use crate::contract::{Action, CellIndex, INSTRUCTION_COST};
 use crate::operation::{Operation, Results};
-use crate::parts::{List, Padding, Parts};
+use crate::parts::{List, Location, Padding, Parts};
 use crate::{Contract, Options, expand, split};
 
 pub(crate) use constant::Operand;
@@ -171,6 +171,11 @@ impl<'a> Builder<'a> {
         if let Some(watch) = &self.watch {
             return self.emit_watched(watch, operation);
         }
+        debug_assert!(
+            operation.args.iter().all(|arg| arg.count <= 1 || !self.contract.is_register(arg.ty)),
+            "an operand of `{}` has a register type, but is split",
+            operation.op.name()
+        );
         let depth = self.depth.replace(self.depth.get() + 1);
         assert!(depth < MAX_DEPTH, "a split or expansion leads back to `{}` on {}", operation.op.name(), operation.ty);
         let shortcut = fold::fold(self, operation).or_else(|| expand::shortcut(self, operation));
@@ -246,7 +251,7 @@ impl<'a> Builder<'a> {
     /// Appends an operation as it stands, but with a constant on the right.
     pub fn push(&self, operation: &Operation) -> Results {
         let Operation { op, form, flags, data, ty, second, args } = *operation;
-        let inst = Inst { op, form, flags, data, ty, args: args.map(|arg| Value(arg.start)), ..Inst::new(op, ty, &[]) };
+        let inst = Inst { op, form, flags, data, ty, args: args.map(Parts::value), ..Inst::new(op, ty, &[]) };
         let first = self.push_inst(inst);
         let further = if second == Type::VOID { Parts::NONE } else { self.push_result(second) };
         (if ty == Type::VOID { Parts::NONE } else { Parts::single(ty, first) }, further)
@@ -290,21 +295,25 @@ impl<'a> Builder<'a> {
         ty.map(|ty| Parts::single(ty, first)).into_iter().chain(further).collect()
     }
 
-    /// The value made of the given registers.
+    /// The value made of the given registers. If they are the words of a pair, it is that pair.
     pub fn join(&self, ty: Type, parts: &[Value], padding: Padding) -> Parts {
         if let [only] = parts {
             return Parts::single(ty, *only).relabel(ty, padding);
         }
-        let mut pool = self.pool.borrow_mut();
-        let start = pool.len() as u32;
-        pool.extend_from_slice(parts);
-        Parts { ty, start, count: parts.len() as u32, padding }
+        if self.contract.is_register(ty) {
+            let words: List = parts.iter().map(|&part| Parts::single(self.contract.word, part)).collect();
+            return self.pack(ty, &words, padding);
+        }
+        Parts::split(ty, parts, padding, &mut self.pool.borrow_mut())
     }
 
     /// One register of a value.
     #[inline]
     pub fn part_value(&self, value: Parts, index: u32) -> Value {
-        if value.count == 1 { value.value() } else { self.pool.borrow()[(value.start + index) as usize] }
+        match value.location() {
+            Location::Whole(part) => part,
+            Location::Split(places) => self.pool.borrow()[places][index as usize],
+        }
     }
 
     /// One register of a value, as a value of its own type.

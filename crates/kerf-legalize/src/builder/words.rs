@@ -19,7 +19,12 @@ impl Builder<'_> {
 
     /// An integer's registers as one without padding bits, whatever they hold.
     pub fn unpadded(&self, x: Parts) -> Parts {
-        x.relabel(x.ty.with_element(Type::int(self.held_bits(x))), Padding::Any)
+        let full = x.ty.with_element(Type::int(self.held_bits(x)));
+        // The two bytes of an `i9` are no `i16` on a machine that keeps that in a pair.
+        if x.count > 1 && self.contract.is_register(full) {
+            return self.assemble(full, [x], Padding::Any);
+        }
+        x.relabel(full, Padding::Any)
     }
 
     /// Whether a value is known to have the given padding. A constant that is not negative has both.
@@ -35,16 +40,16 @@ impl Builder<'_> {
 
     /// A scalar, or each lane of a vector in vector registers, extended to the whole of its registers.
     pub fn filled(&self, x: Parts, padding: Padding) -> Parts {
-        let full = self.unpadded(x);
-        if full.bits() == x.bits() || padding == Padding::Any || self.has_padding(x, padding) {
-            return full;
+        let held = self.held_bits(x);
+        if held == x.bits() || padding == Padding::Any || self.has_padding(x, padding) {
+            return self.unpadded(x);
         }
         if x.ty.is_vector() {
-            return self.extend_in_register(full, x.bits(), padding);
+            return self.extend_in_register(self.unpadded(x), x.bits(), padding);
         }
         let top = self.part(x, x.count - 1);
-        let top = self.extend_in_register(top, top.bits() - (full.bits() - x.bits()), padding);
-        self.assemble(full.ty, self.parts(x).take(x.count as usize - 1).chain([top]), Padding::Any)
+        let top = self.extend_in_register(top, top.bits() - (held - x.bits()), padding);
+        self.assemble(Type::int(held), self.parts(x).take(x.count as usize - 1).chain([top]), Padding::Any)
     }
 
     /// Replaces all but the low `bits` bits of each lane.
@@ -87,10 +92,15 @@ impl Builder<'_> {
 
     /// The scalar made of the given words.
     pub fn join_words(&self, ty: Type, words: &[Parts], padding: Padding) -> Parts {
-        let layout = self.contract.layout(ty);
-        if layout.count as usize == words.len() {
+        if self.contract.layout(ty).count as usize == words.len() {
             return self.assemble(ty, words.iter().copied(), padding);
         }
+        self.pack(ty, words, padding)
+    }
+
+    /// The register pair made of the given words.
+    pub(super) fn pack(&self, ty: Type, words: &[Parts], padding: Padding) -> Parts {
+        let layout = self.contract.layout(ty);
         let append = |high: i64, &word: &Parts| {
             Some(high << word.bits() | super::constant::zero_extend(self.known(word)?, word.bits()) as i64)
         };
