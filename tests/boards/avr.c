@@ -1,22 +1,21 @@
-// Sends the status that `main` returns to the UART, and stops the simulator.
+// Sends the status that `main` returns to simavr's console, and stops the simulator. Not every chip has a UART.
 #include <avr/interrupt.h>
 #include <avr/io.h>
 #include <avr/sleep.h>
 #include <stdlib.h>
 
-static void send(const char *text) {
-    for (; *text; text++) {
-        loop_until_bit_is_set(UCSR0A, UDRE0);
-        UDR0 = *text;
-    }
-}
+// simavr reads this record from the ELF file, and prints what is written to the register that it names.
+static const struct {
+    unsigned char tag, length;
+    volatile void *port;
+} console __attribute__((section(".mmcu"), used)) = {11, sizeof(void *), &EEDR};
 
 void __wrap_exit(int status) {
     char digits[8];
-    UCSR0B = _BV(TXEN0);
-    send("status ");
-    send(itoa(status, digits, 10));
-    send(" \n");
+    for (const char *digit = itoa(status, digits, 10); *digit; digit++) {
+        EEDR = *digit;
+    }
+    EEDR = '\r';
     cli();
     sleep_mode();
 }

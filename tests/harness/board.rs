@@ -1,6 +1,7 @@
 //! The machines without an operating system, each with its start-up code in `boards/`, and the example firmware.
 
 use std::path::Path;
+use std::process::Output;
 
 use kerf_codegen::{Format, Options};
 use libtest_mimic::{Failed, Trial};
@@ -13,9 +14,13 @@ const RV32_LINKER: &str = "riscv64-unknown-elf-gcc -march=rv32i -mabi=ilp32 -nos
 const RV32_LIBRARIES: &str =
     "-L/usr/lib/picolibc/riscv64-unknown-elf/lib/rv32i/ilp32 -Wl,--start-group -lc -lm -lgcc -Wl,--end-group";
 
+/// The section `.mmcu` is for the simulator, and lies outside the chip's memories.
+pub const AVR_LIBRARIES: &str = "-Wl,--wrap=exit,--section-start=.mmcu=0x910000 -lm";
+
 pub struct Board {
     pub name: &'static str,
     triple: &'static str,
+    processor: Option<&'static str>,
     features: &'static str,
     abi: Option<&'static str>,
     start: &'static str,
@@ -27,6 +32,7 @@ pub struct Board {
 const RV32I: Board = Board {
     name: "rv32i",
     triple: "riscv32-unknown-elf",
+    processor: None,
     features: "",
     abi: Some("ilp32"),
     start: "rv32.c",
@@ -37,19 +43,37 @@ const RV32I: Board = Board {
 const AVR: Board = Board {
     name: "avr",
     triple: "avr",
+    processor: None,
     features: "",
     abi: None,
     start: "avr.c",
-    link: ["avr-gcc -mmcu=atmega644p -Os", "-Wl,--wrap=exit -lm"],
+    link: ["avr-gcc -mmcu=atmega644p -Os", AVR_LIBRARIES],
     emulator: "simavr -m atmega644p -f 16000000",
 };
 
-pub const BOARDS: &[Board] = &[RV32I, Board { name: "rv32imafdc", features: "+m,+a,+f,+d,+c,+zba,+zbb", ..RV32I }, AVR];
+/// The least core that has room for the tests: no `mul` and no `movw`. Its successor simulates it.
+const AVR31: Board = Board {
+    processor: Some("atmega103"),
+    link: ["avr-gcc -mmcu=atmega103 -Os -Wl,-Tdata=0x800100", AVR_LIBRARIES],
+    emulator: "simavr -m atmega128 -f 16000000",
+    ..AVR
+};
+
+/// Its return addresses have three bytes.
+const AVR6: Board = Board {
+    processor: Some("atmega2560"),
+    link: ["avr-gcc -mmcu=atmega2560 -Os", AVR_LIBRARIES],
+    emulator: "simavr -m atmega2560 -f 16000000",
+    ..AVR
+};
+
+pub const BOARDS: &[Board] =
+    &[RV32I, Board { name: "rv32imafdc", features: "+m,+a,+f,+d,+c,+zba,+zbb", ..RV32I }, AVR, AVR31, AVR6];
 
 /// The calls of a file in `run/` on each board that its `; except:` line does not name.
 pub fn trials(file: &File) -> Vec<Trial> {
     let trial = |board: &'static Board, (level, optimize)| {
-        file.trial(&format!("{} {level}", board.name), move |file| {
+        file.trial(&format!("{} {level}", board.title()), move |file| {
             run::judge(file, board.execute(&run::with_main(file)?, optimize)?)
         })
     };
@@ -58,9 +82,14 @@ pub fn trials(file: &File) -> Vec<Trial> {
 }
 
 impl Board {
+    pub fn title(&self) -> &'static str {
+        self.processor.unwrap_or(self.name)
+    }
+
     pub fn execute(&self, module: &str, optimize: bool) -> Result<i64, Failed> {
         let options = Options {
             triple: Some(self.triple.into()),
+            processor: self.processor.map(str::to_owned),
             features: self.features.into(),
             abi: self.abi.map(str::to_owned),
             format: Format::Object,
@@ -79,11 +108,17 @@ impl Board {
         let emulator = self.emulator.split_whitespace();
         let output = cmd!(shell, "timeout 60 {emulator...} a.out").ignore_status().output()?;
         let status = match self.triple {
-            "avr" => uart(&output.stderr).strip_prefix("status ").and_then(|rest| rest.trim().parse().ok()),
+            "avr" => console_status(&output),
             _ => output.status.code(),
         };
         status.map(i64::from).ok_or_else(|| format!("the program gave no status: {output:?}").into())
     }
+}
+
+/// The number that `boards/avr.c` has sent to simavr's console.
+pub fn console_status(output: &Output) -> Option<i32> {
+    let shown = uart(&[&output.stdout[..], &output.stderr].concat());
+    shown.lines().find_map(|line| line.strip_prefix("O:")?.trim().parse().ok())
 }
 
 fn as_short_main(module: &str) -> String {

@@ -3,6 +3,7 @@
 mod assemble;
 mod board;
 mod c;
+mod chips;
 mod choice;
 mod damage;
 mod debug;
@@ -14,6 +15,8 @@ mod generate;
 mod machine;
 mod matrix;
 mod mir;
+#[path = "../../crates/kerf-legalize/tests/legalize/random_program.rs"]
+mod random_program;
 mod refuse;
 mod run;
 mod snapshot;
@@ -22,6 +25,7 @@ mod translated;
 #[path = "../../crates/kerf-legalize/tests/legalize/values.rs"]
 mod values;
 mod verdicts;
+mod whole;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -123,6 +127,8 @@ fn main() {
     trials.push(Trial::test("choice processors x86_64", || choice::processors("x86_64-linux-gnu", "-march")));
     trials.push(Trial::test("choice processors aarch64", || choice::processors("aarch64-linux-gnu", "-mcpu")));
     trials.extend(matrix::trials());
+    trials.extend(whole::trials());
+    trials.extend(chips::trials());
     trials.extend(splats::trials());
     trials.extend(verdicts::trials());
     libtest_mimic::run(&Arguments::from_args(), trials).exit();

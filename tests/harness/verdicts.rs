@@ -121,7 +121,11 @@ fn harmless_attributes_change_nothing() -> Outcome {
             }
         }
     }
-    assert_eq!(misfits, ["returned", "immarg", "builtin", "nooutline"], "only these need a result, a call or another version of LLVM");
+    assert_eq!(
+        misfits,
+        ["returned", "immarg", "builtin", "nooutline"],
+        "only these need a result, a call or another version of LLVM"
+    );
     Ok(())
 }
 

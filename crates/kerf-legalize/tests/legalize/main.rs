@@ -9,5 +9,6 @@ mod generate;
 mod machines;
 mod operations;
 mod programs;
+mod random_program;
 mod run;
 mod values;

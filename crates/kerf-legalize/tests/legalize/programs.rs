@@ -9,7 +9,7 @@ use kerf_legalize::{Contract, Options};
 use kerf_read::{DataLayout, Outline, Reader};
 
 use crate::run::Legalized;
-use crate::{machines, on_every_machine, values};
+use crate::{machines, on_every_machine, random_program, values};
 
 fn read(contract: &Contract, text: &str) -> Program {
     let addressing = contract.description().addressing;
@@ -33,13 +33,13 @@ fn check(contract: &Contract, text: &str, inputs: impl Iterator<Item = i32> + Cl
 fn switches(contract: &Contract) {
     for seed in 0..24 {
         let mut rng = Rng::with_seed(seed);
-        let ty = ["i7", "i8", "i32", "i64", "i96"][seed as usize % 5];
+        let ty = ["i7", "i8", "i12", "i32", "i64", "i96"][seed as usize % 6];
         let (start, step, targets) = (rng.i32(-64..8), rng.i32(1..12), rng.usize(1..7));
         let values =
             (0..rng.usize(..24)).scan(start, |value, _| Some(std::mem::replace(value, *value + rng.i32(1..=step))));
         let values: Vec<_> = values.take_while(|&value| value < 64).collect();
         let (cast, mut cases, mut blocks, mut incoming) =
-            (if seed % 5 < 2 { "trunc" } else { "sext" }, String::new(), String::new(), String::new());
+            (if seed % 6 < 3 { "trunc" } else { "sext" }, String::new(), String::new(), String::new());
         values.iter().for_each(|value| write!(cases, "{ty} {value}, label %b{} ", rng.usize(..targets)).unwrap());
         for target in 0..targets {
             write!(blocks, "b{target}: br label %end ").unwrap();
@@ -51,6 +51,13 @@ fn switches(contract: &Contract) {
              {blocks} end: %r = phi i32 [-1, %entry] {incoming} ret i32 %r }}"
         );
         check(contract, &text, (-70..70).chain([i32::MIN, i32::MAX, 256]));
+    }
+}
+
+fn whole_functions(contract: &Contract) {
+    let rounds = std::env::var("KERF_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap());
+    for seed in 0..4 * rounds {
+        check(contract, &random_program::program(&mut Rng::with_seed(seed), "main"), [0, -77, 0x1234_5678].into_iter());
     }
 }
 
@@ -138,6 +145,7 @@ fn check_each(contract: &Contract, text: &str, vscale: u32) {
 on_every_machine!(idioms);
 on_every_machine!(interleaves: sse2 machines::x86("x86-64"), neon machines::aarch64(), sve machines::sve());
 on_every_machine!(switches);
+on_every_machine!(whole_functions);
 on_every_machine!(copies_and_fills);
 on_every_machine!(samples);
 
