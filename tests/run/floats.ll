@@ -1,7 +1,7 @@
 ; Rounding, conversions and the spellings of float constants.
 ; needs: libgcc, libm
-; Picolibc's `fmaf` rounds twice, and avr-libc has no `double`.
-; except: rv32i avr
+; avr-libc has no `double`.
+; except: avr
 
 define half @narrow(double %a) {
   %narrow = fptrunc double %a to half

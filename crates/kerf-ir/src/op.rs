@@ -323,7 +323,9 @@ operations! {
     Bitcast "bitcast" <Any, Any> (U) -> (T) Pure;
     FpTrunc "fptrunc" <Float, Float> (U) -> (T) Pure;
     FpExt "fpext" <Float, Float> (U) -> (T) Pure;
+    /// A rule must raise the invalid exception for what does not fit, so it cannot use a wider conversion.
     FpToUi "fptoui" <Int, Float> (U) -> (T) Pure;
+    /// The same holds here.
     FpToSi "fptosi" <Int, Float> (U) -> (T) Pure;
     FpToUiSat "fptoui_sat" <Int, Float> (U) -> (T) Pure;
     FpToSiSat "fptosi_sat" <Int, Float> (U) -> (T) Pure;

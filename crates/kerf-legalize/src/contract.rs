@@ -179,7 +179,7 @@ impl Contract {
     }
 
     /// Whether a scalable type leaves gaps between its lanes.
-    fn is_spread(&self, ty: Type) -> bool {
+    pub(crate) fn is_spread(&self, ty: Type) -> bool {
         ty.is_scalable() && self.scalables().any(|other| other.bits() > ty.bits())
     }
 

@@ -19,6 +19,7 @@ mod runtime;
 mod scalable;
 mod soft;
 mod split;
+mod strict;
 mod survey;
 mod trace;
 mod vector;

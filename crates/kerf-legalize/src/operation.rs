@@ -104,6 +104,14 @@ impl Operation {
         Memory::leaves_space_zero(self.op, self.data)
     }
 
+    /// Whether it is a float operation that must raise exactly its exceptions, and follow the rounding mode.
+    #[inline]
+    pub fn is_strict(&self) -> bool {
+        use Op::*;
+        let computes = || self.op == FCmp || (FpTrunc..=Modf).contains(&self.op);
+        self.op == FCmpSignaling || self.flags.contains(Flags::VOLATILE) && computes()
+    }
+
     /// Whether it reads its integer operands, or writes its integer result, as signed.
     pub fn is_signed(&self) -> bool {
         use Op::*;

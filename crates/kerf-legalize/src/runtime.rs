@@ -16,6 +16,8 @@ use crate::operation::{Operation, Outcome, Recipe, one};
 use crate::parts::Parts;
 
 const ROUTINE_PREFIX: &str = "__kerf.";
+/// What follows it in the name of a strict float operation.
+const STRICT: &str = "strict.";
 /// What a call adds to a plan's cost.
 const CALL_COST: u32 = 40;
 
@@ -23,7 +25,9 @@ const CALL_COST: u32 = 40;
 ///
 /// The body is yet to be legalized, and may then name further routines.
 pub fn routine(name: &str) -> Option<(Global, Function)> {
-    let words: Vec<_> = name.strip_prefix(ROUTINE_PREFIX)?.split('.').collect();
+    let rest = name.strip_prefix(ROUTINE_PREFIX)?;
+    let (rest, flags) = rest.strip_prefix(STRICT).map_or((rest, Flags::empty()), |rest| (rest, Flags::VOLATILE));
+    let words: Vec<_> = rest.split('.').collect();
     let &[op, result, operand, ..] = words.as_slice() else { return None };
     let (op, result, operand) = (Op::from_name(op)?, Type::from_name(result)?, Type::from_name(operand)?);
     let arity = op.info().operands.len();
@@ -35,7 +39,7 @@ pub fn routine(name: &str) -> Option<(Global, Function)> {
     body.new_block();
     body.start_block(Block::ENTRY, std::iter::repeat_n(operand, arity));
     let operands: Vec<Value> = body.params(Block::ENTRY).collect();
-    let value = body.push(Inst::new(op, result, &operands).flags(Flags::INLINE));
+    let value = body.push(Inst::new(op, result, &operands).flags(flags | Flags::INLINE));
     let returned = body.list(&[value]);
     body.push(Inst::with_list(Op::Return, Type::VOID, returned));
 
@@ -116,7 +120,8 @@ impl Builder<'_> {
             return body(self, operation);
         }
         let (op, suffix) = (operation.op.name(), &self.contract.routine_suffix);
-        let name = format!("{ROUTINE_PREFIX}{op}.{}.{}{suffix}", operation.ty, operation.args[0].ty);
+        let kind = if operation.is_strict() { STRICT } else { "" };
+        let name = format!("{ROUTINE_PREFIX}{kind}{op}.{}.{}{suffix}", operation.ty, operation.args[0].ty);
         one(self.call_library(name, operation.operands(), operation.ty))
     }
 }

@@ -196,7 +196,8 @@ impl Backend {
         // Unoptimized code has room for every variable, whether or not it has debug information.
         let kept = if job.settings.optimize { 0 } else { source.slots.len() };
         self.frame.plan(&mut self.function, needs, job.subtarget, kept);
-        if let Some(refusal) = self.frame.refusal(&job.info(), &source.slots, job.subtarget) {
+        let refusal = self.frame.refusal(&job.info(), &source.slots, job.subtarget);
+        if let Some(refusal) = refusal.or_else(|| job.subtarget.refuse_register_variables(source)) {
             return Err(job.error(&refusal));
         }
         self.wrapper.run(&mut self.function, &self.frame, job.subtarget, job.settings.optimize);

@@ -92,6 +92,17 @@ impl Subtarget {
         self.frame.register(role).map_or(RegisterSet::EMPTY, |register| file.register(register).units)
     }
 
+    /// Completes "the function …" if it names a register in a global variable, but other values may be put there.
+    pub(crate) fn refuse_register_variables(&self, function: &kerf_ir::Function) -> Option<String> {
+        let file = &self.target.description.registers;
+        let is_allocated = |register| {
+            let (units, kept) = (file.register(register).units, self.reserved | self.role_units(FrameRole::Pointer));
+            units.overlaps(self.allocatable & !kept)
+        };
+        let name = function.register_names.iter().find(|name| file.find(name).is_some_and(is_allocated))?;
+        Some(format!("has a register variable in `{name}`, which is not reserved (`-ffixed-{name}`)"))
+    }
+
     /// An allocatable register that is moved as `register` is. One that is in no class counts as an integer register.
     #[inline]
     pub(crate) fn stand_in(&self, register: Register) -> Register {

@@ -41,20 +41,25 @@ pub(super) fn canonicalize(b: &Builder<'_>, operation: &Operation) -> Outcome {
 }
 
 /// A comparison, and then the cases that it gets wrong: zeros of either sign, and NaNs.
-pub(super) fn extreme(b: &Builder<'_>, operation: &Operation) -> Outcome {
+pub(crate) fn extreme(b: &Builder<'_>, operation: &Operation) -> Outcome {
     use Op::*;
     let [x, y, _] = operation.args;
     let is_minimum = matches!(operation.op, MinNum | Minimum | MinimumNum);
     let beats = if is_minimum { FloatPredicate::Olt } else { FloatPredicate::Ogt };
-    let mut result = b.select(b.fcmp(beats, y, x), y, x);
+    let compare = |predicate: FloatPredicate, x: Parts, y| {
+        let comparison = Operation::new(FCmp, x.ty.with_element(Type::I1), &[x, y]).form(predicate as u8);
+        b.emit(&comparison.flags(operation.flags & Flags::VOLATILE)).0
+    };
+    let is_nan = |x| compare(FloatPredicate::Uno, x, x);
+    let mut result = b.select(compare(beats, y, x), y, x);
     if !matches!(operation.op, MinNum | MaxNum) && !operation.flags.contains(Flags::NSZ) {
         let merged = b.binary(if is_minimum { Or } else { And }, b.to_bits(x), b.to_bits(y));
-        result = b.select(b.fcmp(FloatPredicate::Oeq, x, y), b.bitcast(merged, x.ty), result);
+        result = b.select(compare(FloatPredicate::Oeq, x, y), b.bitcast(merged, x.ty), result);
     }
     one(match operation.op {
         _ if operation.flags.contains(Flags::NNAN) => result,
-        Minimum | Maximum => b.select(b.is_nan(y), y, result),
-        _ => b.select(b.is_nan(x), y, result),
+        Minimum | Maximum => b.select(is_nan(y), y, result),
+        _ => b.select(is_nan(x), y, result),
     })
 }
 
@@ -90,7 +95,8 @@ pub(super) fn classify(b: &Builder<'_>, operation: &Operation) -> Outcome {
     one(result)
 }
 
-fn is_short(ty: Type) -> bool {
+/// Whether the lanes are `half` or `bfloat`.
+pub(crate) fn is_short(ty: Type) -> bool {
     ty.is_float() && ty.element_bits() == 16
 }
 
@@ -110,7 +116,7 @@ pub(crate) fn through_single(b: &Builder<'_>, operation: &Operation) -> Outcome 
         }
         // Every integer that `half` can hold is exact in `float`.
         SiToFp | UiToFp if ty.format() == Some(Float::BFloat) && x.bits() > Float::Single.precision() => return None,
-        Fma => return one(fused(b, operation)),
+        Fma => return b.contract.has(FAdd, Type::F64).then(|| (fused(b, operation), Parts::NONE)),
         FpTrunc | FNeg | FAbs | CopySign | FMulAdd | IsFpClass | FCmpMask => return None,
         op if op.info().domains.iter().all(|&domain| domain != Domain::Float) => return None,
         _ => {}

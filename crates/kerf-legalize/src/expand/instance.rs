@@ -7,13 +7,14 @@ use super::{atomic, block, boolean, divide, space};
 use crate::builder::Builder;
 use crate::operation::{Operation, Outcome, one};
 use crate::parts::Parts;
-use crate::{scalable, split, vector};
+use crate::{scalable, split, strict, vector};
 
 #[inline]
 pub(crate) fn shortcut(b: &Builder<'_>, operation: &Operation) -> Outcome {
     use Op::*;
     match operation.op {
         _ if operation.leaves_space_zero() => Some(space::access(b, operation)),
+        _ if operation.is_strict() => Some(strict::lower(b, operation)),
         op if operation.is_scalable() && scalable::moves_lanes(op) => scalable::shortcut(b, operation),
         Load | Store if !b.contract.platform().unaligned_access => misaligned(b, operation),
         AtomicLoad | AtomicStore | AtomicUpdate | CompareExchange => atomic::misaligned(b, operation),

@@ -109,6 +109,8 @@ fn libm(b: &Builder<'_>, operation: &Operation) -> Outcome {
     let suffix = libm_suffix(b, x.ty)?;
     let call = |name: &str, operands: &[Parts], result| b.call_library(format!("{name}{suffix}"), operands, result);
     one(match operation.op {
+        // The libraries of machines without float instructions often round twice.
+        Fma if is_emulated(b, ty) => return None,
         Sqrt | Fma | Floor | Ceil | Rint | NearbyInt | Round | RoundEven | Sin | Cos | Tan | Asin | Acos | Atan
         | Atan2 | Sinh | Cosh | Tanh | Exp | Exp2 | Exp10 | Log | Log2 | Log10 | Pow => {
             call(operation.op.name(), operation.operands(), ty)

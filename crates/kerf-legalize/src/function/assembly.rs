@@ -160,7 +160,7 @@ fn from_carrier(b: &Builder<'_>, ty: Type, registers: &[Parts]) -> Parts {
 
 /// The legal form of one statement, as it is put together.
 #[derive(Default)]
-struct Statement {
+pub(super) struct Statement {
     results: Vec<(Place, Type)>,
     operands: Vec<(Place, Parts)>,
     clobbers: Vec<Register>,
@@ -187,7 +187,7 @@ fn extended(b: &Builder<'_>, constraint: &Constraint<'_>, x: Parts) -> Result<Pa
 }
 
 impl Statement {
-    fn lower(b: &Builder<'_>, constraints: &str, results: &[Type], operands: &[Parts]) -> Result<Self, String> {
+    pub fn lower(b: &Builder<'_>, constraints: &str, results: &[Type], operands: &[Parts]) -> Result<Self, String> {
         let mut statement = Self::default();
         let (mut results, mut operands) = (results.iter().copied(), operands.iter().copied());
         let mismatch = || "the constraints of this assembly do not match its operands and results".to_owned();
@@ -263,7 +263,7 @@ impl Statement {
     }
 
     /// Emits the instruction, and returns its registers.
-    fn push(&self, b: &Builder<'_>, inst: &Inst, source: &Assembly) -> List {
+    pub fn push(&self, b: &Builder<'_>, inst: &Inst, source: &Assembly) -> List {
         let places = self.results.iter().map(|&(place, _)| place).chain(self.operands.iter().map(|&(place, _)| place));
         let index = b.function().assemblies.len() as u32;
         b.function_mut().assemblies.push(Assembly {
@@ -278,7 +278,7 @@ impl Statement {
         )
     }
 
-    fn receive(&self, b: &Builder<'_>, types: &[Type], mut registers: &[Parts]) -> List {
+    pub fn receive(&self, b: &Builder<'_>, types: &[Type], mut registers: &[Parts]) -> List {
         let value = |(&ty, &home): (&Type, &Home)| match home {
             Home::Registers(count) => {
                 from_carrier(b, ty, registers.split_off(..count).expect("a result has its registers"))

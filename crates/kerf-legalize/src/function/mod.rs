@@ -10,6 +10,7 @@ mod constant;
 mod guard;
 mod idiom;
 mod interleaved;
+mod named_register;
 mod passable;
 mod stack;
 mod sums;
@@ -169,6 +170,7 @@ impl Walk<'_, '_> {
         match inst.op {
             Call => self.call(value),
             Assembly => self.assembly(value, &[]),
+            ReadRegister | WriteRegister => self.named_register(value),
             LandingPad => self.landing_pad(value),
             TypeSelector => self.define(value, Parts::single(inst.ty, b.push_inst(*inst))),
             ThreadLocal => self.define(value, self.thread_local(inst)),

@@ -1,11 +1,11 @@
 //! Changes of a scalable vector's element type.
 
-use kerf_ir::{Flags, Op, Type};
+use kerf_ir::{Op, Type};
 use kerf_target::Cell;
 
 use super::is_mask;
 use super::lanewise::lane_by_lane;
-use super::registers::{from_groups, has_padding_lanes, has_planes, in_groups, lanes_each, recast};
+use super::registers::{from_groups, has_planes, in_groups, lanes_each, recast};
 use crate::builder::Builder;
 use crate::expand::float;
 use crate::operation::{Operation, Outcome, one};
@@ -76,10 +76,7 @@ fn by_registers(b: &Builder<'_>, operation: &Operation) -> Outcome {
     let integers = b.contract.layout(Type::I8.scalable(each)).part;
     let [from, to] = [x.ty, ty].map(|own| if own.is_int() { integers } else { own.with_lanes(each) });
     let whole = ty.with_element(integers);
-    let is_strict = operation.flags.contains(Flags::VOLATILE) && has_padding_lanes(b, whole);
-    if is_strict
-        || operation.types().any(|ty| has_planes(b, ty))
-        || !b.contract.is_legal(Cell { op, ty: to, other: from, form: 0 })
+    if operation.types().any(|ty| has_planes(b, ty)) || !b.contract.is_legal(Cell { op, ty: to, other: from, form: 0 })
     {
         return None;
     }

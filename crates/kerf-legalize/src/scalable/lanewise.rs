@@ -1,9 +1,9 @@
 //! Operations on independent lanes: register by register, and last in a loop.
 
-use kerf_ir::{Effect, Flags, Op, Type};
+use kerf_ir::{Effect, Op, Type};
 
 use super::buffer::{Buffer, each_lane};
-use super::registers::{from_groups, has_padding_lanes, has_planes, in_groups, lanes_each, present};
+use super::registers::{from_groups, has_planes, in_groups, lanes_each, present};
 use super::{is_mask, mask_of};
 use crate::builder::Builder;
 use crate::expand::float;
@@ -35,8 +35,7 @@ fn by_registers(b: &Builder<'_>, operation: &Operation) -> Outcome {
     let main = operation.types().find(|&ty| !is_mask(ty)).unwrap_or(operation.ty);
     let (each, total) = (lanes_each(b, main), main.lanes());
     let is_alike = |ty: Type| ty.is_scalable() && (is_mask(ty) || b.contract.layout(ty).part == ty.with_lanes(each));
-    let is_strict = operation.flags.contains(Flags::VOLATILE);
-    if !operation.types().all(is_alike) || is_strict && has_padding_lanes(b, main) {
+    if !operation.types().all(is_alike) {
         return None;
     }
     let registers = |&x: &Parts| if is_mask(x.ty) { in_groups(b, x, each) } else { b.parts(x).collect() };

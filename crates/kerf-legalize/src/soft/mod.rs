@@ -1,5 +1,5 @@
 //! Floats in integer arithmetic, for the formats and widths that neither the machine nor libgcc has. Each operation
-//! is one routine, and rounds to the nearest number, ties to even.
+//! is one routine, and rounds to the nearest number, ties to even. A strict one rounds as the environment says.
 
 mod arithmetic;
 mod number;
@@ -10,6 +10,7 @@ use crate::builder::Builder;
 use crate::expand::library;
 use crate::operation::{Operation, Outcome, Recipe, one};
 use crate::parts::Parts;
+use crate::strict::environment;
 use number::Number;
 
 pub(crate) fn in_routine(b: &Builder<'_>, operation: &Operation) -> Outcome {
@@ -22,6 +23,7 @@ pub(crate) fn in_routine(b: &Builder<'_>, operation: &Operation) -> Outcome {
         Op::FAdd | Op::FSub => arithmetic::add,
         Op::FMul => arithmetic::multiply,
         Op::FDiv => arithmetic::divide,
+        Op::Fma => arithmetic::fused,
         _ => return None,
     };
     b.outline(operation, body)
@@ -33,7 +35,7 @@ fn working_type(b: &Builder<'_>, operation: &Operation) -> Type {
 }
 
 fn change_format(b: &Builder<'_>, operation: &Operation) -> Outcome {
-    one(Number::unpack(b, operation.args[0], working_type(b, operation)).pack(b, operation.ty))
+    one(Number::unpack(b, operation.args[0], working_type(b, operation)).pack(b, operation))
 }
 
 fn from_integer(b: &Builder<'_>, operation: &Operation) -> Outcome {
@@ -41,8 +43,15 @@ fn from_integer(b: &Builder<'_>, operation: &Operation) -> Outcome {
     let no = b.zero(Type::I1);
     let (negative, magnitude) = if operation.is_signed() { (b.slt(x, 0), b.unary(Op::Abs, x)) } else { (no, x) };
     let exponent = b.constant(Type::I32, (working.bits() - 1).into());
-    let number = Number { negative, exponent, significand: b.zext(magnitude, working), is_infinite: no, is_nan: no };
-    one(number.normalized(b).pack(b, operation.ty))
+    let number = Number {
+        negative,
+        exponent,
+        significand: b.zext(magnitude, working),
+        is_infinite: no,
+        is_nan: no,
+        is_invalid: no,
+    };
+    one(number.normalized(b).pack(b, operation))
 }
 
 fn to_integer(b: &Builder<'_>, operation: &Operation) -> Outcome {
@@ -51,7 +60,24 @@ fn to_integer(b: &Builder<'_>, operation: &Operation) -> Outcome {
     let shift = b.sub(b.constant(Type::I32, (working.bits() - 1).into()), number.exponent);
     let whole = b.trunc(b.lshr(number.significand, b.unsigned(shift, working.bits())), operation.ty);
     let magnitude = b.select(b.sge(number.exponent, 0), whole, 0);
+    if operation.is_strict() {
+        raise_for_integer(b, operation, &number, magnitude);
+    }
     one(b.negate_if(magnitude, b.sext(number.negative, operation.ty)))
+}
+
+/// A conversion to an integer is invalid if the whole part does not fit, and otherwise inexact if there is a fraction.
+fn raise_for_integer(b: &Builder<'_>, operation: &Operation, number: &Number, magnitude: Parts) {
+    let (exponent, significand) = (number.exponent, number.significand);
+    let is_beyond = if operation.is_signed() {
+        b.ugt(magnitude, b.add(b.signed_max(magnitude.ty), b.zext(number.negative, magnitude.ty)))
+    } else {
+        b.and(number.negative, b.sge(exponent, 0))
+    };
+    let faults = [is_beyond, b.sge(exponent, magnitude.bits()), number.is_infinite, number.is_nan];
+    let whole_bits = b.smax(b.add(exponent, 1), 0);
+    let fraction = b.shl(significand, b.unsigned(b.umin(whole_bits, significand.bits() - 1), significand.bits()));
+    environment::raise(b, b.tree(Op::Or, &faults), b.ne(fraction, 0));
 }
 
 /// Floats are ordered as their magnitudes are, negated where the sign is set.

@@ -3,7 +3,9 @@
 use kerf_ir::{Float, Op, Type};
 
 use crate::builder::Builder;
+use crate::operation::Operation;
 use crate::parts::Parts;
+use crate::strict::environment::Unrounded;
 
 /// `±significand × 2^(exponent + 1 - width)`. The significand's lowest bit stands for any that were lost below it.
 #[derive(Clone, Copy)]
@@ -15,6 +17,8 @@ pub(super) struct Number {
     pub significand: Parts,
     pub is_infinite: Parts,
     pub is_nan: Parts,
+    /// Whether it is a signaling NaN, or comes from one or from an invalid operation.
+    pub is_invalid: Parts,
 }
 
 /// The exponent field of infinities and NaNs. Half of it is the bias.
@@ -38,14 +42,27 @@ impl Number {
         let fraction = b.zext(b.trunc(bits, Type::int(fraction_bits)), working);
         let leading = b.shl(b.zext(b.ne(field, 0), working), fraction_bits);
         let (is_special, has_fraction) = (b.eq(field, special), b.ne(fraction, 0));
+        let is_nan = b.and(is_special, has_fraction);
         let number = Self {
             negative: b.slt(bits, 0),
             exponent: b.sub(b.umax(field, 1), special / 2),
             significand: b.shl(b.or(leading, fraction), working.bits() - format.precision()),
             is_infinite: b.and(is_special, b.not(has_fraction)),
-            is_nan: b.and(is_special, has_fraction),
+            is_nan,
+            is_invalid: b.and(is_nan, b.ult(fraction, b.bit(working, fraction_bits - 1))),
         };
         number.normalized(b)
+    }
+
+    pub fn select(b: &Builder<'_>, condition: Parts, x: Self, y: Self) -> Self {
+        Self {
+            negative: b.select(condition, x.negative, y.negative),
+            exponent: b.select(condition, x.exponent, y.exponent),
+            significand: b.select(condition, x.significand, y.significand),
+            is_infinite: b.select(condition, x.is_infinite, y.is_infinite),
+            is_nan: b.select(condition, x.is_nan, y.is_nan),
+            is_invalid: b.select(condition, x.is_invalid, y.is_invalid),
+        }
     }
 
     pub fn is_zero(&self, b: &Builder<'_>) -> Parts {
@@ -59,8 +76,9 @@ impl Number {
         Self { exponent, significand: b.shl(self.significand, shift), ..self }
     }
 
-    /// The nearest float to a normalized number, whose significand has at least two bits more than the format's.
-    pub fn pack(self, b: &Builder<'_>, ty: Type) -> Parts {
+    /// A normalized number, rounded to be an operation's result. Its significand has at least three bits more than that.
+    pub fn pack(self, b: &Builder<'_>, operation: &Operation) -> Parts {
+        let ty = operation.ty;
         let format = ty.format().expect("the result is a float");
         let (bits, precision, special) = (ty.as_int(), format.precision(), special_field(format));
         let top = |significand: Parts| b.unsigned(b.lshr(significand, significand.bits() - precision), ty.bits());
@@ -69,17 +87,35 @@ impl Number {
         let underflow = b.smin(b.smax(b.sub(b.constant(Type::I32, 1), field), 0), precision + 1);
         let significand = shift_sticky(b, self.significand, underflow);
         let (kept, rest) = (top(significand), b.shl(significand, precision));
-        let tie_breaker = b.unsigned(b.and(kept, 1), rest.bits());
-        let rounded = b.add(kept, b.zext(b.ugt(b.or(rest, tie_breaker), b.sign_bit(rest.ty)), bits));
+        let infinity = b.shl(b.constant(bits, special.into()), precision - 1);
+        let (rounds_up, overflowed) = if operation.is_strict() {
+            let is_odd = self.unrounded(b, format, kept, rest).round(b);
+            (b.xor(is_odd, b.trunc(kept, Type::I1)), b.sub(infinity, b.zext(is_odd, bits)))
+        } else {
+            let tie_breaker = b.unsigned(b.and(kept, 1), rest.bits());
+            (b.ugt(b.or(rest, tie_breaker), b.sign_bit(rest.ty)), infinity)
+        };
+        let rounded = b.add(kept, b.zext(rounds_up, bits));
         // The leading bit, and a carry out of rounding, add to the exponent field.
         let finite = b.add(b.shl(b.unsigned(b.sub(b.smax(field, 1), 1), ty.bits()), precision - 1), rounded);
 
-        let infinity = b.shl(b.constant(bits, special.into()), precision - 1);
         let nan = b.or(b.or(infinity, top(self.significand)), b.bit(bits, precision - 2));
-        let finite = b.select(self.is_zero(b), b.zero(bits), b.select(b.slt(field, special), finite, infinity));
+        let finite = b.select(self.is_zero(b), b.zero(bits), b.select(b.slt(field, special), finite, overflowed));
         let magnitude = b.select(self.is_nan, nan, b.select(self.is_infinite, infinity, finite));
         let magnitude = if format == Float::Extended { with_integer_bit(b, magnitude) } else { magnitude };
         b.bitcast(b.or(magnitude, b.shl(b.zext(self.negative, bits), ty.bits() - 1)), ty)
+    }
+
+    fn unrounded(&self, b: &Builder<'_>, format: Float, kept: Parts, dropped: Parts) -> Unrounded {
+        Unrounded {
+            negative: self.negative,
+            kept,
+            precision: format.precision(),
+            dropped,
+            excess: b.sub(self.exponent, special_field(format) / 2),
+            is_exact: b.or(self.is_zero(b), b.or(self.is_infinite, self.is_nan)),
+            is_invalid: self.is_invalid,
+        }
     }
 }
 

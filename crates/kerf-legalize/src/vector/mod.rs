@@ -16,7 +16,7 @@ mod shift;
 mod shuffle;
 pub(crate) mod widening;
 
-use kerf_ir::{Effect, Flags, Op, Type};
+use kerf_ir::{Effect, Op, Type};
 use kerf_target::Cell;
 
 pub(crate) use convert::by_low_lanes;
@@ -123,7 +123,6 @@ fn must_skip_padding(b: &Builder<'_>, operation: &Operation) -> bool {
         _ => false,
     };
     operation.op.info().effect == Effect::Traps
-        || operation.flags.contains(Flags::VOLATILE)
         || !b.is_recording()
             && !shift::is_uniform(b, operation)
             && b.contract.cell_of(operation).is_some_and(is_lane_by_lane)
@@ -154,7 +153,7 @@ fn by_halves(b: &Builder<'_>, operation: &Operation) -> Outcome {
 }
 
 /// The scalar operation on each lane.
-fn lane_by_lane(b: &Builder<'_>, operation: &Operation) -> Outcome {
+pub(crate) fn lane_by_lane(b: &Builder<'_>, operation: &Operation) -> Outcome {
     use Op::*;
     let ty = operation.ty;
     if !is_lanewise(operation) || operation.op == Blend {

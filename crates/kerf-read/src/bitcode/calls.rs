@@ -1,6 +1,6 @@
 //! The records of `call`, `invoke` and `callbr`.
 
-use kerf_ir::{CallFlags, Flags, FloatPredicate};
+use kerf_ir::{CallFlags, Flags};
 use kerf_verdict::module::Bundle;
 
 use super::attributes::AttributeList;
@@ -44,7 +44,7 @@ impl BodyReader<'_> {
         if !self.bundles.is_empty() {
             self.check_bundles(&callee)?;
         }
-        let predicate = self.arguments(record, ty, attributes)?;
+        let metadata_text = self.arguments(record, ty, attributes)?;
         let site = CallSite {
             convention: convention_numbered(convention, position)?,
             result: (ty.result, attributes.of_result()),
@@ -52,7 +52,7 @@ impl BodyReader<'_> {
             fixed: ty.is_variadic.then_some(ty.parameters.len()),
             flags,
             math_flags,
-            predicate,
+            metadata_text: metadata_text.as_deref(),
             continuation: match (record.code, &self.labels[..]) {
                 (instruction::INVOKE, &[normal, unwind]) => Continuation::Invoke { normal, unwind },
                 (_, []) => Continuation::Next,
@@ -103,20 +103,17 @@ impl BodyReader<'_> {
         self.lower(callee).map(Callee::Address)
     }
 
-    /// Fills [`BodyReader::arguments`], and gives the predicate that one of them names.
-    fn arguments(
-        &mut self,
-        record: &mut Record,
-        ty: &FunctionType,
-        list: &AttributeList,
-    ) -> Result<Option<FloatPredicate>> {
-        let mut predicate = None;
+    /// Fills [`BodyReader::arguments`], and gives the first string in those that are metadata.
+    fn arguments(&mut self, record: &mut Record, ty: &FunctionType, list: &AttributeList) -> Result<Option<String>> {
+        let mut text = None;
         self.arguments.clear();
         while self.arguments.len() < ty.parameters.len() || ty.is_variadic && !record.rest().is_empty() {
             let operand = match ty.parameters.get(self.arguments.len()) {
                 Some(&Ty::METADATA) => {
-                    if let Some(Node::String(name)) = self.node(self.number(record)?) {
-                        predicate = predicate.or(str::from_utf8(name).ok().and_then(FloatPredicate::from_name));
+                    let node = self.node(self.number(record)?);
+                    let member = node.and_then(|node| self.node(node.members().first()?.checked_sub(1)?));
+                    if let Some(Node::String(string)) = member.or(node) {
+                        text.get_or_insert_with(|| String::from_utf8_lossy(string).into_owned());
                     }
                     Operand::without_value(Ty::METADATA)
                 }
@@ -125,6 +122,6 @@ impl BodyReader<'_> {
             };
             self.arguments.push(Argument { operand, attributes: list.of_parameter(self.arguments.len()) });
         }
-        Ok(predicate)
+        Ok(text)
     }
 }

@@ -1,8 +1,8 @@
 //! Signatures, calls and inline assembly.
 
 use kerf_ir::{
-    Assembly, Call, CallFlags, CallingConvention, Flags, FloatPredicate, Global, Inst, Op, Passing, Signature, Span,
-    Symbol, Type, Value,
+    Assembly, Call, CallFlags, CallingConvention, Flags, Global, Inst, Op, Passing, Signature, Span, Symbol, Type,
+    Value,
 };
 
 use super::{Intrinsic, Label, Lowering, Operand};
@@ -44,8 +44,8 @@ pub(crate) struct CallSite<'a> {
     pub fixed: Option<usize>,
     pub flags: CallFlags,
     pub math_flags: Flags,
-    /// The predicate that a metadata argument names.
-    pub predicate: Option<FloatPredicate>,
+    /// The first string among the metadata arguments: a predicate, or the name of a register.
+    pub metadata_text: Option<&'a str>,
     pub continuation: Continuation<'a>,
 }
 

@@ -40,7 +40,7 @@ impl Lowering<'_> {
             fixed: None,
             flags: CallFlags::NO_UNWIND,
             math_flags: Flags::empty(),
-            predicate: None,
+            metadata_text: None,
             continuation: Continuation::Next,
         };
         let callee = self.global_address(pointer, hook.function, 0);

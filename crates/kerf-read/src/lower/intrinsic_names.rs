@@ -17,7 +17,10 @@ pub(crate) enum Intrinsic {
     Numbered(Op),
     /// `llvm.experimental.constrained.*`: as `Plain`, but never moved or dropped.
     Strict(Op),
-    StrictCompare,
+    /// A quiet or a signaling comparison.
+    StrictCompare(Op),
+    /// An access to the register that the first argument names.
+    NamedRegister(Op),
     /// The first operation, or the second if zero is poison.
     CountZeros(Op, Op),
     /// The first operation, or the second if both halves are one value.
@@ -61,7 +64,8 @@ impl Intrinsic {
             name = stem;
         }
         match name.strip_prefix("experimental.constrained.") {
-            Some("fcmp" | "fcmps") => Some(Self::StrictCompare),
+            Some("fcmp") => Some(Self::StrictCompare(Op::FCmp)),
+            Some("fcmps") => Some(Self::StrictCompare(Op::FCmpSignaling)),
             Some(name) => match Self::from_stem(name) {
                 Some(Self::Plain(op)) => Some(Self::Strict(op)),
                 _ => listed(CONSTRAINED, name).map(Self::Strict),
@@ -170,6 +174,8 @@ impl Intrinsic {
             "prefetch" => Self::Prefetch,
             "ptrmask" => Self::PointerMask,
             "load.relative" => Self::LoadRelative,
+            "read_register" | "read_volatile_register" => Self::NamedRegister(Op::ReadRegister),
+            "write_register" => Self::NamedRegister(Op::WriteRegister),
             "stacksave" => Self::Plain(Op::StackSave),
             "stackrestore" => Self::Plain(Op::StackRestore),
             "frameaddress" => Self::Numbered(Op::FrameAddress),

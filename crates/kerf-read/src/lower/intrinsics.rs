@@ -1,6 +1,6 @@
 //! Calls to target-independent intrinsics become operations. The verifier checks their types.
 
-use kerf_ir::{Align, Flags, Inst, Memory, Op, Reduction, Type, Value};
+use kerf_ir::{Align, Flags, FloatPredicate, Inst, Memory, Op, Reduction, Type, Value};
 
 use super::{CallSite, Intrinsic, Lowering, Operand};
 use crate::Result;
@@ -23,7 +23,8 @@ impl Lowering<'_> {
                 return self.answer(ty, is_known.into());
             }
             Intrinsic::ObjectSize => return self.answer(ty, if self.immediate(site, 1)? == 0 { -1 } else { 0 }),
-            Intrinsic::StrictCompare => return self.strict_compare(site),
+            Intrinsic::StrictCompare(op) => self.strict_compare(op, site)?,
+            Intrinsic::NamedRegister(op) => self.named_register(op, site)?,
             Intrinsic::SinCos => return self.sine_and_cosine(site),
             Intrinsic::Plain(op) if op.takes_list() => {
                 self.values.clear();
@@ -116,12 +117,19 @@ impl Lowering<'_> {
         Ok(inst)
     }
 
-    fn strict_compare(&mut self, site: &CallSite) -> Result<Operand> {
-        let Some(predicate) = site.predicate else { return self.fail("this comparison names no predicate") };
-        let (left, right) = (self.argument(site, 0)?, self.argument(site, 1)?);
-        self.types.expect(right.ty, left.ty, self.position)?;
-        let result = self.compare_floats(predicate, Flags::VOLATILE, left, right)?;
-        self.types.expect(result.ty, site.result.0, self.position).map(|()| result)
+    fn strict_compare(&self, op: Op, site: &CallSite) -> Result<Inst> {
+        match site.metadata_text.and_then(FloatPredicate::from_name) {
+            Some(predicate) => Ok(self.plain(op, site, 2)?.form(predicate as u8).flags(Flags::VOLATILE)),
+            None => self.fail("this comparison names no predicate"),
+        }
+    }
+
+    fn named_register(&mut self, op: Op, site: &CallSite) -> Result<Inst> {
+        let Some(name) = site.metadata_text else { return self.fail("this call names no register") };
+        self.expect_arguments(site, 1 + op.info().operands.len())?;
+        let written = (op == Op::WriteRegister).then(|| self.leaf_argument(site, 1)).transpose()?;
+        self.function.register_names.push(name.to_owned());
+        Ok(Inst::new(op, site.result.0.leaf, written.as_slice()).data(self.function.register_names.len() as u32 - 1))
     }
 
     fn sine_and_cosine(&mut self, site: &CallSite) -> Result<Operand> {

@@ -1,6 +1,6 @@
 //! The syntax of `call`, `invoke` and `callbr`.
 
-use kerf_ir::{Assembly, CallFlags, FloatPredicate, Position};
+use kerf_ir::{Assembly, CallFlags, Position};
 use kerf_verdict::module::Bundle;
 
 use super::BodyReader;
@@ -26,7 +26,7 @@ impl BodyReader<'_> {
         let result = (self.ty()?, result_attributes);
         let is_variadic = self.parser.tokens.eat(Kind::LeftParen).then(|| self.parameter_types()).transpose()?;
         let callee = self.callee(space, opcode.position)?;
-        let predicate = self.arguments()?;
+        let metadata_text = self.arguments()?;
         if let Some(is_variadic) = is_variadic {
             self.check_arguments(is_variadic, opcode.position)?;
         }
@@ -41,7 +41,7 @@ impl BodyReader<'_> {
             fixed: (is_variadic == Some(true)).then_some(self.parameter_types.len()),
             flags: marker | attributes.call_flags(),
             math_flags,
-            predicate,
+            metadata_text: metadata_text.as_deref(),
             continuation: match (opcode.text, &self.labels[..]) {
                 (b"invoke", &[normal, unwind]) => Continuation::Invoke { normal, unwind },
                 (_, []) => Continuation::Next,
@@ -115,11 +115,11 @@ impl BodyReader<'_> {
         })))
     }
 
-    /// Fills [`BodyReader::arguments`], and gives the predicate that one of them names.
-    fn arguments(&mut self) -> Result<Option<FloatPredicate>> {
+    /// Fills [`BodyReader::arguments`], and gives the first string in those that are metadata.
+    fn arguments(&mut self) -> Result<Option<String>> {
         self.parser.tokens.expect(Kind::LeftParen)?;
         self.arguments.clear();
-        let mut predicate = None;
+        let mut text = None;
         while self.parser.tokens.has_item(self.arguments.is_empty(), Kind::RightParen)? {
             if self.parser.tokens.eat_word("...") {
                 self.parser.tokens.expect(Kind::RightParen)?;
@@ -127,30 +127,31 @@ impl BodyReader<'_> {
             }
             let (ty, attributes) = (self.ty()?, self.parser.value_attributes(&mut self.lowering.types)?);
             let operand = if ty == Ty::METADATA {
-                predicate = predicate.or(self.metadata_argument()?);
+                text = text.or(self.metadata_argument()?);
                 Operand::without_value(ty)
             } else {
                 self.value(ty)?
             };
             self.arguments.push(Argument { operand, attributes });
         }
-        Ok(predicate)
+        Ok(text)
     }
 
-    /// Skips a node or a wrapped value, and gives the predicate that it names.
-    fn metadata_argument(&mut self) -> Result<Option<FloatPredicate>> {
-        let tokens = &mut self.parser.tokens;
-        let (mut predicate, mut open_vectors) = (None, 0);
+    /// Skips a node or a wrapped value, and gives the string that it is or holds.
+    fn metadata_argument(&mut self) -> Result<Option<String>> {
+        let first = self.parser.tokens.token;
+        let mut text = if first.kind == Kind::Metadata { self.parser.scope.string_in_tuple(&first)? } else { None };
+        let (tokens, mut open_vectors) = (&mut self.parser.tokens, 0);
         while open_vectors > 0 || !matches!(tokens.token.kind, Kind::Comma | Kind::RightParen) {
             match tokens.token.kind {
-                Kind::String => predicate = str::from_utf8(tokens.token.text).ok().and_then(FloatPredicate::from_name),
+                Kind::String => text = Some(tokens.token.utf8()?),
                 Kind::LeftAngle => open_vectors += 1,
                 Kind::RightAngle => open_vectors -= 1,
                 _ => {}
             }
             tokens.skip()?;
         }
-        Ok(predicate)
+        Ok(text)
     }
 
     /// A hint's bundles are hints too.

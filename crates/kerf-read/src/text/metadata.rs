@@ -93,6 +93,14 @@ impl<'a> Scope<'a> {
         Some(Lexer::new(self.outline.source, start)).filter(|tokens| tokens.at(Kind::LeftBrace))
     }
 
+    /// The first string of a node, if that is a tuple.
+    pub(super) fn string_in_tuple(&self, node: &Token) -> Result<Option<String>> {
+        let Some(tokens) = self.tuple_at(node) else { return Ok(None) };
+        let mut string = None;
+        tokens.tuple(|member| string = string.or((member.kind == Kind::String).then_some(member)))?;
+        string.map(|string| string.utf8()).transpose()
+    }
+
     /// Fills `weights` from a `!prof` node, if that holds branch weights.
     pub(super) fn branch_weights(&self, node: &Token, weights: &mut Vec<u32>) -> Result<()> {
         weights.clear();
