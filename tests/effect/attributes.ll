@@ -97,6 +97,8 @@ define void @f() «"instrument-function-entry"="__cyg_profile_func_enter"» «"i
 define void @f() { call void @g() ret void }
 declare void @g() «"dontcall-warn"="slow"»
 
+define void @f() «"warn-stack-size"="4"» { call void @f() ret void }
+
 ; fails
 define void @f() { call void @g() ret void }
 declare void @g() «"dontcall-error"="wrong"»

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::Path;
 
-use kerf_codegen::{Compiled, Observer, Options, architectures, compile_observed};
+use kerf_codegen::{Compiled, Observer, Options, Warning, architectures, compile_observed};
 
 use crate::flags::{self, FileType};
 use crate::terminal::{Terminal, report};
@@ -21,11 +21,12 @@ pub fn run(arguments: &[OsString]) -> Outcome {
         return Err(Failure::new(format_args!("`-start-after` needs generic MIR, and {} is none", input.name)));
     }
     let options = Options { described: crate::workbench::describe(&flags.target_file)?, ..flags.options() };
-    let mut compiled = input.compile_with(&options, &Terminal::new(flags.print_after_all), flags.warnings())?;
+    let mut compiled = input.compile_with(&options, &Terminal::new(flags.print_after_all), &|_| flags.warnings())?;
     match flags.filetype {
         FileType::Null => compiled.write(io::sink()).map_err(|error| input.failure(&error))?,
         FileType::Asm | FileType::Obj => input.write(&mut compiled, &flags.output())?,
     }
+    flags.stack_usage_file.iter().try_for_each(|path| input.write_stack_usage(&compiled, path))?;
     if flags.time_passes {
         report(compiled.times().to_string().trim_end());
     }
@@ -60,21 +61,29 @@ impl Input {
     }
 
     pub fn compile(&self, options: &Options, observer: &dyn Observer) -> Outcome<Compiled> {
-        self.compile_with(options, observer, Warnings::Shown)
+        self.compile_with(options, observer, &|_| Warnings::Shown)
     }
 
-    pub fn compile_with(&self, options: &Options, observer: &dyn Observer, warnings: Warnings) -> Outcome<Compiled> {
+    /// `policy` says what becomes of each kind of warning.
+    pub fn compile_with(
+        &self,
+        options: &Options,
+        observer: &dyn Observer,
+        policy: &dyn Fn(&str) -> Warnings,
+    ) -> Outcome<Compiled> {
         let compiled = compile_observed(&self.source, options, observer).map_err(|error| self.failure(&error))?;
-        match (warnings, compiled.warnings().first()) {
-            (Warnings::Silent, _) | (_, None) => {}
-            (Warnings::Fatal, Some(first)) => return Err(self.failure(&first.clone().into())),
-            (Warnings::Shown, Some(_)) => {
-                for warning in compiled.describe_warnings(&self.name, &self.source) {
-                    report(format_args!("kerf: {warning}"));
-                }
-            }
+        let warnings = |fate| compiled.warnings().iter().filter(move |warning| policy(warning.kind) == fate);
+        for message in Warning::describe_all(warnings(Warnings::Shown), &self.name, &self.source) {
+            report(format_args!("kerf: {message}"));
         }
-        Ok(compiled)
+        let fatal = warnings(Warnings::Fatal).next().map(|warning| self.failure(&warning.report.clone().into()));
+        fatal.map_or(Ok(compiled), Err)
+    }
+
+    /// Writes the sizes of the frames that were compiled from this module.
+    pub fn write_stack_usage(&self, compiled: &Compiled, path: &Path) -> Outcome {
+        files::replace(path, |file| file.write_all(compiled.stack_usage(&self.source).as_bytes()))
+            .map_err(|error: io::Error| Failure::new(format_args!("cannot write {}: {error}", path.display())))
     }
 
     /// Writes what was compiled from this module.

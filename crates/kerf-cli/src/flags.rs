@@ -121,6 +121,12 @@ pub struct Flags {
     /// Put constructors in .ctors, and destructors in .dtors
     #[arg(long)]
     use_ctors: bool,
+    /// List the size of each frame in .stack_sizes
+    #[arg(long)]
+    stack_size_section: bool,
+    /// List the size of each frame in this file
+    #[arg(long, value_name = "FILE")]
+    pub stack_usage_file: Option<PathBuf>,
     /// The size above which a variable may be far from the code [default: the module's]
     #[arg(long, value_name = "BYTES")]
     large_data_threshold: Option<u64>,
@@ -273,8 +279,10 @@ impl Flags {
                 shares_names: self.unique_section_names == Some(false),
                 has_zeros_in_data: self.nozero_initialized_in_bss,
                 has_constructor_tables: self.use_ctors,
+                has_stack_sizes: self.stack_size_section,
             },
             function_flags,
+            stack_usage: self.stack_usage_file.is_some(),
             large_data_threshold: self.large_data_threshold,
             emulated_thread_locals: self.emulated_tls,
             dwarf_version: self.dwarf_version,

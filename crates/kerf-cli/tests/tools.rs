@@ -150,10 +150,16 @@ fn cc_refuses_by_name_with_the_function_and_the_line() {
     let program = "int other;\nvoid f(void) {\n  other++;\n  BODY;\n}\n_Thread_local int own;";
     let prelude = "__attribute__((error(\"too \\\"small\\\"\"))) void bad(void); __attribute__((warning(\"slow\"))) void slow(void);";
     let (shell, _directory) = shell_with(&[("f.c", program), ("prelude.h", prelude)]);
-    let cases: [(&[&str], i32, &str); 10] = [
+    let cases: [(&[&str], i32, &str); 12] = [
         (&["-DBODY=bad()"], 1, "`bad` is called, and its `error` attribute says: too \"small\", in `f` at f.c:4"),
         (&["-DBODY=slow()"], 0, "warning: `slow` is called, and its `warning` attribute says: slow, in `f` at f.c:4"),
         (&["-DBODY=slow()", "-Werror"], 1, "error: `slow` is called"),
+        (
+            &["-DBODY=volatile char a[999]; a[0] = 0", "-Wframe-larger-than=500", "-Werror"],
+            1,
+            "limit of 500, in `f` at f.c:2",
+        ),
+        (&["-DBODY=slow()", "-Werror", "-Wno-error=attribute-warning"], 0, "warning: `slow`"),
         (&["-DBODY=if (__builtin_constant_p(other)) bad()"], 0, ""),
         (&["-DBODY=asm(\"frobnicate\")"], 1, "in `f` at f.c:4"),
         (&["-DBODY=", "-fsplit-stack"], 1, "(`-fsplit-stack`), in `f` at f.c:2"),
@@ -188,6 +194,18 @@ fn cc_honours_the_flags_of_the_back_end() {
     assert!(listing.matches(" .text ").count() == 5 && !listing.contains(".bss"), "{listing}");
     cmd!(shell, "cc main.o").run().unwrap();
     assert_eq!(cmd!(shell, "./a.out").read().unwrap(), "1234");
+}
+
+#[test]
+fn cc_lists_the_sizes_of_frames() {
+    let program =
+        "void use(char *);\nvoid fixed(void) { char a[96]; use(a); }\nvoid grows(int n) { char a[n]; use(a); }";
+    let (shell, _directory) = shell_with(&[("f.c", program)]);
+    cmd!(shell, "{KERF} cc -O2 -c f.c -fstack-usage -fstack-size-section").run().unwrap();
+    let usage = shell.read_file("f.su").unwrap();
+    assert!(usage.starts_with("f.c:2:fixed\t104\tstatic\nf.c:3:grows\t") && usage.ends_with("\tdynamic\n"), "{usage}");
+    let sizes = cmd!(shell, "llvm-readelf-22 --stack-sizes f.o").read().unwrap();
+    assert!(sizes.split_whitespace().eq(["Stack", "Sizes:", "Size", "Functions", "104", "fixed"]), "{sizes}");
 }
 
 #[test]

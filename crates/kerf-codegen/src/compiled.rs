@@ -3,10 +3,10 @@
 use std::io::{BufWriter, Write};
 
 use kerf_emit::elf::ObjectFile;
-use kerf_emit::{CompiledFunction, Output, Platform};
-use kerf_ir::{Module, Program};
+use kerf_emit::{CompiledFunction, Output, Platform, StackUse};
+use kerf_ir::{Module, Position, Program};
 
-use crate::{Error, Format, Options, Stage, Times};
+use crate::{Error, Format, Options, Stage, Times, Warning};
 
 pub(crate) enum Contents {
     Code {
@@ -20,12 +20,20 @@ pub(crate) enum Contents {
     Text(String),
 }
 
+/// What compiling has found out, beside the code.
+#[derive(Default)]
+pub(crate) struct Remarks {
+    pub warnings: Vec<Warning>,
+    /// Each function's name and position, and how much of the stack it takes.
+    pub frames: Vec<(Box<[u8]>, Position, StackUse)>,
+}
+
 /// A module whose functions have all been compiled.
 pub struct Compiled {
     pub(crate) contents: Contents,
     pub(crate) options: Options,
     pub(crate) times: Times,
-    pub(crate) warnings: Vec<kerf_ir::Error>,
+    pub(crate) remarks: Remarks,
 }
 
 impl Compiled {
@@ -63,14 +71,21 @@ impl Compiled {
         }
     }
 
-    /// The calls to functions that have C's `warning` attribute.
-    pub fn warnings(&self) -> &[kerf_ir::Error] {
-        &self.warnings
+    /// What the module has asked to be warned of, in the order of the module.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.remarks.warnings
     }
 
-    /// The messages that the command gives for them, as [`Error::describe`] does for an error.
-    pub fn describe_warnings(&self, file: &str, source: &[u8]) -> Vec<String> {
-        crate::error::describe(&self.warnings, "warning", file, source)
+    /// The text of GCC's `-fstack-usage`, if [`Options::stack_usage`] was set. `source` is the module, for its lines.
+    pub fn stack_usage(&self, source: &[u8]) -> String {
+        let frames = &self.remarks.frames;
+        let origins = kerf_read::origins(source, &frames.iter().map(|&(_, position, _)| position).collect::<Vec<_>>());
+        let lines = frames.iter().zip(origins).map(|((name, _, StackUse { bytes, grows }), origin)| {
+            let place = origin.and_then(|origin| origin.line).map(|(file, line)| format!("{file}:{line}:"));
+            let (name, kind) = (String::from_utf8_lossy(name), if *grows { "dynamic" } else { "static" });
+            format!("{}{name}\t{bytes}\t{kind}\n", place.unwrap_or_default())
+        });
+        lines.collect()
     }
 
     /// The time spent so far, if [`Options::time_stages`] was set.

@@ -23,6 +23,22 @@ pub enum Error {
     Io(#[from] io::Error),
 }
 
+/// Something that the module has asked to be warned of.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Warning {
+    /// Its kind, as clang's `-W` flags call it: `attribute-warning` or `frame-larger-than`.
+    pub kind: &'static str,
+    /// What it says, and where. It becomes an [`Error`] if warnings are fatal.
+    pub report: kerf_ir::Error,
+}
+
+impl Warning {
+    /// The messages that the command gives, as [`Error::describe`] does for an error.
+    pub fn describe_all<'a>(warnings: impl Iterator<Item = &'a Self>, file: &str, source: &[u8]) -> Vec<String> {
+        describe(&warnings.map(|warning| warning.report.clone()).collect::<Vec<_>>(), "warning", file, source)
+    }
+}
+
 impl From<WriteError> for Error {
     fn from(error: WriteError) -> Self {
         match error {
@@ -52,7 +68,7 @@ impl Error {
 }
 
 /// A message for each report, which says where it is in the module and, as far as that is known, in its source.
-pub(crate) fn describe(reports: &[kerf_ir::Error], severity: &str, file: &str, source: &[u8]) -> Vec<String> {
+fn describe(reports: &[kerf_ir::Error], severity: &str, file: &str, source: &[u8]) -> Vec<String> {
     if reports.is_empty() {
         return Vec::new();
     }

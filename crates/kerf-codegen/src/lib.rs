@@ -59,7 +59,7 @@ pub use kerf_mir::is_mir;
 pub use kerf_read::is_bitcode;
 
 pub use compiled::Compiled;
-pub use error::Error;
+pub use error::{Error, Warning};
 pub use options::{Format, Options};
 pub use stage::{Observer, Stage, Times};
 pub use targets::{Architecture, architectures};
@@ -99,5 +99,5 @@ pub fn compile_program(program: &ir::Program, options: &Options) -> Result<Compi
 /// ```
 pub fn assemble(source: &[u8], options: &Options) -> Result<Compiled, Error> {
     let contents = compiled::Contents::File(assembly::of_file(source, options)?);
-    Ok(Compiled { contents, options: options.clone(), times: Times::new(false), warnings: Vec::new() })
+    Ok(Compiled { contents, options: options.clone(), times: Times::new(false), remarks: Default::default() })
 }

@@ -21,7 +21,7 @@ pub(crate) fn legalize(bytes: &[u8], options: &Options, observer: &dyn Observer)
     let compiled = compile_observed(bytes, &options, observer)?;
     let legal = compiled.program().expect("the format is IR");
     let (text, _) = on_machine(bytes, &options, |document, _, own| Ok(document.write(legal, own)?))?;
-    Ok(Compiled { warnings: Vec::new(), contents: Contents::Text(text), ..compiled })
+    Ok(Compiled { remarks: Default::default(), contents: Contents::Text(text), ..compiled })
 }
 
 fn on_machine<T>(

@@ -70,6 +70,8 @@ pub struct Options {
     pub verify: bool,
     /// Whether to fill [`Compiled::times`](crate::Compiled::times).
     pub time_stages: bool,
+    /// Whether to fill [`Compiled::stack_usage`](crate::Compiled::stack_usage).
+    pub stack_usage: bool,
     /// The most threads to use, or else one for each core. The output does not depend on it.
     pub threads: Option<NonZeroUsize>,
 }
@@ -117,6 +119,7 @@ impl Default for Options {
             format: Format::default(),
             verify: false,
             time_stages: false,
+            stack_usage: false,
             threads: None,
         }
     }

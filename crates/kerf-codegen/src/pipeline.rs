@@ -10,11 +10,11 @@ use kerf_ir::{Comdat, Function, FunctionFlags, FunctionText, GlobalId, Module, P
 use kerf_legalize::Legalizer;
 use kerf_machine::{Backend, Job, Settings};
 
-use crate::compiled::{Compiled, Contents, output};
+use crate::compiled::{Compiled, Contents, Remarks, output};
 use crate::machine::{Machine, Variants};
 use crate::source::Source;
 use crate::wishes::{self, Prohibitions};
-use crate::{Error, Format, Observer, Options, Stage, Times, assembly, workers};
+use crate::{Error, Format, Observer, Options, Stage, Times, Warning, assembly, workers};
 
 pub(crate) fn run(
     mut source: Source<'_>,
@@ -33,6 +33,7 @@ pub(crate) fn run(
     let (prohibitions, warnings) = (&Prohibitions::of(source.module()), Mutex::default());
     let plan =
         Plan { variants: &variants, options, observer, wants_text: &wants_text, prohibitions, warnings: &warnings };
+    let mut remarks = Remarks::default();
     let contents = match options.format {
         Format::Ir(stage @ kerf_ir::Stage::Input) => {
             Contents::Ir(Program { triple: Some(machine.triple), stage, ..source.into_program()? })
@@ -45,6 +46,7 @@ pub(crate) fn run(
         Format::Mir => return Err(Error::Options("legalized MIR is made only of MIR".into())),
         Format::Assembly | Format::Object | Format::Loadable => {
             let (module, functions) = plan.all_functions(source, &mut times)?;
+            remarks = frame_remarks(&module, &functions, options);
             if options.format == Format::Assembly || !wants_text.load(Relaxed) {
                 Contents::Code { module, functions, platform: variants.platform.clone() }
             } else {
@@ -53,11 +55,22 @@ pub(crate) fn run(
             }
         }
     };
-    let mut warnings: Vec<kerf_ir::Error> = warnings.into_inner().expect("no worker has panicked");
+    remarks.warnings.append(&mut warnings.into_inner().expect("no worker has panicked"));
     // Threads finish in any order, and a function may be compiled twice.
-    warnings.sort_by(|left, right| (left.position, &left.message).cmp(&(right.position, &right.message)));
-    warnings.dedup();
-    Ok(Compiled { contents, options: options.clone(), times, warnings })
+    remarks.warnings.sort_by_cached_key(|warning| (warning.report.position, warning.report.message.clone()));
+    remarks.warnings.dedup();
+    Ok(Compiled { contents, options: options.clone(), times, remarks })
+}
+
+fn frame_remarks(module: &Module, functions: &[CompiledFunction], options: &Options) -> Remarks {
+    let frame = |function: &CompiledFunction| {
+        let global = &module[function.global];
+        (global.name.clone(), global.position, function.stack_use)
+    };
+    Remarks {
+        warnings: functions.iter().filter_map(|function| wishes::check_frame(module, function)).collect(),
+        frames: functions.iter().filter(|_| options.stack_usage).map(frame).collect(),
+    }
 }
 
 /// Withdraws what a front end promised of the executable that it expected the module to be linked into.
@@ -88,7 +101,7 @@ struct Plan<'a> {
     /// Whether functions become assembly text. All must, once one has inline assembly.
     wants_text: &'a AtomicBool,
     prohibitions: &'a Prohibitions,
-    warnings: &'a Mutex<Vec<kerf_ir::Error>>,
+    warnings: &'a Mutex<Vec<Warning>>,
 }
 
 /// What is kept of a function.

@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
+use kerf_emit::CompiledFunction;
 use kerf_ir::{Block, Error, Function, GlobalId, GlobalKind, Module, Op, Prohibition, Symbol};
 
-use crate::Options;
 use crate::source::Source;
+use crate::{Options, Warning};
 
 /// Writes into the module those options that stand for attributes and module flags.
 pub(crate) fn apply_options(source: &mut Source, options: &Options) -> Result<(), Error> {
@@ -31,6 +32,14 @@ pub(crate) fn apply_options(source: &mut Source, options: &Options) -> Result<()
     }
 }
 
+/// The warning for a function whose frame is larger than its `warn-stack-size`.
+pub(crate) fn check_frame(module: &Module, function: &CompiledFunction) -> Option<Warning> {
+    let (global, bytes) = (&module[function.global], function.stack_use.bytes);
+    let limit = global.function()?.frame_limit.filter(|&limit| bytes > limit.into())?;
+    let message = format!("the stack frame has {bytes} bytes, which is more than the limit of {limit}");
+    Some(Warning { kind: "frame-larger-than", report: Error::new(global.position, message) })
+}
+
 /// The functions that have C's `error` or `warning` attribute.
 #[derive(Default)]
 pub(crate) struct Prohibitions(HashMap<GlobalId, Prohibition>);
@@ -44,7 +53,7 @@ impl Prohibitions {
     }
 
     /// Reports each call to one of them that `function` can reach, and gives the warnings.
-    pub fn check(&self, module: &Module, function: &Function) -> Result<Vec<Error>, Error> {
+    pub fn check(&self, module: &Module, function: &Function) -> Result<Vec<Warning>, Error> {
         let mut warnings = Vec::new();
         if self.0.is_empty() {
             return Ok(warnings);
@@ -66,7 +75,7 @@ impl Prohibitions {
                 if *is_error {
                     return Err(report);
                 }
-                warnings.push(report);
+                warnings.push(Warning { kind: "attribute-warning", report });
             }
         }
         Ok(warnings)

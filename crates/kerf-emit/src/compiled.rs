@@ -94,6 +94,15 @@ pub struct CallSite {
     pub landing: Option<(u32, u32)>,
 }
 
+/// How much of the stack a function takes, its return address aside.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct StackUse {
+    /// The bytes that it always takes, or at most takes where it aligns the stack.
+    pub bytes: u64,
+    /// Whether it takes more, by an amount that is known only when it runs.
+    pub grows: bool,
+}
+
 /// One function, ready to be written.
 #[derive(Clone, Debug)]
 pub struct CompiledFunction {
@@ -109,6 +118,8 @@ pub struct CompiledFunction {
     pub patch_label: Option<u32>,
     /// Whether it needs an entry in `.eh_frame`.
     pub has_unwind_info: bool,
+    /// How much of the stack it takes.
+    pub stack_use: StackUse,
     /// The data that it loads.
     pub constants: Vec<Constant>,
     /// Its jump tables, as lists of local labels. An entry is four bytes: the label's address less the table's.

@@ -23,6 +23,8 @@ pub struct SectionStyle {
     pub has_zeros_in_data: bool,
     /// Constructors go in `.ctors` and destructors in `.dtors`, not in `.init_array` and `.fini_array`.
     pub has_constructor_tables: bool,
+    /// `.stack_sizes` lists the size of each frame that does not grow.
+    pub has_stack_sizes: bool,
 }
 
 /// All that tells one section from another.
@@ -72,6 +74,7 @@ impl Kind {
     pub const CONSTRUCTOR_TABLE: Self = Self(".ctors", elf::SHT_PROGBITS, WRITABLE);
     pub const DESTRUCTOR_TABLE: Self = Self(".dtors", elf::SHT_PROGBITS, WRITABLE);
     pub const PATCH_SITES: Self = Self("__patchable_function_entries", elf::SHT_PROGBITS, WRITABLE);
+    pub const STACK_SIZES: Self = Self(".stack_sizes", elf::SHT_PROGBITS, SectionFlags(0));
     pub const STACK_NOTE: Self = Self(".note.GNU-stack", elf::SHT_PROGBITS, SectionFlags(0));
 
     /// The kinds that a name implies, whatever a module puts in the section.

@@ -3,6 +3,7 @@
 //!
 //! Functions come first, so that the labels which data subtracts are defined by the time they are needed.
 
+use gimli::leb128::write::Leb128;
 use kerf_ir::{Align, Error, Global, GlobalId, GlobalKind, Initializer, Linkage, Position, Structor, Variable};
 
 use crate::debug::Tables;
@@ -150,6 +151,7 @@ impl<'a, S: Sink<'a>> Walk<'_, S> {
     fn function_tables(&mut self, function: &CompiledFunction) -> Result<(), Inexpressible> {
         let (global, is_separate) = (&self.globals[function.global], self.output.function_sections);
         self.patch_site(function)?;
+        self.stack_size(function)?;
         let in_code = self.output.platform.constants_in_code.then(|| Section::of_function(self.output, global));
         for (constant, index) in function.constants.iter().zip(0..) {
             let section = in_code.clone().unwrap_or_else(|| Section::of_constant(constant));
@@ -189,6 +191,18 @@ impl<'a, S: Sink<'a>> Walk<'_, S> {
         let section = Section { comdat: self.globals[id].comdat, ..Kind::PATCH_SITES.shared() };
         self.enter(section.following(id), Align::of(size.into()));
         self.sink.field(Field { size, target, minus: None, addend: 0 })
+    }
+
+    /// Records a function's address and the size of its frame, if that is wanted and known.
+    fn stack_size(&mut self, function: &CompiledFunction) -> Result<(), Inexpressible> {
+        let (id, size) = (function.global, self.output.platform.pointer_size);
+        if self.output.style.has_stack_sizes && !function.stack_use.grows {
+            let section = Section { comdat: self.globals[id].comdat, ..Kind::STACK_SIZES.shared() };
+            self.enter(section.following(id), Align::default());
+            self.sink.field(Field { size, target: Name::Direct(id), minus: None, addend: 0 })?;
+            self.sink.bytes(Leb128::unsigned(function.stack_use.bytes).bytes());
+        }
+        Ok(())
     }
 
     fn debug_sections(&mut self, tables: &Tables) -> Result<(), Inexpressible> {

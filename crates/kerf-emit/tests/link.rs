@@ -95,6 +95,7 @@ fn module() -> Module {
 /// `load`, which returns a constant and has a label at each of its two instructions.
 fn compiled(code: Code) -> [CompiledFunction; 1] {
     [CompiledFunction {
+        stack_use: Default::default(),
         debug: None,
         global: GlobalId(0),
         align: Align::of(16),

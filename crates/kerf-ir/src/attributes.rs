@@ -92,6 +92,8 @@ pub struct FunctionInfo {
     pub stack_align: Option<Align>,
     /// `stack-probe-size`: the most bytes between two probes.
     pub probe_interval: Option<u32>,
+    /// `warn-stack-size`: a frame of more bytes is worth a warning.
+    pub frame_limit: Option<u32>,
     /// `patchable-function-prefix`: how many no-ops stand before its symbol.
     pub nops_before: u16,
     /// `patchable-function-entry`: how many no-ops it starts with.

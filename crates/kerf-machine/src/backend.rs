@@ -283,6 +283,7 @@ impl Backend {
             before_symbol,
             patch_label: self.linearizer.patch_label,
             has_unwind_info: job.has_unwind_info(),
+            stack_use: self.frame.stack_use(job.subtarget),
             jump_tables: function.jump_tables.iter().map(targets).collect(),
             constants: std::mem::take(&mut function.constants),
             labels: function.labels.iter().map(|&(global, block)| (global, block.0)).collect(),

@@ -1,8 +1,10 @@
 //! Finds what a position in a module is part of, for a message. It reads the module anew, so that compiling keeps
 //! nothing for the sake of errors.
 
-use kerf_ir::Position;
+use std::ops::Range;
+
 use kerf_ir::debug::{Field, Location, NodeId, Nodes};
+use kerf_ir::{GlobalId, Position};
 
 use crate::llvm::{DataLayout, Types};
 use crate::{bitcode, text};
@@ -29,6 +31,21 @@ impl Origin {
             name: lossy(if name.is_empty() { symbol.strip_prefix(&[1]).unwrap_or(symbol) } else { name }),
             line: (line != 0 && !file.is_empty()).then(|| (lossy(file), line)),
         }
+    }
+}
+
+/// The stretches of a module that belong to its globals. They do not overlap.
+pub(crate) struct Owners(Vec<(Range<u32>, GlobalId)>);
+
+impl Owners {
+    pub fn new(mut stretches: Vec<(Range<u32>, GlobalId)>) -> Self {
+        stretches.sort_by_key(|(stretch, _)| stretch.start);
+        Self(stretches)
+    }
+
+    pub fn at(&self, Position(offset): Position) -> Option<GlobalId> {
+        let (stretch, owner) = self.0[..self.0.partition_point(|(stretch, _)| stretch.start <= offset)].last()?;
+        stretch.contains(&offset).then_some(*owner)
     }
 }
 

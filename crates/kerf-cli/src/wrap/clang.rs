@@ -103,7 +103,7 @@ impl Job {
         let (Some(format), Some(output)) = (self.format(), self.values("-o").last()) else {
             return call(command.args(&self.0[1..]));
         };
-        let (options, warnings) = self.options(format)?;
+        let options = self.options(format)?;
         command.args(self.0.windows(2).map(|pair| match pair[1].to_str() {
             _ if pair[0] == "-o" => OsStr::new("-"),
             Some("-emit-obj" | "-S") => OsStr::new("-emit-llvm-bc"),
@@ -111,15 +111,36 @@ impl Job {
         }));
         let name = format!("the bitcode of {}", self.0[self.0.len() - 1].display());
         let input = Input { name, source: capture(&mut command)? };
-        input.write(&mut input.compile_with(&options, &(), warnings)?, Path::new(output))
+        let mut compiled = input.compile_with(&options, &(), &|kind| self.warnings(kind))?;
+        input.write(&mut compiled, Path::new(output))?;
+        self.values("-stack-usage-file").try_for_each(|path| input.write_stack_usage(&compiled, Path::new(path)))
+    }
+
+    /// What clang would do with a warning of this kind.
+    fn warnings(&self, kind: &str) -> Warnings {
+        let (mut is_shown, mut are_all_fatal, mut is_fatal) = (true, false, None);
+        for flag in self.0.iter().filter_map(|word| word.to_str()?.strip_prefix("-W")) {
+            match (flag, flag.trim_end_matches('=').strip_suffix(kind)) {
+                ("error" | "no-error", _) => are_all_fatal = flag == "error",
+                (_, Some("")) => is_shown = true,
+                (_, Some("no-")) => is_shown = false,
+                (_, Some("error=")) => (is_shown, is_fatal) = (true, Some(true)),
+                (_, Some("no-error=")) => is_fatal = Some(false),
+                _ => {}
+            }
+        }
+        match (is_shown && !self.has("-w"), is_fatal.unwrap_or(are_all_fatal)) {
+            (false, _) => Warnings::Silent,
+            (true, true) => Warnings::Fatal,
+            (true, false) => Warnings::Shown,
+        }
     }
 
     /// Gives each flag that clang's own back end would act on its verdict.
-    fn options(&self, format: Format) -> Outcome<(Options, Warnings)> {
+    fn options(&self, format: Format) -> Outcome<Options> {
         let level = self.0.iter().rev().find_map(|word| word.to_str()?.strip_prefix("-O"));
         let (optimize, relocation_model) = (level.is_some_and(|level| level != "0"), RelocationModel::Pic);
         let mut options = Options { optimize, relocation_model, format, ..Options::default() };
-        let (mut is_silent, mut are_all_fatal, mut is_fatal) = (false, false, None);
         let mut words = self.0.iter();
         while let Some(word) = words.next() {
             let Some(flag) = ClangFlag::judge_word(word.as_bytes()).map_err(Failure::new)? else { continue };
@@ -144,12 +165,10 @@ impl Job {
                 ClangFlag::ZerosInData => options.section_style.has_zeros_in_data = true,
                 ClangFlag::ConstructorTables => options.section_style.has_constructor_tables = true,
                 ClangFlag::EmulatedThreadLocals => options.emulated_thread_locals = true,
-                ClangFlag::NoWarnings => is_silent = true,
-                ClangFlag::Warnings => is_silent = self.has("-w"),
-                ClangFlag::FatalWarnings => are_all_fatal = true,
-                ClangFlag::MildWarnings => are_all_fatal = false,
-                ClangFlag::FatalAttributeWarnings => is_fatal = Some(true),
-                ClangFlag::MildAttributeWarnings => is_fatal = Some(false),
+                ClangFlag::StackSizeSection => options.section_style.has_stack_sizes = true,
+                ClangFlag::StackUsageFile => options.stack_usage = true,
+                // `Self::warnings` reads these, for the kind of each warning.
+                ClangFlag::Warnings => {}
                 ClangFlag::Llvm => match value() {
                     // `-masm=intel`. Each statement of assembly names its own syntax, so this is for the output alone.
                     flag if flag.starts_with("-x86-asm-syntax=") && format == Format::Object => {}
@@ -157,11 +176,6 @@ impl Job {
                 },
             }
         }
-        let warnings = match (is_silent, is_fatal.unwrap_or(are_all_fatal)) {
-            (true, _) => Warnings::Silent,
-            (false, true) => Warnings::Fatal,
-            (false, false) => Warnings::Shown,
-        };
-        Ok((options, warnings))
+        Ok(options)
     }
 }

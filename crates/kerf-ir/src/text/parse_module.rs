@@ -218,6 +218,7 @@ fn attributes(line: &mut Line, names: &Names) -> Parsed<FunctionInfo> {
         personality: line.after("personality", |line| names.global(line))?,
         stack_align: line.after("stack", Line::align)?,
         probe_interval: line.after("probe_interval", Line::number)?,
+        frame_limit: line.after("frame_limit", Line::number)?,
         nops_before: line.after("nops_before", Line::number)?.unwrap_or(0),
         nops_at_entry: line.after("nops_at_entry", Line::number)?.unwrap_or(0),
         prefix: line.after("prefix", |line| names.global(line))?,

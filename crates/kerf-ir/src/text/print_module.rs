@@ -140,6 +140,7 @@ fn write_attributes(f: &mut Formatter<'_>, module: &Module, info: &FunctionInfo)
     info.personality.iter().try_for_each(|&routine| write!(f, " personality {}", name(module, routine)))?;
     info.stack_align.iter().try_for_each(|align| write!(f, " stack align {}", align.bytes()))?;
     info.probe_interval.iter().try_for_each(|bytes| write!(f, " probe_interval {bytes}"))?;
+    info.frame_limit.iter().try_for_each(|bytes| write!(f, " frame_limit {bytes}"))?;
     let counts = [("nops_before", info.nops_before), ("nops_at_entry", info.nops_at_entry)];
     counts.iter().filter(|(_, count)| *count != 0).try_for_each(|(word, count)| write!(f, " {word} {count}"))?;
     info.prefix.iter().try_for_each(|&prefix| write!(f, " prefix {}", name(module, prefix)))?;

@@ -41,6 +41,12 @@ pub(super) struct Shape {
 }
 
 impl Frame {
+    pub(crate) fn stack_use(&self, subtarget: &Subtarget) -> kerf_emit::StackUse {
+        let fixed = (self.shape.end - subtarget.frame.size(FrameSize::ReturnAddress)).max(0) as u64;
+        let slack = self.needs.realign.map_or(0, |align| align.bytes());
+        kerf_emit::StackUse { bytes: fixed + slack, grows: self.needs.has_dynamic_stack || self.scalable.size > 0 }
+    }
+
     pub(super) fn place_saves(&mut self, subtarget: &Subtarget) {
         let (rules, align) = (&subtarget.frame, subtarget.stack_align());
         let round_up = |depth: i64| align.round_up(depth as u64) as i64;

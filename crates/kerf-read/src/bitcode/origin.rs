@@ -1,36 +1,36 @@
 //! Finds the global and the source line that a position in bitcode belongs to.
 
-use kerf_ir::debug::{Location, NodeId, Nodes};
-use kerf_ir::{Module, Position};
+use kerf_ir::debug::{Location, NodeId};
+use kerf_ir::{GlobalKind, Module, Position};
 
 use super::codes::{attachment, block, instruction};
 use super::globals::Definition;
 use super::stream::{Entry, Record};
 use super::{Outline, Scope};
 use crate::llvm::Types;
+use crate::origin::Owners;
 use crate::{Origin, Result};
 
 pub(crate) fn origins(source: &[u8], types: &mut Types, positions: &[Position]) -> Result<Vec<Option<Origin>>> {
     let mut module = Module::default();
     let (scope, _) = Scope::new(Outline::new(source)?, types, &mut module)?;
     let nodes = module.source.take().unwrap_or_default().nodes;
-    Ok(positions.iter().map(|&position| scope.origin(&module, &nodes, position)).collect())
+    let stretch = |start: Position, bytes: usize| start.0..start.0.saturating_add(bytes as u32);
+    let headers = module.globals().filter(|(_, global)| !matches!(global.kind, GlobalKind::Label { .. }));
+    let headers = headers.map(|(id, global)| (stretch(global.position, 1), id));
+    let bodies =
+        scope.definitions.iter().map(|(&id, Definition { body, .. })| (stretch(body.position(), body.len() / 8), id));
+    let owners = Owners::new(headers.chain(bodies).collect());
+    let origin = |&position: &Position| {
+        let owner = owners.at(position)?;
+        let described = scope.definitions.get(&owner).and_then(|definition| scope.describe(definition, position).ok());
+        let (function, location) = described.unwrap_or((NodeId::NONE, Location::NONE));
+        Some(Origin::new(&module.globals.get(owner.index())?.name, &nodes, function, location))
+    };
+    Ok(positions.iter().map(origin).collect())
 }
 
 impl Scope<'_> {
-    fn origin(&self, module: &Module, nodes: &Nodes, position: Position) -> Option<Origin> {
-        let is_in_body = |definition: &Definition| {
-            let offset = position.0.checked_sub(definition.body.position().0);
-            offset.is_some_and(|offset| offset as usize <= definition.body.len() / 8)
-        };
-        let (id, global) = module
-            .globals()
-            .find(|(id, global)| global.position == position || self.definitions.get(id).is_some_and(is_in_body))?;
-        let described = self.definitions.get(&id).and_then(|definition| self.describe(definition, position).ok());
-        let (function, location) = described.unwrap_or((NodeId::NONE, Location::NONE));
-        Some(Origin::new(&global.name, nodes, function, location))
-    }
-
     /// The node that describes a function, and the location of its instruction at `position`.
     fn describe(&self, definition: &Definition, position: Position) -> Result<(NodeId, Location)> {
         let node_id = |number| self.node_id(definition.first_node, number);

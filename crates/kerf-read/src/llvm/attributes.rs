@@ -115,9 +115,14 @@ impl FunctionAttributes {
             (RealignStack, _) => info.flags.set(FunctionFlags::REALIGN_STACK, is_on),
             (ProbeStack, _) => info.flags |= FunctionFlags::PROBE_STACK,
             (ProbeInterval, _) => info.probe_interval = Some(number()?),
+            (FrameLimit, _) => info.frame_limit = Some(number()?),
             (NoJumpTables, _) => info.flags.set(FunctionFlags::NO_JUMP_TABLES, is_on),
             (NoTailCalls, _) if is_on => info.flags |= FunctionFlags::NO_TAIL_CALLS,
-            (NoBuiltins, _) => info.flags |= FunctionFlags::NO_BUILTIN,
+            (NoBuiltins, _) => {
+                // Calls have this one too, and keeping it would cost each of them an allocation.
+                info.flags |= FunctionFlags::NO_BUILTIN;
+                return Some(());
+            }
             (Interrupt, b"") => info.flags |= FunctionFlags::INTERRUPT | FunctionFlags::NO_TAIL_CALLS,
             (Interrupt, b"machine") => self.handler = Some(CallingConvention::MachineInterrupt),
             (Interrupt, b"supervisor") => self.handler = Some(CallingConvention::SupervisorInterrupt),
@@ -157,6 +162,7 @@ impl FunctionAttributes {
         info.frame_pointer = other.frame_pointer.or(info.frame_pointer);
         info.stack_align = other.stack_align.or(info.stack_align);
         info.probe_interval = other.probe_interval.or(info.probe_interval);
+        info.frame_limit = other.frame_limit.or(info.frame_limit);
         info.nops_before = other.nops_before.max(info.nops_before);
         info.nops_at_entry = other.nops_at_entry.max(info.nops_at_entry);
         self.align = group.align.or(self.align);

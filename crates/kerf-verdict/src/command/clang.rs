@@ -24,12 +24,10 @@ table! {
             ZerosInData = b"-fno-zero-initialized-in-bss" => "variables that start as zeros go in `.data`",
             ConstructorTables = b"-fno-use-init-array" => "constructors go in `.ctors`, and destructors in `.dtors`",
             EmulatedThreadLocals = b"-femulated-tls" => "a thread-local variable is refused",
-            NoWarnings = b"-w" | b"-Wno-attribute-warning" => "the `warning` attribute is silent",
-            Warnings = b"-Wattribute-warning" => "the `warning` attribute is reported",
-            FatalWarnings = b"-Werror" => "the `warning` attribute is an error",
-            FatalAttributeWarnings = b"-Werror=attribute-warning" => "the same, whatever `-Werror` says",
-            MildAttributeWarnings = b"-Wno-error=attribute-warning" => "it is no error, whatever `-Werror` says",
-            MildWarnings = b"-Wno-error" => "undoes `-Werror`",
+            StackSizeSection = b"-fstack-size-section" => "`.stack_sizes` lists the size of each frame that does not grow",
+            StackUsageFile = b"-stack-usage-file" => "that file lists the size of each frame",
+            Warnings = b"-w" | b"-Werror" | b"-Werror=" | b"-Wno-error" | b"-Wno-error=" | b"-Wno-attribute-warning"
+                | b"-Wno-frame-larger-than" => "Kerf's two warnings are silent or fatal as clang's would be",
             Llvm = b"-mllvm" => "the next word is judged as a flag of `llc`",
         }
         harmless {
@@ -56,7 +54,6 @@ table! {
             b"-split-dwarf-file" | b"-split-dwarf-output" => NO_SPLIT_DWARF,
             b"-debug-info-macro" | b"-gembed-source"
                 => "Kerf's DWARF has no macros or source text (`-fdebug-macro`, `-gembed-source`)",
-            b"-fstack-size-section" | b"-stack-usage-file" => NO_STACK_SIZES,
             b"-fbasic-block-sections=" | b"-fbasic-block-address-map" => NO_BLOCK_SECTIONS,
             b"-fseparate-named-sections" => "Kerf gives globals that name the same section the same section",
             b"-fforce-dwarf-frame" | b"-fexperimental-call-graph-section" | b"--gsframe" => NO_EXTRA_TABLE,

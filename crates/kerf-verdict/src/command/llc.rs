@@ -17,7 +17,8 @@ table! {
                 | b"-nozero-initialized-in-bss" | b"-use-ctors" | b"-disable-tail-calls" | b"-stackrealign"
                 | b"-disable-simplify-libcalls" | b"-dwarf-version=" | b"-emulated-tls" | b"-fatal-warnings"
                 | b"-no-warn" | b"-stop-after=" | b"-start-after=" | b"-run-pass=" | b"-print-after-all"
-                | b"-verify-machineinstrs" | b"-time-passes" => "see [the command](command.md)",
+                | b"-verify-machineinstrs" | b"-time-passes" | b"-stack-size-section" | b"-stack-usage-file="
+                => "see [the command](command.md)",
         }
         harmless {
             b"-global-isel" | b"-global-isel-abort=" | b"-fast-isel" | b"-regalloc=" | b"-enable-new-pm"
@@ -68,7 +69,6 @@ table! {
             b"-separate-named-sections" => "Kerf gives globals that name the same section the same section",
             b"-split-dwarf-file=" | b"-split-dwarf-output=" => NO_SPLIT_DWARF,
             b"-dwarf64" => "Kerf writes 32-bit DWARF",
-            b"-stack-size-section" | b"-stack-usage-file=" => NO_STACK_SIZES,
             b"-call-graph-section" | b"-force-dwarf-frame-section" | b"-gsframe" | b"-emit-jump-table-sizes-section"
                 => NO_EXTRA_TABLE,
             b"-x86-relax-relocations=false" | b"-relax-elf-relocations=false" => ONLY_RELAXABLE,

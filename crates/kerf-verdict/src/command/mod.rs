@@ -20,7 +20,6 @@ fn find_flag<Effect>(word: &[u8], find: fn(&[u8]) -> Option<Ruling<Effect>>) -> 
 
 const NO_BLOCK_SECTIONS: &str = "Kerf keeps a function in one piece, and writes no map of its blocks";
 const NO_SPLIT_DWARF: &str = "Kerf keeps debug information in the object (`-gsplit-dwarf`)";
-const NO_STACK_SIZES: &str = "Kerf does not list the sizes of frames (`-fstack-size-section`, `-fstack-usage`)";
 const NO_EXTRA_TABLE: &str = "Kerf does not write that section";
 const ONLY_DWARF_EXCEPTIONS: &str = "Kerf unwinds with DWARF tables";
 const ONLY_RELAXABLE: &str = "Kerf always uses the GOT relocations that a linker may relax";

@@ -18,6 +18,7 @@ table! {
             RealignStack = b"stackrealign" => "the function aligns the stack itself",
             ProbeStack = b"probe-stack" => "each page of the frame is touched in turn, by inline code",
             ProbeInterval = b"stack-probe-size" => "sets the most bytes between two probes",
+            FrameLimit = b"warn-stack-size" => "a larger frame is a warning",
             NoJumpTables = b"no-jump-tables" => "a `switch` becomes comparisons",
             NoTailCalls = b"disable-tail-calls" => "only calls that must be tail calls are",
             NoBuiltins = b"no-builtins" | b"no-builtin-*" => "no callee is taken for a function of the C library",
@@ -51,7 +52,6 @@ table! {
             b"stack-protector-buffer-size" => "Kerf guards a buffer of any size",
             b"no-realign-stack" => "it permits locals to be less aligned than they ask to be",
             b"guarded-control-stack" => "each return goes back to its call, as that stack demands",
-            b"warn-stack-size" => "it asks for a remark on large frames, and changes no code",
             b"no-inline-line-tables" => "it only makes debug information smaller",
             b"zero-call-used-regs=skip" | b"function-instrument=xray-never" => "it asks for nothing",
             b"xray-skip-entry" | b"xray-skip-exit" | b"xray-ignore-loops" | b"xray-log-args"
