@@ -89,11 +89,32 @@ fn flags_take_each_of_llcs_spellings() {
 }
 
 #[test]
+fn harmless_flags_change_nothing_and_honoured_ones_do() {
+    let module = "@zero = global i32 0\ndefine void @f() { tail call void @f() ret void }";
+    let session = Session::new(&format!("{MODULE}{module}"));
+    let plain = session.output("-function-sections");
+    let harmless = "-float-abi hard -asm-verbose=false --x86-asm-syntax=att -addrsig -tailcallopt=false -global-isel";
+    assert!(session.output(&format!("-function-sections {harmless}")) == plain);
+    for flag in [
+        "-unique-section-names=0",
+        "-nozero-initialized-in-bss",
+        "-disable-tail-calls",
+        "-stackrealign",
+        "-stack-size-section",
+    ] {
+        assert!(session.output(&format!("-function-sections {flag}")) != plain, "{flag}");
+    }
+}
+
+#[test]
 fn unknown_flags_and_values_are_named() {
     let session = Session::new(MODULE);
     for (arguments, culprit) in [
         ("-frobnicate", "frobnicate"),
         ("-O7", "7"),
+        ("-tailcallopt", "`-tailcallopt` is not supported"),
+        ("--x86-asm-syntax intel", "`-x86-asm-syntax=intel` is not supported"),
+        ("-x86-relax-relocations=0", "`-x86-relax-relocations=0` is not supported"),
         ("-mtriple=vax", "vax"),
         ("-mcpu=z80", "z80"),
         ("-target-abi=ilp32", "ilp32"),
