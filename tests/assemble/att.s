@@ -16,3 +16,11 @@
 	push %rbx
 	call *8(%rax)
 	ret
+
+# x87's implied operands, and the forms that wait.
+	.text
+	faddp; fsubp; fsubrp; fmulp %st(2); fdivp %st(0), %st(3); fadd; fdivr
+	fadd %st(0), %st(0); fmul %st, %st; fld %st; fstp %st; fxch; fcom; fucomp %st(2); fcompp; fucompp
+	fucomi; fcomip %st(1); fucomip %st(2), %st(0); fcmovnbe %st(1), %st
+	fiaddl (%rax); fidivrs 2(%rax); fisttps (%rdi)
+	fstcw (%rsp); fstsw %ax; fnstsw; finit; fclex

@@ -46,7 +46,7 @@ define i256 @soft(i256 %a, i256 %b) "target-features"="+soft-float" { %q = udiv 
 ; lacks: xmm
 define i256 @soft(i256 %a, i256 %b) "target-features"="-sse" { %q = udiv i256 %a, %b ret i256 %q }
 
-; with: avr +movw
+; with: avr +avr25
 ; has: __kerf. | EF_AVR_ARCH_AVR25
 ; lacks: mul r
 define i128 @small(i128 %a, i128 %b) "target-cpu"="attiny85" { %q = udiv i128 %a, %b ret i128 %q }

@@ -25,6 +25,8 @@ const X86_64: Platform = Platform {
     protection_property: None,
     attributes: None,
     preamble: "",
+    large_data: None,
+    constants_in_code: false,
     flash: None,
 };
 const PC32: u32 = 2;

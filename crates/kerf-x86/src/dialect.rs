@@ -64,6 +64,10 @@ const SYNONYMS: [(&str, &[&str]); 16] = [
     ("movsx", &["movsbw", "movsbl", "movsbq", "movswl", "movswq", "movslq"]),
 ];
 
+/// The x87 instructions that are `wait`, and then the one with an `n` after the `f`.
+const WAITING: [&str; 6] = ["fclex", "finit", "fsave", "fstcw", "fstenv", "fstsw"];
+const WAIT: u8 = 0x9b;
+
 /// The mnemonics that one without a size may stand for.
 pub fn sized(mnemonic: &str) -> Vec<String> {
     match SYNONYMS.iter().find(|(own, _)| *own == mnemonic) {
@@ -74,7 +78,7 @@ pub fn sized(mnemonic: &str) -> Vec<String> {
 
 fn respell(statement: &str, is_intel: bool) -> Option<Respelling> {
     let (mut prefix, mut rest) = (Vec::new(), statement);
-    let (mnemonic, operands) = loop {
+    let (mut mnemonic, operands) = loop {
         let (word, after) =
             rest.split_at(rest.find(|letter: char| !letter.is_ascii_alphanumeric()).unwrap_or(rest.len()));
         match PREFIXES.iter().find(|(name, _)| name.eq_ignore_ascii_case(word)) {
@@ -85,6 +89,10 @@ fn respell(statement: &str, is_intel: bool) -> Option<Respelling> {
     };
     if mnemonic.is_empty() {
         return operands.is_empty().then_some(Respelling { prefix, ..Respelling::default() });
+    }
+    if WAITING.contains(&&*mnemonic) {
+        prefix.insert(0, WAIT);
+        mnemonic.insert(1, 'n');
     }
     let (mnemonics, mut operands, is_ordered) =
         if is_intel { intel::translate(&mnemonic, operands)? } else { (sized(&mnemonic), operands.to_owned(), false) };

@@ -2,6 +2,7 @@
 
 use kerf_ir::Addressing;
 use kerf_legalize::Contract;
+use kerf_target::{Convention, Features};
 
 use crate::{machines, on_every_machine};
 
@@ -13,6 +14,15 @@ fn every_cell_has_a_plan(contract: &Contract) {
 }
 
 on_every_machine!(every_cell_has_a_plan);
+
+#[test]
+fn every_cell_has_a_plan_without_float_or_vector_registers() {
+    let (x86, aarch64) = (kerf_x86::TARGET.description, kerf_aarch64::TARGET.description);
+    for (description, features) in [(x86, ""), (x86, "+sse2"), (aarch64, ""), (aarch64, "+fp-armv8")] {
+        let convention = Convention::parse(description.conventions[0].settings, &description.registers).unwrap();
+        every_cell_has_a_plan(&Contract::new(description, description.adjust(Features(0), features), convention));
+    }
+}
 
 #[test]
 fn a_machine_that_cannot_add_is_told_so() {
