@@ -1,11 +1,12 @@
 //! `c/*.c` and `c/*.cpp`: programs that check the platform with `assert`. Clang makes their IR, with the flags of
-//! any `// flags:` line, for the machines of any `// machine:` line.
+//! any `// flags:` line, for the machines of any `// machine:` line. `// image: fixed` leaves out the builds
+//! that are position-independent.
 
 use libtest_mimic::{Failed, Trial};
 use xshell::{Shell, cmd};
 
 use crate::File;
-use crate::machine::{ASSEMBLED, BUILDS, Build, Image, MACHINES, Machine};
+use crate::machine::{ASSEMBLED, BUILDS, Build, FIXED, Image, MACHINES, Machine};
 
 pub fn trials(file: &File) -> Vec<Trial> {
     let trial = |machine: &'static Machine, build: &'static Build| {
@@ -16,10 +17,10 @@ pub fn trials(file: &File) -> Vec<Trial> {
             }
         })
     };
-    file.machines(MACHINES)
-        .into_iter()
-        .flat_map(|machine| BUILDS.iter().chain([&ASSEMBLED]).map(move |build| trial(machine, build)))
-        .collect()
+    let is_fixed = file.directives("image").any(|(_, image)| image == "fixed");
+    let builds: Vec<_> = if is_fixed { FIXED.iter().collect() } else { BUILDS.iter().chain([&ASSEMBLED]).collect() };
+    let machines = file.machines(MACHINES).into_iter();
+    machines.flat_map(|machine| builds.iter().map(move |build| trial(machine, build))).collect()
 }
 
 /// A program's IR, with debug information.

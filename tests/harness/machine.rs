@@ -85,6 +85,7 @@ pub enum Image {
 }
 
 /// One way to build a program.
+#[derive(Clone, Copy)]
 pub struct Build {
     pub name: &'static str,
     pub optimize: bool,
@@ -106,6 +107,14 @@ const PLAIN: Build = Build {
 };
 
 pub const ASSEMBLED: Build = Build { name: "assembled", image: Image::SharedLibrary, is_assembled: true, ..PLAIN };
+
+/// The builds for a program that can only be at a fixed address.
+pub const FIXED: &[Build] = &[
+    Build { image: Image::FixedExecutable, ..PLAIN },
+    Build { name: "O0", optimize: false, image: Image::FixedExecutable, ..PLAIN },
+    Build { image: Image::FixedExecutable, ..ASSEMBLED },
+    BUILDS[2],
+];
 
 pub const BUILDS: &[Build] = &[
     PLAIN,
