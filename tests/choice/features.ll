@@ -72,3 +72,8 @@ define i64 @chosen(i64 %a) "target-features"="+m,+zbb" { %n = call i64 @llvm.ctp
 !llvm.module.flags = !{!0}
 !0 = !{i32 6, !"riscv-isa", !1}
 !1 = !{!"rv64i2p1_m2p0_c2p0_zmmul1p0_zca1p0"}
+
+; with: avr cpu=atmega2560 -mul
+; has: EF_AVR_ARCH_AVR6
+; lacks: mul r
+define i8 @product(i8 %a, i8 %b) { %product = mul i8 %a, %b ret i8 %product }

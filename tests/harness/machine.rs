@@ -65,7 +65,7 @@ const EXTENDED: &[Machine] = &[
     Machine {
         name: "aarch64-scalar",
         features: "-neon,+reserve-x9,+reserve-x18,+reserve-x20",
-        forbidden: &["\tv", " v", " x9", "\tx9", "x18", "w18", "\tx20", " x20"],
+        forbidden: &["\tv", " v", " x9", "\tx9", " x18", "\tx18", "w18", "\tx20", " x20"],
         ..MACHINES[1]
     },
     Machine {

@@ -59,7 +59,7 @@ fn has(features: Features, name: &str) -> bool {
 }
 
 fn platform(features: Features, _convention: &str) -> Platform {
-    let family = FAMILIES.iter().rfind(|(name, _)| has(features, name));
+    let family = FAMILIES.iter().rfind(|(name, _)| has(features, &format!("mode:{name}")));
     Platform {
         machine: 83,
         flags: family.unwrap_or(&FAMILIES[0]).1,

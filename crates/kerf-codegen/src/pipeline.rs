@@ -201,7 +201,7 @@ impl Plan<'_> {
                     kerf_ir::Error::new(taken.position, "this name is that of one of Kerf's own routines").into()
                 );
             }
-            self.variants.adopt(&mut global);
+            self.variants.adopt(&mut global, module.settings.protections);
             global.comdat = Some(module.comdats.len() as u32);
             module.comdats.push(Comdat { name: global.name.clone(), deduplicate: true });
             module.globals.push(global);

@@ -6,7 +6,7 @@ use kerf_ir::CodeModel;
 use kerf_machine::Target;
 use kerf_verdict::machine::FeatureSet;
 
-use crate::machine::{CodeModels, GuardBase};
+use crate::machine::{CodeModels, GuardBase, MODE};
 
 /// An instruction set that Kerf compiles for.
 pub struct Architecture {
@@ -128,7 +128,7 @@ impl Architecture {
 
     /// The features that choose instructions. `docs/verdicts.md` says what becomes of the others.
     pub fn features(&self) -> impl Iterator<Item = &'static str> {
-        self.target.description.features.iter().map(|feature| feature.name).filter(|name| !name.starts_with("mode:"))
+        self.target.description.features.iter().map(|feature| feature.name).filter(|name| !name.starts_with(MODE))
     }
 }
 

@@ -4,7 +4,7 @@ use kerf_ir::{Float, ModuleSettings, ProcessorChoice};
 use kerf_target::{Convention, Feature, Features, RegisterSet};
 use kerf_verdict::machine::{FeatureSet, Floats, Restrictions, features_of};
 
-use super::Machine;
+use super::{MODE, Machine};
 use crate::Options;
 
 /// All that follows from a processor and its features.
@@ -63,7 +63,8 @@ impl Machine {
         let restrictions = named.settle()?;
         let register = |name| description.registers.find(name).expect("a feature reserves a described register");
         let reserved = named.reserved_registers().map(register).collect();
-        let features = self.described_features(&named);
+        let modes = self.feature_names(processor).filter(|name| name.starts_with(MODE));
+        let features = modes.fold(self.described_features(&named), |features, mode| description.adjust(features, mode));
         Ok(FeatureChoice { features, named: Some(named), restrictions, reserved, is_float_explicit: false })
     }
 

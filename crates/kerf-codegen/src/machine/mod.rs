@@ -17,6 +17,9 @@ pub(crate) use variants::Variants;
 
 use crate::{Architecture, Error, Options, architectures};
 
+/// Starts the name of a mode: a feature of a description that is none of LLVM's, and that no user can set.
+pub(crate) const MODE: &str = "mode:";
+
 /// An architecture with its triple.
 pub(crate) struct Machine {
     pub triple: String,

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use kerf_emit::{Code, Platform};
 use kerf_ir::{
-    CodeModel, FunctionFlags, FunctionInfo, Global, GlobalKind, LargeData, Module, ProcessorChoice, RelocationModel,
+    CodeModel, FunctionFlags, FunctionInfo, Global, GlobalKind, LargeData, Module, ProcessorChoice, Protections,
+    RelocationModel,
 };
 use kerf_legalize::Contract;
 use kerf_machine::Subtarget;
@@ -67,7 +68,7 @@ impl Variants {
         let platform = Platform::default();
         let mut variants = Self { platform, code_model, distinct: vec![default], by_key: BTreeMap::new() };
         for global in &module.globals {
-            if let Some(info) = global.function().filter(|info| info.has_body) {
+            if let Some(info) = global.function().filter(|_| global.is_defined()) {
                 variants.add(Key::of(info), &maker).map_err(|message| {
                     kerf_ir::Error::new(global.position, format!("{message}, in `{}`", global.name.escape_ascii()))
                 })?;
@@ -138,13 +139,16 @@ impl Variants {
     }
 
     /// Gives one of Kerf's own routines the attributes of the functions that call it by that name.
-    pub fn adopt(&self, routine: &mut Global) {
+    pub fn adopt(&self, routine: &mut Global, protections: Protections) {
         let suffix = |index: usize| self.distinct[index].contract.routine_suffix();
         let callers = self.by_key.iter().filter(|&(_, &index)| routine.name.ends_with(suffix(index).as_bytes()));
         let caller = callers.max_by_key(|&(_, &index)| suffix(index).len());
         if let (Some((key, _)), GlobalKind::Function(info)) = (caller, &mut routine.kind) {
             info.processor = key.processor;
             info.flags.set(FunctionFlags::NO_IMPLICIT_FLOAT, key.no_implicit_float);
+            // The large model calls it through a register.
+            let is_marked = self.code_model == CodeModel::Large && protections.contains(Protections::BRANCHES);
+            info.flags.set(FunctionFlags::MARK_BRANCH_TARGETS, is_marked);
         }
     }
 }
@@ -178,7 +182,7 @@ impl Maker<'_> {
         Ok(choice)
     }
 
-    /// Adds the modes: features of a description that say what code is for, not what the processor has.
+    /// Adds the [modes](super::MODE) that say what the code is for.
     fn with_modes(&self, choice: &FeatureChoice) -> Features {
         let modes = [
             self.machine.environment.system.flush_mode,
@@ -221,9 +225,9 @@ impl Maker<'_> {
             (choice.restrictions.floats == Floats::Soft).then(|| "soft".to_owned()),
             choice.is_float_explicit.then(|| "explicit".to_owned()),
             self.module.settings.stack_align.map(|align| format!("stack{}", align.bytes())),
-            (self.code_model == CodeModel::Tiny).then(|| "tiny".to_owned()),
+            matches!(self.code_model, CodeModel::Tiny | CodeModel::Large).then(|| self.code_model.name().to_owned()),
         ];
         let words = added.chain(removed.map(|name| format!("no_{name}"))).chain(others.into_iter().flatten());
-        words.map(|word| format!(".{}", word.replace(['-', '.'], "_"))).collect()
+        words.map(|word| format!(".{}", word.replace(['-', '.', ':'], "_"))).collect()
     }
 }

@@ -28,16 +28,15 @@ const ROWS: &[Row] = &[
     },
 ];
 
-/// No family implies `break`, which the oldest chips of each lack.
 const IMPLICATIONS: &[Implication] = &[
     ("avr1", "avr0 lpm memmappedregs"),
     ("avr2", "addsubiw avr1 ijmpcall sram"),
-    ("avr25", "avr2 lpmx movw spm"),
+    ("avr25", "avr2 break lpmx movw spm"),
     ("avr3", "avr2 jmpcall"),
     ("avr31", "avr3 elpm"),
-    ("avr35", "avr3 lpmx movw spm"),
-    ("avr4", "avr2 lpmx movw mul spm"),
-    ("avr5", "avr3 lpmx movw mul spm"),
+    ("avr35", "avr3 break lpmx movw spm"),
+    ("avr4", "avr2 break lpmx movw mul spm"),
+    ("avr5", "avr3 break lpmx movw mul spm"),
     ("avr51", "avr5 elpm elpmx"),
     ("avr6", "avr51 eijmpcall"),
     (

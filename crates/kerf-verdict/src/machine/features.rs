@@ -105,9 +105,9 @@ impl PartialEq for FeatureSet {
 }
 
 impl FeatureSet {
-    /// No features.
+    /// Only the features without which Kerf makes no code.
     pub fn new(table: &'static FeatureTable) -> Self {
-        Self { table, on: BTreeSet::new() }
+        Self { table, on: table.essentials.split_terminator(' ').collect() }
     }
 
     /// Whether a feature is on.

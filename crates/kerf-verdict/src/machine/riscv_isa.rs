@@ -13,11 +13,14 @@ const VERSIONS: [(&str, &str); 3] =
 /// Parts of an extension that got names of their own later. The whole implies them, and older assemblers reject them.
 const PARTS: [(&str, &str); 3] = [("a", "zaamo zalrsc"), ("c", "zca zcd zcf"), ("m", "zmmul")];
 
+/// The vendors whose extensions all have version 1.0.
+const VENDORS: [&str; 4] = ["xcv", "xsifive", "xthead", "xventana"];
+
 fn lists(names: &str, name: &str) -> bool {
     names.split(' ').any(|listed| listed == name)
 }
 
-/// The place of a standard extension in an architecture's name. Any other feature has none.
+/// The place of an extension in an architecture's name. Any other feature has none.
 fn rank(name: &str) -> Option<(u8, usize)> {
     let letter = |index| LETTERS.find(name.get(index..=index)?);
     match name.as_bytes() {
@@ -25,12 +28,13 @@ fn rank(name: &str) -> Option<(u8, usize)> {
         _ if name.contains('-') || name == "sifive7" => None,
         [b'z', ..] => Some((1, letter(1)?)),
         [b's', ..] => Some((2, 0)),
+        _ if VENDORS.iter().any(|vendor| name.starts_with(vendor)) => Some((3, 0)),
         _ => None,
     }
 }
 
 impl FeatureSet {
-    /// The standard RISC-V extensions among these features, in the order in which a name lists them.
+    /// The RISC-V extensions among these features, in the order in which a name lists them.
     pub fn riscv_extensions(&self) -> Vec<&'static str> {
         let is_part = |name| PARTS.iter().any(|&(whole, parts)| self.has(whole) && lists(parts, name));
         let named = self.iter().chain(["i"]).filter(|name| !is_part(name));
