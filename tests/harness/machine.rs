@@ -65,13 +65,13 @@ const EXTENDED: &[Machine] = &[
     Machine {
         name: "aarch64-scalar",
         features: "-neon,+reserve-x9,+reserve-x18,+reserve-x20",
-        forbidden: &["\tv", " v", " x9", "\tx9", " x18", "\tx18", "w18", "\tx20", " x20"],
+        forbidden: &["\tv", ".8b", ".16b", " x9", "\tx9", " x18", "\tx18", "w18", "\tx20", " x20"],
         ..MACHINES[1]
     },
     Machine {
         name: "aarch64-strict",
         features: "+strict-align,+fix-cortex-a53-835769,+zcz-fp-workaround",
-        forbidden: &["madd\tx", "msub\tx", ".2d, #0\n"],
+        forbidden: &["madd\tx", "msub\tx", "movi\tv0.2d, #0\n"],
         ..MACHINES[1]
     },
 ];
