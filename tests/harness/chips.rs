@@ -39,7 +39,7 @@ fn check(chip: &str, simulated: &str, optimize: bool) -> Outcome {
         ["chips.c", "avr.c"].map(|name| Path::new(env!("CARGO_MANIFEST_DIR")).join("boards").join(name));
     let flags = ["--target=avr", "-Os", "-isystem", "/usr/lib/avr/include", "-S", "-emit-llvm"];
     let module = cmd!(shell, "clang-22 {flags...} -mmcu={chip} {source} -o -").read()?;
-    let options = Options { processor: Some(chip.into()), optimize, verify: true, ..Options::default() };
+    let options = Options { optimize, verify: true, ..Options::default() };
     let compile = |format| crate::compile(module.as_bytes(), &Options { format, ..options.clone() });
     shell.write_file("chips.s", compile(Format::Assembly)?)?;
     cmd!(shell, "llvm-mc-22 -triple=avr -mcpu={chip} -filetype=null chips.s").quiet().run()?;

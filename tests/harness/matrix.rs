@@ -4,7 +4,7 @@
 use fastrand::Rng;
 use kerf_codegen::{Format, Options};
 use kerf_ir::interpret::{Datum, Interpreter, Stop};
-use kerf_ir::{Align, Block, FunctionText, GlobalId, Inst, Op, Program, Reduction, Type};
+use kerf_ir::{Align, Block, Flags, FunctionText, GlobalId, Inst, Op, Program, Reduction, Type};
 use libtest_mimic::Trial;
 use xshell::{Shell, cmd};
 
@@ -41,6 +41,13 @@ fn is_exact(op: Op) -> bool {
     !(Op::Sin..=Op::PowI).contains(&op) && op != Op::FMulAdd
 }
 
+/// Whether LLVM has a constrained form of an operation.
+fn has_strict_form(op: Op) -> bool {
+    use Op::*;
+    matches!(op, FCmp | FpTrunc | FpExt | FpToUi | FpToSi | Sqrt | Fma)
+        || [UiToFp..=FRem, MinNum..=Maximum, Floor..=RoundEven].iter().any(|ops| ops.contains(&op))
+}
+
 /// Whether the machine may choose the order in which an instruction rounds.
 fn is_unordered(inst: &Inst) -> bool {
     inst.op == Op::Reduce && [Reduction::FAdd, Reduction::FMul].iter().any(|&kind| inst.form == kind as u8)
@@ -53,8 +60,11 @@ fn check(machine: &Machine, optimize: bool) -> Outcome {
     for &op in Op::ALL.iter().filter(|&&op| generate::is_self_contained(op) && is_exact(op)) {
         for seed in 0..CASES * rounds {
             let mut rng = Rng::with_seed((2 * seed + u64::from(optimize)) << 8 | op as u64);
-            let body = generate::function(&mut rng, op, Type::I64, vscale > 1);
+            let mut body = generate::function(&mut rng, op, Type::I64, vscale > 1);
             let is_extended = body.insts.iter().any(|inst| inst.ty.element() == Type::F80);
+            if seed % 2 == 1 && has_strict_form(op) && !is_extended {
+                body.insts.iter_mut().filter(|inst| inst.op == op).for_each(|inst| inst.flags |= Flags::VOLATILE);
+            }
             let is_too_long =
                 body.params(Block::ENTRY).any(|param| u64::from(body.ty(param).bytes() * vscale) > STRIDE);
             // The system's libgcc takes floats in float registers.

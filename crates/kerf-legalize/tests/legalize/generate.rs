@@ -18,7 +18,7 @@ const MAX_VECTOR_WORDS: u32 = 10;
 
 pub fn needs_libm(op: Op) -> bool {
     use Op::*;
-    matches!(op, FRem | Sqrt | Fma | RoundToInt | RintToInt)
+    matches!(op, FRem | Sqrt | RoundToInt | RintToInt)
         || (Floor..=RoundEven).contains(&op)
         || (Sin..=Modf).contains(&op)
 }
