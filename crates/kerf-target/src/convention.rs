@@ -2,7 +2,7 @@
 
 use kerf_ir::{Align, Register};
 
-use crate::setting::{number, register, registers};
+use crate::setting::{alignment, width, number, register, registers};
 use crate::{Clobbers, Platform, RegisterFile, RegisterSet, Requirement};
 
 /// One line of a convention: a key and its words.
@@ -200,8 +200,8 @@ impl Convention {
             }
             ("saves_all", []) => self.saves_all = true,
             ("lost_in_calls", _) => self.lost_in_calls = registers(words, file)?,
-            ("stack_alignment", [bytes]) => self.stack_alignment = number(bytes)?,
-            ("least_stack_alignment", [bytes]) => self.least_stack_alignment = Some(number(bytes)?),
+            ("stack_alignment", [bytes]) => self.stack_alignment = alignment(bytes)?,
+            ("least_stack_alignment", [bytes]) => self.least_stack_alignment = Some(alignment(bytes)?),
             ("home_area", [bytes]) => self.home_area = number::<u16>(bytes)?.into(),
             ("callee_pops", []) => self.callee_pops = true,
             ("shared_turns", []) => self.shared_turns = true,
@@ -218,22 +218,22 @@ impl Convention {
                 self.arguments.floats = registers(words, file)?;
                 self.arguments.vectors = self.arguments.floats.clone();
             }
-            ("extend_arguments", [bits]) => self.arguments.extend_to = number(bits)?,
+            ("extend_arguments", [bits]) => self.arguments.extend_to = width(bits)?,
             ("integer_results", _) => self.results.integers = registers(words, file)?,
             ("float_results", _) => self.results.floats = registers(words, file)?,
             ("vector_results", _) => self.results.vectors = registers(words, file)?,
             ("extended_results", _) => self.results.extended = registers(words, file)?,
-            ("extend_results", [bits]) => self.results.extend_to = number(bits)?,
-            ("unsplit_integer", [bits]) => self.unsplit_integer = Some(number(bits)?),
+            ("extend_results", [bits]) => self.results.extend_to = width(bits)?,
+            ("unsplit_integer", [bits]) => self.unsplit_integer = Some(width(bits)?),
             ("even_pairs", ["all"]) => self.even_pairs = Some(Scope::All),
             ("even_pairs", ["unnamed"]) => self.even_pairs = Some(Scope::Unnamed),
             ("word_pieces", []) => self.word_pieces = true,
             ("promotes_vectors", []) => self.promotes_vectors = true,
             ("boxes_halves", []) => self.boxes_halves = true,
             ("whole_arrays", []) => self.whole_arrays = true,
-            ("by_reference_above", [count]) => self.by_reference_above = Some(number(count)?),
-            ("widest_float", [bits]) => self.widest_float = Some(number(bits)?),
-            ("most_results", [count]) => self.most_results = Some(number(count)?),
+            ("by_reference_above", [count]) => self.by_reference_above = Some(number::<u16>(count)?.into()),
+            ("widest_float", [bits]) => self.widest_float = Some(width(bits)?),
+            ("most_results", [count]) => self.most_results = Some(number::<u16>(count)?.into()),
             ("result_pointer", [name]) => self.result_pointer = Some(register(name, file)?),
             ("variadic", ["two_areas"]) => self.variadic = Variadic::TwoAreas,
             ("variadic", ["below_stack"]) => self.variadic = Variadic::BelowStack,

@@ -19,3 +19,15 @@ pub(crate) fn registers(names: &[&str], file: &RegisterFile) -> Result<Vec<Regis
 pub(crate) fn number<T: std::str::FromStr>(word: &str) -> Result<T, String> {
     word.parse().map_err(|_| format!("`{word}` is not a number in range"))
 }
+
+/// A number of bytes that a stack can be aligned to.
+pub(crate) fn alignment(word: &str) -> Result<u32, String> {
+    let bytes = word.parse().ok().filter(|bytes: &u16| bytes.is_power_of_two());
+    bytes.map(u32::from).ok_or_else(|| format!("an alignment is a power of two up to 32768, not `{word}`"))
+}
+
+/// The number of bits in a scalar.
+pub(crate) fn width(word: &str) -> Result<u32, String> {
+    let bits = word.parse().ok().filter(|bits| (1..=128).contains(bits));
+    bits.ok_or_else(|| format!("a width is from 1 to 128 bits, not `{word}`"))
+}
