@@ -11,6 +11,7 @@ pub static DIALECT: Dialect = Dialect {
     separator: b'$',
     word_bytes: 2,
     branch_dot: 2,
+    checks_features: true,
     data_specifiers: &[("pm({})", 2, 5), ("gs({})", 2, 5), ("lo8({})", 1, 27), ("hi8({})", 1, 28)],
     functions: &[
         ("lo8", |number| number & 255),

@@ -18,10 +18,11 @@ pub(crate) fn of_module(
     output: &Output,
     functions: &[CompiledFunction],
     variants: &Variants,
+    machine: &Machine,
 ) -> Result<ObjectFile<'static>, Error> {
     let mut text = Vec::new();
     output.write_text(functions, &mut text)?;
-    kerf_asm::assemble(&text, variants.assembler_settings(true)).map_err(|error| {
+    kerf_asm::assemble(&text, variants.assembler_settings(!variants.is_for_one_chip(machine))).map_err(|error| {
         let own = output.module.assembly.as_ref().map(|&(_, position)| position);
         let position = statement_around(&text, error.position).or(own).unwrap_or_default();
         let message = format!("{error}\nThe assembly is:\n{}", Excerpt::new(&text, error.position));

@@ -51,7 +51,9 @@ pub(crate) fn run(
                 Contents::Code { module, functions, platform: variants.platform.clone() }
             } else {
                 let output = output(&module, &variants.platform, options);
-                Contents::File(times.measure(Stage::Emit, || assembly::of_module(&output, &functions, &variants))?)
+                Contents::File(
+                    times.measure(Stage::Emit, || assembly::of_module(&output, &functions, &variants, &machine))?,
+                )
             }
         }
     };

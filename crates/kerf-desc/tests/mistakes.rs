@@ -52,3 +52,12 @@ fn each_mistake_has_its_message_and_line() {
         assert!(message.contains(expected) && message.contains("toy.kerf:11:") && message.contains('^'), "{message}");
     }
 }
+
+#[test]
+fn a_number_that_a_convention_cannot_use_is_named() {
+    for setting in ["libgcc_integers 2147483647", "unsplit_integer 0", "extend_results 65536", "stack_alignment 3"] {
+        let message = outcome(&format!("{MACHINE}convention toy {{\n    {setting}\n}}\n")).unwrap_err();
+        let (_, number) = setting.split_once(' ').unwrap();
+        assert!(message.contains(&format!("not `{number}`")), "{message}");
+    }
+}

@@ -97,7 +97,8 @@ impl Subtarget {
         let file = &self.target.description.registers;
         let is_allocated = |register| {
             let (units, kept) = (file.register(register).units, self.reserved | self.role_units(FrameRole::Pointer));
-            units.overlaps(self.allocatable & !kept)
+            let scratch = self.role_units(FrameRole::Scratch) | self.role_units(FrameRole::OtherScratch);
+            units.overlaps((self.allocatable | scratch) & !kept)
         };
         let name = function.register_names.iter().find(|name| file.find(name).is_some_and(is_allocated))?;
         Some(format!("has a register variable in `{name}`, which is not reserved (`-ffixed-{name}`)"))

@@ -2,7 +2,7 @@
 
 use kerf_ir::{Align, Register};
 
-use crate::setting::{alignment, width, number, register, registers};
+use crate::setting::{alignment, number, register, registers, width};
 use crate::{Clobbers, Platform, RegisterFile, RegisterSet, Requirement};
 
 /// One line of a convention: a key and its words.

@@ -133,6 +133,12 @@ impl Variants {
         kerf_asm::Settings { target, platform: self.platform.clone(), features, takes_all }
     }
 
+    /// Whether the whole module is for one chip: its functions agree, and the machine has no extensions to declare.
+    pub fn is_for_one_chip(&self, machine: &Machine) -> bool {
+        let mut each = self.used().map(|variant| variant.subtarget.features);
+        machine.architecture.extensions.is_none() && each.next().is_some_and(|first| each.all(|other| other == first))
+    }
+
     pub fn of(&self, function: &Global) -> &Variant {
         let index = function.function().and_then(|info| self.by_key.get(&Key::of(info)));
         &self.distinct[index.copied().unwrap_or(0)]

@@ -96,6 +96,10 @@ impl Lowering<'_> {
     fn push_passings(&mut self, ty: Ty, attributes: &ValueAttributes) -> Result<()> {
         if let Some(object) = attributes.by_value {
             self.expect_address(ty)?;
+            // The copy is on the stack, which is neither in a segment nor in a memory for programs.
+            if ty.space() > u8::MAX.into() || ty.space() != 0 && self.types.layout.program_space != 0 {
+                return self.fail(format_args!("a `byval` argument cannot be in address space {}", ty.space()));
+            }
             let footprint = self.types.sized(object, self.position)?;
             let Ok(size) = i32::try_from(footprint.size) else {
                 return self.fail("a `byval` object is smaller than 2 GiB");
