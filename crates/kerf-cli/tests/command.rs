@@ -79,7 +79,7 @@ fn outputs_are_named_as_llc_names_them() {
 #[test]
 fn flags_take_each_of_llcs_spellings() {
     let session = Session::new(MODULE);
-    let expected = session.text("-O0 -function-sections -frame-pointer=all -mattr=-sse3,+frobnicate");
+    let expected = session.text("-O0 -function-sections -frame-pointer=all -mattr=-sse3,+cx8");
     assert!(expected.contains(".text.seven") && expected.contains("%rbp"));
     assert_eq!(session.text("--O=0 --function-sections=true --frame-pointer all -mattr -sse3 -j 1"), expected);
     assert_eq!(session.text("-O3 -O0 -function-sections=1 -frame-pointer all -march=x86-64 -j2 -"), expected);

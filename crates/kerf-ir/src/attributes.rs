@@ -69,9 +69,11 @@ bitflags::bitflags! {
         /// `noimplicitfloat`: it uses float and vector registers only for values of those types.
         const NO_IMPLICIT_FLOAT = 1 << 27;
         /// `nobuiltin` or `no-builtins`: neither it nor what it calls is taken for a function of the C library.
-        const NO_BUILTIN = 1 << 40;
+        const NO_BUILTIN = 1 << 28;
         /// Its convention uses or keeps registers that a lazy binder overwrites, so it must be bound at once.
-        const VARIANT_CONVENTION = 1 << 41;
+        const VARIANT_CONVENTION = 1 << 29;
+        /// `frame-pointer` is `non-leaf` or `reserved`: even without a frame pointer, its register holds nothing else.
+        const RESERVE_FRAME_POINTER = 1 << 30;
     }
 }
 

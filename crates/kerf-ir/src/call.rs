@@ -47,6 +47,18 @@ impl CallingConvention {
         }
     }
 
+    /// What a message calls it: as LLVM IR spells it, and as C does if that differs.
+    pub fn as_written(self) -> String {
+        match self {
+            Self::Microsoft => "`win64cc` (C's `ms_abi`)".into(),
+            Self::Interrupt | Self::X86Interrupt => format!("`{}` (C's `interrupt`)", self.name()),
+            Self::Signal => "`avr_signalcc` (C's `signal`)".into(),
+            Self::MachineInterrupt => "`\"interrupt\"=\"machine\"`".into(),
+            Self::SupervisorInterrupt => "`\"interrupt\"=\"supervisor\"`".into(),
+            _ => format!("`{}`", self.name()),
+        }
+    }
+
     /// Whether it passes or keeps values in registers that the usual convention lets a dynamic linker overwrite.
     pub fn defies_lazy_binding(self) -> bool {
         matches!(self, Self::PreserveMost | Self::PreserveAll | Self::PreserveNone | Self::Vector | Self::Scalable)

@@ -48,7 +48,9 @@ impl<'a> Unit<'a> {
         let out = gimli::write::Unit::new(encoding, lines);
         let mut unit = Self { output, nodes, symbols, dwarf, out, directory, files, entries, origins, undescribed };
         let root = unit.out.root();
-        unit.set_text(root, DW_AT_producer, node.text(Field::Producer));
+        // A unit's flags are the command line, if that was to be recorded.
+        let producer = [node.text(Field::Producer), node.text(Field::Flags)].join(&b' ');
+        unit.set_text(root, DW_AT_producer, producer.trim_ascii_end());
         unit.set(root, DW_AT_language, AttributeValue::Data2(node.number(Field::Language) as u16));
         unit.set_text(root, DW_AT_name, name);
         unit.set_text(root, DW_AT_comp_dir, directory);

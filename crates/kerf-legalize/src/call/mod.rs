@@ -143,9 +143,9 @@ pub(crate) fn start(b: &Builder<'_>, site: &Site<'_>, op: Op, edges: &[Edge]) ->
 fn check_convention(b: &Builder<'_>, signature: Signature, position: Option<Position>) {
     let (conventions, name) = (&b.contract.conventions, signature.convention);
     let problem = if !conventions.has(name) {
-        format!("{} has no calling convention `{}`", b.contract.description.name, name.name())
+        format!("{} has no calling convention {}", b.contract.description.name, name.as_written())
     } else if signature.variadic_after.is_some() && conventions.get(name).variadic == Variadic::None {
-        format!("a variadic function cannot have the calling convention `{}`", name.name())
+        format!("a variadic function cannot have the calling convention {}", name.as_written())
     } else if position.is_some() && conventions.get(name).interrupt_frame {
         format!("a function with the calling convention `{}` cannot be called", name.name())
     } else {

@@ -132,7 +132,9 @@ impl Needs {
     /// The units that the frame keeps from the allocator. Where only the frame pointer reaches slots, it is always
     /// among them, since whether the function spills is not yet known.
     pub(crate) fn reserved(&self, subtarget: &Subtarget) -> RegisterSet {
-        let is_reserved = self.has_frame_pointer() || !subtarget.frame.is_stack_a_base();
+        let is_reserved = self.has_frame_pointer()
+            || self.flags.contains(FunctionFlags::RESERVE_FRAME_POINTER)
+            || !subtarget.frame.is_stack_a_base();
         if is_reserved { subtarget.role_units(FrameRole::Pointer) } else { RegisterSet::EMPTY }
     }
 }

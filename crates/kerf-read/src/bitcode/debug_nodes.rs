@@ -46,7 +46,7 @@ fn layout(code: u64) -> Option<(Kind, &'static [Operand])> {
         ]),
         metadata::FUNCTION_TYPE => (Kind::FunctionType, &[Number(Flags), Link(Types)]),
         metadata::UNIT => (Kind::Unit, &[
-            Number(Language), Link(File), Link(Producer), Skip, Skip, Skip, Skip, Number(Emission),
+            Number(Language), Link(File), Link(Producer), Skip, Link(Flags), Skip, Skip, Number(Emission),
             Link(Enumerations), Link(RetainedTypes), Skip, Link(Globals), Link(Imports),
         ]),
         metadata::FUNCTION => (Kind::Function, &[

@@ -107,11 +107,15 @@ impl FunctionAttributes {
         let (info, is_on) = (&mut self.info, value != b"false");
         let number = || str::from_utf8(value).ok()?.parse::<u32>().ok();
         match (kind, value) {
-            (FramePointer, b"all" | b"reserved") => info.frame_pointer = Some(self::FramePointer::All),
-            (FramePointer, b"non-leaf" | b"non-leaf-no-reserve") => {
-                info.frame_pointer = Some(self::FramePointer::NonLeaf)
+            (FramePointer, _) => {
+                info.flags.set(FunctionFlags::RESERVE_FRAME_POINTER, matches!(value, b"non-leaf" | b"reserved"));
+                info.frame_pointer = Some(match value {
+                    b"all" => self::FramePointer::All,
+                    b"non-leaf" | b"non-leaf-no-reserve" => self::FramePointer::NonLeaf,
+                    b"none" | b"reserved" => self::FramePointer::None,
+                    _ => return None,
+                });
             }
-            (FramePointer, b"none") => info.frame_pointer = Some(self::FramePointer::None),
             (RealignStack, _) => info.flags.set(FunctionFlags::REALIGN_STACK, is_on),
             (ProbeStack, _) => info.flags |= FunctionFlags::PROBE_STACK,
             (ProbeInterval, _) => info.probe_interval = Some(number()?),
@@ -137,7 +141,7 @@ impl FunctionAttributes {
             (NopsBefore, _) => info.nops_before = number()?.try_into().ok()?,
             (CallFentry, _) => info.flags.set(FunctionFlags::CALL_FENTRY, is_on),
             (SoftFloat, b"false") | (EntryHook | ExitHook, b"") => return Some(()),
-            (FramePointer | Interrupt | SignReturn | SigningKey, _) => return None,
+            (Interrupt | SignReturn | SigningKey, _) => return None,
             (Processor | Features | SoftFloat | EntryHook | ExitHook | CallIsError | CallIsWarning, _) => {}
             (TextSection | ZeroSection | DataSection | ReadOnlySection | RelocatedSection, _) => {}
         }

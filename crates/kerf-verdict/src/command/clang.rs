@@ -39,7 +39,7 @@ table! {
                 => PERMISSION,
             b"-tune-cpu" | b"-falign-loops=" | b"-fsplit-machine-functions" | b"-fpartition-static-data-sections" => SPEED,
             b"-debugger-tuning=" | b"-gstrict-dwarf" | b"-gkey-instructions" | b"-fno-dwarf-directory-asm"
-                | b"-gpubnames" | b"-ggnu-pubnames" | b"--compress-debug-sections=" | b"-fdebug-ranges-base-address"
+                | b"-gpubnames" | b"--compress-debug-sections=" | b"-fdebug-ranges-base-address"
                 => SAME_DEBUG_INFORMATION,
             b"-mrelax-all" | b"--crel" | b"-mmapsyms=" | b"-fbinutils-version=" | b"-no-integrated-as"
                 | b"-msave-temp-labels" => SAME_OBJECT,
@@ -54,6 +54,7 @@ table! {
             b"-split-dwarf-file" | b"-split-dwarf-output" => NO_SPLIT_DWARF,
             b"-debug-info-macro" | b"-gembed-source"
                 => "Kerf's DWARF has no macros or source text (`-fdebug-macro`, `-gembed-source`)",
+            b"-ggnu-pubnames" => "Kerf does not write the lists from which a linker makes `.gdb_index`",
             b"-fbasic-block-sections=" | b"-fbasic-block-address-map" => NO_BLOCK_SECTIONS,
             b"-fseparate-named-sections" => "Kerf gives globals that name the same section the same section",
             b"-fforce-dwarf-frame" | b"-fexperimental-call-graph-section" | b"--gsframe" => NO_EXTRA_TABLE,

@@ -14,7 +14,7 @@ table! {
             Processor = b"target-cpu" => "chooses the function's processor",
             Features = b"target-features" => "adds and removes features",
             SoftFloat = b"use-soft-float" => "adds the feature `soft-float`",
-            FramePointer = b"frame-pointer" => "keeps a frame pointer; `reserved` keeps one as `all` does",
+            FramePointer = b"frame-pointer" => "keeps a frame pointer, or at least its register free of other values",
             RealignStack = b"stackrealign" => "the function aligns the stack itself",
             ProbeStack = b"probe-stack" => "each page of the frame is touched in turn, by inline code",
             ProbeInterval = b"stack-probe-size" => "sets the most bytes between two probes",
