@@ -40,3 +40,5 @@ near:
 	.byte 9
 	.previous
 far:	ret
+	.ident "one"
+	.ident "two"

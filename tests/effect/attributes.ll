@@ -70,10 +70,9 @@ define void @g() «"stackrealign"» { call void @f() ret void }
 define void @h() «"disable-tail-calls"="true"» { tail call void @f() ret void }
 define void @i() «"no_caller_saved_registers"» { call void asm sideeffect "", "~{rcx}"() ret void }
 
-define void @f(ptr %p) «"frame-pointer"="reserved"» {
-  %busy = call i64 asm sideeffect "", "=r,~{rax},~{rcx},~{rdx},~{rsi},~{rdi},~{r8},~{r9},~{r10},~{r11},~{rbx},~{r12},~{r13},~{r14}"()
-  call void asm sideeffect "", "r,r,~{rax},~{rcx},~{rdx},~{rsi},~{rdi},~{r8},~{r9},~{r10},~{r11},~{rbx},~{r12},~{r13}"(i64 %busy, ptr %p)
-  ret void
+define i64 @f(i64 %x) «"frame-pointer"="reserved"» {
+  call void asm sideeffect "", "~{rax},~{rbx},~{rcx},~{rdx},~{rsi},~{rdi},~{r8},~{r9},~{r10},~{r11},~{r12},~{r13},~{r14},~{r15}"()
+  ret i64 %x
 }
 
 define void @f() «"probe-stack"="inline-asm"» «"stack-probe-size"="1024"» {

@@ -133,7 +133,9 @@ fn refusals_name_what_is_refused() -> Outcome {
     let function = |header: &str, body: &str| {
         format!("declare void @g() define void @f() {header} {{ {body} ret void }} !0 = !{{i32 1}}")
     };
-    let spellings: [(Table, &dyn Fn(&str) -> String); 8] = [
+    /// Writes a module that has a name of some table.
+    type Spelling<'a> = &'a dyn Fn(&str) -> String;
+    let spellings: [(Table, Spelling); 8] = [
         (Attribute::TABLE, &|name| match name {
             "inalloca" | "preallocated" => format!("declare void @f(ptr {name}(i32))"),
             _ => with_attribute(name),

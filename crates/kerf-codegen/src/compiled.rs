@@ -8,6 +8,7 @@ use kerf_ir::{Module, Position, Program};
 
 use crate::{Error, Format, Options, Stage, Times, Warning};
 
+#[expect(clippy::large_enum_variant, reason = "there is one for a whole module")]
 pub(crate) enum Contents {
     Code {
         module: Module,

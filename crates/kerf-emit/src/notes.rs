@@ -1,7 +1,7 @@
 //! The sections in which an object speaks to linkers and loaders: its GNU properties, and its lists of strings.
 
 use kerf_ir::{Align, Error, Position, ToolList};
-use object::elf::{self, SectionFlags};
+use object::elf;
 
 use crate::Output;
 use crate::elf::SHT_LLVM_LINKER_OPTIONS;
@@ -15,6 +15,8 @@ pub(crate) struct Note {
     pub section: Section,
     pub align: Align,
     pub bytes: Vec<u8>,
+    /// Whether it is `.comment`, which assembly text fills with `.ident`.
+    pub is_comment: bool,
 }
 
 pub(crate) fn notes(output: &Output) -> Result<Vec<Note>, Error> {
@@ -39,28 +41,28 @@ fn protections(output: &Output) -> Result<Option<Note>, Error> {
     let owner = b"GNU\0";
     let header = [owner.len() as u32, description.len() as u32, elf::NT_GNU_PROPERTY_TYPE_0.0].map(encode).concat();
     let section = Section { is_unique: false, ..Section::called(b".note.gnu.property") };
-    Ok(Some(Note { section, align, bytes: [&header[..], owner, &description].concat() }))
+    Ok(Some(Note { section, align, bytes: [&header[..], owner, &description].concat(), is_comment: false }))
 }
 
 fn strings(output: &Output, list: ToolList) -> Option<Note> {
     let entries = output.module.tool_strings.iter().filter(|(owner, _)| *owner == list);
     let mut strings: Vec<&[u8]> = entries.map(|(_, string)| &**string).collect();
     strings.first()?;
-    let merged = SectionFlags(elf::SHF_MERGE.0 | elf::SHF_STRINGS.0);
-    let (name, ty, flags) = match list {
-        ToolList::Libraries => (".deplibs", elf::SHT_LLVM_DEPENDENT_LIBRARIES, merged),
-        ToolList::LinkerOptions => (".linker-options", SHT_LLVM_LINKER_OPTIONS, elf::SHF_EXCLUDE),
-        ToolList::CommandLines => (".GCC.command.line", elf::SHT_PROGBITS, merged),
-        ToolList::Producers => (".comment", elf::SHT_PROGBITS, merged),
+    let section = match list {
+        ToolList::Libraries => Section { ty: elf::SHT_LLVM_DEPENDENT_LIBRARIES, ..Section::of_strings(b".deplibs") },
+        ToolList::LinkerOptions => {
+            let (ty, flags) = (SHT_LLVM_LINKER_OPTIONS, elf::SHF_EXCLUDE);
+            Section { ty, flags, entry_size: 0, ..Section::of_strings(b".linker-options") }
+        }
+        ToolList::CommandLines => Section::of_strings(b".GCC.command.line"),
+        ToolList::Producers => {
+            strings.dedup();
+            strings.push(SIGNATURE.as_bytes());
+            Section::of_strings(b".comment")
+        }
     };
-    if list == ToolList::Producers {
-        strings.dedup();
-        strings.push(SIGNATURE.as_bytes());
-    }
     // As GCC writes them, the lists for people start with an empty string.
-    let start = (ty == elf::SHT_PROGBITS).then_some(0);
+    let start = (section.ty == elf::SHT_PROGBITS).then_some(0);
     let bytes = start.into_iter().chain(strings.iter().flat_map(|string| string.iter().copied().chain([0]))).collect();
-    let entry_size = u8::from(flags == merged);
-    let section = Section { ty, flags, entry_size, is_unique: false, ..Section::called(name.as_bytes()) };
-    Some(Note { section, align: Align::default(), bytes })
+    Some(Note { section, align: Align::default(), bytes, is_comment: list == ToolList::Producers })
 }

@@ -192,6 +192,11 @@ impl Section {
         if is_read_only { Kind::READ_ONLY } else { Kind::STACK_NOTE }.named(name)
     }
 
+    /// A section of strings for tools, which the linker merges and the loader never sees.
+    pub fn of_strings(name: &[u8]) -> Self {
+        Self { flags: elf::SHF_MERGE | elf::SHF_STRINGS, entry_size: 1, is_unique: false, ..Self::called(name) }
+    }
+
     pub(crate) fn of_function(output: &Output, global: &Global) -> Self {
         Kind::TEXT.holding(global, output.function_sections)
     }

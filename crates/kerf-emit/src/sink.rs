@@ -72,6 +72,11 @@ pub(crate) trait Sink<'a> {
     /// Defines a global as a place in one that is already defined.
     fn alias(&mut self, id: GlobalId, target: GlobalId, offset: i64);
 
+    /// Takes the contents of `.comment`, and says so, if the format has a way of its own to write that section.
+    fn take_comment(&mut self, _strings: &[u8]) -> bool {
+        false
+    }
+
     /// Makes the linker find a global that nothing refers to.
     fn require(&mut self, id: GlobalId);
 

@@ -41,8 +41,10 @@ pub(crate) fn walk<'a>(
     walk.structors(destructors, &output.module.destructors)?;
     globals.start_up.iter().for_each(|&routine| walk.sink.require(routine));
     for note in notes::notes(output)? {
-        walk.enter(note.section, note.align);
-        walk.sink.bytes(&note.bytes);
+        if !(note.is_comment && walk.sink.take_comment(&note.bytes)) {
+            walk.enter(note.section, note.align);
+            walk.sink.bytes(&note.bytes);
+        }
     }
     if let Some(source) = &output.module.source {
         let unwritable =

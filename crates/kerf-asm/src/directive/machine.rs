@@ -14,13 +14,15 @@ pub struct Modes {
     pub(super) previous_section: Option<SectionId>,
     /// Each with the one that came before it.
     pub(super) pushed_sections: Vec<(SectionId, Option<SectionId>)>,
+    /// Whether an `.ident` has opened `.comment`.
+    pub(super) has_comment: bool,
     pushed_features: Vec<Features>,
 }
 
 impl Modes {
     pub fn new(features: Features) -> Self {
         let (previous_section, pushed_sections, pushed_features) = Default::default();
-        Self { features, is_intel: false, previous_section, pushed_sections, pushed_features }
+        Self { features, is_intel: false, has_comment: false, previous_section, pushed_sections, pushed_features }
     }
 }
 

@@ -54,6 +54,7 @@ impl Assembler<'_> {
             b"lcomm" => self.common(true, cursor),
             b"symver" => self.version(cursor),
 
+            b"ident" => self.identify(cursor),
             b"file" => self.file(cursor),
             b"loc" => self.location(cursor),
             [b'c', b'f', b'i', b'_', rest @ ..] => self.frame_directive(rest, statement, cursor),
@@ -61,8 +62,8 @@ impl Assembler<'_> {
             b"intel_syntax" | b"att_syntax" => self.choose_syntax(name == b".intel_syntax", cursor),
             b"option" => self.option(cursor),
             b"attribute" => self.attribute(cursor),
-            // These tell of the file's making, or allow what is allowed anyway.
-            b"ident" | b"addrsig" | b"addrsig_sym" | b"extern" | b"arch" | b"arch_extension" | b"cpu" | b"code64" => {
+            // These permit the linker something, or allow what is allowed anyway.
+            b"addrsig" | b"addrsig_sym" | b"extern" | b"arch" | b"arch_extension" | b"cpu" | b"code64" => {
                 return Ok(());
             }
             _ => return self.instruction(statement),

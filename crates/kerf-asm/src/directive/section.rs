@@ -107,6 +107,16 @@ impl Assembler<'_> {
         }
     }
 
+    /// `.ident "text"` adds to `.comment`, which starts with an empty string.
+    pub(super) fn identify(&mut self, cursor: &mut Cursor) -> Result {
+        let (current, position, text) = (self.sections.current, cursor.position(), cursor.string()?);
+        let start: &[u8] = if std::mem::replace(&mut self.modes.has_comment, true) { b"" } else { b"\0" };
+        self.sections.switch(Section::of_strings(b".comment"), None, position);
+        self.sections.append(&[start, &text, b"\0"].concat());
+        self.sections.current = current;
+        Ok(())
+    }
+
     pub(super) fn push_section(&mut self, cursor: &mut Cursor) -> Result {
         self.modes.pushed_sections.push((self.sections.current, self.modes.previous_section));
         self.section(cursor)

@@ -331,6 +331,13 @@ impl<'a> Sink<'a> for Text<'a> {
         }
     }
 
+    fn take_comment(&mut self, strings: &[u8]) -> bool {
+        for string in strings.split(|&byte| byte == 0).filter(|string| !string.is_empty()) {
+            self.line(&[Plain("\t.ident\t"), Word::String(string)]);
+        }
+        true
+    }
+
     fn require(&mut self, id: GlobalId) {
         self.directive(".globl", id);
     }
