@@ -70,9 +70,12 @@ define void @g() «"stackrealign"» { call void @f() ret void }
 define void @h() «"disable-tail-calls"="true"» { tail call void @f() ret void }
 define void @i() «"no_caller_saved_registers"» { call void asm sideeffect "", "~{rcx}"() ret void }
 
-define i64 @f(i64 %x) «"frame-pointer"="reserved"» {
+define void @f(ptr %p) «"frame-pointer"="reserved"» {
+  br label %again
+again:
   call void asm sideeffect "", "~{rax},~{rbx},~{rcx},~{rdx},~{rsi},~{rdi},~{r8},~{r9},~{r10},~{r11},~{r12},~{r13},~{r14},~{r15}"()
-  ret i64 %x
+  store volatile i8 0, ptr %p
+  br label %again
 }
 
 define void @f() «"probe-stack"="inline-asm"» «"stack-probe-size"="1024"» {

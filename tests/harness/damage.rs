@@ -1,8 +1,8 @@
 //! Every module of the other tests, saved in other ways and damaged at random. Another spelling changes nothing, and
 //! damage ends in an object or an error but never in a panic.
 
-use kerf_codegen::Format;
 use kerf_codegen::ir::Stage;
+use kerf_codegen::{Format, Options};
 use libtest_mimic::Trial;
 
 use crate::machine::MACHINES;
@@ -14,8 +14,14 @@ pub fn trials(file: &File) -> Vec<Trial> {
     vec![file.trial("respelled", respelled), file.trial("bitcode", as_bitcode), file.trial("damaged", damaged)]
 }
 
+/// The options for the file's first machine, or for its `; triple:`.
+fn options(file: &File, format: Format) -> Options {
+    let options = file.machines(MACHINES)[0].options(format);
+    Options { triple: file.directives("triple").map(|(_, triple)| triple.into()).next().or(options.triple), ..options }
+}
+
 fn respelled(file: &File) -> Outcome {
-    let (text, options) = (&file.text, file.machines(MACHINES)[0].options(Format::Object));
+    let (text, options) = (&file.text, options(file, Format::Object));
     let code: Vec<_> = text.lines().filter(|line| !line.starts_with(';')).collect();
     let spellings = [
         ("CRLF", text.replace('\n', "\r\n").into_bytes()),
@@ -36,8 +42,7 @@ fn respelled(file: &File) -> Outcome {
 
 /// LLVM's own text is compared, which has the globals in the order of the bitcode.
 fn as_bitcode(file: &File) -> Outcome {
-    let (bitcode, options) =
-        (crate::bitcode(file.text.as_bytes())?, file.machines(MACHINES)[0].options(Format::Object));
+    let (bitcode, options) = (crate::bitcode(file.text.as_bytes())?, options(file, Format::Object));
     let shell = xshell::Shell::new()?;
     let text = xshell::cmd!(shell, "llvm-dis-22").stdin(&bitcode).read()?;
     assert!(compile(&bitcode, &options)? == compile(text.as_bytes(), &options)?, "text and bitcode give other objects");
@@ -45,12 +50,11 @@ fn as_bitcode(file: &File) -> Outcome {
 }
 
 fn damaged(file: &File) -> Outcome {
-    let own_text = compile(file.text.as_bytes(), &file.machines(MACHINES)[0].options(Format::Ir(Stage::Input)))?;
+    let own_text = compile(file.text.as_bytes(), &options(file, Format::Ir(Stage::Input)))?;
     for source in [file.text.as_bytes(), &own_text, &crate::bitcode(file.text.as_bytes())?] {
         let is_refused = |seed| {
             let damaged = damage(source, &mut fastrand::Rng::with_seed(seed));
-            let outcome =
-                std::panic::catch_unwind(|| compile(&damaged, &file.machines(MACHINES)[0].options(Format::Object)));
+            let outcome = std::panic::catch_unwind(|| compile(&damaged, &options(file, Format::Object)));
             outcome.unwrap_or_else(|_| panic!("this panics:\n{}", String::from_utf8_lossy(&damaged))).is_err()
         };
         assert!((0..ROUNDS).filter(|&seed| is_refused(seed)).count() > 0, "no damage is noticed");

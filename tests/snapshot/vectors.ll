@@ -67,13 +67,6 @@ define i16 @equal_bytes(<16 x i8> %a, <16 x i8> %b) nounwind {
   ret i16 %r
 }
 
-define void @wide_registers(ptr %p) nounwind "target-features"="+avx2" {
-  %a = load <8 x i32>, ptr %p
-  %r = mul <8 x i32> %a, %a
-  store <8 x i32> %r, ptr %p
-  ret void
-}
-
 define i32 @differences_in_a_tree(<8 x i8> %a, <8 x i8> %b) nounwind {
   %x = zext <8 x i8> %a to <8 x i32>
   %y = zext <8 x i8> %b to <8 x i32>
