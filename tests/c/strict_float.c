@@ -34,6 +34,8 @@ static void comparisons(void) {
     GIVES(FE_INVALID, !(H(NAN) <= H(1)));
     GIVES(0, D(1) < D(2) && F(2) >= F(2) && L(3) > L(2) && !(D(3) <= D(2)));
     GIVES(FE_INVALID, D(__builtin_nans("")) != D(1));
+    RAISES(FE_INVALID, D(NAN) < D(1));
+    GIVES(0, __builtin_fminimum_num(D(NAN), D(1)) == 1);
     GIVES(0, fmax(D(NAN), D(1)) == 1 && fminf(F(2), F(NAN)) == 2);
 }
 

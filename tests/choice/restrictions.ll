@@ -119,3 +119,12 @@ declare void @use(ptr)
 define void @aligned() { %slot = alloca i8, align 16 call void @use(ptr %slot) ret void }
 !llvm.module.flags = !{!0}
 !0 = !{i32 1, !"override-stack-alignment", i32 8}
+
+; with: x86_64-linux-gnu -sse
+; refused: a constrained `fadd` needs float instructions
+define void @strict(ptr %place) strictfp {
+  %x = load float, ptr %place
+  %sum = call float @llvm.experimental.constrained.fadd.f32(float %x, float %x, metadata !"round.dynamic", metadata !"fpexcept.strict")
+  store float %sum, ptr %place
+  ret void
+}

@@ -20,7 +20,7 @@ mod trace;
 
 use std::collections::BTreeMap;
 
-use kerf_ir::{Block, Function, Global, Inst, Module, Op, Type, Value, refill};
+use kerf_ir::{Block, Flags, Function, FunctionFlags, Global, Inst, Module, Op, Type, Value, refill};
 
 use kerf_target::Cell;
 
@@ -222,7 +222,11 @@ impl Walk<'_, '_> {
 
     #[inline(never)]
     fn operation(&mut self, value: Value, inst: &Inst) {
-        let Inst { op, form, flags, ty, data, .. } = *inst;
+        let Inst { op, form, mut flags, ty, data, .. } = *inst;
+        // These have no constrained form, so front ends use the plain one where the environment counts.
+        if matches!(op, Op::MinimumNum | Op::MaximumNum | Op::Canonicalize) {
+            flags.set(Flags::VOLATILE, self.b.flags.contains(FunctionFlags::STRICT_FLOAT));
+        }
         let args = inst.args.map(|arg| if arg == Value::NONE { Parts::NONE } else { self.parts(arg) });
         let second = if op.info().results.len() > 1 { self.input.ty(value.result(1)) } else { Type::VOID };
         let results = self.b.emit(&Operation { op, form, flags, data, ty, second, args });

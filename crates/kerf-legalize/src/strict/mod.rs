@@ -27,6 +27,11 @@ impl Builder<'_> {
 pub(crate) fn lower(b: &Builder<'_>, operation: &Operation) -> Results {
     // A routine keeps its promise even if it is compiled for a lesser machine than its caller.
     if !environment::exists(b) && !operation.flags.contains(Flags::INLINE) {
+        // Without a soft-float library either, the processor may have a float unit that is only not used.
+        if operation.flags.contains(Flags::VOLATILE) && !library::is_emulated(b, Type::F32) {
+            let name = operation.op.name();
+            return b.refuse_operation(operation, format!("a constrained `{name}` needs float instructions"));
+        }
         let op = if operation.op == Op::FCmpSignaling { Op::FCmp } else { operation.op };
         return b.emit(&Operation { op, flags: operation.flags - Flags::VOLATILE, ..*operation });
     }
