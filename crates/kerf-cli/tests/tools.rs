@@ -163,7 +163,7 @@ fn cc_refuses_by_name_with_the_function_and_the_line() {
         (&["-DBODY=if (__builtin_constant_p(other)) bad()"], 0, ""),
         (&["-DBODY=asm(\"frobnicate\")"], 1, "in `f` at f.c:4"),
         (&["-DBODY=", "-fsplit-stack"], 1, "(`-fsplit-stack`), in `f` at f.c:2"),
-        (&["-DBODY=", "-gsplit-dwarf"], 1, "(`-gsplit-dwarf`)"),
+        (&["-DBODY=", "-gsplit-dwarf"], 1, "`-gsplit-dwarf`"),
         (&["-DBODY=", "-femulated-tls"], 1, "(`-femulated-tls`) are not supported, in `own`"),
         (&["-DBODY=", "-mllvm", "-x86-use-base-pointer=0"], 1, "`-mllvm -x86-use-base-pointer=0` is not supported"),
         (&["-DBODY=", "-masm=intel", "-S"], 1, "GNU syntax"),

@@ -54,7 +54,8 @@ table! {
             b"-split-dwarf-file" | b"-split-dwarf-output" => NO_SPLIT_DWARF,
             b"-debug-info-macro" | b"-gembed-source"
                 => "Kerf's DWARF has no macros or source text (`-fdebug-macro`, `-gembed-source`)",
-            b"-ggnu-pubnames" => "Kerf does not write the lists from which a linker makes `.gdb_index`",
+            b"-ggnu-pubnames"
+                => "Kerf does not write the lists from which a linker makes `.gdb_index` (`-gsplit-dwarf` asks for them too)",
             b"-fbasic-block-sections=" | b"-fbasic-block-address-map" => NO_BLOCK_SECTIONS,
             b"-fseparate-named-sections" => "Kerf gives globals that name the same section the same section",
             b"-fforce-dwarf-frame" | b"-fexperimental-call-graph-section" | b"--gsframe" => NO_EXTRA_TABLE,
