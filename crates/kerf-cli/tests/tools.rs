@@ -194,6 +194,9 @@ fn cc_honours_the_flags_of_the_back_end() {
     assert!(listing.matches(" .text ").count() == 5 && !listing.contains(".bss"), "{listing}");
     cmd!(shell, "cc main.o").run().unwrap();
     assert_eq!(cmd!(shell, "./a.out").read().unwrap(), "1234");
+    cmd!(shell, "{KERF} cc -g -grecord-command-line -c main.c").run().unwrap();
+    let unit = cmd!(shell, "llvm-dwarfdump-22 main.o").read().unwrap();
+    assert!(unit.contains(" -g -grecord-command-line -c main.c") && !unit.contains("-###"), "{unit}");
 }
 
 #[test]

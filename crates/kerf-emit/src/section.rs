@@ -188,6 +188,10 @@ impl Kind {
 impl Section {
     /// The section that an assembler makes of a name alone.
     pub fn called(name: &[u8]) -> Self {
+        // For all its name, this one is no note and is not loaded.
+        if name == Kind::STACK_NOTE.0.as_bytes() {
+            return Kind::STACK_NOTE.shared();
+        }
         let is_read_only = matches!(name.strip_prefix(b".rodata"), Some([] | [b'.', ..]));
         if is_read_only { Kind::READ_ONLY } else { Kind::STACK_NOTE }.named(name)
     }

@@ -105,9 +105,13 @@ impl Job {
         };
         let options = self.options(format)?;
         command.args(self.0.windows(2).map(|pair| match pair[1].to_str() {
-            _ if pair[0] == "-o" => OsStr::new("-"),
-            Some("-emit-obj" | "-S") => OsStr::new("-emit-llvm-bc"),
-            _ => &pair[1],
+            _ if pair[0] == "-o" => "-".into(),
+            Some("-emit-obj" | "-S") => "-emit-llvm-bc".into(),
+            // The driver has recorded the question that it was asked, too.
+            Some(line) if pair[0] == "-record-command-line" || pair[0] == "-dwarf-debug-flags" => {
+                line.replacen(" -###", "", 1).into()
+            }
+            _ => pair[1].clone(),
         }));
         let name = format!("the bitcode of {}", self.0[self.0.len() - 1].display());
         let input = Input { name, source: capture(&mut command)? };
