@@ -4,7 +4,7 @@ use kerf_ir::{Addressing, Op, Register, Type};
 use kerf_legalize::Contract;
 use kerf_target::{
     Banks, Cell, Class, ClassInfo, Convention, Description, Features, Instances, Legal, Platform, RegisterFile,
-    RegisterSet, RegisterType, Requirement,
+    RegisterInfo, RegisterSet, RegisterType, Requirement,
 };
 
 const SINGLES: Class = Class(0);
@@ -54,12 +54,19 @@ pub fn machine(addressing: Addressing, types: &[(&str, Class)], legal: &str) -> 
         requires: Requirement::NONE,
         is_extended: false,
     });
+    let registers = (0..6).map(|number| RegisterInfo {
+        name: "r",
+        aliases: &[],
+        units: RegisterSet::of(Register(number)),
+        encoding: number,
+        dwarf: number.into(),
+    });
     let description = Description {
         name: "the test machine",
         addressing,
         features: &[],
         processors: &[],
-        registers: RegisterFile { registers: &[], classes: &CLASSES },
+        registers: RegisterFile { registers: registers.collect::<Vec<_>>().leak(), classes: &CLASSES },
         types: types.collect::<Vec<_>>().leak(),
         conventions: &[],
         variants: &[],
