@@ -45,7 +45,7 @@ const PREFIXES: [(&str, u8); 14] = [
 ];
 
 /// Other names of instructions, each with those that it may stand for.
-const SYNONYMS: [(&str, &[&str]); 16] = [
+const SYNONYMS: [(&str, &[&str]); 18] = [
     ("cbw", &["cbtw"]),
     ("cwde", &["cwtl"]),
     ("cdqe", &["cltq"]),
@@ -53,6 +53,8 @@ const SYNONYMS: [(&str, &[&str]); 16] = [
     ("cdq", &["cltd"]),
     ("cqo", &["cqto"]),
     ("fwait", &["wait"]),
+    ("fcomip", &["fcompi"]),
+    ("fucomip", &["fucompi"]),
     ("fildq", &["fildll"]),
     ("fistpq", &["fistpll"]),
     ("cvttss2sil", &["cvttss2si"]),
