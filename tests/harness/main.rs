@@ -9,6 +9,7 @@ mod damage;
 mod debug;
 #[path = "../../crates/kerf-legalize/tests/legalize/entry.rs"]
 mod entry;
+mod evaluated;
 mod frames;
 #[path = "../../crates/kerf-legalize/tests/legalize/generate.rs"]
 mod generate;
@@ -122,6 +123,7 @@ fn main() {
     trials.extend(File::all_in("snapshot").iter().map(|file| file.trial("", snapshot::check)));
     trials.extend(File::all_in("refuse").iter().map(|file| file.trial("", refuse::check)));
     trials.extend(["run", "snapshot"].into_iter().flat_map(File::all_in).flat_map(|file| damage::trials(&file)));
+    trials.extend(evaluated::trials());
     trials.extend(frames::trials());
     trials.extend(File::all_in("choice").iter().map(|file| file.trial("", choice::check)));
     trials.push(Trial::test("choice processors x86_64", || choice::processors("x86_64-linux-gnu", "-march")));

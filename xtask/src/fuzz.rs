@@ -42,7 +42,7 @@ fn seed_modules(shell: &Shell, corpus: &Path, form: &[&str]) -> Result<()> {
 
 /// Each file of a small description, alone and after the one that declares the machine.
 fn seed_descriptions(shell: &Shell, corpus: &Path) -> Result<()> {
-    const FOLDER: &str = "crates/kerf-avr/description";
+    const FOLDER: &str = "crates/kerf-targets/description/avr";
     let machine = shell.read_file(Path::new(FOLDER).join("machine.kerf"))?;
     for (index, file) in files(shell, FOLDER, &["kerf"])?.iter().enumerate() {
         let text = shell.read_file(file)?;

@@ -102,7 +102,7 @@ impl Assembler<'_> {
                 Step::Symbol(symbol) => self.look_up(symbol, looks)?,
                 Step::Add => sum(pop(), pop())?,
                 Step::Subtract => sum(pop().negated(), pop())?,
-                Step::Call(function) => Value::of(function(number(pop())?)),
+                Step::Call(function) => number(pop()).map(|argument| Value::of(function.value(&mut |_| argument)))?,
                 Step::Apply(operator) => {
                     let (right, left) = (number(pop())?, number(pop())?);
                     Value::of(operator(left, right).ok_or_else(|| fail("this divides by zero or shifts too far"))?)

@@ -2,6 +2,7 @@
 
 use kerf_emit::elf::SymbolId;
 use kerf_ir::Position;
+use kerf_target::program::{LinePart, Term, UnaryOperator};
 use smallvec::{SmallVec, smallvec};
 
 use crate::cursor::{Cursor, is_in_name};
@@ -19,7 +20,7 @@ pub enum Step {
     /// An operator that takes only numbers.
     Apply(Arithmetic),
     /// A function of one number.
-    Call(fn(i64) -> i64),
+    Call(&'static Term),
 }
 
 type Arithmetic = fn(i64, i64) -> Option<i64>;
@@ -136,14 +137,15 @@ impl Assembler<'_> {
     }
 
     /// Passes a prefix operator, or the name of one of the target's functions.
-    fn function(&self, cursor: &mut Cursor) -> Option<fn(i64) -> i64> {
+    fn function(&self, cursor: &mut Cursor) -> Option<&'static Term> {
+        const ARGUMENT: Term = Term::Line(LinePart::Field(0));
         if cursor.eat_here("~") {
-            return Some(|number| !number);
+            return Some(&Term::Unary(UnaryOperator::Complement, &ARGUMENT));
         }
         if cursor.eat_here("!") {
-            return Some(|number| (number == 0).into());
+            return Some(&Term::Unary(UnaryOperator::Not, &ARGUMENT));
         }
-        self.settings.target.dialect.functions.iter().find_map(|&(name, function)| {
+        self.settings.target.description.dialect.functions.iter().find_map(|(name, function)| {
             let mut after = *cursor;
             (after.eat_here(name) && after.peek() == Some(b'(')).then(|| *cursor = after).map(|()| function)
         })

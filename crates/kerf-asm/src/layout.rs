@@ -135,7 +135,7 @@ impl Assembler<'_> {
 
     /// Refuses a branch to the middle of an instruction, whose distance would lose its low bits.
     pub fn check_alignment(&self, fragment: &Fragment, branch: &Branch) -> Result {
-        let unit = self.settings.target.instruction_align.bytes() as i64;
+        let unit = self.settings.target.description.object.instruction_align.bytes() as i64;
         match self.distance(fragment, branch.form())? {
             Some((distance, _)) if distance % unit != 0 => {
                 Err(Error::new(fragment.position, format!("the distance to this label is no multiple of {unit}")))

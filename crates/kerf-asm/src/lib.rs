@@ -8,6 +8,7 @@ mod cursor;
 mod directive;
 mod evaluate;
 mod expression;
+pub mod extensions;
 mod fragment;
 mod instruction;
 mod layout;
@@ -50,7 +51,7 @@ pub fn assemble(source: &[u8], settings: Settings) -> Result<ObjectFile<'static>
         return Err(Error::new(Position::default(), "assembly text can have at most 4 GiB"));
     }
     let index = Index::new(settings.target.instructions);
-    let text = statements::separate(source, settings.target.dialect)?;
+    let text = statements::separate(source, &settings.target.description.dialect)?;
     let mut assembler = Assembler::new(settings, &index);
     let mut start = 0;
     for statement in text.split(|&byte| byte == b'\n') {

@@ -2,6 +2,7 @@
 
 use kerf_emit::elf::{Contents, Group, Home, ObjectFile, Relocation, SectionId, Symbol, SymbolId};
 use kerf_ir::{Error, Position};
+use kerf_target::RelocationKind;
 use object::elf;
 
 use crate::evaluate::{Origin, Term, Value};
@@ -58,7 +59,7 @@ impl Assembler<'_> {
             symbols,
         };
         if file.fits() {
-            Ok(file.with_attributes())
+            Ok(file.completed())
         } else {
             Err(Error::new(Position::default(), "this does not fit in a 32-bit object"))
         }
@@ -75,7 +76,14 @@ impl Assembler<'_> {
     fn note_reference(&mut self, relocation: &Relocation) {
         let symbol = &mut self.symbols[relocation.symbol];
         symbol.is_referenced = true;
-        if self.settings.target.dialect.thread_relocations.iter().any(|kinds| kinds.contains(&relocation.kind)) {
+        if self
+            .settings
+            .target
+            .description
+            .object
+            .relocation(relocation.kind)
+            .is_some_and(|form| form.kind == RelocationKind::Thread)
+        {
             symbol.ty = elf::STT_TLS;
         }
     }
@@ -128,9 +136,9 @@ impl Writer<'_> {
             Tail::Align { .. } if assembler.sections.all[self.id.index()].section.has(elf::SHF_EXECINSTR) => {
                 self.take_room(fragment)?;
                 let (size, target) = (fragment.tail_size as usize, assembler.settings.target);
-                let mut code = vec![0; size % target.instruction_align.bytes() as usize];
+                let mut code = vec![0; size % target.description.object.instruction_align.bytes() as usize];
                 let whole = size - code.len();
-                target.hooks.pad(&mut code, whole);
+                target.description.object.pad(&mut code, whole);
                 self.bytes(code, &[], 0)
             }
             Tail::Align { .. } => self.fill(&[0], fragment),
@@ -174,15 +182,16 @@ impl Writer<'_> {
     fn bytes(&mut self, mut bytes: Vec<u8>, fixups: &[(usize, Fixup)], start: u64) -> Result {
         for (at, fixup) in fixups {
             let offset = start + *at as u64;
-            let known = match fixup {
-                Fixup::Data { size, value, relocation } => self.datum(value, *size, *relocation, offset)?,
-                &Fixup::Field { relocation, symbol, addend, position } => {
-                    self.field(relocation, symbol, addend, offset)?.map(|(number, size)| (number, size, position))
+            match fixup {
+                Fixup::Data { size, value, relocation } => {
+                    if let Some(number) = self.datum(value, *size, *relocation, offset)? {
+                        let known = self.assembler.integer_bytes(number, *size, value.position)?;
+                        bytes[*at..].iter_mut().zip(known).for_each(|(place, byte)| *place = byte);
+                    }
                 }
-            };
-            if let Some((number, size, position)) = known {
-                let own = self.assembler.integer_bytes(number, size, position)?;
-                bytes[*at..].iter_mut().zip(own).for_each(|(place, byte)| *place = byte);
+                &Fixup::Field { relocation, symbol, addend, position } => {
+                    self.field(Relocation { offset, kind: relocation, symbol, addend }, &mut bytes[*at..], position)?;
+                }
             }
         }
         let data = &self.assembler.sections.all[self.id.index()];
@@ -193,21 +202,15 @@ impl Writer<'_> {
         Ok(())
     }
 
-    /// The number and size of a datum, unless it is left to the linker.
-    fn datum(
-        &mut self,
-        own: &Expression,
-        size: u8,
-        given: Option<u32>,
-        offset: u64,
-    ) -> Result<Option<(i64, u8, Position)>> {
+    /// The number of a datum, unless it is left to the linker.
+    fn datum(&mut self, own: &Expression, size: u8, given: Option<u32>, offset: u64) -> Result<Option<i64>> {
         let (Value { plus, minus, mut addend }, platform) =
             (self.assembler.evaluate(own)?, &self.assembler.settings.platform);
         let fail =
             || Error::new(own.position, format!("this target has no relocation for such a value of {size} bytes"));
         let of_size = |kinds: &[(u8, u32)]| kinds.iter().find(|entry| entry.0 == size).map(|entry| entry.1);
         let (target, kind) = match (plus, minus) {
-            (None, None) if given.is_none() => return Ok(Some((addend, size, own.position))),
+            (None, None) if given.is_none() => return Ok(Some(addend)),
             (Some(target), None) => (target, given.or(of_size(platform.absolute_relocations))),
             (Some(target), Some(base)) if let (Some(base), None) = (base.offset_in(self.id), given) => {
                 addend = addend.wrapping_add((offset as i64).wrapping_sub(base));
@@ -236,18 +239,25 @@ impl Writer<'_> {
         }
     }
 
-    /// The number and size of a field that is a plain distance within the section. Any other is left to the linker.
-    fn field(&mut self, kind: u32, symbol: SymbolId, addend: i64, offset: u64) -> Result<Option<(i64, u8)>> {
+    /// Fills a field that is a plain distance within the section. Any other is left to the linker.
+    fn field(&mut self, relocation: Relocation, bytes: &mut [u8], position: Position) -> Result {
+        let Relocation { offset, kind, symbol, addend } = relocation;
         let (assembler, value) = (self.assembler, self.assembler.value_of(symbol)?);
         let (symbol, addend) =
-            value.address().map_or((symbol, addend), |own| (own.symbol, addend.wrapping_add(value.addend)));
-        let relative = assembler.settings.platform.relative_relocations.iter().find(|entry| entry.1 == kind);
+            value.address().map_or((symbol, addend), |term| (term.symbol, addend.wrapping_add(value.addend)));
+        let form = assembler.settings.target.description.object.relocation(kind);
+        let form = form.filter(|form| form.kind == RelocationKind::Relative && form.field.is_some());
         let place =
-            value.address().and_then(|own| own.offset_in(self.id)).filter(|_| assembler.symbols[symbol].is_local());
-        if let Some((&(size, _), place)) = relative.zip(place) {
-            return Ok(Some((place.wrapping_add(addend).wrapping_sub(offset as i64), size)));
+            value.address().and_then(|term| term.offset_in(self.id)).filter(|_| assembler.symbols[symbol].is_local());
+        let Some((form, place)) = form.zip(place) else {
+            self.contents.relocations.push(Relocation { offset, kind, symbol, addend });
+            return Ok(());
+        };
+        let distance = place.wrapping_add(addend).wrapping_sub(offset as i64);
+        if !form.holds(distance) {
+            return Err(Error::new(position, format!("`{}` cannot hold the distance {distance}", form.name)));
         }
-        self.contents.relocations.push(Relocation { offset, kind, symbol, addend });
-        Ok(None)
+        form.fill(bytes, distance);
+        Ok(())
     }
 }

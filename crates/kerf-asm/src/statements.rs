@@ -1,7 +1,7 @@
 //! Finds the statements of a text.
 
 use kerf_ir::{Error, Position};
-use kerf_machine::dialect::Dialect;
+use kerf_target::Dialect;
 
 use crate::Result;
 

@@ -92,7 +92,7 @@ pub struct Flags {
     /// An architecture that replaces the triple's
     #[arg(long, value_name = "NAME")]
     march: Option<String>,
-    /// A machine description that replaces both, up to legalization; once for each of its files
+    /// A machine description to compile for; once for each of its files that no other includes
     #[arg(long, value_name = "FILE")]
     pub target_file: Vec<PathBuf>,
     #[command(flatten)]

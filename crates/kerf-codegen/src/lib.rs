@@ -37,6 +37,7 @@
 //! `calculator` example does.
 
 mod assembly;
+pub mod backend;
 mod compiled;
 mod error;
 mod machine;

@@ -23,6 +23,13 @@ pub enum Format {
     Mir,
 }
 
+impl Format {
+    /// Whether it is machine code, in bytes or in text.
+    pub(crate) fn is_code(self) -> bool {
+        matches!(self, Self::Assembly | Self::Object | Self::Loadable)
+    }
+}
+
 /// How to compile a module.
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -30,7 +37,7 @@ pub struct Options {
     pub triple: Option<String>,
     /// An architecture that replaces the triple's.
     pub architecture: Option<String>,
-    /// **Unstable:** a machine that the workbench has loaded, which replaces both.
+    /// **Unstable:** a machine that is described elsewhere. A triple then only names its system.
     pub described: Option<&'static crate::Architecture>,
     /// The processor for functions that name none: one of LLVM's names, or `native`.
     pub processor: Option<String>,

@@ -1,112 +1,37 @@
 //! The table of the targets in this build. A new target needs a row here and a cargo feature.
 
-use kerf_emit::Platform;
-#[cfg(any(feature = "x86", feature = "aarch64", feature = "riscv"))]
-use kerf_ir::CodeModel;
+use kerf_legalize::hook::Hook;
 use kerf_machine::Target;
-use kerf_verdict::machine::FeatureSet;
-
-use crate::machine::{CodeModels, GuardBase, MODE};
 
 /// An instruction set that Kerf compiles for.
 pub struct Architecture {
     /// The names by which a triple may call it. The first is the usual one.
     pub names: &'static [&'static str],
     pub(crate) target: &'static Target,
-    pub(crate) hooks: &'static [kerf_legalize::hook::Hook],
+    pub(crate) hooks: &'static [Hook],
     pub(crate) mir: Option<&'static kerf_target::MirDialect>,
-    pub(crate) code_models: CodeModels,
-    pub(crate) guard_base: GuardBase,
-    pub(crate) extensions: Option<Extensions>,
     /// The features of the machine that Kerf runs on, if that is of this architecture.
     pub(crate) host_features: Option<fn() -> Vec<&'static str>>,
 }
 
-/// How the output says which extensions it needs, on an architecture where it does.
-#[derive(Clone, Copy)]
-pub(crate) struct Extensions {
-    /// Adds the features of the named architectures to a set, and declares it for the whole file.
-    pub declare: fn(&mut Platform, &mut FeatureSet, &[String]),
-    /// The lines of assembly text around a function, given the file's features and its own.
-    pub bracket: fn(&FeatureSet, &FeatureSet) -> Option<[String; 2]>,
-}
-
-#[cfg(feature = "riscv")]
-const RISCV_EXTENSIONS: Extensions =
-    Extensions { declare: kerf_riscv::declare_extensions, bracket: kerf_riscv::bracket_function };
-
 static ARCHITECTURES: &[Architecture] = &[
     #[cfg(feature = "x86")]
     Architecture {
-        names: &["x86_64", "x86-64", "amd64"],
-        target: &kerf_x86::TARGET,
-        hooks: &[],
-        mir: None,
-        code_models: CodeModels {
-            anywhere: &[CodeModel::Small, CodeModel::Kernel, CodeModel::Medium, CodeModel::Large],
-            at_fixed_address: &[],
-            has_large_data: true,
-        },
-        guard_base: GuardBase::Segment,
-        extensions: None,
         host_features: std::cfg_select! { target_arch = "x86_64" => Some(x86_host_features), _ => None },
+        ..Architecture::new(&kerf_x86::TARGET, &[])
     },
     #[cfg(feature = "aarch64")]
     Architecture {
-        names: &["aarch64", "arm64"],
-        target: &kerf_aarch64::TARGET,
-        hooks: &[],
         mir: Some(&kerf_aarch64::MIR),
-        code_models: CodeModels {
-            anywhere: &[CodeModel::Tiny, CodeModel::Small],
-            at_fixed_address: &[CodeModel::Large],
-            has_large_data: false,
-        },
-        guard_base: GuardBase::SystemRegister,
-        extensions: None,
         host_features: std::cfg_select! { target_arch = "aarch64" => Some(Vec::new), _ => None },
+        ..Architecture::new(&kerf_aarch64::TARGET, &[])
     },
     #[cfg(feature = "riscv")]
-    Architecture {
-        names: &["riscv32"],
-        target: &kerf_riscv::RV32,
-        hooks: &[],
-        mir: None,
-        code_models: CodeModels {
-            anywhere: &[CodeModel::Small, CodeModel::Medium],
-            at_fixed_address: &[],
-            has_large_data: false,
-        },
-        guard_base: GuardBase::ThreadPointer,
-        extensions: Some(RISCV_EXTENSIONS),
-        host_features: None,
-    },
+    Architecture::new(&kerf_targets::RV32, &[]),
     #[cfg(feature = "riscv")]
-    Architecture {
-        names: &["riscv64"],
-        target: &kerf_riscv::RV64,
-        hooks: &[],
-        mir: None,
-        code_models: CodeModels {
-            anywhere: &[CodeModel::Small, CodeModel::Medium],
-            at_fixed_address: &[CodeModel::Large],
-            has_large_data: false,
-        },
-        guard_base: GuardBase::ThreadPointer,
-        extensions: Some(RISCV_EXTENSIONS),
-        host_features: None,
-    },
+    Architecture::new(&kerf_targets::RV64, &[]),
     #[cfg(feature = "avr")]
-    Architecture {
-        names: &["avr"],
-        target: &kerf_avr::TARGET,
-        hooks: &[],
-        mir: None,
-        code_models: CodeModels::ONLY_SMALL,
-        guard_base: GuardBase::ThreadPointer,
-        extensions: None,
-        host_features: None,
-    },
+    Architecture::new(&kerf_targets::AVR, &[]),
 ];
 
 /// The architectures in this build.
@@ -121,6 +46,13 @@ impl std::fmt::Debug for Architecture {
 }
 
 impl Architecture {
+    /// **Unstable:** the architecture of a target that another crate has built in, for [`Options::described`].
+    ///
+    /// [`Options::described`]: crate::Options::described
+    pub const fn new(target: &'static Target, hooks: &'static [Hook]) -> Self {
+        Self { names: target.description.identity.names, target, hooks, mir: None, host_features: None }
+    }
+
     /// The processors that can be named.
     pub fn processors(&self) -> impl Iterator<Item = &'static str> {
         self.target.description.processors.iter().map(|processor| processor.name)

@@ -11,17 +11,16 @@ use crate::{Architecture, Options};
 /// Loads a description, for [`Options::described`]. It stays in memory until the process ends.
 pub fn describe(sources: &[Source], hooks: &'static [hook::Hook]) -> Result<&'static Architecture, Error> {
     let target = load(sources)?;
-    let names = std::slice::from_ref(&target.description.name);
-    Ok(Box::leak(Box::new(Architecture {
-        names,
-        target,
-        hooks,
-        mir: None,
-        code_models: CodeModels::ONLY_SMALL,
-        guard_base: GuardBase::ThreadPointer,
-        extensions: None,
-        host_features: None,
-    })))
+    let (name, layout) = (target.description.name, target.description.identity.layout);
+    match kerf_read::DataLayout::parse(layout) {
+        Ok(parsed) if parsed.addressing == target.description.addressing => {
+            Ok(Box::leak(Box::new(Architecture::new(target, hooks))))
+        }
+        Ok(_) => Err(Error::Request(format!(
+            "the `layout` of `{name}` has another pointer or byte order than its `machine`"
+        ))),
+        Err(reason) => Err(Error::Request(format!("the `layout` of `{name}` is not a data layout: {reason}"))),
+    }
 }
 
 /// The bench for the machine that `options` name, with the features of a program's function if one is given.

@@ -65,7 +65,12 @@ fn sections(object: &[u8]) -> Vec<Assembled> {
 }
 
 pub fn by_kerf(target: &'static Target, features: Features, preamble: &str, texts: &[&str]) -> Vec<Outcome> {
-    let settings = kerf_asm::Settings { target, platform: (target.platform)(features, ""), features, takes_all: false };
+    let settings = kerf_asm::Settings {
+        target,
+        platform: kerf_emit::Platform::new(target.description, features, 0),
+        features,
+        takes_all: false,
+    };
     let assemble = |source: &str| {
         let (file, mut bytes) = (kerf_asm::assemble(source.as_bytes(), settings.clone()), Vec::new());
         let file = file.map_err(|error| vec![(error.position.0 as usize, error.message)])?;

@@ -34,7 +34,7 @@ pub fn samples(target: &Target, features: Features) -> Vec<Sample> {
     for (form, opcode) in isa.forms.iter().zip((Opcode::SHARED..).map(Opcode)) {
         if matches!(form.writing, Writing::Encoded(..)) && form.requires.holds(features) {
             let draws = std::iter::repeat_with(|| draw(target, opcode, &mut rng)).take(MAX_DRAWS).flatten();
-            let lines: Vec<_> = draws.filter(|line| form.accepts(line)).take(PER_INSTRUCTION).collect();
+            let lines: Vec<_> = draws.filter(|line| target.instructions.accepts(line)).take(PER_INSTRUCTION).collect();
             assert!(!lines.is_empty(), "found no operands for `{}`", isa.info(opcode).name);
             for line in lines {
                 samples.push(write(target, features, line, samples.len() as u32));
@@ -94,7 +94,7 @@ fn distance(target: &Target, opcode: Opcode, form: &Form, rng: &mut Rng) -> i64 
     let shorter = reaches.filter(|reach| reach.longer == Some(opcode)).map(|reach| reach.high.max(-reach.low)).max();
     let least = shorter.map_or(0, |shorter| shorter + 16);
     let most = form.reach.map_or(least + 1000, |reach| reach.high.min(-reach.low));
-    let size = rng.i64(least..=most) & -(target.instruction_align.bytes() as i64);
+    let size = rng.i64(least..=most) & -(target.description.object.instruction_align.bytes() as i64);
     if rng.bool() { size } else { -size }
 }
 
@@ -106,7 +106,7 @@ fn write(target: &Target, features: Features, mut line: Line, number: u32) -> Sa
     encoder.features = features;
     encoder.line(isa, &line);
     let distance = encoder.given_distance;
-    let (module, platform) = (Module::default(), (target.platform)(features, ""));
+    let (module, platform) = (Module::default(), kerf_emit::Platform::new(target.description, features, 0));
     let relocation_model = RelocationModel::Static;
     let output = Output {
         style: Default::default(),

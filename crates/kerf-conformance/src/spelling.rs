@@ -4,10 +4,10 @@
 use fastrand::Rng;
 use kerf_ir::Register;
 use kerf_machine::code::{Constraint, Opcode};
-use kerf_machine::grammar::{Formula, Part, Spelling, decimal};
 use kerf_machine::isa::FieldKind;
 use kerf_machine::{Encoder, Line, Listing, Target, reference};
 use kerf_target::Features;
+use kerf_target::grammar::{Formula, Part, Spelling, decimal};
 
 use crate::sample::{SYMBOL, Sample, draw};
 
@@ -73,11 +73,11 @@ impl Writer {
         let (isa, mut encoder) = (self.target.instructions, Encoder::default());
         let mut listing = Listing::new(isa);
         encoder.features = self.features;
-        isa.form(line.opcode).accepts(&line) && {
+        isa.accepts(&line) && {
             listing.push(line);
             let mut lines = listing.lines().iter().filter(|line| line.opcode != Opcode::LABEL);
             lines.all(|line| {
-                isa.form(line.opcode).accepts(line) && {
+                isa.accepts(line) && {
                     encoder.line(isa, line);
                     encoder.relocations().iter().all(|relocation| relocation.kind != 0)
                 }
@@ -92,7 +92,7 @@ impl Writer {
     /// `line` and `kinds` start with the registers and fields of what is spelled.
     fn write(&mut self, spelling: Spelling, line: &Line, kinds: &[FieldKind], text: &mut String) -> Option<()> {
         let grammar = self.target.instructions.grammar;
-        let compute = |formula: Formula| (grammar.compute)(formula.number, line);
+        let compute = |formula: Formula| self.target.instructions.compute(formula.number, line);
         for &part in &grammar.parts[spelling.range()] {
             match part {
                 Part::Text(own) => *text += &grammar.text[own.range()],

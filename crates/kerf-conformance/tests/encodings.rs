@@ -35,7 +35,7 @@ fn aarch64() {
 fn riscv() {
     // `%pcrel_lo` names the label of an `auipc`.
     let preamble = ".option pic\n.globl far_away\nfar_away: auipc a0, %pcrel_hi(elsewhere)\n";
-    for (target, triple) in [(&kerf_riscv::RV32, "riscv32"), (&kerf_riscv::RV64, "riscv64")] {
+    for (target, triple) in [(&kerf_targets::RV32, "riscv32"), (&kerf_targets::RV64, "riscv64")] {
         for features in ["+m,+a,+d,+zba,+zbb,+zicond,+zihintpause", "+m,+a,+d,+c,+zihintpause"] {
             let llvm = llvm(triple, features, (&[0x73, 0x00, 0x20, 0x7b], "dret"));
             check(target, features, &Llvm { preamble, exempt: &["WrittenLongConstant"], ..llvm });
@@ -47,7 +47,7 @@ fn riscv() {
 fn avr() {
     let llvm = llvm("avr", "+avr6,+des", (&[0xfb, 0x94], "des"));
     check(
-        &kerf_avr::TARGET,
+        &kerf_targets::AVR,
         "+mul,+movw,+lpmx,+jmpcall,+elpmx,+eijmpcall,+break",
         &Llvm { link: link_avr_branch, ..llvm },
     );

@@ -1,10 +1,12 @@
 //! The description language: one entry for each instruction gives its pattern, its syntax and its encoding.
 //!
 //! Text is split into tokens, families are written out ([`parse`]), names and types are resolved and legality is
-//! computed ([`check`]), and the result becomes Rust source ([`generate`]). `docs/descriptions.md` is the reference.
+//! computed ([`check`]), and the result is lowered to a program ([`lower`]). That is evaluated as it is, or becomes Rust
+//! source ([`generate`]). `docs/descriptions.md` is the reference.
 
 mod check;
 mod generate;
+mod lower;
 pub mod model;
 mod parse;
 mod source;
@@ -13,6 +15,8 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 pub use generate::generate;
+pub use lower::lower;
+use parse::include;
 pub use source::{Diagnostic, Source};
 
 /// Reads and checks a description made of `sources`, in order.
@@ -33,6 +37,25 @@ pub enum BuildError {
     Description(#[from] Diagnostic),
 }
 
+/// Reads some files, and those that they include. One that is included but is not there is left for [`load`] to show.
+pub fn read(paths: &[impl AsRef<Path>]) -> Result<Vec<Source>, BuildError> {
+    let read = |path: &Path| match fs::read_to_string(path) {
+        Ok(text) => Ok(Source { name: path.display().to_string(), text }),
+        Err(error) => Err(BuildError::File(path.to_owned(), error)),
+    };
+    let mut sources = paths.iter().map(|path| read(path.as_ref())).collect::<Result<Vec<_>, _>>()?;
+    let mut next = 0;
+    while let Some(source) = sources.get(next) {
+        for path in include::included_by(source) {
+            if path.exists() && !sources.iter().any(|known| include::normal(Path::new(&known.name)) == path) {
+                sources.push(read(&path)?);
+            }
+        }
+        next += 1;
+    }
+    Ok(sources)
+}
+
 /// For a target's build script: writes the Rust for the named files of `description/` to `$OUT_DIR/description.rs`.
 pub fn build(names: &[&str]) -> Result<(), BuildError> {
     build_as("description.rs", names)
@@ -40,13 +63,9 @@ pub fn build(names: &[&str]) -> Result<(), BuildError> {
 
 /// The same, to another file of `$OUT_DIR`: for a crate that has several machines.
 pub fn build_as(file: &str, names: &[&str]) -> Result<(), BuildError> {
-    println!("cargo::rerun-if-changed=description");
-    let read = |name: &&str| {
-        let path = Path::new("description").join(name);
-        let text = fs::read_to_string(&path).map_err(|error| BuildError::File(path.clone(), error))?;
-        Ok(Source { name: path.display().to_string(), text })
-    };
-    let sources = names.iter().map(read).collect::<Result<Vec<_>, BuildError>>()?;
+    let sources = read(&names.iter().map(|name| Path::new("description").join(name)).collect::<Vec<_>>())?;
+    sources.iter().for_each(|source| println!("cargo::rerun-if-changed={}", source.name));
     let output = Path::new(&env::var_os("OUT_DIR").unwrap_or_default()).join(file);
-    fs::write(&output, generate(&load(&sources)?)).map_err(|error| BuildError::File(output, error))
+    let machine = Box::leak(Box::new(load(&sources)?));
+    fs::write(&output, generate(machine)).map_err(|error| BuildError::File(output, error))
 }

@@ -17,7 +17,7 @@ instruction Add(out d: i32, a: i32, b: i32)
 
 fn outcome(text: &str) -> Result<String, String> {
     let source = Source { name: "toy.kerf".into(), text: text.into() };
-    load(&[source]).map(|machine| generate(&machine)).map_err(|diagnostic| diagnostic.to_string())
+    load(&[source]).map(|machine| generate(Box::leak(Box::new(machine)))).map_err(|diagnostic| diagnostic.to_string())
 }
 
 #[test]

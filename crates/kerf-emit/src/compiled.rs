@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use kerf_ir::{Align, GlobalId, Symbol};
+pub use kerf_target::FrameStep;
 
 /// What a relocation refers to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,25 +29,6 @@ pub struct Relocation {
     pub referent: Referent,
     /// Its addend.
     pub addend: i64,
-}
-
-/// A change in how to find the caller's frame. Registers have their DWARF numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FrameStep {
-    /// The canonical frame address is now this register plus this offset.
-    Cfa(u16, i32),
-    /// The canonical frame address is now this far above the same register as before.
-    CfaOffset(i64),
-    /// The register is saved at this offset from the canonical frame address.
-    Saved(u16, i32),
-    /// The register holds the caller's value again.
-    Restored(u16),
-    /// Pushes the rules in force.
-    Remember,
-    /// Pops the rules pushed last.
-    Recall,
-    /// The return address is now signed if it was not, and the reverse.
-    ToggleSigned,
 }
 
 /// A function's instructions, encoded.

@@ -1,9 +1,7 @@
 //! The facts about a target that its objects and assembly text depend on.
 
-/// x86's [`Platform::protection_property`].
-pub const X86_PROTECTIONS: u32 = object::elf::GNU_PROPERTY_X86_FEATURE_1_AND.0;
-/// AArch64's [`Platform::protection_property`].
-pub const AARCH64_PROTECTIONS: u32 = object::elf::GNU_PROPERTY_AARCH64_FEATURE_1_AND.0;
+pub use kerf_target::Unwinding;
+use kerf_target::{Description, Features, RelocationForm};
 
 /// What the writers know of a target.
 #[derive(Clone, Debug, Default)]
@@ -28,9 +26,13 @@ pub struct Platform {
     pub protection_property: Option<u32>,
     /// What an object says of the machine that it needs.
     pub attributes: Option<crate::Attributes>,
-    /// The lines that open an assembly file, such as a choice of architecture.
-    pub preamble: &'static str,
-    /// The variables that go in x86-64's large sections.
+    /// The statements that open an assembly file, such as a choice of architecture.
+    pub preamble: &'static [&'static str],
+    /// With `REL`: the relocations, whose fields hold their addends.
+    pub implicit_addends: Option<&'static [RelocationForm]>,
+    /// Whether a function's symbol says that it keeps more registers than the lazy binder does.
+    pub marks_variant_conventions: bool,
+    /// The variables that go in large sections.
     pub large_data: Option<kerf_ir::LargeData>,
     /// Whether a function's constants and jump tables follow it in its section, since any other may be far away.
     pub constants_in_code: bool,
@@ -57,27 +59,39 @@ impl Flash {
     }
 }
 
-/// The state that every function's unwind information starts from. Registers have their DWARF numbers.
-#[derive(Clone, Copy, Debug)]
-pub struct Unwinding {
-    /// The ELF type of the `.eh_frame` section.
-    pub section_type: u32,
-    /// A number that divides the length of every instruction.
-    pub code_factor: u8,
-    /// A number that divides the offset of every saved register.
-    pub data_factor: i8,
-    /// The register, real or not, that holds the return address.
-    pub return_address: u16,
-    /// The rules in force at a function's first instruction.
-    pub on_entry: &'static [crate::FrameStep],
-}
-
 impl Platform {
+    /// The facts of a machine with some features, whose convention adds `flags` to the object's.
+    pub fn new(description: &'static Description, features: Features, flags: u32) -> Self {
+        let object = &description.object;
+        let code_address = object.code_addresses.iter().rfind(|(requires, _)| requires.holds(features));
+        let flash = |&(_, (code_relocation, code_operator)): &_| Flash {
+            sections: object.flash_sections,
+            code_relocation,
+            code_operator,
+        };
+        Self {
+            machine: object.machine,
+            flags: object.flags_for(features) | flags,
+            pointer_size: description.addressing.pointer.bytes() as u8,
+            absolute_relocations: object.absolute_relocations,
+            relative_relocations: object.relative_relocations,
+            thread_offset: object.thread_offset,
+            code_padding: object.gap_byte,
+            unwinding: object.unwinding,
+            protection_property: object.protection_property,
+            preamble: description.dialect.preamble,
+            implicit_addends: object.has_implicit_addends.then_some(object.relocations),
+            marks_variant_conventions: object.marks_variant_conventions,
+            flash: code_address.map(flash),
+            ..Self::default()
+        }
+    }
+
     /// Whether a function's symbol must say that it keeps more registers than the lazy binder does.
     pub(crate) fn has_variant_convention(&self, global: &kerf_ir::Global) -> bool {
         use kerf_ir::FunctionFlags;
         let marks = FunctionFlags::SCALABLE_SIGNATURE | FunctionFlags::VARIANT_CONVENTION;
-        self.machine == object::elf::EM_AARCH64.0
+        self.marks_variant_conventions
             && global.function().is_some_and(|info| info.flags.intersects(marks))
             && !global.name.starts_with(b"llvm.")
     }

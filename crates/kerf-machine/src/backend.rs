@@ -208,7 +208,7 @@ impl Backend {
 
     fn lay_out(&mut self, job: &Job<'_>, environment: &Environment<'_>) {
         let is_small = job.info().flags.intersects(FunctionFlags::SMALL | FunctionFlags::COLD);
-        let loop_align_log2 = if is_small { 0 } else { job.subtarget.target.preferred_align.log2 };
+        let loop_align_log2 = if is_small { 0 } else { job.subtarget.target.description.object.preferred_align.log2 };
         let style = Style { loop_align_log2, has_short_returns: self.frame.is_empty() };
         self.order.clear();
         self.order.extend(self.layout.run(&mut self.function, environment, style));
@@ -237,9 +237,7 @@ impl Backend {
             entry,
         };
         self.linearizer.run(&input, listing).map_err(|problem| job.error(problem))?;
-        if job.settings.optimize {
-            target.hooks.polish(&mut listing.lines, &self.frame.needs, subtarget.features);
-        }
+        crate::rewrite::run(listing, &self.frame.needs, subtarget, job.settings.optimize);
         // Frame steps go only now, so that the code is the same with them and without.
         if !job.has_unwind_info() && (tracker.is_none() || entry_rules.is_none()) {
             listing.lines.retain(|line| line.opcode != Opcode::FRAME_STEP);
@@ -250,12 +248,12 @@ impl Backend {
             .relax(listing, subtarget.features)
             .map_err(|_| job.error("is too large for its branches to reach"))?;
         if !job.settings.text && listing.statements.is_empty() {
-            return Ok((Code::Machine(self.relaxer.assemble(listing, target.hooks)), located));
+            return Ok((Code::Machine(self.relaxer.assemble(listing)), located));
         }
         let speller =
             Speller { output: job.output, function: job.global, runtime_names: &self.selection.runtime_names };
         let mut printer = Printer::new(target.instructions, speller);
-        printer.listing(listing, target.dialect)?;
+        printer.listing(listing)?;
         Ok((Code::Text(printer.finish()), located))
     }
 
@@ -265,7 +263,7 @@ impl Backend {
         let mut listing = Listing::new(job.subtarget.target.instructions);
         FrameBuilder::new(&self.frame, job.subtarget, &mut listing).no_ops(count);
         self.relaxer.relax(&mut listing, job.subtarget.features).ok()?;
-        Some(Code::Machine(self.relaxer.assemble(&listing, job.subtarget.target.hooks)))
+        Some(Code::Machine(self.relaxer.assemble(&listing)))
     }
 
     fn package(&mut self, job: &Job<'_>, source: &ir::Function, code: Code) -> CompiledFunction {
@@ -278,7 +276,14 @@ impl Backend {
         };
         CompiledFunction {
             global: job.global,
-            align: blocks.fold(if is_small { target.instruction_align } else { target.preferred_align }, Align::max),
+            align: blocks.fold(
+                if is_small {
+                    target.description.object.instruction_align
+                } else {
+                    target.description.object.preferred_align
+                },
+                Align::max,
+            ),
             code,
             before_symbol,
             patch_label: self.linearizer.patch_label,

@@ -100,6 +100,8 @@ pub struct Convention {
     pub frame_record: Option<(i32, i32)>,
     /// Whether [`Convention::soften`] has taken its float registers, and those of its variants.
     pub is_soft: bool,
+    /// `object_flags`: the bits of ELF's `e_flags` that say that an object follows it.
+    pub object_flags: u32,
     /// What else generated code may count on.
     pub platform: Platform,
 }
@@ -198,6 +200,7 @@ impl Convention {
                 self.arguments.masks = registers(words, file)?;
                 self.results.masks = self.arguments.masks.clone();
             }
+            ("object_flags", [bits]) => self.object_flags = number(bits)?,
             ("saves_all", []) => self.saves_all = true,
             ("lost_in_calls", _) => self.lost_in_calls = registers(words, file)?,
             ("stack_alignment", [bytes]) => self.stack_alignment = alignment(bytes)?,

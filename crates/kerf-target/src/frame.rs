@@ -32,6 +32,8 @@ named_enum! {
         ShortStep = "short_step",
         /// How far above the stack pointer the last byte that was pushed is.
         StackBias = "stack_bias",
+        /// The part of a register that `clear_wide` leaves alone.
+        NarrowPart = "narrow_part",
     }
 }
 
@@ -69,6 +71,8 @@ named_enum! {
         NoOperation = "no_operation",
         /// `(routine)`: calls a routine that keeps all arguments, before there is a frame.
         CallAtEntry = "call_at_entry",
+        /// `()`: clears the upper parts of wide registers, before a call or an exit of a function that uses them.
+        ClearWide = "clear_wide",
     }
 }
 
@@ -81,7 +85,7 @@ impl FrameStepKind {
             Self::Push | Self::Pop => (1, 0),
             Self::BranchIfAbove => (1, 1),
             Self::ShiftReturnAddress | Self::Sign | Self::Authenticate | Self::CallAtEntry => (0, 1),
-            Self::Touch | Self::MarkEntry | Self::MarkLabel | Self::NoOperation => (0, 0),
+            Self::Touch | Self::MarkEntry | Self::MarkLabel | Self::NoOperation | Self::ClearWide => (0, 0),
         }
     }
 }

@@ -1,37 +1,51 @@
-//! What a description says about a machine, as plain data: features, registers, conventions and legal cells.
+//! What a description says about a machine, as plain data: features, registers, conventions, legal cells, and the
+//! [program] of its instructions.
 //!
-//! `kerf-desc` fills these tables from `.kerf` files, as Rust source for a built-in target. The legalizer and the
-//! register allocator see a machine through them alone.
+//! `kerf-desc` makes all this from `.kerf` files, and for a built-in target writes it as Rust. Every other crate sees a
+//! machine through it alone.
 
 mod cell;
 mod convention;
+mod dialect;
 mod features;
 mod frame;
+pub mod grammar;
+mod instruction;
 mod mir;
+mod object;
+mod opcode;
 mod platform;
+pub mod program;
 mod registers;
 mod setting;
 mod variants;
 
 pub use cell::*;
 pub use convention::*;
+pub use dialect::*;
 pub use features::*;
 pub use frame::*;
+pub use instruction::*;
 pub use mir::*;
+pub use object::*;
+pub use opcode::*;
 pub use platform::*;
 pub use registers::*;
 pub use variants::*;
 
 use kerf_ir::{Addressing, Type};
 
-/// The number of opcodes that every target has. A description's instructions follow them.
-pub const SHARED_OPCODES: u16 = 14;
-
 /// One machine, with every optional feature.
 #[derive(Clone, Copy, Debug)]
 pub struct Description {
     /// The machine's name.
     pub name: &'static str,
+    /// How it is chosen, and what LLVM's tools assume of it.
+    pub identity: Identity,
+    /// What its objects look like.
+    pub object: ObjectFormat,
+    /// The habits of its assembly language.
+    pub dialect: Dialect,
     /// The width of a pointer and the byte order.
     pub addressing: Addressing,
     /// The optional features; a feature's index is its bit in [`Features`].

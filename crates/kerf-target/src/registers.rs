@@ -171,6 +171,18 @@ impl RegisterFile {
         &self.classes[usize::from(class.0)]
     }
 
+    /// The builtin `unit`: the number of a register's unit with this index.
+    #[inline]
+    pub fn unit(&self, register: i64, index: i64) -> i64 {
+        self.registers.get(register as usize).map_or(-1, |info| i64::from(info.units.0.trailing_zeros()) + index)
+    }
+
+    /// The builtin `pair`: the number of the first register of several units that has `unit`, or -1.
+    pub fn pair(&self, unit: i64) -> i64 {
+        let has_unit = |info: &RegisterInfo| info.units.len() > 1 && info.units.contains(Register(unit as u8));
+        self.registers.iter().position(has_unit).map_or(-1, |number| number as i64)
+    }
+
     /// The register with the given name or alias.
     pub fn find(&self, name: &str) -> Option<Register> {
         let index = self.registers.iter().position(|info| info.name == name || info.aliases.contains(&name))?;

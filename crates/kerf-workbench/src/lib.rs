@@ -13,14 +13,13 @@ use std::sync::OnceLock;
 pub use check::Report;
 pub use explain::Explanation;
 pub use interpret::{interpret, parse_arguments, show};
-pub use kerf_desc::Source;
 use kerf_desc::model::Machine;
+pub use kerf_desc::{Source, read};
 use kerf_emit::Platform;
 use kerf_ir::{Addressing, GlobalId, Program, Stage};
 use kerf_legalize::hook::Hook;
 use kerf_legalize::{Contract, Legalizer, Options};
 use kerf_machine::Subtarget;
-use kerf_machine::isa::Origin;
 pub use kerf_prove::{Counterexample, Verdict};
 pub use load::load;
 pub use operation::Operation;
@@ -52,7 +51,7 @@ pub struct Bench {
     platform: Platform,
     contract: Contract,
     options: Options,
-    /// The model of a built-in target, once a tool has asked for it.
+    /// The checked description, once a tool has asked for it.
     parsed: OnceLock<Machine>,
 }
 
@@ -69,14 +68,11 @@ impl Bench {
     }
 
     fn model(&self) -> &Machine {
-        match self.subtarget.target.instructions.origin {
-            Origin::Loaded(_) => load::model_of(self.subtarget.target.instructions),
-            Origin::Built(files) => self.parsed.get_or_init(|| {
-                let source = |&(name, text): &(&str, &str)| Source { name: name.to_owned(), text: text.to_owned() };
-                kerf_desc::load(&files.iter().map(source).collect::<Vec<_>>())
-                    .expect("it was checked when it was built")
-            }),
-        }
+        self.parsed.get_or_init(|| {
+            let source = |&(name, text): &(&str, &str)| Source { name: name.to_owned(), text: text.to_owned() };
+            let sources: Vec<_> = self.subtarget.target.instructions.sources.iter().map(source).collect();
+            kerf_desc::load(&sources).expect("it was checked before")
+        })
     }
 
     /// The legal form of a program, with those of Kerf's own routines that it calls.

@@ -1,7 +1,7 @@
 //! Puts an instruction in Intel's syntax into AT&T's, which is the description's.
 
 use crate::description::DESCRIPTION;
-use crate::dialect::sized;
+use crate::respell::sized;
 
 /// Each size of memory, with the suffix that it gives an integer operation, and an x87 one on floats and on integers.
 const SIZES: [(&str, [&str; 3]); 8] = [

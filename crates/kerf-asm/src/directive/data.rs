@@ -19,8 +19,11 @@ impl Assembler<'_> {
     }
 
     fn integer(&mut self, size: u8, cursor: &mut Cursor) -> Result {
-        let specifiers = self.settings.target.dialect.data_specifiers.iter().filter(|own| own.1 == size);
-        let specifiers = specifiers.filter_map(|&(syntax, _, kind)| Some((syntax.split_once("{}")?, kind)));
+        let forms = self.settings.target.description.object.relocations.iter();
+        let specifiers = forms.filter(|form| form.field.is_some_and(|field| field.bytes == size)).flat_map(|form| {
+            let spellings = form.spelling.unwrap_or_default().split('|');
+            spellings.filter_map(|spelling| Some((spelling.split_once("{}")?, form.number)))
+        });
         let opened = specifiers.clone().find(|((before, _), _)| !before.is_empty() && cursor.eat(before));
         let mut value = self.expression(cursor)?;
         let relocation = match opened {

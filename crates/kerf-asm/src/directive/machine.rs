@@ -3,9 +3,10 @@
 use kerf_emit::AttributeValue;
 use kerf_emit::elf::SectionId;
 use kerf_target::Features;
+use kerf_verdict::machine::{FeatureSet, features_of};
 
 use crate::cursor::Cursor;
-use crate::{Assembler, Result};
+use crate::{Assembler, Result, extensions};
 
 /// What directives have put in force.
 pub struct Modes {
@@ -26,16 +27,6 @@ impl Modes {
     }
 }
 
-/// The extensions in a name such as `rv64imac_zba` or `rv32i2p1_m2p0`.
-fn extensions(architecture: &str) -> Vec<String> {
-    let is_version = |letter: char| letter.is_ascii_digit() || letter == 'p';
-    let of_piece = |piece: &str| match piece.starts_with(['z', 's', 'x']) {
-        true => vec![piece.trim_end_matches(is_version).to_owned()],
-        false => piece.replace('g', "mad").chars().map(String::from).collect(),
-    };
-    architecture.trim_start_matches("rv").split('_').flat_map(of_piece).collect()
-}
-
 impl Assembler<'_> {
     pub(super) fn choose_syntax(&mut self, is_intel: bool, cursor: &mut Cursor) -> Result {
         cursor.eat(if is_intel { "noprefix" } else { "prefix" });
@@ -47,13 +38,16 @@ impl Assembler<'_> {
         let target = self.settings.target;
         self.modes.features = target.description.adjust(self.modes.features, changes);
         // The object's flags say whether any of it may be compressed.
-        self.settings.platform.flags |= (target.platform)(self.modes.features, "").flags;
+        self.settings.platform.flags |= target.description.object.flags_for(self.modes.features);
     }
 
-    /// Replaces the features with those in the name of an architecture.
-    fn choose_architecture(&mut self, name: &str) {
+    /// Replaces the features with those in the name of an architecture, and gives them under LLVM's names.
+    fn choose_architecture(&mut self, name: &str) -> Option<FeatureSet> {
+        let mut features = FeatureSet::new(features_of(self.settings.target.description.name)?);
+        features.enable_architecture(name);
         self.modes.features = Features::default();
-        self.adjust(&extensions(name).join(","));
+        self.adjust(&features.iter().collect::<Vec<_>>().join(","));
+        Some(features)
     }
 
     /// Nothing lets the linker shorten code, and addresses are taken as written, so some options change nothing.
@@ -70,7 +64,7 @@ impl Assembler<'_> {
             b"arch" => {
                 cursor.expect(",")?;
                 let changes = String::from_utf8_lossy(cursor.take_while(|_| true)).replace([' ', '\t'], "");
-                if changes.starts_with("rv") { self.choose_architecture(&changes) } else { self.adjust(&changes) }
+                if changes.starts_with("rv") { _ = self.choose_architecture(&changes) } else { self.adjust(&changes) }
             }
             b"relax" | b"norelax" | b"pic" | b"nopic" => {}
             _ => return start.expected("rvc, norvc, push, pop, arch, relax, norelax, pic or nopic"),
@@ -87,10 +81,32 @@ impl Assembler<'_> {
             true => AttributeValue::Text(String::from_utf8_lossy(&cursor.string()?).replace('\0', "")),
             false => AttributeValue::Number(self.count(cursor, u32::MAX.into())? as u32),
         };
-        let set = self.settings.target.dialect.set_attribute;
-        set(&mut self.settings.platform, &tag, value.clone()).map_err(|message| start.error(message))?;
-        if let ("arch" | "Tag_RISCV_arch" | "5", AttributeValue::Text(name)) = (&*tag, value) {
-            self.choose_architecture(&name);
+        let scheme = self
+            .settings
+            .target
+            .description
+            .object
+            .attributes
+            .ok_or_else(|| start.error("this target has no attributes"))?;
+        let named = scheme.tags.iter().find(|known| known.names.split('|').any(|name| name == tag));
+        let number = named.map(|known| known.number).or(tag.parse().ok());
+        // An odd tag has a string.
+        match (number.ok_or_else(|| start.error(format!("`{tag}` is not an attribute")))?, value) {
+            (number, AttributeValue::Text(_)) if number % 2 == 0 => {
+                return Err(start.error(format!("`{tag}` takes a number")));
+            }
+            (number, AttributeValue::Number(_)) if number % 2 == 1 => {
+                return Err(start.error(format!("`{tag}` takes a string")));
+            }
+            (number, AttributeValue::Text(name))
+                if number == scheme.architecture
+                    && let Some(mut features) = self.choose_architecture(&name) =>
+            {
+                extensions::declare(&scheme, &mut self.settings.platform, &mut features, &[]);
+            }
+            (number, value) => {
+                _ = extensions::attributes(&scheme, &mut self.settings.platform).values.insert(number, value)
+            }
         }
         Ok(())
     }

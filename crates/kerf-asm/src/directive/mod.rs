@@ -14,8 +14,12 @@ use crate::{Assembler, Result};
 impl Assembler<'_> {
     pub fn directive(&mut self, statement: Cursor) -> Result {
         let cursor = &mut { statement };
-        let (name, dialect) = (cursor.word().to_ascii_lowercase(), self.settings.target.dialect);
+        let (name, dialect) = (cursor.word().to_ascii_lowercase(), &self.settings.target.description.dialect);
         match &name[1..] {
+            // These ask other assemblers for what this one does anyway.
+            b"set" if dialect.preamble.iter().any(|line| words(line.as_bytes()).eq(words(statement.rest()))) => {
+                return Ok(());
+            }
             b"byte" => self.integers(1, cursor),
             b"short" | b"hword" | b"half" | b"value" | b"2byte" => self.integers(2, cursor),
             b"long" | b"int" | b"inst" | b"4byte" => self.integers(4, cursor),
@@ -86,4 +90,8 @@ impl Assembler<'_> {
         let is_there = cursor.eat(",") && !cursor.is_at_end() && cursor.peek() != Some(b',');
         is_there.then(|| self.count(cursor, most)).transpose()
     }
+}
+
+fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
 }

@@ -2,8 +2,8 @@
 
 use kerf_ir::Register;
 use kerf_machine::code::Opcode;
-use kerf_machine::grammar::{Grammar, Part, Spelling};
 use kerf_machine::isa::InstructionSet;
+use kerf_target::grammar::{Grammar, Part, Spelling};
 use rustc_hash::FxHashMap;
 
 /// The most bytes in a mnemonic or in the name of a register.
@@ -39,7 +39,7 @@ fn lowered<T>(name: &[u8], with: impl FnOnce(&[u8]) -> T) -> T {
 
 impl Index {
     pub fn new(isa: &InstructionSet) -> Self {
-        let (grammar, mut stems, mut registers) = (isa.grammar, FxHashMap::default(), FxHashMap::default());
+        let (grammar, mut stems, mut registers) = (&isa.grammar, FxHashMap::default(), FxHashMap::default());
         for (spellings, opcode) in grammar.instructions.iter().zip((Opcode::SHARED..).map(Opcode)) {
             for &spelling in &grammar.spellings[spellings.range()] {
                 let text = match grammar.parts[spelling.range()] {

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use kerf_ir::{Error, Position, Register};
-use kerf_machine::grammar::{Grammar, decimal};
+use kerf_target::grammar::{Grammar, decimal};
 
-use super::solve::{Equation, Problem, Subject, field_bit, range};
+use super::solve::{Equation, Problem, Subject, field_bit};
 use crate::cursor::Cursor;
 
 /// How far from zero the values of a field are tried one by one.
@@ -80,7 +80,7 @@ impl Values {
         let (subject, mut choices) = (equation.subject, vec![rest]);
         let fields = (0..rest.form.fields.len()).filter(|&field| subject.reads() & !rest.known & field_bit(field) != 0);
         for field in fields {
-            let (low, high) = range(rest.form.fields[field]);
+            let (low, high) = rest.form.fields[field].range();
             let values = low.max(-WINDOW)..=high.min(WINDOW);
             let all = choices.into_iter().flat_map(|own| values.clone().map(move |value| own.with_field(field, value)));
             choices = all.take(MAX_TRIES).collect();

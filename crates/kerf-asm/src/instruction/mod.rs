@@ -8,8 +8,8 @@ mod solve;
 use kerf_emit::Referent;
 use kerf_emit::elf::SymbolId;
 use kerf_ir::{Position, Symbol};
+use kerf_machine::Respelling;
 use kerf_machine::code::Opcode;
-use kerf_machine::dialect::Respelling;
 use kerf_machine::isa::Writing;
 use kerf_machine::{Encoder, Line, Listing, reference};
 
@@ -46,11 +46,22 @@ impl Assembler<'_> {
             return self.emit_best(lines, cursor.position());
         }
         let text = std::str::from_utf8(cursor.rest()).ok();
-        let Some(respelling) = text.and_then(|text| (self.settings.target.dialect.respell)(text, is_intel)) else {
+        let Some(respelling) = text.and_then(|text| self.respell(text, is_intel)) else {
             return Err(self.explain(cursor, if is_intel { &[] } else { std::slice::from_ref(&cursor) }));
         };
         self.sections.append(&respelling.prefix);
         if respelling.texts.is_empty() { Ok(()) } else { self.respelled(cursor, &respelling, is_intel) }
+    }
+
+    /// A statement that is no instruction as it stands, in other words.
+    fn respell(&self, statement: &str, is_intel: bool) -> Option<Respelling> {
+        let target = self.settings.target;
+        match target.description.dialect.constants.iter().find(|(name, _)| statement.contains(name)) {
+            Some((name, number)) => {
+                Some(Respelling { texts: vec![statement.replace(name, &number.to_string())], ..Respelling::default() })
+            }
+            None => (target.irregular_syntax?.respell)(statement, is_intel),
+        }
     }
 
     fn respelled(&mut self, cursor: Cursor, respelling: &Respelling, is_intel: bool) -> Result {
@@ -82,7 +93,7 @@ impl Assembler<'_> {
     fn encode(&self, line: &Line) -> Encoder {
         let (isa, mut encoder) = (self.settings.target.instructions, Encoder::default());
         let mut listing = Listing::new(isa);
-        listing.push(*line);
+        listing.push_before_slot(*line);
         encoder.features = self.modes.features;
         listing.lines().iter().filter(|line| line.opcode != Opcode::LABEL).for_each(|line| encoder.line(isa, line));
         encoder
@@ -118,7 +129,7 @@ impl Assembler<'_> {
     pub fn expand(&mut self, line: Line, position: Position) -> Result {
         let (isa, mut labels) = (self.settings.target.instructions, Vec::new());
         let mut listing = Listing::new(isa);
-        listing.push(line);
+        listing.push_before_slot(line);
         for mut line in listing.lines().iter().copied() {
             self.name_labels(&mut line, &mut labels, position)?;
             if line.opcode == Opcode::LABEL {

@@ -3,9 +3,9 @@
 
 use kerf_ir::{Position, Register};
 use kerf_machine::code::Constraint;
-use kerf_machine::grammar::{DECIMAL_UNIT, Formula, Part};
 use kerf_machine::isa::{FieldKind, Form, InstructionSet, signed, unsigned};
 use kerf_machine::{Line, reference};
+use kerf_target::grammar::{DECIMAL_UNIT, Formula, Part};
 
 use super::mismatch::{Mismatch, Wanted};
 use super::reference_to;
@@ -48,7 +48,10 @@ impl<'r, 'a> Reader<'r, 'a> {
     pub fn read(assembler: &'r mut Assembler<'a>, cursor: Cursor, mismatch: Option<&'r mut Mismatch>) -> Vec<Line> {
         let (target, mnemonic) = (assembler.settings.target, { cursor }.word());
         let (isa, candidates) = (target.instructions, assembler.index.candidates(mnemonic));
-        let (wraps, operand_bytes) = ((target.dialect.wraps)(mnemonic), cursor.rest().len() - mnemonic.len());
+        let (wraps, operand_bytes) = (
+            target.irregular_syntax.map_or(target.description.dialect.wraps, |syntax| (syntax.wraps)(mnemonic)),
+            cursor.rest().len() - mnemonic.len(),
+        );
         let mut reader =
             Self { assembler, isa, mismatch, wraps, operand_bytes, equations: Vec::new(), found: Vec::new() };
         for entry in candidates {
@@ -183,7 +186,7 @@ impl<'r, 'a> Reader<'r, 'a> {
         let Some(&(_, register)) =
             named.iter().find(|&&(own, register)| has_sigil && own == view && is_allowed(register))
         else {
-            return self.miss(start, |this| Wanted::registers(this.isa.grammar, view.into(), is_allowed));
+            return self.miss(start, |this| Wanted::registers(&this.isa.grammar, view.into(), is_allowed));
         };
         state.line.registers[index] = register;
         state.known |= 1 << index;
@@ -261,7 +264,7 @@ impl<'r, 'a> Reader<'r, 'a> {
             };
         };
         let is_dot = self.isa.form(state.line.opcode).reach.is_some() && is_at_dot(start);
-        let shift = if is_dot { self.assembler.settings.target.dialect.branch_dot.into() } else { 0 };
+        let shift = if is_dot { self.assembler.settings.target.description.dialect.branch_dot.into() } else { 0 };
         let Ok(offset) = i32::try_from(value.addend.saturating_add(shift)) else {
             return self.miss(start, |_| Wanted::Thing("a symbol plus a number of at most 32 bits"));
         };
@@ -277,7 +280,7 @@ impl<'r, 'a> Reader<'r, 'a> {
         }
         let (form, target) = (self.form(&state), self.assembler.settings.target);
         let problem = Problem { target, form, equations: &self.equations, line: state.line, known: state.known };
-        let is_checked = target.dialect.checks_features && !self.assembler.settings.takes_all;
+        let is_checked = target.description.dialect.checks_features && !self.assembler.settings.takes_all;
         let missing = if is_checked { form.requires.present & !self.assembler.modes.features.0 } else { 0 };
         let wanted = match problem.solve() {
             Some(line) if missing == 0 && self.can_relocate(&line) => return self.found.push(line),

@@ -5,9 +5,9 @@
 
 use kerf_ir::{Position, Register};
 use kerf_machine::code::{Constraint, Opcode};
-use kerf_machine::grammar::Formula;
-use kerf_machine::isa::{FieldKind, Form, Writing};
+use kerf_machine::isa::{Form, Writing};
 use kerf_machine::{Line, Listing, Target};
+use kerf_target::grammar::Formula;
 
 /// The most values of a field that are all tried.
 const MAX_SEARCHED: i64 = 256;
@@ -84,15 +84,6 @@ pub struct Problem<'p> {
     pub known: u32,
 }
 
-/// The least and greatest plain number in a field.
-pub fn range(kind: FieldKind) -> (i64, i64) {
-    match kind {
-        FieldKind::Signed(bits) => (i64::MIN >> (64 - bits), i64::MAX >> (64 - bits)),
-        FieldKind::Unsigned(bits) => (0, i64::MAX >> (63 - bits)),
-        FieldKind::Reference | FieldKind::Label => (i32::MIN.into(), i32::MAX.into()),
-    }
-}
-
 impl Problem<'_> {
     pub fn compute(&self, subject: Subject) -> i64 {
         match subject {
@@ -100,10 +91,7 @@ impl Problem<'_> {
             Subject::Formula(formula, base) => {
                 let (registers, fields) =
                     (&self.line.registers[base.register(0)..], &self.line.fields[base.field(0)..]);
-                (self.target.instructions.grammar.compute)(
-                    formula.number,
-                    &Line::new(self.line.opcode, registers, fields),
-                )
+                self.target.instructions.compute(formula.number, &Line::new(self.line.opcode, registers, fields))
             }
         }
     }
@@ -137,7 +125,7 @@ impl Problem<'_> {
             return self.solve_register(unknown.trailing_zeros() as usize);
         }
         let fields = (0..self.form.fields.len()).filter(|&field| unknown & field_bit(field) != 0);
-        match fields.min_by_key(|&field| range(self.form.fields[field]).1) {
+        match fields.min_by_key(|&field| self.form.fields[field].range().1) {
             Some(narrowest) => self.solve_field(narrowest, next),
             None => self.complete(),
         }
@@ -154,7 +142,7 @@ impl Problem<'_> {
     }
 
     fn solve_field(self, field: usize, equation: Option<&Equation>) -> Option<Line> {
-        let (low, high) = range(self.form.fields[field]);
+        let (low, high) = self.form.fields[field].range();
         let attempt = |value: i64| (low..=high).contains(&value).then(|| self.with_field(field, value).solve())?;
         let (subject, value) = equation.and_then(|own| Some((own.subject, own.value?))).unzip();
         if let (Some(Subject::Field(_)), Some(value)) = (subject, value) {
@@ -193,7 +181,7 @@ impl Problem<'_> {
                 _ => self,
             };
         }
-        (self.form.accepts(&self.line) && self.expands_well()).then_some(self.line)
+        (self.target.instructions.accepts(&self.line) && self.expands_well()).then_some(self.line)
     }
 
     /// Whether the instructions that the line stands for can hold its operands.
@@ -201,7 +189,7 @@ impl Problem<'_> {
         let Writing::Expanded(_) = self.form.writing else { return true };
         let (isa, mut listing) = (self.target.instructions, Listing::new(self.target.instructions));
         listing.push(self.line);
-        listing.lines().iter().all(|line| line.opcode == Opcode::LABEL || isa.form(line.opcode).accepts(line))
+        listing.lines().iter().all(|line| line.opcode == Opcode::LABEL || isa.accepts(line))
     }
 
     /// Sets a register, unless it is already another.

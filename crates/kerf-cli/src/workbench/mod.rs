@@ -23,7 +23,7 @@ const MODULE_ENDINGS: [&str; 4] = ["ll", "bc", "kir", "mir"];
 #[derive(Args)]
 struct Machine {
     /// A built-in target [default: the module's, or else the host's]
-    #[arg(long, value_name = "TRIPLE", conflicts_with = "target_file")]
+    #[arg(long, value_name = "TRIPLE")]
     mtriple: Option<String>,
     /// A description; give the flag once for each of its files, in order
     #[arg(long, value_name = "FILE")]
@@ -53,12 +53,7 @@ impl Machine {
 
 /// The machine that some files describe, if there are any.
 pub fn describe(files: &[PathBuf]) -> Outcome<Option<&'static Architecture>> {
-    let read = |path: &PathBuf| {
-        let Input { name, source } = Input::read(path)?;
-        let text = String::from_utf8(source).map_err(|_| Failure::new(format_args!("{name} is not UTF-8 text")))?;
-        Ok(Source { name, text })
-    };
-    let sources = files.iter().map(read).collect::<Outcome<Vec<_>>>()?;
+    let sources = workbench::read(files).map_err(Failure::new)?;
     (!sources.is_empty()).then(|| workbench::describe(&sources, &[]).map_err(Failure::from)).transpose()
 }
 

@@ -5,21 +5,8 @@ use kerf_ir::{CodeModel, LargeData, ModuleSettings, RelocationModel};
 use super::Machine;
 use crate::{Format, Options};
 
-/// The largest variable that x86-64's medium model keeps near the code, unless the module says otherwise.
+/// The largest variable that the medium model keeps near the code, unless the module says otherwise.
 const MEDIUM_THRESHOLD: u64 = 1 << 16;
-
-/// The code models that an architecture defines.
-pub(crate) struct CodeModels {
-    pub anywhere: &'static [CodeModel],
-    /// Those that only code at a fixed address can have.
-    pub at_fixed_address: &'static [CodeModel],
-    /// Whether large variables have sections of their own.
-    pub has_large_data: bool,
-}
-
-impl CodeModels {
-    pub const ONLY_SMALL: Self = Self { anywhere: &[CodeModel::Small], at_fixed_address: &[], has_large_data: false };
-}
 
 impl Machine {
     /// The model of the options, or if that is the default, the module's. Kerf's loader keeps an object together and
@@ -29,16 +16,19 @@ impl Machine {
         settings: &ModuleSettings,
         options: &Options,
     ) -> Result<(CodeModel, Option<LargeData>), String> {
-        let (models, machine) = (&self.architecture.code_models, self.name());
+        let (models, machine) = (&self.description().identity, self.name());
         let model = match options.code_model {
             _ if options.format == Format::Loadable => return Ok((CodeModel::Small, None)),
             CodeModel::Small => settings.code_model.unwrap_or(CodeModel::Small),
             asked => asked,
         };
-        if !models.anywhere.contains(&model) && !models.at_fixed_address.contains(&model) {
+        if model != CodeModel::Small
+            && !models.code_models.contains(&model)
+            && !models.fixed_code_models.contains(&model)
+        {
             return Err(format!("`{machine}` has no `{}` code model", model.name()));
         }
-        if models.at_fixed_address.contains(&model) && options.relocation_model != RelocationModel::Static {
+        if models.fixed_code_models.contains(&model) && options.relocation_model != RelocationModel::Static {
             return Err(format!("the `{}` code model of `{machine}` is not position-independent", model.name()));
         }
         let threshold = match model {
@@ -46,6 +36,6 @@ impl Machine {
             CodeModel::Large => Some(settings.large_data_threshold.unwrap_or(0)),
             CodeModel::Tiny | CodeModel::Small | CodeModel::Kernel => None,
         };
-        Ok((model, models.has_large_data.then_some(LargeData { threshold })))
+        Ok((model, self.description().object.has_large_data.then_some(LargeData { threshold })))
     }
 }

@@ -12,7 +12,7 @@ use crate::Options;
 pub(super) struct FeatureChoice {
     /// The description's features.
     pub features: Features,
-    /// LLVM's, unless the machine was described at run time.
+    /// LLVM's, if Kerf has its list of them for this machine.
     pub named: Option<FeatureSet>,
     pub restrictions: Restrictions,
     pub reserved: RegisterSet,
@@ -31,7 +31,7 @@ impl FeatureChoice {
 impl Machine {
     /// The features of the processor that is assumed where none is named.
     pub(super) fn baseline(&self) -> Features {
-        let default = self.architecture.target.default_processor;
+        let default = self.description().identity.default_processor;
         self.description().processor(default).expect("a target has its default processor")
     }
 
@@ -51,20 +51,36 @@ impl Machine {
         let first = if own.features.is_empty() { &options.fallback_features } else { &own.features };
         let (description, processor) = (self.description(), self.processor(name)?);
         let unknown = |name: &str| format!("`{}` has no feature `{}`", self.name(), name.escape_debug());
-        let Some(table) = features_of(self.name()).filter(|_| options.described.is_none()) else {
-            let features = description.adjust(description.adjust(processor, first), &options.features);
+        let described = || description.adjust(description.adjust(processor, first), &options.features);
+        let table = features_of(self.name());
+        // A feature that a description from elsewhere has, and LLVM does not.
+        let is_private = |name: &str| {
+            options.described.is_some()
+                && description.features.iter().any(|feature| feature.name == name)
+                && table.is_none_or(|table| table.verdict(name).is_none())
+        };
+        let changes = first.split(',').chain(options.features.split(',')).map(str::trim);
+        let mut changes =
+            changes.filter(|change| !change.is_empty() && !is_private(change.trim_start_matches(['+', '-'])));
+        let Some(table) = table else {
+            if let Some(change) = changes.find(|change| !change.starts_with('-') && options.format.is_code()) {
+                return Err(unknown(change.trim_start_matches('+')));
+            }
+            let features = described();
             let (restrictions, reserved) = Default::default();
             return Ok(FeatureChoice { features, named: None, restrictions, reserved, is_float_explicit: false });
         };
         let mut named = FeatureSet::new(table);
         let of_system = self.environment.system.reservation(self.name());
         self.feature_names(processor).chain(of_system).for_each(|name| _ = named.enable(name));
-        [first, &options.features].into_iter().try_for_each(|changes| named.apply(changes)).map_err(unknown)?;
+        changes.try_for_each(|change| named.apply(change)).map_err(unknown)?;
         let restrictions = named.settle()?;
-        let register = |name| description.registers.find(name).expect("a feature reserves a described register");
-        let reserved = named.reserved_registers().map(register).collect();
+        let reserved = named.reserved_registers().filter_map(|name| description.registers.find(name)).collect();
         let modes = self.feature_names(processor).filter(|name| name.starts_with(MODE));
-        let features = modes.fold(self.described_features(&named), |features, mode| description.adjust(features, mode));
+        let private =
+            options.described.into_iter().flat_map(|_| self.feature_names(described())).filter(|name| is_private(name));
+        let features =
+            modes.chain(private).fold(self.described_features(&named), |all, name| description.adjust(all, name));
         Ok(FeatureChoice { features, named: Some(named), restrictions, reserved, is_float_explicit: false })
     }
 

@@ -1,7 +1,7 @@
 //! Where the stack protector's word is: where the system keeps it, unless the module says otherwise.
 
 use kerf_ir::{CodeModel, StackGuardChoice};
-use kerf_target::StackGuard;
+use kerf_target::{GuardBase, StackGuard};
 use kerf_verdict::machine::Guard;
 
 use super::Machine;
@@ -10,17 +10,6 @@ const GS_SPACE: u16 = 256;
 const FS_SPACE: u16 = 257;
 /// The offset in the segment, on a system that has none of its own.
 const SEGMENT_OFFSET: i32 = 40;
-
-/// How an architecture finds a guard that each thread has for itself.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum GuardBase {
-    /// In `fs`, or in a kernel in `gs`.
-    Segment,
-    /// From the thread pointer, or from a system register that the module names.
-    SystemRegister,
-    /// From the thread pointer.
-    ThreadPointer,
-}
 
 impl Machine {
     pub(super) fn stack_guard(&self, choice: &StackGuardChoice, code_model: CodeModel) -> StackGuard {
@@ -34,7 +23,7 @@ impl Machine {
         let variable = |space| choice.symbol.clone().map(|name| StackGuard::Variable { name: name.into(), space });
         let in_segment =
             |space| variable(space).unwrap_or(StackGuard::Fixed { offset: offset.unwrap_or(SEGMENT_OFFSET), space });
-        match (place, self.architecture.guard_base, register) {
+        match (place, self.description().identity.guard_base, register) {
             ("global", ..) => variable(0).unwrap_or_default(),
             ("tls", GuardBase::Segment, None) if code_model == CodeModel::Kernel => in_segment(GS_SPACE),
             ("tls", GuardBase::Segment, None | Some("fs")) => in_segment(FS_SPACE),

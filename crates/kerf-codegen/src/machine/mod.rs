@@ -11,8 +11,6 @@ use kerf_read::DataLayout;
 use kerf_target::{Convention, Description};
 use kerf_verdict::machine::{Environment, refused_architecture};
 
-pub(crate) use code_model::CodeModels;
-pub(crate) use guard::GuardBase;
 pub(crate) use variants::Variants;
 
 use crate::{Architecture, Error, Options, architectures};
@@ -30,19 +28,10 @@ pub(crate) struct Machine {
 impl Machine {
     /// `written` is the module's own triple.
     pub fn choose(options: &Options, written: Option<(&str, Position)>) -> Result<Self, Error> {
-        if let Some(architecture) = options.described {
-            let name = architecture.names[0];
-            return match options.format {
-                crate::Format::Ir(_) => {
-                    Ok(Self { triple: name.to_owned(), architecture, environment: Environment::BARE_METAL })
-                }
-                _ => Err(Error::Options(format!(
-                    "`{name}` has a description but no frames, so it stops after legalization; `kerf explain` shows \
-                     its instructions"
-                ))),
-            };
-        }
         let written = written.filter(|_| options.triple.is_none());
+        if let Some(architecture) = options.described {
+            return Self::described(architecture, options, written.map(|(triple, _)| triple));
+        }
         let host = crate::options::host_triple();
         let triple = options.triple.as_deref().or(written.map(|(triple, _)| triple)).unwrap_or(&host);
         let refuse = |message: String| match written {
@@ -61,6 +50,24 @@ impl Machine {
         Ok(Self { triple: format!("{}{system}", architecture.names[0]), architecture, environment })
     }
 
+    /// A triple gives such a machine only its system. One in the module counts if it names the machine.
+    fn described(architecture: &'static Architecture, options: &Options, written: Option<&str>) -> Result<Self, Error> {
+        let name = architecture.names[0];
+        let system_of = |triple: &str| {
+            let (first, system) = triple.split_at(triple.find('-').unwrap_or(triple.len()));
+            architecture.names.contains(&first).then(|| system.to_owned())
+        };
+        let system = match options.triple.as_deref() {
+            Some(triple) => system_of(triple).ok_or_else(|| {
+                let triple = triple.escape_debug();
+                Error::Options(format!("the triple `{triple}` is not for `{name}`; its `target` can list `aliases`"))
+            })?,
+            None => written.and_then(system_of).unwrap_or_default(),
+        };
+        let environment = Environment::parse(&system).map_err(Error::Options)?;
+        Ok(Self { triple: format!("{name}{system}"), architecture, environment })
+    }
+
     fn name(&self) -> &'static str {
         self.architecture.names[0]
     }
@@ -70,7 +77,7 @@ impl Machine {
     }
 
     pub fn data_layout(&self) -> DataLayout {
-        DataLayout::parse(self.architecture.target.data_layout).expect("a target's data layout is well formed")
+        DataLayout::parse(self.description().identity.layout).expect("a target's data layout is well formed")
     }
 
     /// The convention of a function that names no processor.

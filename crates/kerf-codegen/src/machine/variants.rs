@@ -21,7 +21,6 @@ pub(crate) struct Variant {
     pub contract: Contract,
     pub subtarget: Subtarget,
     choice: FeatureChoice,
-    abi: &'static str,
     /// The lines around its functions in assembly text.
     brackets: Option<[String; 2]>,
 }
@@ -85,7 +84,7 @@ impl Variants {
             return Ok(());
         }
         let choice = maker.choose(key)?;
-        let shows_names = maker.machine.architecture.extensions.is_some();
+        let shows_names = maker.machine.description().object.attributes.is_some();
         let is_same =
             |known: &FeatureChoice| known.compiles_as(&choice) && (!shows_names || known.named == choice.named);
         let known = self.distinct.iter().position(|variant| is_same(&variant.choice));
@@ -105,23 +104,24 @@ impl Variants {
     fn widest_platform(&self, machine: &Machine) -> Platform {
         let first = self.used().next().unwrap_or(&self.distinct[0]);
         let features = self.used().fold(first.choice.features.0, |all, variant| all | variant.choice.features.0);
-        (machine.architecture.target.platform)(Features(features), first.abi)
+        Platform::new(machine.description(), Features(features), first.subtarget.convention.object_flags)
     }
 
     /// An object needs the extensions of the options, those that its module names, and those that all its functions
     /// have. Any others may be for functions that run only where the processor has them.
     fn declare_extensions(&mut self, machine: &Machine, module: &Module) {
-        let (Some(extensions), Some(mut needed)) =
-            (machine.architecture.extensions, self.distinct[0].choice.named.clone())
+        let (Some(scheme), Some(mut needed)) =
+            (&machine.description().object.attributes, self.distinct[0].choice.named.clone())
         else {
             return;
         };
         let each: Vec<&FeatureSet> = self.used().filter_map(|variant| variant.choice.named.as_ref()).collect();
         let common = each.iter().take(1).flat_map(|first| first.iter());
         common.filter(|name| each.iter().all(|own| own.has(name))).for_each(|name| _ = needed.enable(name));
-        (extensions.declare)(&mut self.platform, &mut needed, &module.settings.architectures);
+        kerf_asm::extensions::declare(scheme, &mut self.platform, &mut needed, &module.settings.architectures);
         for variant in &mut self.distinct {
-            variant.brackets = variant.choice.named.as_ref().and_then(|own| (extensions.bracket)(&needed, own));
+            variant.brackets =
+                variant.choice.named.as_ref().and_then(|own| kerf_asm::extensions::bracket(&needed, own));
         }
     }
 
@@ -202,10 +202,16 @@ impl Maker<'_> {
 
     fn make(&self, choice: FeatureChoice) -> Result<Variant, String> {
         let (Self { machine, module, options, .. }, features) = (*self, self.with_modes(&choice));
+        if options.described.is_some() && options.format.is_code() {
+            let lacks = machine.architecture.target.lacks(features);
+            if !lacks.is_empty() {
+                return Err(format!("to make code, `{}` needs {}", machine.name(), lacks.join("; ")));
+            }
+        }
         let asked = options.abi.as_deref().or(module.abi.as_deref());
         let (abi, mut convention) = machine.convention(&choice, asked, &module.settings)?;
         convention.platform.large_data = self.large_data;
-        if options.described.is_none() {
+        if choice.named.is_some() {
             convention.platform.guard = machine.stack_guard(&module.settings.stack_guard, self.code_model);
         }
         let contract = Contract::new(machine.description(), features, convention.clone())
@@ -216,7 +222,7 @@ impl Maker<'_> {
         if subtarget.convention.is_soft {
             subtarget.reserve_typeless_registers();
         }
-        Ok(Variant { contract, subtarget, choice, abi, brackets: None })
+        Ok(Variant { contract, subtarget, choice, brackets: None })
     }
 
     /// All that sets a variant's code apart from the target's baseline, as in `.avx2.no_x87`.

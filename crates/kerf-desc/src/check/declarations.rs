@@ -81,9 +81,12 @@ impl Checker {
             }
             Item::Keeps { ty, op, wide } => self.declare_extension(ty, op, wide)?,
             Item::Flag { op, code } => self.machine.flag_results.push((parse_op(op)?, self.constant(code)?)),
+            Item::Relocation(relocation) => self.declare_relocation(relocation)?,
+            Item::Target(_) | Item::Object { .. } | Item::Dialect(_) | Item::Function { .. } | Item::Mention { .. } => {
+            }
             Item::Operand(entry) => self.declare_operand(entry)?,
             Item::Instruction(entry) => self.declare_instruction(entry)?,
-            Item::Copies { .. } | Item::Frame { .. } | Item::Rule(_) | Item::Sequence { .. } => {}
+            Item::Copies { .. } | Item::Frame { .. } | Item::Rule(_) | Item::Rewrite(_) | Item::Sequence { .. } => {}
         }
         Ok(())
     }

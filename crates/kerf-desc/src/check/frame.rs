@@ -1,15 +1,17 @@
 //! Resolves the lines of `frame` items, and checks that the frame builder has all that it needs.
 
-use kerf_target::{FrameRole, FrameSetting, FrameSize, FrameStepKind, HandlerSteps, PairedSaves, SHARED_OPCODES};
+use kerf_target::{FrameRole, FrameSetting, FrameSize, FrameStepKind, HandlerSteps, Opcode, PairedSaves};
 
 use super::Checker;
 use super::declarations::parse_convention;
+use crate::model::Property;
 use crate::parse::syntax::{Item, Name};
-use crate::source::Result;
+use crate::source::{Place, Result};
 
 /// Keys that are of no use without another.
-const COMPANIONS: [(&str, &str); 7] = [
+const COMPANIONS: [(&str, &str); 8] = [
     ("push", "pop"),
+    ("clear_wide", "narrow_part"),
     ("touch", "branch_if_above"),
     ("touch", "scratch"),
     ("align", "scratch"),
@@ -36,6 +38,22 @@ impl Checker {
                 return key.place.fail(format!("this frame also needs `{wanted}`"));
             }
         }
+        self.find_delay_filler(keys.first().map(|key| key.place).unwrap_or_default())
+    }
+
+    fn find_delay_filler(&mut self, place: Place) -> Result<()> {
+        let machine = &mut self.machine;
+        if machine.frame.is_empty()
+            || !machine.instructions.iter().any(|known| known.properties.contains(&Property::DelaySlot))
+        {
+            return Ok(());
+        }
+        let no_op = machine.frame.iter().find_map(|(_, setting)| match *setting {
+            FrameSetting::Step(FrameStepKind::NoOperation, opcode) => Some(Opcode(opcode)),
+            _ => None,
+        });
+        machine.delay_filler =
+            Some(no_op.ok_or_else(|| place.error("with delay slots, a frame also needs `no_operation`"))?);
         Ok(())
     }
 
@@ -74,6 +92,6 @@ impl Checker {
         if (layout.registers.len(), layout.fields.len()) != (registers, fields) {
             return Err(name.is_not(&format!("an instruction with {registers} registers and {fields} fields")));
         }
-        Ok(index as u16 + SHARED_OPCODES)
+        Ok(Opcode::described(index).0)
     }
 }

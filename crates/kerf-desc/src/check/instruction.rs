@@ -39,6 +39,14 @@ impl Checker {
         }
     }
 
+    /// The first instruction that `has jump`. Where none says so, it is one called `Jump` that has only a label.
+    pub fn find_jump(&mut self) {
+        let all = &self.machine.instructions;
+        let named = self.machine.instruction("Jump").filter(|&index| has_only_label(&all[index]));
+        self.machine.jump =
+            all.iter().position(|instruction| instruction.properties.contains(&Property::Jump)).or(named);
+    }
+
     /// The instruction that `copies` names, in its memory form if it needs one.
     fn copier(&self, path: &Path, touches_memory: bool) -> Result<usize> {
         let name = path.joined();
@@ -67,8 +75,8 @@ impl Checker {
                     self.machine.operands[index].conditions.push(condition);
                 }
                 Clause::Has(names) => self.machine.operands[index].properties.extend(properties(names)?),
-                Clause::Frame { .. } | Clause::Match(_) => {}
-                _ => return place.fail("an operand has only `syntax`, `where`, `has`, `frame` and `match`"),
+                Clause::Frame { .. } | Clause::Tests(_) | Clause::Match(_) => {}
+                _ => return place.fail("an operand has only `syntax`, `where`, `has`, `frame`, `tests` and `match`"),
             }
         }
         Ok(())
@@ -114,7 +122,9 @@ impl Checker {
                     own.reach = Some(Reach { range: (self.constant(low)?, self.constant(high)?), longer });
                 }
                 Clause::Does { .. } | Clause::Means { .. } => {}
-                Clause::Frame { .. } | Clause::Match(_) => return place.fail("only an operand has this clause"),
+                Clause::Frame { .. } | Clause::Tests(_) | Clause::Match(_) => {
+                    return place.fail("only an operand has this clause");
+                }
             }
         }
         check_complete(&own, &entry.path.name).map(|()| own)
@@ -141,6 +151,10 @@ impl Checker {
     }
 }
 
+fn has_only_label(instruction: &Instruction) -> bool {
+    instruction.layout.registers.is_empty() && instruction.layout.fields == [FieldKind::Label]
+}
+
 fn check_complete(instruction: &Instruction, name: &Name) -> Result<()> {
     let has = |property| instruction.properties.contains(&property);
     let has_syntax = instruction.syntax.iter().any(|syntax| syntax.condition.is_none());
@@ -152,6 +166,8 @@ fn check_complete(instruction: &Instruction, name: &Name) -> Result<()> {
         "needs `expands`, or else a last `encode` and a `syntax` without a condition"
     } else if has(Property::Branch) && (instruction.inverse.is_none() || !has_label) {
         "is a conditional branch, and so needs a label and an `inverse`"
+    } else if has(Property::Jump) && !has_only_label(instruction) {
+        "is the unconditional jump, and so has a label and no other parameter"
     } else if instruction.reach.is_some() && !has_label {
         "has no label to reach"
     } else if has(Property::Rematerializable) && (has(Property::WritesFlags) || outputs != 1) {

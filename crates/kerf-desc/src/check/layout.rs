@@ -26,11 +26,14 @@ impl Checker {
     pub fn declare_operand(&mut self, entry: &Entry) -> Result<()> {
         let (name, mut layout) = (entry.path.joined(), self.layout(&entry.params)?);
         for (_, clause) in &entry.clauses {
-            let Clause::Frame { base, offset } = clause else { continue };
-            layout.frame = match (layout.param(&base.text), layout.param(&offset.text)) {
-                (Some(Param::Register(register)), Some(Param::Field(field))) => Some((register, field)),
-                _ => return base.place.fail("`frame` names a register and a field of its operand"),
-            };
+            match clause {
+                Clause::Frame { base, offset, bytes } => add_frame(&mut layout, base, offset, bytes.as_ref())?,
+                Clause::Tests(code) => match layout.param(&code.text) {
+                    Some(Param::Field(field)) => layout.condition = Some(field),
+                    _ => return Err(code.is_not("a field of this operand")),
+                },
+                _ => {}
+            }
         }
         self.introduce(&name, Meaning::Operand(self.machine.operands.len()))?;
         self.machine.operands.push(Operand { name: name.text, layout, ..Operand::default() });
@@ -87,7 +90,7 @@ impl Checker {
                 (Some(Param::Register(output)), Some(Param::Register(input)))
                     if param.direction != Direction::In && layout.registers[input].direction == Direction::In =>
                 {
-                    layout.registers[output].constraint = Constraint::Tied(input);
+                    layout.registers[output].constraint = Constraint::Tied(input as u8);
                 }
                 _ => return tie.place.fail("a register that is written is tied to one that is read"),
             }
@@ -116,7 +119,13 @@ impl Checker {
         let inner = &self.machine.operands[operand].layout;
         let compound = Compound { operand, registers: layout.registers.len(), fields: layout.fields.len() };
         let frame = inner.frame.map(|(register, field)| (compound.registers + register, compound.fields + field));
+        if frame.is_some() {
+            // With two addresses, neither is all that is touched.
+            let access = inner.access.filter(|_| layout.frame.is_none());
+            layout.access = access.map(|(bytes, others)| (bytes, others << compound.registers));
+        }
         layout.frame = layout.frame.or(frame);
+        layout.condition = layout.condition.or(inner.condition.map(|field| compound.fields + field));
         layout.registers.extend(&inner.registers);
         layout.fields.extend(&inner.fields);
         compound
@@ -137,6 +146,17 @@ impl Checker {
     pub fn class_of(&self, ty: Type) -> Option<Class> {
         self.machine.register_type(ty).map(|(register_type, _)| register_type.class)
     }
+}
+
+fn add_frame(layout: &mut Layout, base: &Name, offset: &Name, bytes: Option<&Name>) -> Result<()> {
+    let (Some(Param::Register(register)), Some(Param::Field(field))) =
+        (layout.param(&base.text), layout.param(&offset.text))
+    else {
+        return base.place.fail("`frame` names a register and a field of its operand");
+    };
+    let others = (1 << layout.registers.len()) - 1 - (1 << register);
+    (layout.frame, layout.access) = (Some((register, field)), bytes.map(Name::number).transpose()?.zip(Some(others)));
+    Ok(())
 }
 
 fn check_size(layout: &Layout, name: &Name) -> Result<()> {

@@ -5,10 +5,13 @@
 mod body;
 mod contract;
 mod declarations;
+mod dialect;
 mod frame;
 mod instruction;
 mod layout;
+mod object;
 mod pattern;
+mod rewrite;
 mod rule;
 mod scope;
 mod space;
@@ -30,6 +33,8 @@ enum Meaning {
     Register(Register),
     Class(Class),
     Specifier(usize),
+    /// Its number in objects.
+    Relocation(u32),
     Words(usize),
     Map(usize),
     Extern,
@@ -50,12 +55,21 @@ struct Checker {
 
 pub fn check(items: &[Item]) -> Result<Machine> {
     let mut checker = Checker::default();
-    let passes = [Checker::declare, Checker::describe, Checker::define_helpers, Checker::define_rules];
+    let passes = [
+        Checker::declare,
+        Checker::describe,
+        Checker::describe_dialect,
+        Checker::define_helpers,
+        Checker::define_rules,
+    ];
     for pass in passes {
         items.iter().try_for_each(|item| pass(&mut checker, item))?;
     }
     checker.check_conventions(items)?;
     checker.check_frame(items)?;
+    checker.check_identity(items)?;
+    checker.check_object(items)?;
+    checker.find_jump();
     checker.order_rules()?;
     checker.compute_contract()?;
     Ok(checker.machine)

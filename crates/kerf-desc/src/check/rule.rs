@@ -60,6 +60,7 @@ impl Checker {
     pub fn define_rules(&mut self, item: &Item) -> Result<()> {
         match item {
             Item::Instruction(entry) => self.define_meaning(entry),
+            Item::Rewrite(written) => self.rewrite(written).map(|rewrite| self.machine.rewrites.push(rewrite)),
             Item::Rule(rule) => {
                 let mut draft = self.draft(&rule.pattern, rule.condition.as_ref(), None, None)?;
                 draft.body.account(self.requirement(&rule.requires)?, 0);

@@ -23,13 +23,27 @@ pub enum Binding {
 #[derive(Clone)]
 pub struct Scope {
     pub stage: Stage,
+    /// Whether it is that of a rewrite, which has other functions than an expansion.
+    is_rewrite: bool,
     names: Vec<(String, Binding)>,
     variables: usize,
 }
 
 impl Scope {
     pub fn new(stage: Stage) -> Self {
-        Self { stage, names: Vec::new(), variables: 0 }
+        Self { stage, is_rewrite: false, names: Vec::new(), variables: 0 }
+    }
+
+    pub fn for_rewrite() -> Self {
+        Self { is_rewrite: true, ..Self::new(Stage::Expand) }
+    }
+
+    fn has(&self, builtin: Builtin) -> bool {
+        match builtin {
+            Builtin::FlagsRead | Builtin::IsTested => self.is_rewrite,
+            Builtin::Start | Builtin::End if self.is_rewrite => false,
+            _ => Stage::signature(builtin).1.is_none_or(|stage| stage == self.stage),
+        }
     }
 
     /// The first of `count` new variables.
@@ -64,7 +78,7 @@ impl Checker {
     }
 
     /// One parameter, given terms for all registers and then all fields of its layout.
-    fn param_binding(&self, layout: &Layout, param: Param, terms: &[Term]) -> Binding {
+    pub fn param_binding(&self, layout: &Layout, param: Param, terms: &[Term]) -> Binding {
         let (registers, fields) = terms.split_at(layout.registers.len());
         match param {
             Param::Register(index) => Binding::Register(registers[index].clone(), layout.registers[index].ty),
@@ -127,6 +141,7 @@ impl Checker {
             (_, "flag", _) => Binding::Flag,
             (.., Some(Meaning::Register(register))) => Binding::Number(Term::Register(register)),
             (.., Some(Meaning::Specifier(index))) => Binding::Number(Term::Number(index as i64 + 1)),
+            (.., Some(Meaning::Relocation(number))) => Binding::Number(Term::Number(number.into())),
             _ => return Err(name.is_not("a parameter, a variable or a register")),
         })
     }
@@ -156,11 +171,10 @@ impl Checker {
                 Ok(Term::Specified(index + 1, Box::new(args.remove(0))))
             }
             (_, Some(builtin)) => {
-                let (count, stage) = builtin.signature();
-                if stage.is_some_and(|stage| stage != scope.stage) {
+                if !scope.has(builtin) {
                     return Err(name.is_not("available in this clause"));
                 }
-                expect_count(&name, count, args.len())?;
+                expect_count(&name, Stage::signature(builtin).0, args.len())?;
                 Ok(Term::Builtin(builtin, args))
             }
             _ => Err(name.is_not("a function, or an instruction or earlier sequence that can stand here")),

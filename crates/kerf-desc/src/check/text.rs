@@ -76,12 +76,17 @@ impl Checker {
         if let [Expr { kind: ExprKind::Call(call), .. }] = pieces {
             return self.writer(call, layout, scope);
         }
+        self.bit_fields(pieces, scope).map(Group::Bits)
+    }
+
+    /// The pieces of one word, each with its width.
+    pub fn bit_fields(&self, pieces: &[Expr], scope: &Scope) -> Result<Vec<(Term, u32)>> {
         let fields = pieces.iter().map(|piece| self.bit_field(piece, scope)).collect::<Result<Vec<_>>>()?;
         let bits: u64 = fields.iter().map(|&(_, width)| u64::from(width)).sum();
         if !bits.is_multiple_of(8) || bits > 64 || fields.iter().any(|&(_, width)| width == 0) {
             return pieces[0].place.fail(format!("these are {bits} bits, not 1 to 8 whole bytes of nonempty fields"));
         }
-        Ok(Group::Bits(fields))
+        Ok(fields)
     }
 
     fn writer(&self, call: &Call, layout: &Layout, scope: &Scope) -> Result<Group> {

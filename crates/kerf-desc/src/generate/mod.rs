@@ -1,53 +1,40 @@
-//! Writes a machine as Rust: its tables, a decision tree for each operation and type, an encoder, a printer and a
-//! grammar.
+//! Writes a machine's program as Rust: its tables as they are, and a function for each tree, encoder and printer.
 //!
-//! The output defines `DESCRIPTION` and `INSTRUCTION_SET`, and names opcodes, registers and specifiers for the
-//! target's own Rust. It calls the description's `extern` functions in a module `external`.
+//! The output defines `DESCRIPTION` and `INSTRUCTION_SET`. `kerf_machine::described!` makes a module of it.
 
-mod actions;
 mod expression;
-mod forms;
-mod grammar;
+mod instructions;
+mod literal;
+mod names;
 mod select;
 mod share;
-mod tables;
-mod tree;
-mod writing;
 
+use kerf_target::program::Program;
+
+use self::literal::Literal;
 use crate::model::Machine;
 
-const PRELUDE: &str = "\
-use kerf_ir::{Addressing, Op, Register, Type};
-use kerf_machine::code::{Constraint, MemoryForm, Opcode, OpcodeInfo, Properties, Role, VirtualInfo};
-use kerf_machine::grammar::{Formula, Grammar, Part};
-use kerf_machine::isa::*;
-use kerf_machine::{Encoder, Line, Listing, Printer, Selector, reference};
-use kerf_target::*;
-";
-
 /// The Rust source for a machine.
-pub fn generate(machine: &Machine) -> String {
-    [
-        PRELUDE,
-        &tables::description(machine),
-        &tables::names(machine),
-        &select::selector(machine),
-        &forms::instruction_set(machine),
-        &grammar::grammar(machine),
-    ]
-    .concat()
+pub fn generate(machine: &'static Machine) -> String {
+    let program @ Program { description, tables, .. } = &crate::lower(machine);
+    let types = tables.type_infos.iter().map(|(ty, info)| format!("{} => Some({}),", ty.to_raw(), info.source()));
+    format!(
+        "pub static DESCRIPTION: Description = {};\n\
+         static ENCODINGS: [i16; 256] = {:?};\n\
+         pub static INSTRUCTION_SET: InstructionSet = InstructionSet {{\n\
+         description: &DESCRIPTION,\ntables: {},\nforms: FORMS,\nselect,\noperand,\nsequence,\nselection: None,\n\
+         formula,\ntype_info: |_, ty| match ty.to_raw() {{ {} _ => None }},\n}};\n{}{}{}",
+        description.source(),
+        tables.encodings,
+        tables.source(),
+        types.collect::<String>(),
+        instructions::instructions(program),
+        select::selector(program),
+        names::names(machine),
+    )
 }
 
 /// The items, each as `write` spells it, with commas between.
 fn list<T>(items: impl IntoIterator<Item = T>, write: impl FnMut(T) -> String) -> String {
     items.into_iter().map(write).collect::<Vec<_>>().join(", ")
-}
-
-fn optional<T>(item: Option<T>, write: impl FnOnce(T) -> String) -> String {
-    item.map_or("None".to_owned(), |item| format!("Some({})", write(item)))
-}
-
-/// The number of the opcode of the instruction with this index.
-fn opcode(instruction: usize) -> usize {
-    instruction + kerf_target::SHARED_OPCODES as usize
 }

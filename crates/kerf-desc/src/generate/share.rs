@@ -72,7 +72,7 @@ pub struct Written {
 }
 
 impl Written {
-    /// An expression of the type `Shared`.
+    /// An expression of the type `Generated`.
     pub fn reference(&self, member: Member) -> String {
         self.references[member.shape][member.index].clone()
     }
@@ -110,7 +110,7 @@ impl Family {
             }
             let reference = |member: &Vec<String>| {
                 format!(
-                    "Shared {{ run: {name}_{index}, constants: &[{}] }}",
+                    "Generated {{ run: {name}_{index}, constants: &[{}] }}",
                     list(&kept, |&position| member[position].clone())
                 )
             };

@@ -1,23 +1,12 @@
 //! Instructions and their operands. Both flatten to a list of registers and a list of numeric fields.
 
-use kerf_ir::{Register, Type, named_enum};
+use kerf_ir::{Type, named_enum};
+use kerf_target::program::{Gap, LinePart};
 use kerf_target::{Class, Requirement};
+pub use kerf_target::{Constraint, FieldKind};
 
 use super::{Rule, Step, Term};
 pub use crate::parse::syntax::Direction;
-
-/// Which registers an operand may get.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Constraint {
-    /// Any of a class.
-    Class(Class),
-    /// This one.
-    Fixed(Register),
-    /// That of the register operand with this index.
-    Tied(usize),
-    /// The one after that of the operand before.
-    Next,
-}
 
 /// One register operand.
 #[derive(Clone, Copy, Debug)]
@@ -32,30 +21,6 @@ pub struct RegisterParam {
     pub constraint: Constraint,
     /// Whether it may be left out.
     pub is_optional: bool,
-}
-
-/// What a field holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FieldKind {
-    /// A signed number of so many bits.
-    Signed(u32),
-    /// An unsigned number of so many bits.
-    Unsigned(u32),
-    /// A 32-bit number, added to the address of something if it is symbolic.
-    Reference,
-    /// Where a branch leads. Block layout fills it.
-    Label,
-}
-
-impl FieldKind {
-    /// The least and greatest plain number that it holds.
-    pub fn range(self) -> (i64, i64) {
-        match self {
-            FieldKind::Signed(bits) => (i64::MIN >> (64 - bits), i64::MAX >> (64 - bits)),
-            FieldKind::Unsigned(bits) => (0, i64::MAX >> (63 - bits)),
-            FieldKind::Reference | FieldKind::Label => (i32::MIN.into(), i32::MAX.into()),
-        }
-    }
 }
 
 /// A named parameter, and where its registers and fields are in the flat lists.
@@ -91,13 +56,17 @@ pub struct Layout {
     pub fields: Vec<FieldKind>,
     /// The register that may be a stack slot, and the field that then takes the slot's offset.
     pub frame: Option<(usize, usize)>,
+    /// The bytes that are touched there, and a bit for each other register of the address.
+    pub access: Option<(u16, u16)>,
+    /// The field that holds the condition code with which the flags are read.
+    pub condition: Option<usize>,
 }
 
 impl Layout {
     /// The most registers that an instruction may have.
-    pub const MAX_REGISTERS: usize = 14;
+    pub const MAX_REGISTERS: usize = LinePart::MAX_REGISTERS;
     /// The most fields that an instruction may have.
-    pub const MAX_FIELDS: usize = 4;
+    pub const MAX_FIELDS: usize = LinePart::MAX_FIELDS;
 
     /// The parameter called `name`.
     pub fn param(&self, name: &str) -> Option<Param> {
@@ -175,12 +144,13 @@ pub enum Group {
 }
 
 named_enum! {
-    /// What an instruction does beside defining its results. `kerf_machine::code::Properties` explains each.
+    /// What an instruction does beside defining its results. [`kerf_target::Properties`] explains each.
     Property {
         SideEffect = "side_effect", Loads = "loads", Call = "call", Exit = "exit", Branch = "branch",
         ReadsFlags = "reads_flags", WritesFlags = "writes_flags", Rematerializable = "rematerializable",
         ZeroAbove8 = "zero_above_8", ZeroAbove16 = "zero_above_16", ZeroAbove32 = "zero_above_32",
-        ZeroExtension = "zero_extension", TestsResult = "tests_result",
+        ZeroExtension = "zero_extension", TestsResult = "tests_result", Skips = "skips",
+        DelaySlot = "delay_slot", Jump = "jump",
     }
 }
 
@@ -258,6 +228,21 @@ pub struct Instruction {
     pub commutes: Option<[usize; 2]>,
     /// Its form with an operand in memory.
     pub memory_form: Option<MemoryForm>,
+}
+
+/// A rule that replaces one or two allocated instructions.
+#[derive(Debug)]
+pub struct Rewrite {
+    /// The first of two instructions, and what may stand between them.
+    pub first: Option<(usize, Gap)>,
+    /// The last instruction.
+    pub last: usize,
+    /// When it applies.
+    pub requires: Requirement,
+    /// What their registers and fields must satisfy. Those of the first are numbered after all that the last may have.
+    pub conditions: Vec<Term>,
+    /// What replaces them.
+    pub result: Option<Step>,
 }
 
 /// Of the ways to write a register or a word, which `|` separates, the one that is printed.

@@ -22,6 +22,18 @@ pub struct Machine {
     pub has_externs: bool,
     /// The width of a pointer and the byte order.
     pub addressing: Addressing,
+    /// How it is chosen.
+    pub identity: kerf_target::Identity,
+    /// What its objects look like, but for the relocations.
+    pub object: kerf_target::ObjectFormat,
+    /// Its relocations.
+    pub relocations: Vec<Relocation>,
+    /// The habits of its assembly language, but for the two that follow.
+    pub dialect: kerf_target::Dialect,
+    /// The functions of constant expressions. A term reads its argument as its first field.
+    pub functions: Vec<(String, Term)>,
+    /// The ways to write an operand of inline assembly.
+    pub mentions: Vec<Mention>,
     /// What assembly text puts before the name of a register.
     pub sigil: String,
     /// Each feature's LLVM name, and all that it implies.
@@ -58,6 +70,14 @@ pub struct Machine {
     pub operands: Vec<Operand>,
     /// The instructions.
     pub instructions: Vec<Instruction>,
+    /// The unconditional jump.
+    pub jump: Option<usize>,
+    /// The no-op for delay slots, if any instruction has one.
+    pub delay_filler: Option<kerf_target::Opcode>,
+    /// Whether the most significant byte of an instruction's word comes first.
+    pub has_big_endian_code: bool,
+    /// The rules on allocated instructions, in the order in which they are tried.
+    pub rewrites: Vec<Rewrite>,
     /// The named sequences of instructions.
     pub sequences: Vec<Sequence>,
     /// The rules, in the order in which they are tried.
@@ -70,6 +90,35 @@ pub struct Machine {
     pub legal: Vec<Legal>,
     /// The shuffles that some rule selects.
     pub shuffles: Vec<ShuffleDefinition>,
+}
+
+/// A type of relocation. [`kerf_target::RelocationForm`] explains the parts.
+#[derive(Debug)]
+#[allow(missing_docs)]
+pub struct Relocation {
+    pub name: String,
+    pub number: u32,
+    pub kind: kerf_target::RelocationKind,
+    pub field: Option<Vec<(Term, u32)>>,
+    pub condition: Option<Term>,
+    pub spelling: Option<String>,
+}
+
+impl Relocation {
+    /// The size of its field, if that is the value and nothing else.
+    pub fn datum_bytes(&self) -> Option<u8> {
+        if let [(Term::OwnField(0), bits)] = self.field.as_deref()? { Some((bits / 8) as u8) } else { None }
+    }
+}
+
+/// A way to write an operand of inline assembly. [`kerf_target::Mention`] explains the parts.
+#[derive(Debug)]
+#[allow(missing_docs)]
+pub struct Mention {
+    pub kind: kerf_target::MentionKind,
+    pub unit: Option<u8>,
+    pub modifiers: String,
+    pub syntax: Syntax,
 }
 
 /// The promise that a register which holds `ty` holds its extension to `wide`.

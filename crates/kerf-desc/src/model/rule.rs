@@ -139,6 +139,13 @@ pub enum Step {
     },
 }
 
+impl Step {
+    /// The instruction that it emits.
+    pub fn instruction(&self) -> Option<usize> {
+        if let Step::Emit { instruction, .. } = self { Some(*instruction) } else { None }
+    }
+}
+
 /// Where a rule leaves a result.
 #[derive(Clone, Debug)]
 pub enum Outcome {
@@ -146,6 +153,13 @@ pub enum Outcome {
     Term(Term),
     /// In the flags.
     Flag,
+}
+
+impl Outcome {
+    /// Its term, unless it is in the flags.
+    pub fn term(&self) -> Option<&Term> {
+        if let Outcome::Term(term) = self { Some(term) } else { None }
+    }
 }
 
 /// A pattern and what replaces it.

@@ -2,13 +2,15 @@
 
 use super::cursor::Cursor;
 use super::lex::Kind;
-use super::syntax::{Body, Clause, Direction, Entry, Expr, Item, Name, Param, Requires, Rule, Statement};
+use super::syntax::{
+    Body, Clause, Direction, Entry, Expr, Item, Name, Param, Relocation, Requires, Rewrite, Rule, Settings, Statement,
+};
 use crate::source::Result;
 
 /// The words that start a clause, and so end a list of names before it.
-const CLAUSES: [&str; 13] = [
+const CLAUSES: [&str; 14] = [
     "requires", "does", "means", "syntax", "encode", "where", "has", "cost", "expands", "inverse", "reaches", "frame",
-    "match",
+    "tests", "match",
 ];
 
 impl Cursor<'_> {
@@ -27,6 +29,18 @@ impl Cursor<'_> {
             }
             "variant" => Item::Variant { name: self.word()?, requires: self.requires()?, settings: self.settings()? },
             "frame" => Item::Frame { requires: self.requires()?, settings: self.settings()? },
+            "target" => Item::Target(self.settings()?),
+            "object" => Item::Object { requires: self.requires()?, settings: self.settings()? },
+            "relocation" => Item::Relocation(self.relocation()?),
+            "dialect" => Item::Dialect(self.settings()?),
+            "function" => Item::Function { name: self.text()?, param: self.name()?, value: self.computed("=>")? },
+            "mention" => Item::Mention {
+                kind: self.name()?,
+                unit: self.optional("unit")?,
+                modifiers: self.text()?,
+                template: self.text()?,
+                condition: self.condition()?,
+            },
             "constraint" => Item::Constraint { letter: self.text()?, class: self.name()? },
             "specifier" => Item::Specifier { name: self.name()?, syntax: self.text()? },
             "names" => Item::Names { name: self.name()?, words: self.braced(Self::text)? },
@@ -40,6 +54,7 @@ impl Cursor<'_> {
             "operand" => Item::Operand(self.entry()?),
             "instruction" => Item::Instruction(self.entry()?),
             "rule" => Item::Rule(self.rule()?),
+            "rewrite" => Item::Rewrite(self.rewrite()?),
             "sequence" => {
                 Item::Sequence { name: self.path()?.joined(), params: self.params()?, body: self.consequence()? }
             }
@@ -119,7 +134,7 @@ impl Cursor<'_> {
         Ok(Item::Type { types, class, view: self.optional("view")?, requires: self.requires()? })
     }
 
-    fn settings(&mut self) -> Result<Vec<(Name, Vec<Name>)>> {
+    fn settings(&mut self) -> Result<Settings> {
         self.braced(|this| {
             let (key, mut words) = (this.name()?, Vec::new());
             while this.line_goes_on() {
@@ -127,6 +142,17 @@ impl Cursor<'_> {
             }
             Ok((key, words))
         })
+    }
+
+    fn relocation(&mut self) -> Result<Relocation> {
+        let (name, number, kind, mut field) = (self.name()?, self.word()?, self.name()?, Vec::new());
+        if self.eat("fills") {
+            while field.is_empty() || self.list_goes_on() && !self.is_at("spelled") {
+                field.push(self.operand()?);
+            }
+        }
+        let condition = self.eat("where").then(|| self.expression()).transpose()?;
+        Ok(Relocation { name, number, kind, field, condition, spelling: self.optional("spelled")? })
     }
 
     fn copies(&mut self) -> Result<Item> {
@@ -194,7 +220,8 @@ impl Cursor<'_> {
             "expands" => Clause::Expands(self.body()?),
             "inverse" => Clause::Inverse(self.expression()?),
             "reaches" => self.reach()?,
-            "frame" => Clause::Frame { base: self.name()?, offset: self.name()? },
+            "frame" => Clause::Frame { base: self.name()?, offset: self.name()?, bytes: self.optional("bytes")? },
+            "tests" => Clause::Tests(self.name()?),
             _ => Clause::Match(self.rule()?),
         })
     }
@@ -235,6 +262,24 @@ impl Cursor<'_> {
     fn rule(&mut self) -> Result<Rule> {
         let (pattern, condition) = (self.expression()?, self.condition()?);
         Ok(Rule { pattern, condition, requires: self.requires()?, arrow: self.place(), body: self.consequence()? })
+    }
+
+    fn rewrite(&mut self) -> Result<Rewrite> {
+        let (pattern, pattern_gap) = self.around_gap(Self::expression)?;
+        let (condition, requires, arrow) = (self.condition()?, self.requires()?, self.place());
+        self.expect("=>")?;
+        let (body, result_gap) = self.around_gap(Self::statement)?;
+        Ok(Rewrite { pattern, pattern_gap, condition, requires, arrow, body, result_gap })
+    }
+
+    /// One item, or several in braces; and how many come before any `..` among them.
+    fn around_gap<T>(&mut self, item: fn(&mut Self) -> Result<T>) -> Result<(Vec<T>, Option<usize>)> {
+        if !self.is_at("{") {
+            return Ok((vec![item(self)?], None));
+        }
+        let items = self.braced(|this| if this.eat("..") { Ok(None) } else { item(this).map(Some) })?;
+        let gap = items.iter().position(Option::is_none);
+        Ok((items.into_iter().flatten().collect(), gap))
     }
 
     fn consequence(&mut self) -> Result<Body> {

@@ -3,6 +3,7 @@
 mod cursor;
 mod expression;
 mod families;
+pub mod include;
 mod items;
 mod lex;
 pub mod syntax;
@@ -11,11 +12,7 @@ use crate::source::{Place, Result, Source};
 use cursor::Cursor;
 
 pub fn parse(sources: &[Source]) -> Result<Vec<syntax::Item>> {
-    let mut tokens = Vec::new();
-    for (file, source) in sources.iter().enumerate() {
-        tokens.extend(lex::tokens(&source.text, file)?);
-    }
-    let tokens = families::expand(&tokens)?;
+    let tokens = families::expand(&include::tokens(sources)?)?;
     let mut cursor = Cursor::new(&tokens);
     let mut items = Vec::new();
     while !cursor.is_at_end() {

@@ -95,9 +95,15 @@ pub enum Item {
     Register { name: Name, encoding: Expr, dwarf: Expr, units: Vec<Name>, views: Vec<(Name, Name)> },
     Class { name: Name, bytes: Option<Name>, members: Vec<(Name, Name)> },
     Type { types: Vec<Name>, class: Name, view: Option<Name>, requires: Requires },
-    Convention { name: Name, requires: Requires, settings: Vec<(Name, Vec<Name>)> },
-    Variant { name: Name, requires: Requires, settings: Vec<(Name, Vec<Name>)> },
-    Frame { requires: Requires, settings: Vec<(Name, Vec<Name>)> },
+    Convention { name: Name, requires: Requires, settings: Settings },
+    Variant { name: Name, requires: Requires, settings: Settings },
+    Frame { requires: Requires, settings: Settings },
+    Target(Settings),
+    Object { requires: Requires, settings: Settings },
+    Relocation(Relocation),
+    Dialect(Settings),
+    Function { name: Name, param: Name, value: Expr },
+    Mention { kind: Name, unit: Option<Name>, modifiers: Name, template: Name, condition: Option<Expr> },
     Constraint { letter: Name, class: Name },
     Specifier { name: Name, syntax: Name },
     Names { name: Name, words: Vec<Name> },
@@ -110,7 +116,21 @@ pub enum Item {
     Operand(Entry),
     Instruction(Entry),
     Rule(Rule),
+    Rewrite(Rewrite),
     Sequence { name: Name, params: Vec<Param>, body: Body },
+}
+
+/// Keys, each with its words.
+pub type Settings = Vec<(Name, Vec<Name>)>;
+
+#[derive(Clone, Debug)]
+pub struct Relocation {
+    pub name: Name,
+    pub number: Name,
+    pub kind: Name,
+    pub field: Vec<Expr>,
+    pub condition: Option<Expr>,
+    pub spelling: Option<Name>,
 }
 
 /// An operand or an instruction.
@@ -158,7 +178,8 @@ pub enum Clause {
     Expands(Body),
     Inverse(Expr),
     Reaches { low: Expr, high: Expr, longer: Option<Path> },
-    Frame { base: Name, offset: Name },
+    Frame { base: Name, offset: Name, bytes: Option<Name> },
+    Tests(Name),
     Match(Rule),
 }
 
@@ -169,6 +190,20 @@ pub struct Rule {
     pub requires: Requires,
     pub arrow: Place,
     pub body: Body,
+}
+
+/// A rule on allocated instructions.
+#[derive(Clone, Debug)]
+pub struct Rewrite {
+    pub pattern: Vec<Expr>,
+    /// How many instructions stand before the `..` of the pattern.
+    pub pattern_gap: Option<usize>,
+    pub condition: Option<Expr>,
+    pub requires: Requires,
+    pub arrow: Place,
+    pub body: Body,
+    /// The same for the body.
+    pub result_gap: Option<usize>,
 }
 
 /// Statements; the last one gives the results.

@@ -1,6 +1,7 @@
 //! The bytes and relocations of one section.
 
 use kerf_ir::Align;
+use kerf_target::RelocationForm;
 
 use super::{SectionId, SymbolId};
 
@@ -50,6 +51,22 @@ impl Contents {
             self.holes.push((self.bytes.len(), count));
         }
         self.size += count;
+    }
+
+    /// Puts the addend of each relocation into its field.
+    pub(super) fn store_addends(&mut self, forms: &[RelocationForm]) {
+        // For each hole: the offset at which it ends, and how many zeros are left out up to there.
+        let ends = self.holes.iter().scan(0, |omitted, &(index, zeros)| {
+            *omitted += zeros;
+            Some((index as u64 + *omitted, *omitted))
+        });
+        let ends: Vec<_> = [(0, 0)].into_iter().chain(ends).collect();
+        for relocation in &self.relocations {
+            let (_, omitted) = ends[ends.partition_point(|&(end, _)| end <= relocation.offset) - 1];
+            if let Some(form) = forms.iter().find(|form| form.number == relocation.kind) {
+                form.fill(&mut self.bytes[(relocation.offset - omitted) as usize..], relocation.addend);
+            }
+        }
     }
 
     /// Goes on to a multiple of `align`. A short gap is filled with `padding`.

@@ -124,8 +124,11 @@ struct File<'f> {
 }
 
 impl ObjectFile<'_> {
-    /// Adds the section of the platform's build attributes, if it has any.
-    pub fn with_attributes(mut self) -> Self {
+    /// Adds the section of the platform's build attributes, if it has any, and puts implicit addends in their fields.
+    pub fn completed(mut self) -> Self {
+        if let Some(forms) = self.platform.implicit_addends {
+            self.contents.iter_mut().for_each(|contents| contents.store_addends(forms));
+        }
         if let Some(attributes) = self.platform.attributes.as_ref().filter(|attributes| !attributes.values.is_empty()) {
             let (section, contents) = attributes.encode(self.big_endian);
             self.sections.push(section);
@@ -286,8 +289,10 @@ impl<'f> File<'f> {
     }
 
     fn relocation_part(&mut self, id: SectionId, symbol_table: u32) -> Part<'f> {
-        let mut header = self.encoder.relocation_section_header(true);
-        header.sh_name = self.add_name(&[b".rela", &self.object.sections[id.index()].name]);
+        let is_rela = self.object.platform.implicit_addends.is_none();
+        let mut header = self.encoder.relocation_section_header(is_rela);
+        header.sh_name =
+            self.add_name(&[if is_rela { b".rela" } else { b".rel" }, &self.object.sections[id.index()].name]);
         header.sh_flags |= self.group_flag(id);
         (header.sh_link, header.sh_info) = (symbol_table, self.section_index(id));
         let relocations = &self.object.contents[id.index()].relocations;
@@ -299,7 +304,7 @@ impl<'f> File<'f> {
                 r_type: elf::RelocationType(relocation.kind),
                 r_addend: relocation.addend,
             };
-            self.encoder.relocation(&mut bytes, true, &entry);
+            self.encoder.relocation(&mut bytes, is_rela, &entry);
         }
         table(header, bytes)
     }

@@ -32,7 +32,7 @@ impl<'a> Object<'a> {
         if !file.fits() {
             return Err(Error::new(Position::default(), "the module's data does not fit in a 32-bit object").into());
         }
-        Ok(file.with_attributes().write(destination)?)
+        Ok(file.completed().write(destination)?)
     }
 
     fn groups(&self) -> Vec<Group<'a>> {

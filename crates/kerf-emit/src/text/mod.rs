@@ -58,7 +58,8 @@ pub(crate) struct Text<'a> {
 
 impl<'a> Text<'a> {
     pub fn new(output: &'a Output<'a>, globals: &'a Globals<'a>) -> Self {
-        let text = output.platform.preamble.into();
+        let text =
+            output.platform.preamble.iter().flat_map(|statement| format!("\t{statement}\n").into_bytes()).collect();
         let mut text = Self { output, globals, text, bodies: Vec::new(), function: GlobalId::NONE };
         for (&tag, value) in output.platform.attributes.iter().flat_map(|attributes| &attributes.values) {
             let value = match value {

@@ -1,10 +1,10 @@
-//! What generated encoders write through.
+//! What encoders write through.
 
 use kerf_emit::Relocation;
 use kerf_target::Features;
 
-use crate::isa::{InstructionSet, Writing};
-use crate::{Line, reference};
+use crate::isa::{InstructionSet, Routine, Writing};
+use crate::{Line, evaluate, reference};
 
 /// Bytes with their relocations.
 #[derive(Debug, Default)]
@@ -41,7 +41,10 @@ impl Encoder {
             unreachable!("a listing holds no instruction that expands")
         };
         self.start = self.bytes.len();
-        (encode.run)(self, line, encode.constants);
+        match encode {
+            Routine::Generated(encode) => (encode.run)(self, line, encode.constants),
+            Routine::Evaluated(encodings) => evaluate::encode(self, isa, line, encodings),
+        }
         if let Some(index) = self.counts_from_end.take() {
             let relocation = &mut self.relocations[index];
             relocation.addend -= self.bytes.len() as i64 - i64::from(relocation.offset);

@@ -249,7 +249,7 @@ impl Walk<'_> {
         // Where neither target follows, the likelier one gets the branch, and so needs no second jump.
         if Some(taken) == next || Some(other) != next && edges[1].probability > edges[0].probability {
             line.fields[usize::from(label)] = reference::label(other.0);
-            (inverse.run)(self.listing, &line, inverse.constants);
+            self.listing.expand(inverse, &line);
             self.jump(taken, next);
         } else {
             line.fields[usize::from(label)] = reference::label(taken.0);
@@ -291,7 +291,7 @@ impl Walk<'_> {
             form = isa.form(line.opcode);
         }
         let reaches =
-            slot.is_none_or(|slot| address(line, form, self.input.frame.locate(self.function, &self.bases, slot)));
+            slot.is_none_or(|slot| address(line, form, isa, self.input.frame.locate(self.function, &self.bases, slot)));
         if reaches && matches!(form.writing, Writing::Encoded(..)) {
             return Ok(());
         }
@@ -349,7 +349,7 @@ impl Walk<'_> {
         }
         if Statement::has_text(assembly) {
             let statement = Statement::new(source, value, &named, labels);
-            let fields = [self.listing.statements.len() as i64, statement.size(self.input.subtarget.target.dialect)];
+            let fields = [self.listing.statements.len() as i64, statement.size(&self.listing.isa.description.dialect)];
             self.listing.lines.push(Line { origin: self.listing.origin, ..Line::new(Opcode::ASSEMBLY, &[], &fields) });
             self.listing.statements.push(statement);
         }

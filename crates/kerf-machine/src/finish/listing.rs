@@ -3,11 +3,12 @@
 use kerf_emit::FrameStep;
 use kerf_ir::Register;
 use kerf_target::Features;
+use kerf_target::program::LinePart;
 
 use super::template::Statement;
-use crate::code::{Instruction, Opcode};
-use crate::isa::{InstructionSet, Writing};
-use crate::reference;
+use crate::code::{Instruction, Opcode, Properties};
+use crate::isa::{Expand, InstructionSet, Routine, Writing};
+use crate::{evaluate, reference};
 
 /// An instruction with its registers and fields, in the order of its [`Form`](crate::isa::Form).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,9 +25,9 @@ pub struct Line {
 
 impl Line {
     /// How many registers an instruction may have.
-    pub const MAX_REGISTERS: usize = 14;
+    pub const MAX_REGISTERS: usize = LinePart::MAX_REGISTERS;
     /// How many fields an instruction may have.
-    pub const MAX_FIELDS: usize = 4;
+    pub const MAX_FIELDS: usize = LinePart::MAX_FIELDS;
     /// An optional register that is not there.
     pub const ABSENT: Register = Register(u8::MAX);
 
@@ -80,7 +81,35 @@ impl Listing {
     pub fn push(&mut self, line: Line) {
         match &self.isa.form(line.opcode).writing {
             Writing::Encoded(..) => self.push_as_is(line),
-            Writing::Expanded(expand) => (expand.run)(self, &line, expand.constants),
+            Writing::Expanded(expand) => self.expand(expand, &line),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn expand(&mut self, expand: &Expand, line: &Line) {
+        match expand {
+            Routine::Generated(expand) => (expand.run)(self, line, expand.constants),
+            Routine::Evaluated(expansion) => evaluate::expand(self, line, expansion),
+        }
+    }
+
+    /// The same as [`Listing::push`], for a line that is followed by its delay slot if it needs one. Any other slot in
+    /// its expansion gets a no-op.
+    pub fn push_before_slot(&mut self, line: Line) {
+        let start = self.lines.len();
+        self.push(line);
+        let last = self.lines.iter().rposition(|line| line.opcode != Opcode::LABEL).unwrap_or(0);
+        self.add_delay_slots(start..last.max(start));
+    }
+
+    /// Puts a no-op after each of some lines that has a delay slot.
+    pub(crate) fn add_delay_slots(&mut self, range: std::ops::Range<usize>) {
+        let Some(no_op) = self.isa.delay_filler else { return };
+        for (index, line) in (range.start..).zip(self.lines.split_off(range.start)) {
+            self.lines.push(line);
+            if index < range.end && self.isa.properties(line.opcode).contains(Properties::DELAY_SLOT) {
+                self.add(no_op, &[], &[]);
+            }
         }
     }
 

@@ -3,6 +3,7 @@
 mod encode;
 pub mod linearize;
 mod listing;
+mod mention;
 mod print;
 pub mod relax;
 pub(crate) mod template;

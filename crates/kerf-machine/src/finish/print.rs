@@ -5,13 +5,12 @@ use kerf_ir::{Error, Register};
 
 use super::{Line, Listing};
 use crate::code::Opcode;
-use crate::dialect::Dialect;
-use crate::isa::{InstructionSet, Writing};
-use crate::reference;
+use crate::isa::{InstructionSet, Routine, Writing};
+use crate::{evaluate, reference};
 
-/// What generated printers write through.
+/// What printers write through.
 pub struct Printer<'a> {
-    isa: &'static InstructionSet,
+    pub(super) isa: &'static InstructionSet,
     speller: Speller<'a>,
     text: Vec<u8>,
 }
@@ -27,7 +26,7 @@ impl<'a> Printer<'a> {
         self.text
     }
 
-    pub(crate) fn listing(&mut self, listing: &Listing, dialect: &Dialect) -> Result<(), Error> {
+    pub(crate) fn listing(&mut self, listing: &Listing) -> Result<(), Error> {
         for line in &listing.lines {
             match line.opcode {
                 Opcode::LABEL => self.label(line.fields[0], line.fields[1]),
@@ -35,7 +34,7 @@ impl<'a> Printer<'a> {
                 Opcode::ASSEMBLY => {
                     let unique =
                         u64::from(self.speller.function.0) * reference::MAX_INDEX as u64 + line.fields[0] as u64;
-                    listing.statements[line.fields[0] as usize].print(self, dialect, unique)?;
+                    listing.statements[line.fields[0] as usize].print(self, unique)?;
                 }
                 _ => self.line(line),
             }
@@ -59,7 +58,10 @@ impl<'a> Printer<'a> {
         };
         self.text.push(b'\t');
         let start = self.text.len();
-        (print.run)(self, line, print.constants);
+        match print {
+            Routine::Generated(print) => (print.run)(self, line, print.constants),
+            Routine::Evaluated(wordings) => evaluate::print(self, &evaluate::Scope::new(self.isa, line), wordings),
+        }
         if let Some(space) = self.text[start..].iter_mut().find(|byte| **byte == b' ') {
             *space = b'\t';
         }
@@ -72,21 +74,30 @@ impl<'a> Printer<'a> {
         self.text.extend_from_slice(text.as_bytes());
     }
 
+    /// Writes a register in the view with this index.
+    #[inline]
+    pub fn register(&mut self, register: Register, view: u8) {
+        self.text(self.isa.views[usize::from(view)][usize::from(register.0)]);
+    }
+
+    /// Writes the word of a list that a number picks, or the number if the list has no such word.
+    #[inline]
+    pub fn word(&mut self, list: u16, index: i64) {
+        match self.isa.words[usize::from(list)].get(index as usize) {
+            Some(word) => self.text(word),
+            None => self.number(index),
+        }
+    }
+
     /// Writes a number.
     #[inline]
     pub fn number(&mut self, number: i64) {
         write_decimal(&mut self.text, number);
     }
 
-    /// Writes a fraction, given in units of [`DECIMAL_UNIT`](crate::grammar::DECIMAL_UNIT).
+    /// Writes a fraction, given in units of [`DECIMAL_UNIT`](kerf_target::grammar::DECIMAL_UNIT).
     pub fn decimal(&mut self, units: i64) {
-        self.text(&crate::grammar::decimal(units));
-    }
-
-    /// The name of a register in the view called `view`, without its sigil.
-    pub fn register_name(&self, register: Register, view: &str) -> Option<&'static str> {
-        let names = self.isa.grammar.names(self.isa.grammar.view(view)?).nth(register.0.into())?;
-        names.split('|').next().filter(|name| !name.is_empty())
+        self.text(&kerf_target::grammar::decimal(units));
     }
 
     /// Writes a reference.

@@ -10,7 +10,7 @@ use kerf_target::Features;
 use super::{Encoder, Line, Listing};
 use crate::code::Opcode;
 use crate::isa::Writing;
-use crate::{Hooks, reference};
+use crate::reference;
 
 /// After this many rounds a branch grows unless it reaches with room to spare, so that few more are needed.
 const EXACT_ROUNDS: u32 = 8;
@@ -50,7 +50,11 @@ impl Relaxer {
                 Growth::InPlace => {}
                 Growth::Expands => {
                     for line in std::mem::take(&mut listing.lines) {
-                        if line.opcode.0 < Opcode::SHARED { listing.lines.push(line) } else { listing.push(line) }
+                        if line.opcode.0 < Opcode::SHARED {
+                            listing.lines.push(line)
+                        } else {
+                            listing.push_before_slot(line)
+                        }
                     }
                     self.encode_fixed(listing);
                 }
@@ -128,7 +132,7 @@ impl Relaxer {
     }
 
     /// The code of the listing that was relaxed last.
-    pub fn assemble(&self, listing: &Listing, hooks: &dyn Hooks) -> MachineCode {
+    pub fn assemble(&self, listing: &Listing) -> MachineCode {
         let mut code = Encoder::default();
         code.features = self.fixed.features;
         code.bytes.reserve_exact(self.size + size_of::<i64>());
@@ -149,7 +153,7 @@ impl Relaxer {
             let line = &listing.lines[mark.line as usize];
             match line.opcode {
                 Opcode::LABEL if mark.size == 0 => {}
-                Opcode::LABEL => hooks.pad(&mut code.bytes, mark.size as usize),
+                Opcode::LABEL => listing.isa.description.object.pad(&mut code.bytes, mark.size as usize),
                 Opcode::FRAME_STEP => frame_steps.push((mark.offset, listing.steps[line.fields[0] as usize])),
                 _ => code.line(listing.isa, line),
             }

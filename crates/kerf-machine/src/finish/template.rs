@@ -2,10 +2,11 @@
 
 use kerf_emit::Referent;
 use kerf_ir::{self as ir, Error, Op, PlaceKind, Value};
+use kerf_target::{Dialect, MentionKind};
 
 use super::Printer;
+use super::mention::{Argument, Subject};
 use crate::code::{Edge, Operand};
-use crate::dialect::{Argument, Dialect, Mention, StackStep};
 use crate::isa::signed;
 use crate::reference;
 
@@ -27,7 +28,7 @@ fn flag_name(constraint: &str) -> Option<&str> {
     constraint.split_once("{@cc")?.1.strip_suffix('}')
 }
 
-/// How far down the x87 stack an operand is, by its own constraint or that of the output that it is tied to.
+/// How far down the stack of floats an operand is, by its own constraint or that of the output that it is tied to.
 fn stack_depth(constraints: &[&str], number: usize) -> Option<u8> {
     ir::Assembly::stack_depth(constraints.get(constraints[number].parse().unwrap_or(number))?)
 }
@@ -90,29 +91,32 @@ impl Statement {
     }
 
     /// `unique` is a number that no other use of inline assembly in the module has.
-    pub fn print(&self, printer: &mut Printer, dialect: &Dialect, unique: u64) -> Result<(), Error> {
+    pub fn print(&self, printer: &mut Printer, unique: u64) -> Result<(), Error> {
         let is_intel = self.source.intel_syntax;
         printer.text(&format!("\t{INLINE_ASSEMBLY_START}{} */\n", self.source.position.0));
         let [before, after] = self.stack_steps();
-        before.into_iter().for_each(|step| (dialect.write_stack_step)(printer, step));
+        before.into_iter().for_each(|(kind, part)| _ = write_statement(printer, kind, part.as_slice(), ""));
         printer.text(if is_intel { "\t.intel_syntax noprefix\n\t" } else { "\t" });
-        self.fill(printer, dialect, unique).map_err(|message| Error::new(self.source.position, message))?;
+        self.fill(printer, unique).map_err(|message| Error::new(self.source.position, message))?;
         printer.text(if is_intel { "\n\t.att_syntax\n" } else { "\n" });
-        after.into_iter().for_each(|step| (dialect.write_stack_step)(printer, step));
+        after.into_iter().for_each(|(kind, part)| _ = write_statement(printer, kind, part.as_slice(), ""));
         for (constraint, parts) in self.source.constraints.split(',').zip(&self.operands) {
-            if let (Some(name), &[Argument::Register(register, _), ..]) = (flag_name(constraint), &parts[..]) {
-                (dialect.write_flag)(printer, name, register).ok_or_else(|| {
-                    Error::new(self.source.position, format!("this target has no condition `{}`", name.escape_debug()))
-                })?;
+            if let (Some(name), [Argument::Register(..), ..]) = (flag_name(constraint), &parts[..])
+                && !write_statement(printer, MentionKind::Flag, parts, name)
+            {
+                return Err(Error::new(
+                    self.source.position,
+                    format!("this target has no condition `{}`", name.escape_debug()),
+                ));
             }
         }
         printer.text(&format!("\t{INLINE_ASSEMBLY_END}\n"));
         Ok(())
     }
 
-    /// What is done to the x87 stack before the template and after it. The template itself pops the inputs that it
+    /// What is done to the stack of floats before the template and after it. The template itself pops the inputs that it
     /// clobbers or that are tied, and leaves its outputs on top of the others.
-    fn stack_steps(&self) -> [Vec<StackStep>; 2] {
+    fn stack_steps(&self) -> [Vec<(MentionKind, Option<Argument>)>; 2] {
         let (mut inputs, mut outputs, mut kept) = (Vec::new(), Vec::new(), 0);
         let constraints = self.source.constraints.split(',');
         let clobbers = constraints.clone().filter(|own| own.starts_with('~'));
@@ -129,11 +133,17 @@ impl Statement {
         }
         inputs.sort_by_key(|&(depth, _)| std::cmp::Reverse(depth));
         outputs.sort_by_key(|&(depth, _)| depth);
-        let pops = outputs.into_iter().map(|(_, base)| StackStep::Pop(base)).chain([StackStep::Drop].repeat(kept));
-        [inputs.into_iter().map(|(_, base)| StackStep::Push(base)).collect(), pops.collect()]
+        let pops = outputs
+            .into_iter()
+            .map(|(_, base)| (MentionKind::Pop, Some(Argument::Memory(base))))
+            .chain([(MentionKind::Drop, None)].repeat(kept));
+        [
+            inputs.into_iter().map(|(_, base)| (MentionKind::Push, Some(Argument::Memory(base)))).collect(),
+            pops.collect(),
+        ]
     }
 
-    fn fill(&self, printer: &mut Printer, dialect: &Dialect, unique: u64) -> Result<(), String> {
+    fn fill(&self, printer: &mut Printer, unique: u64) -> Result<(), String> {
         let (mut rest, mut alternative) = (self.source.template.as_str(), None);
         loop {
             let is_shown = alternative.is_none_or(|index| index == usize::from(self.source.intel_syntax));
@@ -150,32 +160,54 @@ impl Statement {
                 "$" if self.source.intel_syntax => {}
                 "$" | "|" => printer.text(code),
                 ":uid" => printer.text(&unique.to_string()),
-                ":comment" => printer.text(dialect.comment),
+                ":comment" => printer.text(printer.isa.description.dialect.comment),
                 ":private" => printer.text(".L"),
-                _ => self.mention(printer, dialect, code)?,
+                _ => self.mention(printer, code)?,
             }
         }
     }
 
     /// `code` is a number, perhaps with a colon and a modifier.
-    fn mention(&self, printer: &mut Printer, dialect: &Dialect, code: &str) -> Result<(), String> {
+    fn mention(&self, printer: &mut Printer, code: &str) -> Result<(), String> {
         let (number, modifier) = code.split_once(':').unwrap_or((code, ""));
         let parts = number.parse().ok().and_then(|number: usize| self.operands.get(number));
         let parts = parts.filter(|parts| !parts.is_empty());
         let parts = parts.ok_or_else(|| format!("this template has no operand `{}`", number.escape_debug()))?;
-        let mention = Mention { parts, modifier: modifier.chars().next(), is_intel: self.source.intel_syntax };
-        match (parts[0], modifier) {
+        let kind = match (parts[0], modifier) {
             (Argument::Label(label), "" | "l" | "c" | "P") | (Argument::Symbol(label), "c" | "l") => {
-                printer.reference(label)
+                printer.reference(label);
+                return Ok(());
             }
-            (Argument::Number(number), "c") => printer.number(number),
-            (Argument::Number(number), "n") => printer.number(number.wrapping_neg()),
-            _ => (modifier.len() <= 1).then(|| (dialect.write_operand)(printer, &mention)).flatten().ok_or_else(
-                || format!("operand {number} of this template cannot have the modifier `{}`", modifier.escape_debug()),
-            )?,
+            (Argument::Number(number), "c" | "n") => {
+                printer.number(if modifier == "n" { number.wrapping_neg() } else { number });
+                return Ok(());
+            }
+            (Argument::Label(_), _) => None,
+            (Argument::Register(..), _) => Some(MentionKind::Register),
+            (Argument::Memory(_), _) => Some(MentionKind::Memory),
+            (Argument::Stacked(..), _) => Some(MentionKind::Stacked),
+            (Argument::Number(_), _) => Some(MentionKind::Number),
+            (Argument::Symbol(_), _) => Some(MentionKind::Symbol),
+        };
+        let subject = |kind| Subject { kind, parts, modifier, is_intel: self.source.intel_syntax };
+        match modifier.len() <= 1 && kind.is_some_and(|kind| printer.mention(subject(kind))) {
+            true => Ok(()),
+            false if modifier.is_empty() => {
+                Err(format!("the description has no `mention` for operand {number} of this template"))
+            }
+            false => {
+                Err(format!("operand {number} of this template cannot have the modifier `{}`", modifier.escape_debug()))
+            }
         }
-        Ok(())
     }
+}
+
+/// Writes a line that goes with a template, and says whether the description has one.
+fn write_statement(printer: &mut Printer, kind: MentionKind, parts: &[Argument], modifier: &str) -> bool {
+    printer.text("\t");
+    let is_written = printer.mention(Subject { kind, parts, modifier, is_intel: false });
+    printer.text("\n");
+    is_written
 }
 
 /// What follows a `$`: a mark, a number, or the inside of braces; and the rest of the template.

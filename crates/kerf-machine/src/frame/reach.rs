@@ -5,7 +5,7 @@ use kerf_target::FrameStepKind;
 
 use super::{Base, FrameBuilder, MAX_VSCALE, Offset};
 use crate::code::Opcode;
-use crate::isa::{Form, signed, unsigned};
+use crate::isa::{Form, InstructionSet, signed, unsigned};
 use crate::{Line, reference};
 
 /// The widest part of an offset that is tried in a line's own field.
@@ -17,11 +17,11 @@ pub(crate) struct OutOfReach;
 
 /// Adds an address to a line, and says whether its fields can hold that.
 #[inline(always)]
-pub(crate) fn address(line: &mut Line, form: &Form, (register, start): Base) -> bool {
+pub(crate) fn address(line: &mut Line, form: &Form, isa: &InstructionSet, (register, start): Base) -> bool {
     let [base, offset] = form.frame.expect("an instruction with a slot has an address").map(usize::from);
     line.registers[base] = register;
     line.fields[offset] += start;
-    !reference::is_symbolic(line.fields[offset]) && form.accepts_field(line, offset) && form.admits(line)
+    !reference::is_symbolic(line.fields[offset]) && form.accepts_field(line, offset) && isa.admits(form, line)
 }
 
 impl FrameBuilder<'_> {
@@ -32,7 +32,7 @@ impl FrameBuilder<'_> {
             !form.operands[*index].is_optional && form.frame.is_some_and(|[base, _]| *index != base.into())
         };
         line.registers[(0..form.operands.len()).find(is_moved).expect("a load or store has a register")] = register;
-        if !address(&mut line, form, place) {
+        if !address(&mut line, form, self.listing.isa, place) {
             return self.reach_far(line);
         }
         self.listing.push(line);
@@ -48,7 +48,7 @@ impl FrameBuilder<'_> {
         let with = |register, offset| {
             let mut near = line;
             (near.registers[base], near.fields[field]) = (register, 0);
-            address(&mut near, form, (register, offset)).then_some(near)
+            address(&mut near, form, self.subtarget.target.instructions, (register, offset)).then_some(near)
         };
         if !self.subtarget.frame.is_stack_a_base() {
             let near = with(origin, 0).ok_or(OutOfReach)?;

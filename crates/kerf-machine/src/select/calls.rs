@@ -123,7 +123,7 @@ impl<'a> Selector<'a> {
         let passings = self.ir.calls[self.ir[call].data as usize].signature.results;
         for (result, register) in self.ir.results(call).zip(self.registers(passings)) {
             if let Some(transfer) = self.transfer(register) {
-                let [received] = (transfer.receive)(self, []);
+                let received = (self.isa.sequence)(self, transfer.receive, 0).expect("`receive` has a result");
                 self.define(handle(result), received);
             }
         }
@@ -133,7 +133,7 @@ impl<'a> Selector<'a> {
         // The first result goes last, so that it is on top if the registers are a stack.
         for (&result, register) in self.ir.args(exit).iter().zip(self.registers(self.ir.signature.results)).rev() {
             match self.transfer(register) {
-                Some(transfer) => [] = (transfer.send)(self, [handle(result)]),
+                Some(transfer) => drop((self.isa.sequence)(self, transfer.send, handle(result))),
                 None => self.pass(result, Constraint::Fixed(register)),
             }
         }

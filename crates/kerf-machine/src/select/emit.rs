@@ -7,7 +7,7 @@ use kerf_ir::{Align, Op, Register, Slot, SlotData, SlotKind, Span, Value};
 
 use super::usage::Marks;
 use super::{Selector, handle, value};
-use crate::code::{Constraint, Function, Opcode, Operand, Properties, Role, Virtual, VirtualInfo};
+use crate::code::{Constraint, Function, MemoryForm, Opcode, Operand, Properties, Role, Virtual, VirtualInfo};
 use crate::isa::{Fold, Form, OperandForm};
 use crate::{Line, reference};
 
@@ -180,7 +180,7 @@ impl Selector<'_> {
         fields: &[i64],
         foldable: u32,
     ) -> Option<i64> {
-        let form = self.isa.form(opcode);
+        let (form, Fold { form: fold, address }) = (self.isa.form(opcode), fold);
         let input_index = |operand: u8| form.operands[..operand.into()].iter().filter(|own| !own.is_def()).count();
         let is_load =
             |operand: u8| foldable >> operand & 1 != 0 && self.is_load_for(inputs[input_index(operand)], fold);
@@ -190,11 +190,16 @@ impl Selector<'_> {
             let [first, second] = self.isa.info(opcode).commutes.filter(|pair| pair.contains(&fold.operand))?;
             Some(first + second - fold.operand).filter(|&other| is_load(other))?
         };
-        let in_memory = Opcode(opcode.0 + 1);
+        let in_memory = fold.opcode;
         let longer = self.isa.form(in_memory);
         let (registers, numbers) = (longer.operands.len() - form.operands.len(), longer.fields.len() - fields.len());
         let mut parts = [0; Line::MAX_REGISTERS + Line::MAX_FIELDS];
-        (fold.address)(self, self.args(inputs[input_index(loaded)])[0], &mut parts[..registers + numbers]);
+        (self.isa.operand)(
+            self,
+            *address,
+            self.args(inputs[input_index(loaded)])[0],
+            &mut parts[..registers + numbers],
+        );
 
         let (mut all_inputs, mut all_fields) = ([0; Line::MAX_REGISTERS], [0; Line::MAX_FIELDS]);
         let all_inputs = join(&mut all_inputs, inputs, &parts[..registers]);
@@ -209,7 +214,7 @@ impl Selector<'_> {
     }
 
     #[inline]
-    fn is_load_for(&self, input: i64, fold: &Fold) -> bool {
+    fn is_load_for(&self, input: i64, fold: &MemoryForm) -> bool {
         let inst = &self.ir[value(input)];
         inst.op == Op::Load
             && inst.ty.bytes() == u32::from(fold.bytes)
@@ -270,7 +275,7 @@ impl Selector<'_> {
             let op = self.ir[self.root].op;
             let code = self.isa.flag_results.iter().find(|&&(own, _)| own == op).map(|&(_, code)| code);
             let (set, code) = self.isa.set_from_flags.zip(code).expect("a description that has flags can read them");
-            let [bit] = set(self, [code]);
+            let bit = (self.isa.sequence)(self, set, code).expect("`set_from_flags` has a result");
             self.define(result, bit);
         }
     }

@@ -2,12 +2,13 @@
 
 use kerf_emit::Referent;
 use kerf_ir::{Align, DataKind, Flags, GlobalKind, Op, Symbol, Type, Value};
+use kerf_target::program::TypeSource;
 use kerf_target::{Requirement, find_mask};
 
 use super::usage::Marks;
 use super::{Selector, handle, value};
 use crate::code::JumpTable;
-use crate::isa::{TypeSource, unsigned};
+use crate::isa::unsigned;
 use crate::reference;
 
 /// How many operations may lie between a load and the instruction that it is folded into.

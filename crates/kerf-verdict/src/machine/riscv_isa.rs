@@ -35,7 +35,7 @@ fn rank(name: &str) -> Option<(u8, usize)> {
 
 impl FeatureSet {
     /// The RISC-V extensions among these features, in the order in which a name lists them.
-    pub fn riscv_extensions(&self) -> Vec<&'static str> {
+    pub fn extensions(&self) -> Vec<&'static str> {
         let is_part = |name| PARTS.iter().any(|&(whole, parts)| self.has(whole) && lists(parts, name));
         let named = self.iter().chain(["i"]).filter(|name| !is_part(name));
         let mut ranked: Vec<_> = named.filter_map(|name| Some((rank(name)?, name))).collect();
@@ -45,14 +45,14 @@ impl FeatureSet {
     }
 
     /// The name of the RISC-V architecture that has those extensions, and registers of `bits` bits.
-    pub fn riscv_architecture(&self, bits: u32) -> String {
+    pub fn architecture(&self, bits: u32) -> String {
         let version = |name| VERSIONS.iter().find(|(_, names)| lists(names, name)).map_or("1p0", |entry| entry.0);
-        let pieces: Vec<_> = self.riscv_extensions().iter().map(|name| format!("{name}{}", version(name))).collect();
+        let pieces: Vec<_> = self.extensions().iter().map(|name| format!("{name}{}", version(name))).collect();
         format!("rv{bits}{}", pieces.join("_"))
     }
 
     /// Turns on the extensions in a name such as `rv64gc_zba` or `rv64i2p1_m2p0`, as far as they are known.
-    pub fn enable_riscv_architecture(&mut self, architecture: &str) {
+    pub fn enable_architecture(&mut self, architecture: &str) {
         for piece in architecture.trim_start_matches("rv").trim_start_matches(is_digit).split('_') {
             let (letters, long) = piece.split_at(piece.find(['s', 'x', 'z']).unwrap_or(piece.len()));
             for letter in letters.matches(|letter: char| letter.is_ascii_lowercase() && letter != 'p') {
@@ -77,9 +77,9 @@ mod tests {
     fn a_name_lists_the_implied_extensions_in_their_order() {
         let mut features = FeatureSet::new(features_of("riscv64").unwrap());
         features.apply("+zbb,+svinval,+c,+d,+m,+relax,+zextw-fusion,+zifencei").unwrap();
-        features.enable_riscv_architecture("rv64i2p1_a2p1_zve32x1p0");
+        features.enable_architecture("rv64i2p1_a2p1_zve32x1p0");
         assert_eq!(
-            features.riscv_architecture(64),
+            features.architecture(64),
             "rv64i2p1_m2p0_a2p1_f2p2_d2p2_c2p0_zicsr2p0_zifencei2p0_zbb1p0_zve32x1p0_zvl32b1p0_svinval1p0"
         );
     }
@@ -87,7 +87,7 @@ mod tests {
     #[test]
     fn a_name_may_leave_out_versions_and_separators() {
         let mut features = FeatureSet::new(features_of("riscv32").unwrap());
-        features.enable_riscv_architecture("rv32gczicbop_zba1");
-        assert_eq!(features.riscv_extensions().join(" "), "i m a f d c zicbop zicsr zifencei zba");
+        features.enable_architecture("rv32gczicbop_zba1");
+        assert_eq!(features.extensions().join(" "), "i m a f d c zicbop zicsr zifencei zba");
     }
 }

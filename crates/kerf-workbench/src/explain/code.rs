@@ -5,8 +5,8 @@ use kerf_emit::Referent;
 use kerf_ir::{Block, Module, Symbol, Value};
 use kerf_legalize::Trace;
 use kerf_machine::code::{Constraint, Function, Instruction, Opcode, Operand, Role};
-use kerf_machine::isa::SHARED_OPCODE_INFOS;
 use kerf_machine::{Inspection, reference};
+use kerf_target::SHARED_OPCODE_INFOS;
 
 use super::Line;
 
@@ -105,7 +105,7 @@ impl Listing<'_> {
             Piece::Text(text) => text.clone(),
             Piece::Register(index, view) => self.register(&parts.registers[*index], *view),
             Piece::Number(term) => self.number(term, parts).to_string(),
-            Piece::Decimal(term) => kerf_machine::grammar::decimal(self.number(term, parts)),
+            Piece::Decimal(term) => kerf_target::grammar::decimal(self.number(term, parts)),
             Piece::Symbol(term) => self.reference(self.number(term, parts)),
             Piece::Reference(field) => self.reference(self.number(&Term::OwnField(*field), parts)),
             Piece::Word(list, term) => {

@@ -9,7 +9,6 @@ use std::fmt::{self, Display, Formatter};
 use kerf_emit::{Code, Output};
 use kerf_ir::{Function, FunctionText, GlobalId, Module, Program, Type, Value};
 use kerf_legalize::{Legalizer, Step, Trace, Way};
-use kerf_machine::isa::Origin;
 use kerf_machine::{Backend, Job, Settings};
 
 use crate::{Bench, Error, Report};
@@ -100,8 +99,7 @@ impl Bench {
         legal: &Function,
         trace: &Trace,
     ) -> Result<Vec<Stage>, Error> {
-        let is_loaded = matches!(self.subtarget.target.instructions.origin, Origin::Loaded(_));
-        if is_loaded && self.model().has_externs {
+        if !self.subtarget.target.can_select() {
             return Ok(vec![Stage::new(
                 "Selected",
                 [Line::plain("A description with `extern` selects only once it is built.")],
@@ -128,7 +126,9 @@ impl Bench {
             Stage::new("Selected", listing(Spelling::Virtual)),
             Stage::new("Allocated", listing(Spelling::Physical)),
         ];
-        if !is_loaded && let Code::Text(text) = Backend::default().compile(&job, &mut legal.clone())?.code {
+        if self.subtarget.target.lacks(self.subtarget.features).is_empty()
+            && let Code::Text(text) = Backend::default().compile(&job, &mut legal.clone())?.code
+        {
             let text = String::from_utf8_lossy(&text).replace("\n\t", "\n  ").replace('\t', " ");
             let lines = text.lines().filter(|line| !line.trim_start().starts_with(".cfi"));
             stages.push(Stage::new(

@@ -1,0 +1,69 @@
+//! Checks the items that say what a machine's assembly language has beside its instructions.
+
+use kerf_ir::Type;
+use kerf_target::{Class, MentionKind};
+
+use super::Checker;
+use super::object::{choose, push, text, unknown};
+use super::scope::{Binding, Scope};
+use crate::model::{Constraint, Direction, FieldKind, Layout, Mention, Param, RegisterParam, Stage, Term};
+use crate::parse::syntax::{Item, Name};
+use crate::source::Result;
+
+impl Checker {
+    pub fn describe_dialect(&mut self, item: &Item) -> Result<()> {
+        match item {
+            Item::Dialect(settings) => settings.iter().try_for_each(|(key, words)| self.dialect_setting(key, words))?,
+            Item::Function { name, param, value } => {
+                let mut scope = Scope::new(Stage::Inspect);
+                scope.bind(&param.text, Binding::Number(Term::OwnField(0)));
+                self.machine.functions.push((name.text.clone(), self.arithmetic(value, &scope)?));
+            }
+            Item::Mention { kind, unit, modifiers, template, condition } => self.machine.mentions.push(Mention {
+                kind: choose(kind, MentionKind::ALL, MentionKind::NAMES)?,
+                unit: unit.as_ref().map(Name::number).transpose()?,
+                modifiers: modifiers.text.clone(),
+                syntax: self.syntax(template, condition.as_ref(), &mention_layout())?,
+            }),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn dialect_setting(&mut self, key: &Name, words: &[Name]) -> Result<()> {
+        let dialect = &mut self.machine.dialect;
+        let is_mark = |word: &Name| word.text.starts_with(|first: char| first.is_ascii_punctuation());
+        match (key.text.as_str(), words) {
+            ("comment", [start]) if is_mark(start) => dialect.comment = text(start),
+            ("separator", [mark]) if is_mark(mark) && mark.text.len() == 1 => {
+                dialect.separator = mark.text.as_bytes()[0]
+            }
+            ("comment" | "separator", [word]) => return Err(word.is_not("a punctuation mark")),
+            ("word_bytes", [bytes]) => dialect.word_bytes = choose(bytes, &[1, 2, 4, 8], &["1", "2", "4", "8"])?,
+            ("aligns_by_bytes", []) => dialect.aligns_by_power = false,
+            ("longest_statement", [bytes]) => dialect.longest_statement = bytes.number()?,
+            ("branch_dot", [bytes]) => dialect.branch_dot = bytes.number()?,
+            ("checks_features", []) => dialect.checks_features = true,
+            ("wraps", []) => dialect.wraps = true,
+            ("preamble", _) => words.iter().for_each(|statement| push(&mut dialect.preamble, text(statement))),
+            ("constant", [name, number]) => push(&mut dialect.constants, (text(name), number.number::<u32>()?.into())),
+            _ => return unknown(key, words, "a dialect"),
+        }
+        Ok(())
+    }
+}
+
+/// What the text and the condition of a `mention` can read.
+fn mention_layout() -> Layout {
+    let (class, direction) = (Class(0), Direction::In);
+    let register =
+        RegisterParam { direction, ty: Type::VOID, class, constraint: Constraint::Class(class), is_optional: false };
+    let fields = ["value", "bytes", "is_intel", "is_scalable"].into_iter().enumerate();
+    let params = fields.map(|(index, name)| (name.to_owned(), Param::Field(index)));
+    Layout {
+        params: params.chain([("x".to_owned(), Param::Register(0))]).collect(),
+        registers: vec![register],
+        fields: vec![FieldKind::Reference, FieldKind::Unsigned(32), FieldKind::Unsigned(1), FieldKind::Unsigned(1)],
+        ..Layout::default()
+    }
+}

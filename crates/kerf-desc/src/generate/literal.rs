@@ -1,0 +1,219 @@
+//! Spells tables as Rust constants. A type's list of fields is checked by the compiler, so none can be forgotten.
+
+use std::fmt::Write;
+
+use kerf_ir::{Addressing, Align, CallingConvention, CodeModel, Op, Register, Span, Type};
+use kerf_target::grammar::{Formula, Grammar, Part};
+use kerf_target::program::*;
+use kerf_target::*;
+
+/// A value that can be written as a constant expression.
+pub trait Literal {
+    fn write(&self, out: &mut String);
+
+    fn source(&self) -> String {
+        let mut out = String::new();
+        self.write(&mut out);
+        out
+    }
+}
+
+/// Types whose `Debug` is Rust, after a prefix.
+macro_rules! as_debug {
+    ($prefix:expr; $($name:ty),*) => {$(
+        impl Literal for $name {
+            fn write(&self, out: &mut String) {
+                let _ = write!(out, "{}{self:?}", $prefix(stringify!($name)));
+            }
+        }
+    )*};
+}
+
+as_debug!(|_| ""; bool, i8, u8, u16, u32, i16, i64, Register, Span, Class, Opcode, Local, Features, RegisterSet);
+as_debug!(|_| ""; VirtualInfo, MemoryForm, Fold, Reach, Access, Transfer, PairedSaves, Formula, Feature, Processor, Align, FlagChange, AttributeTag);
+as_debug!(|name| format!("{name}::"); Op, CallingConvention, Instances, FieldKind, Role, Constraint, Part, Gap);
+as_debug!(|name| format!("{name}::"); FrameRole, FrameSize, FrameStepKind, TypeSource, LinePart, Query);
+as_debug!(|name| format!("{name}::"); UnaryOperator, BinaryOperator, Builtin, CodeModel, GuardBase);
+as_debug!(|name| format!("{name}::"); RelocationKind, FrameStep, MentionKind);
+
+macro_rules! structs {
+    ($($name:ident { $($field:ident),* })*) => {$(
+        impl Literal for $name {
+            fn write(&self, out: &mut String) {
+                let Self { $($field),* } = self;
+                out.push_str(concat!(stringify!($name), "{"));
+                $(
+                    out.push_str(concat!(stringify!($field), ":"));
+                    $field.write(out);
+                    out.push(',');
+                )*
+                out.push_str("}\n");
+            }
+        }
+    )*};
+}
+
+structs! {
+    Description {
+        name, identity, object, dialect, addressing, features, processors, registers, types, conventions, variants, frame, legal, shuffles,
+        intrinsics, constraints
+    }
+    Identity { names, layout, default_processor, code_models, fixed_code_models, guard_base }
+    ObjectFormat {
+        machine, flags, has_implicit_addends, relocations, absolute_relocations, relative_relocations, thread_offset,
+        instruction_align, preferred_align, padding, pads_short_first, gap_byte, unwinding, protection_property,
+        marks_variant_conventions, has_large_data, flash_sections, code_addresses, attributes
+    }
+    RelocationForm { name, number, kind, field, condition, spelling }
+    Unwinding { section_type, code_factor, data_factor, return_address, on_entry }
+    AttributeScheme { section, section_type, vendor, tags, architecture, extension_flags }
+    Dialect {
+        comment, separator, word_bytes, aligns_by_power, longest_statement, branch_dot, checks_features, wraps, preamble,
+        constants, functions, mentions
+    }
+    Mention { kind, unit, modifiers, wording }
+    Addressing { pointer, big_endian }
+    RegisterFile { registers, classes }
+    RegisterInfo { name, aliases, units, encoding, dwarf }
+    ClassInfo { name, order, members, units, width, bank }
+    RegisterType { ty, class, requires, is_extended }
+    ConventionText { name, requires, settings }
+    HandlerSteps { convention, enter, leave, bytes }
+    Legal { cell, instances, requires, cost }
+    Cell { op, ty, other, form }
+    ShuffleForm { ty, masks, requires, cost }
+    Intrinsic { name, operands, results, constant_operands, is_pure, requires }
+    ConstraintLetter { name, class }
+    InstructionTables {
+        opcodes, type_infos, copies, jump, delay_filler, flag_results, set_from_flags, transfers, rewrites, encodings, views, words,
+        specifiers, grammar, sources
+    }
+    OpcodeInfo { name, properties, field_count, commutes, memory_forms }
+    Copies { class, bytes, requires, copy, load, store }
+    Grammar { instructions, operands, spellings, parts, text, words, views, sigil, formulas }
+    Shape { operands, fields, requires, frame, access, label, condition, fold, reach }
+    Rewrite { order, first, requires, condition, result }
+    NewLine { condition, opcode, registers, fields }
+    Expansion { lines, has_start, has_end }
+    Encoding { condition, groups }
+    Word { fixed, fields, bytes, is_big_endian }
+    BitField { value, width, shift }
+    Wording { condition, pieces }
+}
+
+macro_rules! enums {
+    ($($name:ident { $($variant:ident($($field:ident),*)),* })*) => {$(
+        impl Literal for $name {
+            fn write(&self, out: &mut String) {
+                match self {$(
+                    Self::$variant($($field),*) => {
+                        out.push_str(concat!(stringify!($name), "::", stringify!($variant), "("));
+                        $(
+                            $field.write(out);
+                            out.push(',');
+                        )*
+                        out.push(')');
+                    }
+                )*}
+            }
+        }
+    )*};
+}
+
+enums! {
+    FrameSetting { Role(role, register), Size(size, bytes), Step(step, opcode), Pairs(pairs), Handler(handler) }
+    Term {
+        Number(number), Unary(operator, inner), Binary(operator, left, right), Builtin(builtin, args),
+        Extern(name, args), Specified(specifier, inner), Line(part), Selector(query)
+    }
+    Group { Word(word), Relocate(kind, target), Extern(name, args) }
+    Argument { Number(term), Operand(name, parts) }
+    Piece {
+        Text(text), Register(index, view), Number(term), Decimal(term), Reference(term), Word(list, term),
+        Choice(wordings)
+    }
+}
+
+/// A reference to it is written as `&*"text"`.
+impl Literal for str {
+    fn write(&self, out: &mut String) {
+        let _ = write!(out, "*{self:?}");
+    }
+}
+
+impl Literal for Type {
+    fn write(&self, out: &mut String) {
+        let _ = write!(out, "Type::from_raw({})", self.to_raw());
+    }
+}
+
+impl Literal for Properties {
+    fn write(&self, out: &mut String) {
+        let _ = write!(out, "Properties::from_bits_retain({})", self.bits());
+    }
+}
+
+impl Literal for Requirement {
+    fn write(&self, out: &mut String) {
+        let _ = if *self == Self::NONE { write!(out, "Requirement::NONE") } else { write!(out, "{self:?}") };
+    }
+}
+
+impl Literal for OperandForm {
+    fn write(&self, out: &mut String) {
+        let Self { role, constraint, info: VirtualInfo { class, bytes }, is_optional } = *self;
+        out.push_str("OperandForm::new");
+        (role, constraint, class.0, bytes, is_optional).write(out);
+    }
+}
+
+impl<T: Literal> Literal for Option<T> {
+    fn write(&self, out: &mut String) {
+        let Some(value) = self else { return out.push_str("None") };
+        out.push_str("Some(");
+        value.write(out);
+        out.push(')');
+    }
+}
+
+impl<T: Literal + ?Sized> Literal for &T {
+    fn write(&self, out: &mut String) {
+        out.push('&');
+        T::write(self, out);
+    }
+}
+
+impl<T: Literal> Literal for [T] {
+    fn write(&self, out: &mut String) {
+        out.push('[');
+        for item in self {
+            item.write(out);
+            out.push(',');
+        }
+        out.push(']');
+    }
+}
+
+impl<T: Literal, const N: usize> Literal for [T; N] {
+    fn write(&self, out: &mut String) {
+        self.as_slice().write(out);
+    }
+}
+
+macro_rules! tuples {
+    ($(($($member:ident: $ty:ident),*))*) => {$(
+        impl<$($ty: Literal),*> Literal for ($($ty),*) {
+            fn write(&self, out: &mut String) {
+                let ($($member),*) = self;
+                out.push('(');
+                $(
+                    $member.write(out);
+                    out.push(',');
+                )*
+                out.push(')');
+            }
+        }
+    )*};
+}
+
+tuples!((a: A, b: B)(a: A, b: B, c: C, d: D, e: E));

@@ -1,0 +1,159 @@
+//! Applies a description's `rewrite` rules. It walks backward, so that it knows which conditions are read after a line.
+
+use kerf_ir::Register;
+use kerf_target::Features;
+use kerf_target::program::{Builtin, Gap, Rewrite};
+
+use super::motion::{commute, is_bound, is_junction};
+use crate::Line;
+use crate::code::{Constraint, Properties};
+use crate::evaluate::Scope;
+use crate::isa::InstructionSet;
+
+/// How many lines before the last of a rewrite are searched for its first.
+const WINDOW: usize = 8;
+
+struct Rewriter<'a> {
+    isa: &'a InstructionSet,
+    features: Features,
+    lines: &'a mut [Line],
+    /// How many lines are yet to be looked at.
+    waiting: usize,
+    /// A bit for each condition code that is read after the line at hand.
+    flags_read: u64,
+}
+
+pub(super) fn apply(lines: &mut Vec<Line>, isa: &InstructionSet, features: Features) {
+    if isa.rewrites.is_empty() {
+        return;
+    }
+    let mut kept = lines.len();
+    let mut rewriter = Rewriter { isa, features, waiting: kept, lines, flags_read: 0 };
+    while rewriter.waiting > 0 {
+        let last = rewriter.waiting - 1;
+        let has_rewrites =
+            isa.rewrites.get(usize::from(rewriter.lines[last].opcode.0)).is_some_and(|all| !all.is_empty());
+        if has_rewrites && !rewriter.improve() {
+            continue;
+        }
+        (rewriter.waiting, kept) = (rewriter.waiting - 1, kept - 1);
+        rewriter.note_flags();
+        if kept != rewriter.waiting {
+            rewriter.lines[kept] = rewriter.lines[rewriter.waiting];
+        }
+    }
+    lines.drain(..kept);
+}
+
+impl Rewriter<'_> {
+    /// Steps over the line that has just stopped waiting.
+    #[inline]
+    fn note_flags(&mut self) {
+        let line = &self.lines[self.waiting];
+        let properties = self.isa.properties(line.opcode);
+        if properties.contains(Properties::WRITES_FLAGS) {
+            self.flags_read = 0;
+        }
+        if properties.contains(Properties::READS_FLAGS) {
+            let code = self.isa.form(line.opcode).condition.map(|field| line.fields[usize::from(field)]);
+            self.flags_read |= code.and_then(|code| 1u64.checked_shl(code as u32)).unwrap_or(u64::MAX);
+        }
+    }
+
+    /// Rewrites the last waiting line for as long as later rules take it. Says whether it is still there.
+    fn improve(&mut self) -> bool {
+        let mut order = 0;
+        loop {
+            let rewrites = self.isa.rewrites.get(usize::from(self.lines[self.waiting - 1].opcode.0)).copied();
+            let mut open = rewrites.unwrap_or_default().iter().filter(|rewrite| rewrite.order >= order);
+            let Some((rewrite, (first, result))) = open.find_map(|rewrite| Some((rewrite, self.attempt(rewrite)?)))
+            else {
+                return true;
+            };
+            if !self.replace(first, rewrite, result) {
+                return false;
+            }
+            order = rewrite.order + 1;
+        }
+    }
+
+    /// Says whether the result is now the last waiting line.
+    fn replace(&mut self, first: usize, rewrite: &Rewrite, result: Option<Line>) -> bool {
+        let last = self.waiting - 1;
+        match (result, rewrite.first) {
+            (None, _) => self.waiting = first,
+            (Some(line), None) => self.lines[last] = Line { origin: self.lines[last].origin, ..line },
+            (Some(line), Some((_, Gap::LastRises))) => (self.lines[first], self.waiting) = (line, last),
+            (Some(line), Some((_, Gap::None | Gap::FirstSinks))) => {
+                self.lines.copy_within(first + 1..last, first);
+                (self.lines[last - 1], self.waiting) = (line, last);
+            }
+        }
+        result.is_some() && !matches!(rewrite.first, Some((_, Gap::LastRises)))
+    }
+
+    /// If a rule takes the last waiting line: where its first line is, and what it makes.
+    #[inline]
+    fn attempt(&self, rewrite: &Rewrite) -> Option<(usize, Option<Line>)> {
+        let (isa, last) = (self.isa, self.waiting - 1);
+        let Some((opcode, gap)) = rewrite.first else { return self.fire(rewrite, last) };
+        for first in (last.saturating_sub(if gap == Gap::None { 1 } else { WINDOW })..last).rev() {
+            if self.lines[first].opcode == opcode
+                && let Some(fired) = self.fire(rewrite, first)
+            {
+                let moved = &self.lines[if gap == Gap::FirstSinks { first } else { last }];
+                let can_pass = |line: &Line| !is_junction(line, isa) && commute(moved, line, isa);
+                return self.lines[first + 1..last].iter().all(can_pass).then_some(fired);
+            }
+            if self.lines[first].opcode.0 < crate::code::Opcode::SHARED {
+                break;
+            }
+        }
+        None
+    }
+
+    fn fire(&self, rewrite: &Rewrite, first: usize) -> Option<(usize, Option<Line>)> {
+        let builtin = &|builtin, [register, bytes]: [i64; 2]| match builtin {
+            Builtin::FlagsRead => self.flags_read as i64,
+            _ => self.is_tested(first, Register(register as u8), bytes).into(),
+        };
+        let lines = [&self.lines[self.waiting - 1], &self.lines[first]];
+        let mut scope = Scope::new(self.isa, lines[0]);
+        (scope.lines, scope.features, scope.builtin) = (lines, self.features, builtin);
+        if !rewrite.requires.holds(self.features)
+            || scope.value(&rewrite.condition) == 0
+            || is_bound(self.lines, first, self.isa)
+        {
+            return None;
+        }
+        let result = rewrite.result.as_ref().map(|new| scope.line(new));
+        result
+            .as_ref()
+            .is_none_or(|line| self.isa.accepts(line) && self.takes_registers(line))
+            .then_some((first, result))
+    }
+
+    fn is_tested(&self, index: usize, register: Register, bytes: i64) -> bool {
+        let Some(before) = index.checked_sub(1).filter(|&before| !is_bound(self.lines, before, self.isa)) else {
+            return false;
+        };
+        let line = &self.lines[before];
+        self.isa.properties(line.opcode).contains(Properties::TESTS_RESULT)
+            && line.registers[0] == register
+            && i64::from(self.isa.form(line.opcode).operands[0].info.bytes) == bytes
+    }
+
+    /// Whether a line's registers meet their constraints. One that is in no class meets that of any class.
+    fn takes_registers(&self, line: &Line) -> bool {
+        let file = &self.isa.description.registers;
+        let is_allocatable = |register| file.classes.iter().any(|class| class.members.contains(register));
+        let mut operands = self.isa.form(line.opcode).operands.iter().zip(line.registers).enumerate();
+        operands.all(|(index, (operand, register))| match operand.constraint {
+            _ if register == Line::ABSENT => operand.is_optional,
+            Constraint::Class(class) => file.class(class).members.contains(register) || !is_allocatable(register),
+            Constraint::Fixed(fixed) => register == fixed,
+            Constraint::Tied(source) => register == line.registers[usize::from(source)],
+            Constraint::Next => register.0 == line.registers[index - 1].0.wrapping_add(1),
+        })
+    }
+}

@@ -1,0 +1,91 @@
+//! What a machine's assembly language has beside the syntax of its instructions.
+
+use kerf_ir::named_enum;
+
+use crate::program::{Term, Wording};
+
+/// A machine's habits in assembly text.
+#[derive(Clone, Copy, Debug)]
+pub struct Dialect {
+    /// What starts a comment that runs to the end of the line.
+    pub comment: &'static str,
+    /// What separates the statements of a line.
+    pub separator: u8,
+    /// The size of a `.word`.
+    pub word_bytes: u8,
+    /// Whether `.align` takes a logarithm.
+    pub aligns_by_power: bool,
+    /// The most bytes that one statement is taken to need, where a branch must pass inline assembly.
+    pub longest_statement: u8,
+    /// How far `.` is past the start of a branch that mentions it.
+    pub branch_dot: u8,
+    /// Whether an instruction is refused without the features that it requires.
+    pub checks_features: bool,
+    /// Whether instructions take their immediates both as signed and as unsigned.
+    pub wraps: bool,
+    /// The statements that open a file. They ask other assemblers for what Kerf's does anyway.
+    pub preamble: &'static [&'static str],
+    /// The names that stand for numbers in every file.
+    pub constants: &'static [(&'static str, i64)],
+    /// The functions of constant expressions. A term reads its argument as its first field.
+    pub functions: &'static [(&'static str, Term)],
+    /// The ways to write an operand of inline assembly. The first that applies is used.
+    pub mentions: &'static [Mention],
+}
+
+impl Default for Dialect {
+    fn default() -> Self {
+        Self {
+            comment: "#",
+            separator: b';',
+            word_bytes: 4,
+            aligns_by_power: true,
+            longest_statement: 4,
+            branch_dot: 0,
+            checks_features: false,
+            wraps: false,
+            preamble: &[],
+            constants: &[],
+            functions: &[],
+            mentions: &[],
+        }
+    }
+}
+
+/// A way to write an operand of inline assembly.
+#[derive(Clone, Copy, Debug)]
+pub struct Mention {
+    /// What the operand is.
+    pub kind: MentionKind,
+    /// Which of the units of all its parts is written in its place.
+    pub unit: Option<u8>,
+    /// The modifiers that it is for, with `_` for none, or nothing for any. For a flag, the name of the condition.
+    pub modifiers: &'static str,
+    /// It reads the operand's register, and as fields its value, its bytes, whether the template is in Intel's syntax,
+    /// and whether it is a scalable vector. It does not apply if the register lacks a view that it names.
+    pub wording: Wording,
+}
+
+named_enum! {
+    /// What is written for inline assembly.
+    MentionKind {
+        /// An operand in a register.
+        Register = "register",
+        /// The memory that a register points to.
+        Memory = "memory",
+        /// A number.
+        Number = "number",
+        /// A symbol.
+        Symbol = "symbol",
+        /// A float on a stack of registers. The value is its depth.
+        Stacked = "stacked",
+        /// The statements that put a condition into a register.
+        Flag = "flag",
+        /// The statement that pushes on that stack what a register points to.
+        Push = "push",
+        /// The one that pops to where a register points.
+        Pop = "pop",
+        /// The one that pops an input which the template has left.
+        Drop = "drop",
+    }
+}

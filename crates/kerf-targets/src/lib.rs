@@ -1,0 +1,16 @@
+//! The built-in targets that are a description in `description/` and nothing else.
+
+macro_rules! target {
+    ($feature:literal, $name:ident, $module:ident, $file:literal) => {
+        #[cfg(feature = $feature)]
+        kerf_machine::described!($module, $file);
+
+        #[doc = concat!("The target that is generated as `", $file, "`.")]
+        #[cfg(feature = $feature)]
+        pub static $name: kerf_machine::Target = kerf_machine::Target::new(&$module::INSTRUCTION_SET, None);
+    };
+}
+
+target!("avr", AVR, avr, "avr.rs");
+target!("riscv", RV32, rv32, "rv32.rs");
+target!("riscv", RV64, rv64, "rv64.rs");
