@@ -254,28 +254,38 @@ fn the_page_works_in_a_browser() {
     assert_eq!(title, "heading 38 letters, 0 images; parts v4,v9; code add,sltu,add,add; side by side true; colours 2");
 }
 
-/// Each `kerf` block is added to the description, and each command of a `console` block must print what follows it. A
-/// line `...` stands for any lines.
+/// Each `kerf` block is added to the description, a `c` block is the program, and each command of a `console` block must
+/// print what follows it. `...` stands for anything.
 #[test]
 fn the_tutorial_works_word_for_word() {
     let (desk, tutorial) = (Desk::new(), in_project("docs/tutorial.md"));
     let (mut description, mut commands) = (String::new(), 0);
-    desk.shell.write_file("tiny.kerf", "").unwrap();
     for (language, block) in tutorial.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n')) {
-        if language == "kerf" {
-            description += block;
-            desk.shell.write_file("tiny.kerf", &description).unwrap();
+        match language {
+            "kerf" => description += block,
+            "c" => desk.shell.write_file("hello.c", block).unwrap(),
+            _ => desk.shell.write_file("mips.kerf", &description).unwrap(),
         }
-        for (line, expected) in
-            block.split("$ ").skip(1).filter(|_| language == "console").filter_map(|own| own.split_once('\n'))
-        {
-            let (text, mut position) = (desk.run(line).1, 0);
-            for piece in expected.split("...\n") {
+        let steps = format!("\n{block}");
+        for step in steps.split("\n$ ").skip(1).filter(|_| language == "console") {
+            let (line, expected) = step.split_once('\n').unwrap_or((step, ""));
+            let ((status, text), mut position) = (desk.run(line), 0);
+            assert!(status == 0 || text.contains("It would be total with"), "`{line}` gave {status}:\n{text}");
+            for piece in expected.split("...").map(str::trim) {
                 position +=
                     text[position..].find(piece).unwrap_or_else(|| panic!("`{line}` gave:\n{text}")) + piece.len();
             }
             commands += 1;
         }
     }
-    assert!(commands >= 5 && desk.run("kerf check --target-file tiny.kerf").0 == 0);
+    assert!(commands >= 9);
+}
+
+#[test]
+fn a_released_description_still_checks_explains_and_proves() {
+    let desk = Desk::new();
+    desk.shell.write_file("tiny.kerf", include_str!("released/tiny.kerf")).unwrap();
+    desk.expect("kerf check -q --target-file tiny.kerf", 0, &["tiny is total"]);
+    desk.expect("kerf explain --target-file tiny.kerf 'add i64'", 0, &["Allocated", "sltu"]);
+    desk.expect("kerf prove --target-file tiny.kerf --only rules", 0, &["0 refuted, 0 unknown"]);
 }

@@ -3,6 +3,8 @@
 use kerf_legalize::hook::Hook;
 use kerf_machine::Target;
 
+use crate::machine::MODE;
+
 /// An instruction set that Kerf compiles for.
 pub struct Architecture {
     /// The names by which a triple may call it. The first is the usual one.

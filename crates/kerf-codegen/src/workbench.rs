@@ -5,7 +5,7 @@ use kerf_ir::{GlobalId, Program};
 pub use kerf_legalize::hook;
 pub use kerf_workbench::*;
 
-use crate::machine::{CodeModels, GuardBase, Machine, Variants};
+use crate::machine::{Machine, Variants};
 use crate::{Architecture, Options};
 
 /// Loads a description, for [`Options::described`]. It stays in memory until the process ends.
@@ -13,13 +13,13 @@ pub fn describe(sources: &[Source], hooks: &'static [hook::Hook]) -> Result<&'st
     let target = load(sources)?;
     let (name, layout) = (target.description.name, target.description.identity.layout);
     match kerf_read::DataLayout::parse(layout) {
-        Ok(parsed) if parsed.addressing == target.description.addressing => {
+        Some(parsed) if parsed.addressing == target.description.addressing => {
             Ok(Box::leak(Box::new(Architecture::new(target, hooks))))
         }
-        Ok(_) => Err(Error::Request(format!(
+        Some(_) => Err(Error::Request(format!(
             "the `layout` of `{name}` has another pointer or byte order than its `machine`"
         ))),
-        Err(reason) => Err(Error::Request(format!("the `layout` of `{name}` is not a data layout: {reason}"))),
+        None => Err(Error::Request(format!("the `layout` of `{name}` is not a data layout"))),
     }
 }
 

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use kerf_codegen::ir::{GlobalId, Program, Stage};
-use kerf_codegen::workbench::{self, Bench, Operation, Source};
+use kerf_codegen::workbench::{self, Bench, Operation};
 use kerf_codegen::{Architecture, Format, Options};
 
 use crate::compile::Input;

@@ -136,7 +136,8 @@ impl Variants {
     /// Whether the whole module is for one chip: its functions agree, and the machine has no extensions to declare.
     pub fn is_for_one_chip(&self, machine: &Machine) -> bool {
         let mut each = self.used().map(|variant| variant.subtarget.features);
-        machine.architecture.extensions.is_none() && each.next().is_some_and(|first| each.all(|other| other == first))
+        machine.description().object.attributes.is_none()
+            && each.next().is_some_and(|first| each.all(|other| other == first))
     }
 
     pub fn of(&self, function: &Global) -> &Variant {

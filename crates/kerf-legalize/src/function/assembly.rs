@@ -99,7 +99,8 @@ impl<'a> Constraint<'a> {
 }
 
 fn named_register(b: &Builder<'_>, braced: &str) -> Option<Register> {
-    b.contract.description.registers.find(braced.strip_prefix('{')?.strip_suffix('}')?)
+    // Some front ends write a register with its sigil.
+    b.contract.description.registers.find(braced.strip_prefix('{')?.strip_suffix('}')?.trim_start_matches(['$', '%']))
 }
 
 /// A type of the value's size that the given registers hold, and how many of them it takes.
