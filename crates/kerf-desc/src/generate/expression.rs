@@ -39,7 +39,7 @@ pub fn term(whole: &Term) -> String {
         Term::Builtin(name, args) => builtin(name, args),
         Term::Extern(name, args) => format!("external::{name}({})", terms(args)),
         Term::Specified(specifier, inner) => format!("reference::specified({}, {specifier})", term(inner)),
-        Term::Line(LinePart::Register(index)) => format!("i64::from(l.registers[{index}].0)"),
+        Term::Line(LinePart::Register(index)) => format!("Line::number_of(l.registers[{index}])"),
         Term::Line(LinePart::Encoding(index)) => format!("i64::from(ENCODINGS[usize::from(l.registers[{index}].0)])"),
         Term::Line(LinePart::Field(index)) => format!("l.fields[{index}]"),
         Term::Line(LinePart::Feature(bit)) => format!("i64::from(features.0 >> {bit} & 1 != 0)"),

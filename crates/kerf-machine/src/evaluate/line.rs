@@ -40,7 +40,7 @@ impl<'a> Scope<'a> {
             self.lines[usize::from(index >= Line::MAX_REGISTERS)].registers[index % Line::MAX_REGISTERS].0
         };
         match part {
-            LinePart::Register(index) => register(index).into(),
+            LinePart::Register(index) => Line::number_of(Register(register(index))),
             LinePart::Encoding(index) => self.isa.encodings[usize::from(register(index))].into(),
             LinePart::Field(index) => {
                 self.lines[usize::from(index) / Line::MAX_FIELDS].fields[usize::from(index) % Line::MAX_FIELDS]

@@ -31,6 +31,12 @@ impl Line {
     /// An optional register that is not there.
     pub const ABSENT: Register = Register(u8::MAX);
 
+    /// A register as a description's terms see it: its number, or -1 if it is absent.
+    #[inline(always)]
+    pub fn number_of(register: Register) -> i64 {
+        if register == Self::ABSENT { -1 } else { register.0.into() }
+    }
+
     /// A line with these registers and fields.
     #[inline(always)]
     pub fn new(opcode: Opcode, registers: &[Register], fields: &[i64]) -> Self {
