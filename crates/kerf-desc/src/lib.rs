@@ -10,6 +10,7 @@ mod lower;
 pub mod model;
 mod parse;
 mod source;
+mod suggest;
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
@@ -17,7 +18,7 @@ use std::{env, fs, io};
 pub use generate::generate;
 pub use lower::lower;
 use parse::include;
-pub use source::{Diagnostic, Source};
+pub use source::{Diagnostic, Place, Severity, Source};
 
 /// Reads and checks a description made of `sources`, in order.
 pub fn load(sources: &[Source]) -> Result<model::Machine, Diagnostic> {

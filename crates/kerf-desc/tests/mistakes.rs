@@ -54,6 +54,30 @@ fn each_mistake_has_its_message_and_line() {
 }
 
 #[test]
+fn a_typo_gets_a_suggestion() {
+    let typos = [
+        ("instrution Stop()", "instruction"),
+        ("class Other { r00 }", "r0"),
+        ("type i16 in Genral", "General"),
+        ("rule sub<i32>(a, b) => Ad(a, b)", "Add"),
+        ("rule subb<i32>(a, b) => Add(a, b)", "sub"),
+        ("rule sub<i32>(left, b) => Add(lefr, b)", "left"),
+        ("rule icmp.ulr<i32>(a, b) => Add(a, b)", "ult"),
+        ("instruction Stop() has side_efect", "side_effect"),
+        ("instruction Stop() syntax \"stop\" encode formt(1)\ndefine format(n) { n:8 }", "format"),
+        ("convention toy { integer_argumets r0 }", "integer_arguments"),
+        ("convention toy { variadic home_aera }", "home_area"),
+        ("frame { stak r0 }", "stack"),
+        ("object { addends rell }", "rel"),
+    ];
+    for (line, meant) in typos {
+        let message = outcome(&format!("{MACHINE}{line}\n")).unwrap_err();
+        assert!(message.contains(&format!("did you mean `{meant}`?")), "{message}");
+    }
+    assert!(!outcome(&format!("{MACHINE}type i16 in Elsewhere\n")).unwrap_err().contains("did you mean"));
+}
+
+#[test]
 fn a_number_that_a_convention_cannot_use_is_named() {
     for setting in ["libgcc_integers 2147483647", "unsplit_integer 0", "extend_results 65536", "stack_alignment 3"] {
         let message = outcome(&format!("{MACHINE}convention toy {{\n    {setting}\n}}\n")).unwrap_err();

@@ -115,6 +115,7 @@ impl<'a> BodyChecker<'a> {
             fields,
             results,
             condition: self.condition.clone(),
+            place: name.place,
         });
         self.account(instruction.requires, instruction.cost);
         Ok(outputs

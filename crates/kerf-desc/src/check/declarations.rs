@@ -3,6 +3,7 @@
 use kerf_ir::{Addressing, CallingConvention, Op, Register, Type};
 use kerf_target::{Class, Convention, Features, RegisterFile, RegisterInfo, RegisterSet, RegisterType};
 
+use super::object::wrong_setting;
 use super::{Checker, Meaning};
 use crate::model::{ClassDefinition, ConventionDefinition, Extension, RegisterDefinition};
 use crate::parse::syntax::{Item, Name, Requires};
@@ -18,12 +19,12 @@ pub fn parse_type(name: &Name) -> Result<Type> {
 }
 
 pub fn parse_op(name: &Name) -> Result<Op> {
-    Op::from_name(&name.text).ok_or_else(|| name.is_not("an operation"))
+    Op::from_name(&name.text).ok_or_else(|| name.is_not("an operation").among(Op::ALL.iter().map(|op| op.name())))
 }
 
 pub fn parse_convention(name: &Name) -> Result<CallingConvention> {
     let known = || format!("a calling convention ({})", CallingConvention::NAMES.join(", "));
-    CallingConvention::from_name(&name.text).ok_or_else(|| name.is_not(&known()))
+    CallingConvention::from_name(&name.text).ok_or_else(|| name.is_not(&known()).among(CallingConvention::NAMES))
 }
 
 /// The index that one more item gets in a list that may hold `limit`.
@@ -148,7 +149,14 @@ impl Checker {
         let units = if members.is_empty() { RegisterSet::of(register) } else { members.into_iter().collect() };
         let views = views.iter().map(|(view, text)| (self.view_index(view), text.text.clone())).collect();
         let (encoding, dwarf) = numbers;
-        self.machine.registers.push(RegisterDefinition { name: name.text.clone(), encoding, dwarf, units, views });
+        self.machine.registers.push(RegisterDefinition {
+            name: name.text.clone(),
+            place: name.place,
+            encoding,
+            dwarf,
+            units,
+            views,
+        });
         self.introduce(name, Meaning::Register(register))
     }
 
@@ -160,7 +168,11 @@ impl Checker {
     }
 
     pub fn view(&self, name: &Name) -> Result<usize> {
-        self.machine.views.iter().position(|view| *view == name.text).ok_or_else(|| name.is_not("a view of a register"))
+        self.machine
+            .views
+            .iter()
+            .position(|view| *view == name.text)
+            .ok_or_else(|| name.is_not("a view of a register").among(&self.machine.views))
     }
 
     fn declare_class(&mut self, name: &Name, bytes: Option<&Name>, members: &[(Name, Name)]) -> Result<()> {
@@ -178,7 +190,14 @@ impl Checker {
         }
         let units = order.iter().fold(RegisterSet::EMPTY, |all, register| all | units_of(register));
         let bytes = bytes.map_or(Ok(1), Name::number)?;
-        self.machine.classes.push(ClassDefinition { name: name.text.clone(), order, units, width: width as u8, bytes });
+        self.machine.classes.push(ClassDefinition {
+            name: name.text.clone(),
+            place: name.place,
+            order,
+            units,
+            width: width as u8,
+            bytes,
+        });
         self.introduce(name, Meaning::Class(class))
     }
 
@@ -203,8 +222,15 @@ impl Checker {
         settings: &[(Name, Vec<Name>)],
     ) -> Result<ConventionDefinition> {
         let words = |words: &[Name]| words.iter().map(|word| word.text.clone()).collect();
+        let places = settings.iter().map(|(key, _)| key.place).collect();
         let settings = settings.iter().map(|(key, values)| (key.text.clone(), words(values))).collect();
-        Ok(ConventionDefinition { name: name.text.clone(), requires: self.requirement(requires)?, settings })
+        Ok(ConventionDefinition {
+            name: name.text.clone(),
+            place: name.place,
+            places,
+            requires: self.requirement(requires)?,
+            settings,
+        })
     }
 
     /// Reads each convention as the legalizer will, so that a wrong setting is shown where it stands.
@@ -229,7 +255,9 @@ impl Checker {
                 settings.iter().map(|(_, words)| words.iter().map(|word| word.text.as_str()).collect()).collect();
             let lines: Vec<_> = settings.iter().zip(&words).map(|((key, _), words)| (&*key.text, &words[..])).collect();
             if let Err(error) = Convention::parse(&lines, file) {
-                return settings.get(error.index).map_or(name, |(key, _)| key).place.fail(error.message);
+                let (key, words) = settings.get(error.index).map_or((name, &[][..]), |(key, words)| (key, words));
+                let registers = self.machine.registers.iter().map(|register| &register.name);
+                return Err(wrong_setting(key, words, error.message).among(registers));
             }
         }
         Ok(())

@@ -4,6 +4,7 @@ use kerf_target::{FrameRole, FrameSetting, FrameSize, FrameStepKind, HandlerStep
 
 use super::Checker;
 use super::declarations::parse_convention;
+use super::object::unknown;
 use crate::model::Property;
 use crate::parse::syntax::{Item, Name};
 use crate::source::{Place, Result};
@@ -81,7 +82,7 @@ impl Checker {
                 leave: self.step(leave, (0, 0))?,
                 bytes: bytes.number::<u16>()?.into(),
             }),
-            _ => return key.place.fail(format!("`{text}` with {} values is not a setting of a frame", words.len())),
+            _ => return unknown(key, words, "a frame"),
         })
     }
 

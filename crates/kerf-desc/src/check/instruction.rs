@@ -8,7 +8,10 @@ use crate::source::Result;
 
 fn properties(names: &[Name]) -> Result<Vec<Property>> {
     let known = || format!("a property ({})", Property::NAMES.join(", "));
-    names.iter().map(|name| Property::from_name(&name.text).ok_or_else(|| name.is_not(&known()))).collect()
+    names
+        .iter()
+        .map(|name| Property::from_name(&name.text).ok_or_else(|| name.is_not(&known()).among(Property::NAMES)))
+        .collect()
 }
 
 impl Checker {
@@ -31,8 +34,8 @@ impl Checker {
                     return class.place.fail("`copies` lists a move, a load and a store");
                 };
                 let instructions = [self.copier(copy, false)?, self.copier(load, true)?, self.copier(store, true)?];
-                let (class, requires) = (self.class(class)?, self.requirement(requires)?);
-                self.machine.copies.push(Copies { class, bytes: bytes.number()?, requires, instructions });
+                let (place, class, requires) = (class.place, self.class(class)?, self.requirement(requires)?);
+                self.machine.copies.push(Copies { place, class, bytes: bytes.number()?, requires, instructions });
                 Ok(())
             }
             _ => Ok(()),
@@ -89,6 +92,7 @@ impl Checker {
             layout: layout.clone(),
             memory_form: *memory_form,
             cost: 1,
+            place: entry.path.name.place,
             ..Instruction::default()
         };
         for (_, param) in &layout.params {
@@ -103,7 +107,7 @@ impl Checker {
                     own.syntax.push(self.syntax(template, condition.as_ref(), layout)?)
                 }
                 Clause::Encode { groups, condition } => {
-                    own.encodings.push(self.encoding(groups, condition.as_ref(), layout)?)
+                    own.encodings.push(self.encoding(*place, groups, condition.as_ref(), layout)?)
                 }
                 Clause::Where(condition) => {
                     own.conditions.push(self.term(condition, &self.own_scope(layout, Stage::Inspect))?)
@@ -119,7 +123,8 @@ impl Checker {
                 }
                 Clause::Reaches { low, high, longer } => {
                     let longer = longer.as_ref().map(|longer| self.longer_branch(longer, index)).transpose()?;
-                    own.reach = Some(Reach { range: (self.constant(low)?, self.constant(high)?), longer });
+                    own.reach =
+                        Some(Reach { place: *place, range: (self.constant(low)?, self.constant(high)?), longer });
                 }
                 Clause::Does { .. } | Clause::Means { .. } => {}
                 Clause::Frame { .. } | Clause::Tests(_) | Clause::Match(_) => {
@@ -146,7 +151,9 @@ impl Checker {
             {
                 Ok(index)
             }
-            _ => Err(name.is_not("a later instruction with the same parameters")),
+            _ => Err(self.is_not(&name, "a later instruction with the same parameters", |meaning| {
+                matches!(meaning, Meaning::Instruction(_))
+            })),
         }
     }
 }

@@ -110,8 +110,11 @@ impl Checker {
             layout.fields.push(kind);
             return Ok(Param::Field(layout.fields.len() - 1));
         }
-        let operand =
-            self.operand(&param.kind).map_err(|_| param.kind.is_not("a type, a field or an earlier operand"))?;
+        let operand = self.operand(&param.kind).map_err(|_| {
+            self.is_not(&param.kind, "a type, a field or an earlier operand", |meaning| {
+                matches!(meaning, Meaning::Operand(_))
+            })
+        })?;
         Ok(Param::Compound(self.append_operand(layout, operand)))
     }
 

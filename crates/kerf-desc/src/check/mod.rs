@@ -25,7 +25,7 @@ use kerf_target::{Class, Requirement};
 
 use crate::model::Machine;
 use crate::parse::syntax::{Item, Name, Requires};
-use crate::source::Result;
+use crate::source::{Error, Place, Result};
 
 /// What a name of the description stands for. The numbers are indices into the [`Machine`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,9 +70,19 @@ pub fn check(items: &[Item]) -> Result<Machine> {
     checker.check_identity(items)?;
     checker.check_object(items)?;
     checker.find_jump();
+    checker.machine.keys = keys(items);
     checker.order_rules()?;
     checker.compute_contract()?;
     Ok(checker.machine)
+}
+
+/// The keys of the `frame`, `object` and `target` items, which differ from each other.
+fn keys(items: &[Item]) -> Vec<(String, Place)> {
+    let settings = items.iter().flat_map(|item| match item {
+        Item::Frame { settings, .. } | Item::Object { settings, .. } | Item::Target(settings) => &settings[..],
+        _ => &[],
+    });
+    settings.map(|(key, _)| (key.text.clone(), key.place)).collect()
 }
 
 impl Checker {
@@ -87,36 +97,48 @@ impl Checker {
         self.names.get(&name.text).copied()
     }
 
+    /// The error for a name that is not `what`, with the nearest name whose meaning would do.
+    fn is_not(&self, name: &Name, what: &str, would_do: impl Fn(Meaning) -> bool) -> Error {
+        let mut names: Vec<_> =
+            self.names.iter().filter(|(_, meaning)| would_do(**meaning)).map(|(text, _)| text).collect();
+        names.sort();
+        name.is_not(what).among(names)
+    }
+
     fn register(&self, name: &Name) -> Result<Register> {
         match self.meaning(name) {
             Some(Meaning::Register(register)) => Ok(register),
-            _ => Err(name.is_not("a register")),
+            _ => Err(self.is_not(name, "a register", |meaning| matches!(meaning, Meaning::Register(_)))),
         }
     }
 
     fn class(&self, name: &Name) -> Result<Class> {
         match self.meaning(name) {
             Some(Meaning::Class(class)) => Ok(class),
-            _ => Err(name.is_not("a class of registers")),
+            _ => Err(self.is_not(name, "a class of registers", |meaning| matches!(meaning, Meaning::Class(_)))),
         }
     }
 
     fn operand(&self, name: &Name) -> Result<usize> {
         match self.meaning(name) {
             Some(Meaning::Operand(operand)) => Ok(operand),
-            _ => Err(name.is_not("an operand that is defined earlier")),
+            _ => Err(self
+                .is_not(name, "an operand that is defined earlier", |meaning| matches!(meaning, Meaning::Operand(_)))),
         }
     }
 
     fn instruction(&self, name: &Name) -> Result<usize> {
         match self.meaning(name) {
             Some(Meaning::Instruction(instruction)) => Ok(instruction),
-            _ => Err(name.is_not("an instruction")),
+            _ => Err(self.is_not(name, "an instruction", |meaning| matches!(meaning, Meaning::Instruction(_)))),
         }
     }
 
     fn feature(&self, name: &Name) -> Result<usize> {
-        self.features.iter().position(|feature| *feature == name.text).ok_or_else(|| name.is_not("a feature"))
+        self.features
+            .iter()
+            .position(|feature| *feature == name.text)
+            .ok_or_else(|| name.is_not("a feature").among(&self.features))
     }
 
     /// A feature that must be present brings along all that it implies.

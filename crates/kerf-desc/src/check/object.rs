@@ -10,7 +10,8 @@ use super::scope::{Binding, Scope};
 use super::{Checker, Meaning};
 use crate::model::{Relocation, Stage, Term};
 use crate::parse::syntax::{self, ExprKind, Item, Name};
-use crate::source::Result;
+use crate::source::{Error, Result};
+use crate::suggest::vocabulary;
 
 const SHT_PROGBITS: u32 = 1;
 /// The processor that a description has if it names none.
@@ -27,11 +28,21 @@ pub fn push<T: Clone>(list: &mut &'static [T], item: T) {
 /// The variant of a `named_enum` that a word names.
 pub fn choose<T: Copy>(word: &Name, all: &[T], names: &[&str]) -> Result<T> {
     let found = names.iter().position(|&name| name == word.text);
-    found.map(|index| all[index]).ok_or_else(|| word.is_not(&format!("one of {}", names.join(", "))))
+    found.map(|index| all[index]).ok_or_else(|| word.is_not(&format!("one of {}", names.join(", "))).among(names))
 }
 
 pub fn unknown<T>(key: &Name, words: &[Name], item: &str) -> Result<T> {
-    key.place.fail(format!("`{}` with {} values is not a setting of {item}", key.text, words.len()))
+    Err(wrong_setting(key, words, format!("`{}` with {} values is not a setting of {item}", key.text, words.len())))
+}
+
+/// An error in a setting. It points at the word that the message quotes, or else at the first that is not known.
+pub fn wrong_setting(key: &Name, words: &[Name], message: String) -> Error {
+    let is_quoted = |word: &&Name| message.contains(&format!("`{}`", word.text));
+    let is_unknown = |word: &&Name| word.number::<u64>().is_err() && vocabulary().all(|known| known != word.text);
+    match words.iter().find(is_quoted).or_else(|| [key].into_iter().chain(words).find(is_unknown)) {
+        Some(word) => word.place.error(message).suspecting(&word.text),
+        None => key.place.error(message),
+    }
 }
 
 fn alignment(word: &Name) -> Result<Align> {
@@ -89,6 +100,7 @@ impl Checker {
         scope.bind("_", Binding::Number(Term::Number(0)));
         let relocation = Relocation {
             name: written.name.text.clone(),
+            place: written.name.place,
             number: written.number.number()?,
             kind: choose(&written.kind, RelocationKind::ALL, RelocationKind::NAMES)?,
             field: (!written.field.is_empty()).then(|| self.bit_fields(&written.field, &scope)).transpose()?,

@@ -258,7 +258,7 @@ impl<'a> PatternChecker<'a> {
         let names = op.info().form.names();
         let index = |name: &Name| {
             let found = names.iter().position(|own| *own == name.text);
-            found.ok_or_else(|| name.is_not(&format!("a form of `{}` ({})", op.name(), names.join(", "))))
+            found.ok_or_else(|| name.is_not(&format!("a form of `{}` ({})", op.name(), names.join(", "))).among(names))
         };
         match form.map(|form| (&form.kind, form.place)) {
             None => Ok(Form::Any),

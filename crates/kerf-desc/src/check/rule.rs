@@ -222,7 +222,9 @@ impl Checker {
         let given = layout.params.iter().filter(|(_, param)| draft.body.is_given(layout, *param));
         let argument = |(name, _): &(String, Param)| -> Result<Given> {
             let binding = draft.body.scope.find(name).cloned();
-            Ok((binding.ok_or_else(|| place.error(format!("this says nothing of `{name}`")))?, place))
+            let stray = draft.body.scope.names().find(|bound| layout.param(bound).is_none()).unwrap_or_default();
+            let error = || place.error(format!("this says nothing of `{name}`")).suspecting(stray).among([name]);
+            Ok((binding.ok_or_else(error)?, place))
         };
         let args = given.map(argument).collect::<Result<_>>()?;
         let outputs = draft.body.emit(index, &entry.path.name, args)?;

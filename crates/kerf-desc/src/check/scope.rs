@@ -56,6 +56,10 @@ impl Scope {
         self.names.iter().rev().find(|(own, _)| own == name).map(|(_, binding)| binding)
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.names.iter().map(|(name, _)| name.as_str())
+    }
+
     pub fn bind(&mut self, name: &str, binding: Binding) {
         self.names.push((name.to_owned(), binding));
     }
@@ -142,7 +146,12 @@ impl Checker {
             (.., Some(Meaning::Register(register))) => Binding::Number(Term::Register(register)),
             (.., Some(Meaning::Specifier(index))) => Binding::Number(Term::Number(index as i64 + 1)),
             (.., Some(Meaning::Relocation(number))) => Binding::Number(Term::Number(number.into())),
-            _ => return Err(name.is_not("a parameter, a variable or a register")),
+            _ => {
+                return Err(name
+                    .is_not("a parameter, a variable or a register")
+                    .among(scope.names())
+                    .among(self.machine.registers.iter().map(|register| &register.name)));
+            }
         })
     }
 
@@ -152,7 +161,11 @@ impl Checker {
         };
         let operand = &self.machine.operands[operand];
         let param = operand.layout.param(&member.text);
-        let param = param.ok_or_else(|| member.is_not(&format!("a part of `{}`", operand.name)))?;
+        let param = param.ok_or_else(|| {
+            member
+                .is_not(&format!("a part of `{}`", operand.name))
+                .among(operand.layout.params.iter().map(|(part, _)| part))
+        })?;
         Ok(self.param_binding(&operand.layout, param, &terms))
     }
 
@@ -177,7 +190,10 @@ impl Checker {
                 expect_count(&name, Stage::signature(builtin).0, args.len())?;
                 Ok(Term::Builtin(builtin, args))
             }
-            _ => Err(name.is_not("a function, or an instruction or earlier sequence that can stand here")),
+            _ => {
+                Err(self
+                    .is_not(&name, "a function, or an instruction or earlier sequence that can stand here", |_| true))
+            }
         }
     }
 }

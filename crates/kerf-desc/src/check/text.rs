@@ -2,10 +2,21 @@
 
 use super::scope::{Scope, expect_count};
 use super::{Checker, Meaning};
-use crate::model::{Argument, Encoding, FieldKind, Group, Layout, Param, Piece, Stage, Syntax, Term};
+use crate::model::{Argument, ConstantPiece, Encoding, FieldKind, Group, Layout, Param, Piece, Stage, Syntax, Term};
 use crate::parse::embedded_expression;
 use crate::parse::syntax::{Call, Expr, ExprKind, Name};
-use crate::source::Result;
+use crate::source::{Place, Result};
+
+/// Where the numbers of an expression are written. A table's cell has one place, however often it is used.
+fn literals(expr: &Expr) -> Vec<Place> {
+    match &expr.kind {
+        ExprKind::Number(number) => vec![number.place],
+        ExprKind::Sized(inner, _) | ExprKind::Unary(_, inner) => literals(inner),
+        ExprKind::Binary(_, left, right) => [literals(left), literals(right)].concat(),
+        ExprKind::Call(call) => call.args.iter().flat_map(literals).collect(),
+        _ => Vec::new(),
+    }
+}
 
 impl Checker {
     /// A template holds `{expression}` and `{expression:format}`; doubled braces stand for themselves, and `\n` starts
@@ -34,7 +45,11 @@ impl Checker {
         }
         pieces.push(Piece::Text(text));
         pieces.retain(|piece| !matches!(piece, Piece::Text(text) if text.is_empty()));
-        Ok(Syntax { condition: condition.map(|condition| self.term(condition, &scope)).transpose()?, pieces })
+        Ok(Syntax {
+            place: template.place,
+            condition: condition.map(|condition| self.term(condition, &scope)).transpose()?,
+            pieces,
+        })
     }
 
     fn piece(&self, inside: &Name, layout: &Layout, scope: &Scope) -> Result<Piece> {
@@ -64,12 +79,32 @@ impl Checker {
         })
     }
 
-    pub fn encoding(&self, groups: &[Vec<Expr>], condition: Option<&Expr>, layout: &Layout) -> Result<Encoding> {
+    pub fn encoding(
+        &self,
+        place: Place,
+        groups: &[Vec<Expr>],
+        condition: Option<&Expr>,
+        layout: &Layout,
+    ) -> Result<Encoding> {
         let scope = self.own_scope(layout, Stage::Encode);
         Ok(Encoding {
             condition: condition.map(|condition| self.term(condition, &scope)).transpose()?,
             groups: groups.iter().map(|pieces| self.group(pieces, layout, &scope)).collect::<Result<_>>()?,
+            constants: self.whole_constants(&groups.iter().flatten().collect::<Vec<_>>(), &scope),
+            place,
         })
+    }
+
+    /// The constant pieces of an encoding, but for those that it cuts from one number, as `(n >> 3):2 n:3` does.
+    fn whole_constants(&self, pieces: &[&Expr], scope: &Scope) -> Vec<ConstantPiece> {
+        let constant = |piece: &&Expr| {
+            let ExprKind::Sized(value, width) = &piece.kind else { return None };
+            let (number, numbers) = (self.term(value, scope).ok()?.constant()?, literals(value));
+            let shares = |other: &&&Expr| literals(other).iter().any(|place| numbers.first() == Some(place));
+            let is_cut = pieces.iter().filter(shares).count() > 1;
+            (!is_cut).then_some(ConstantPiece { number, width: *width, place: value.place })
+        };
+        pieces.iter().filter_map(constant).collect()
     }
 
     fn group(&self, pieces: &[Expr], layout: &Layout, scope: &Scope) -> Result<Group> {

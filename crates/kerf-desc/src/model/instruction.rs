@@ -6,6 +6,7 @@ use kerf_target::{Class, Requirement};
 pub use kerf_target::{Constraint, FieldKind};
 
 use super::{Rule, Step, Term};
+use crate::Place;
 pub use crate::parse::syntax::Direction;
 
 /// One register operand.
@@ -112,6 +113,8 @@ pub struct Syntax {
     pub condition: Option<Term>,
     /// The text.
     pub pieces: Vec<Piece>,
+    /// Where it is written.
+    pub place: Place,
 }
 
 /// An argument of an encoding function.
@@ -130,6 +133,21 @@ pub struct Encoding {
     pub condition: Option<Term>,
     /// Its pieces.
     pub groups: Vec<Group>,
+    /// The constants among them that are meant to be written whole.
+    pub constants: Vec<ConstantPiece>,
+    /// Where it is written.
+    pub place: Place,
+}
+
+/// A constant that an encoding gives a width.
+#[derive(Clone, Copy, Debug)]
+pub struct ConstantPiece {
+    /// Its value.
+    pub number: i64,
+    /// Its bits.
+    pub width: u32,
+    /// Where it is written.
+    pub place: Place,
 }
 
 /// A piece of an encoding.
@@ -197,6 +215,8 @@ pub struct Reach {
     pub range: (i64, i64),
     /// The instruction with the same parameters that gets further.
     pub longer: Option<usize>,
+    /// Where it is written.
+    pub place: Place,
 }
 
 /// An instruction.
@@ -228,6 +248,8 @@ pub struct Instruction {
     pub commutes: Option<[usize; 2]>,
     /// Its form with an operand in memory.
     pub memory_form: Option<MemoryForm>,
+    /// Where it is written.
+    pub place: Place,
 }
 
 /// A rule that replaces one or two allocated instructions.

@@ -11,6 +11,8 @@ pub use term::*;
 use kerf_ir::{Addressing, Op, Register, Type};
 use kerf_target::{Class, Features, FrameSetting, Legal, RegisterSet, RegisterType, Requirement};
 
+use crate::Place;
+
 /// One machine. Things refer to each other by their index here.
 #[derive(Debug, Default)]
 pub struct Machine {
@@ -56,6 +58,8 @@ pub struct Machine {
     pub variants: Vec<ConventionDefinition>,
     /// How frames are made.
     pub frame: Vec<(Requirement, FrameSetting)>,
+    /// Where each key of `frame`, `object` and `target` is written.
+    pub keys: Vec<(String, Place)>,
     /// The register letters of inline assembly.
     pub constraints: Vec<(String, Class)>,
     /// Each relocation specifier's name, and its syntax around `{}`. Its number is its index plus one.
@@ -102,6 +106,7 @@ pub struct Relocation {
     pub field: Option<Vec<(Term, u32)>>,
     pub condition: Option<Term>,
     pub spelling: Option<String>,
+    pub place: Place,
 }
 
 impl Relocation {
@@ -145,6 +150,8 @@ pub struct RegisterDefinition {
     pub units: RegisterSet,
     /// Its spelling in each view that it has.
     pub views: Vec<(usize, String)>,
+    /// Where it is written.
+    pub place: Place,
 }
 
 /// A class of registers.
@@ -160,6 +167,8 @@ pub struct ClassDefinition {
     pub width: u8,
     /// The least that a copy or spill keeps, in bytes.
     pub bytes: u16,
+    /// Where it is written.
+    pub place: Place,
 }
 
 /// A calling convention.
@@ -171,6 +180,10 @@ pub struct ConventionDefinition {
     pub requires: Requirement,
     /// Its keys and their words.
     pub settings: Vec<(String, Vec<String>)>,
+    /// Where each key is written.
+    pub places: Vec<Place>,
+    /// Where it is written.
+    pub place: Place,
 }
 
 /// The instructions that copy, reload and spill so many bytes of a class.
@@ -184,6 +197,8 @@ pub struct Copies {
     pub requires: Requirement,
     /// The move, the load and the store.
     pub instructions: [usize; 3],
+    /// Where it is written.
+    pub place: Place,
 }
 
 /// An intrinsic that a rule selects.
@@ -224,9 +239,7 @@ impl Machine {
 
     /// The name of the file in which a rule stands, its line from 1, and the text of that line.
     pub fn locate(&self, rule: &Rule) -> (&str, usize, &str) {
-        let source = &self.sources[rule.place.file];
-        let index = source.text[..rule.place.start].matches('\n').count();
-        (&source.name, index + 1, source.text.lines().nth(index).unwrap_or_default().trim())
+        rule.place.locate(&self.sources)
     }
 
     /// Whether the allocator may hand out `register`.

@@ -118,6 +118,8 @@ pub enum Step {
         results: usize,
         /// In an expansion, what must hold for it to be emitted.
         condition: Option<Term>,
+        /// Where the instruction is named.
+        place: Place,
     },
     /// Makes an operand from a value, into consecutive variables.
     Convert {
@@ -183,7 +185,8 @@ pub struct Rule {
     pub is_implied: bool,
     /// The instruction whose `does` or `means` it is.
     pub meaning_of: Option<usize>,
-    pub(crate) place: Place,
+    /// Where it is written.
+    pub place: Place,
 }
 
 /// Instructions under a name, for rules and for the selector's own use.

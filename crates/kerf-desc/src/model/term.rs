@@ -110,6 +110,17 @@ impl Term {
         }
     }
 
+    /// Whether `test` holds for it or for any term in it.
+    pub fn any(&self, test: &dyn Fn(&Term) -> bool) -> bool {
+        test(self)
+            || match self {
+                Term::Unary(_, inner) | Term::Specified(_, inner) => inner.any(test),
+                Term::Binary(_, left, right) => left.any(test) || right.any(test),
+                Term::Builtin(_, args) | Term::Extern(_, args) => args.iter().any(|arg| arg.any(test)),
+                _ => false,
+            }
+    }
+
     /// The same, as a number if it is constant.
     pub fn folded(self) -> Self {
         self.constant().map_or(self, Term::Number)

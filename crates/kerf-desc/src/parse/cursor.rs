@@ -65,7 +65,8 @@ impl<'a> Cursor<'a> {
 
     pub fn unexpected<T>(&self, wanted: &str) -> Result<T> {
         let found = self.peek().map_or("the end".into(), |token| format!("`{}`", token.text));
-        self.place().fail(format!("expected {wanted}, found {found}"))
+        let error = self.place().error(format!("expected {wanted}, found {found}"));
+        Err(error.suspecting(self.peek().map_or("", |token| &token.text)).among([wanted.trim_matches('`')]))
     }
 
     fn take(&mut self, kinds: &[Kind], wanted: &str) -> Result<Name> {

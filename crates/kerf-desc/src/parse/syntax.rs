@@ -12,7 +12,7 @@ pub struct Name {
 
 impl Name {
     pub fn is_not(&self, what: &str) -> Error {
-        self.place.error(format!("`{}` is not {what}", self.text))
+        self.place.error(format!("`{}` is not {what}", self.text)).suspecting(&self.text)
     }
 
     pub fn is_taken<T>(&self) -> Result<T> {
