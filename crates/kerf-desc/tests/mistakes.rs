@@ -68,7 +68,7 @@ fn a_typo_gets_a_suggestion() {
         ("convention toy { integer_argumets r0 }", "integer_arguments"),
         ("convention toy { variadic home_aera }", "home_area"),
         ("frame { stak r0 }", "stack"),
-        ("object { addends rell }", "rel"),
+        ("object { addends rle }", "rel"),
     ];
     for (line, meant) in typos {
         let message = outcome(&format!("{MACHINE}{line}\n")).unwrap_err();
