@@ -2,8 +2,7 @@
 
 use kerf_emit::elf::{Section, SectionId, SymbolId};
 use kerf_ir::{Align, Error, Position};
-use kerf_machine::Line;
-use kerf_target::Features;
+use kerf_machine::{Branch, Padding};
 use rustc_hash::FxHashMap;
 
 use crate::evaluate::Origin;
@@ -25,22 +24,10 @@ pub enum Fixup {
     Field { relocation: u32, symbol: SymbolId, addend: i64, position: Position },
 }
 
-/// An instruction that names a label.
-pub struct Branch {
-    /// The forms that it may still take, the shortest last.
-    pub forms: Vec<Line>,
-    pub features: Features,
-}
-
 /// What ends a fragment, and has a size that depends on the layout.
 pub enum Tail {
     None,
-    /// Padding, unless it would take more than `limit` bytes. Code without a `filler` gets instructions that do nothing.
-    Align {
-        align: Align,
-        filler: Option<u8>,
-        limit: u64,
-    },
+    Align(Padding),
     Fill {
         count: Expression,
         pattern: Vec<u8>,
@@ -162,7 +149,7 @@ impl Sections {
 
     pub fn align(&mut self, align: Align, filler: Option<u8>, limit: u64, position: Position) {
         self.section().align = self.section().align.max(align);
-        self.end_fragment(Tail::Align { align, filler, limit }, position);
+        self.end_fragment(Tail::Align(Padding { align, filler, limit }), position);
     }
 
     pub fn locate(&self, Place { fragment, offset }: Place) -> (Origin, i64) {

@@ -4,10 +4,11 @@ use gimli::leb128::write::Leb128;
 use kerf_emit::elf::SectionId;
 use kerf_ir::Error;
 use kerf_machine::isa::Writing;
-use kerf_machine::{Encoder, Line, reference};
+use kerf_machine::{Branch, Encoder, Line, reference};
+use kerf_target::Features;
 
 use crate::expression::Expression;
-use crate::fragment::{Branch, Fragment, Tail};
+use crate::fragment::{Fragment, Tail};
 use crate::instruction::symbol_of;
 use crate::{Assembler, Result};
 
@@ -58,9 +59,8 @@ impl Assembler<'_> {
             for &index in &data.order {
                 let fragment = &mut self.sections.fragments[index];
                 fragment.offset = offset;
-                if let Tail::Align { align, limit, .. } = fragment.tail {
-                    let gap = align.round_up(fragment.tail_offset()) - fragment.tail_offset();
-                    fragment.tail_size = if gap <= limit { gap } else { 0 };
+                if let Tail::Align(padding) = fragment.tail {
+                    fragment.tail_size = padding.size_at(fragment.tail_offset());
                 }
                 offset = fragment.tail_offset().saturating_add(fragment.tail_size);
                 if offset > most {
@@ -79,7 +79,7 @@ impl Assembler<'_> {
     /// Nothing for a branch that must become several instructions.
     fn tail_size(&self, fragment: &Fragment) -> Result<Option<u64>> {
         Ok(Some(match &fragment.tail {
-            Tail::None | Tail::Align { .. } => fragment.tail_size,
+            Tail::None | Tail::Align(_) => fragment.tail_size,
             Tail::Fill { count, pattern } => {
                 (self.final_number(count)?.max(0) as u64).saturating_mul(pattern.len() as u64)
             }
@@ -110,10 +110,19 @@ impl Assembler<'_> {
         Ok(encoder)
     }
 
-    /// Drops the forms of a branch that do not reach. One without a label leaves that to the linker.
+    /// Whether a form of a branch can name any symbol: it has no label, or a relocation for one at any distance.
+    pub fn is_left_to_linker(&self, line: &Line, features: Features) -> bool {
+        let form = self.settings.target.instructions.form(line.opcode);
+        let is_relocated = || {
+            matches!(form.writing, Writing::Encoded(..)) && !self.encode_with(line, features).relocations().is_empty()
+        };
+        form.label.is_none() || form.reach.is_none() && is_relocated()
+    }
+
+    /// Drops the forms of a branch that do not reach.
     fn choose_form(&mut self, index: usize, margin: i64) -> Result {
         let (isa, fragment) = (self.settings.target.instructions, &self.sections.fragments[index]);
-        let Tail::Branch(Branch { forms, .. }) = &fragment.tail else { return Ok(()) };
+        let Tail::Branch(Branch { forms, features }) = &fragment.tail else { return Ok(()) };
         let can_relocate = isa.form(forms[0].opcode).label.is_none();
         for (place, line) in forms.iter().enumerate().rev() {
             let (form, margin) = (isa.form(line.opcode), if place == 0 { 1 } else { margin });
@@ -123,7 +132,7 @@ impl Assembler<'_> {
                         .reach
                         .is_none_or(|reach| (reach.low..=reach.high).contains(&distance.saturating_mul(margin)))
             };
-            if form.label.is_none() || self.distance(fragment, line)?.is_some_and(reaches) {
+            if self.distance(fragment, line)?.is_some_and(reaches) || self.is_left_to_linker(line, *features) {
                 if let Tail::Branch(branch) = &mut self.sections.fragments[index].tail {
                     branch.forms.truncate(place + 1);
                 }
@@ -145,7 +154,7 @@ impl Assembler<'_> {
     }
 
     /// Puts the instructions that they stand for in the place of the tails of the given fragments, in ascending order.
-    fn expand_branches(&mut self, expanding: &[usize]) -> Result {
+    pub fn expand_branches(&mut self, expanding: &[usize]) -> Result {
         for section in (0..self.sections.all.len()).filter(|_| !expanding.is_empty()) {
             self.sections.current = SectionId::new(section);
             for index in std::mem::take(&mut self.sections.section().order) {
@@ -162,11 +171,5 @@ impl Assembler<'_> {
             }
         }
         Ok(())
-    }
-}
-
-impl Branch {
-    fn form(&self) -> &Line {
-        self.forms.last().expect("a branch has a form")
     }
 }

@@ -16,6 +16,7 @@ mod lines;
 mod output;
 mod statements;
 mod symbol;
+mod template;
 mod unwind;
 
 use kerf_emit::Platform;
@@ -29,6 +30,7 @@ use crate::directive::Modes;
 use crate::fragment::Sections;
 use crate::instruction::Index;
 use crate::symbol::{Definition, Symbols};
+pub use crate::template::Templates;
 
 type Result<T = ()> = std::result::Result<T, Error>;
 
@@ -47,17 +49,9 @@ pub struct Settings {
 
 /// Assembles a file.
 pub fn assemble(source: &[u8], settings: Settings) -> Result<ObjectFile<'static>> {
-    if u32::try_from(source.len()).is_err() {
-        return Err(Error::new(Position::default(), "assembly text can have at most 4 GiB"));
-    }
     let index = Index::new(settings.target.instructions);
-    let text = statements::separate(source, &settings.target.description.dialect)?;
     let mut assembler = Assembler::new(settings, &index);
-    let mut start = 0;
-    for statement in text.split(|&byte| byte == b'\n') {
-        assembler.statement(Cursor::new(statement, start))?;
-        start += statement.len() + 1;
-    }
+    assembler.read(source)?;
     assembler.symbols.apply_versions();
     assembler.lay_out()?;
     assembler.write_frames()?;
@@ -75,13 +69,28 @@ struct Assembler<'a> {
     frames: unwind::Frames,
     lines: lines::Lines,
     source_name: Vec<u8>,
+    /// Whether the text is one template of inline assembly, and so within a frame that it does not open.
+    is_template: bool,
 }
 
 impl<'a> Assembler<'a> {
     fn new(settings: Settings, index: &'a Index) -> Self {
         let (symbols, frames, lines, source_name) = Default::default();
         let (modes, sections) = (Modes::new(settings.features), Sections::new());
-        Self { settings, index, modes, symbols, sections, frames, lines, source_name }
+        Self { settings, index, modes, symbols, sections, frames, lines, source_name, is_template: false }
+    }
+
+    fn read(&mut self, source: &[u8]) -> Result {
+        if u32::try_from(source.len()).is_err() {
+            return Err(Error::new(Position::default(), "assembly text can have at most 4 GiB"));
+        }
+        let text = statements::separate(source, &self.settings.target.description.dialect)?;
+        let mut start = 0;
+        for statement in text.split(|&byte| byte == b'\n') {
+            self.statement(Cursor::new(statement, start))?;
+            start += statement.len() + 1;
+        }
+        Ok(())
     }
 
     fn statement(&mut self, mut cursor: Cursor) -> Result {

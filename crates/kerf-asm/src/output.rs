@@ -2,6 +2,7 @@
 
 use kerf_emit::elf::{Contents, Group, Home, ObjectFile, Relocation, SectionId, Symbol, SymbolId};
 use kerf_ir::{Error, Position};
+use kerf_machine::{Encoder, Padding};
 use kerf_target::RelocationKind;
 use object::elf;
 
@@ -132,16 +133,14 @@ impl Writer<'_> {
         self.bytes(fragment.bytes.clone(), &fragment.fixups, fragment.offset)?;
         match &fragment.tail {
             Tail::None => Ok(()),
-            Tail::Align { filler: Some(filler), .. } => self.fill(&[*filler], fragment),
-            Tail::Align { .. } if assembler.sections.all[self.id.index()].section.has(elf::SHF_EXECINSTR) => {
+            Tail::Align(Padding { filler: Some(filler), .. }) => self.fill(&[*filler], fragment),
+            Tail::Align(_) if assembler.sections.all[self.id.index()].section.has(elf::SHF_EXECINSTR) => {
                 self.take_room(fragment)?;
-                let (size, target) = (fragment.tail_size as usize, assembler.settings.target);
-                let mut code = vec![0; size % target.description.object.instruction_align.bytes() as usize];
-                let whole = size - code.len();
-                target.description.object.pad(&mut code, whole);
-                self.bytes(code, &[], 0)
+                let mut code = Encoder::default();
+                code.pad(assembler.settings.target.instructions, fragment.tail_size as usize);
+                self.bytes(code.bytes().to_vec(), &[], 0)
             }
-            Tail::Align { .. } => self.fill(&[0], fragment),
+            Tail::Align(_) => self.fill(&[0], fragment),
             Tail::Fill { count, .. } if assembler.final_number(count)? < 0 => {
                 Err(Error::new(count.position, "this would move backward"))
             }
@@ -246,6 +245,9 @@ impl Writer<'_> {
         let (symbol, addend) =
             value.address().map_or((symbol, addend), |term| (term.symbol, addend.wrapping_add(value.addend)));
         let form = assembler.settings.target.description.object.relocation(kind);
+        if form.and_then(|form| form.field).is_some_and(|field| usize::from(field.bytes) > bytes.len()) {
+            return Err(Error::new(position, "the bytes that this relocation fills must follow it"));
+        }
         let form = form.filter(|form| form.kind == RelocationKind::Relative && form.field.is_some());
         let place =
             value.address().and_then(|term| term.offset_in(self.id)).filter(|_| assembler.symbols[symbol].is_local());

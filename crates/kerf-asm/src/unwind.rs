@@ -26,7 +26,7 @@ struct Common {
     table_encoding: Option<u8>,
     return_address: u16,
     is_signal_frame: bool,
-    /// Whether the return address is signed with AArch64's second key.
+    /// Whether the return address is signed with a second key.
     has_b_key: bool,
     /// Whether it starts without the target's rules.
     is_simple: bool,
@@ -84,9 +84,10 @@ fn encoded_step(step: FrameStep, unwinding: &Unwinding) -> Option<Vec<u8>> {
 }
 
 impl Assembler<'_> {
-    /// `name` follows `.cfi_`. A platform that does not unwind drops these directives.
+    /// `name` follows `.cfi_`. A platform that does not unwind drops these directives, and so does a lone template.
     pub fn frame_directive(&mut self, name: &[u8], statement: Cursor, cursor: &mut Cursor) -> Result {
-        let Some(unwinding) = self.settings.platform.unwinding.filter(|_| name != b"sections") else {
+        let Some(unwinding) = self.settings.platform.unwinding.filter(|_| name != b"sections" && !self.is_template)
+        else {
             cursor.take_while(|_| true);
             return Ok(());
         };
@@ -168,7 +169,7 @@ impl Assembler<'_> {
     /// A register by its name or number, and any comma after it.
     fn dwarf_register(&mut self, cursor: &mut Cursor) -> Result<u16> {
         let mut after = *cursor;
-        after.eat("%");
+        after.eat(self.settings.target.instructions.grammar.sigil);
         let number = match self.index.registers(after.word()) {
             [] => self.count(cursor, u16::MAX.into())? as u16,
             [(_, register), ..] => {

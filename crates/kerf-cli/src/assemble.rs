@@ -9,6 +9,7 @@ use kerf_codegen::{Options, assemble};
 use crate::Outcome;
 use crate::compile::Input;
 use crate::flags::{self, STREAM};
+use crate::workbench::describe;
 
 /// Assembles a file into an ELF object. Every flag takes one dash or two.
 #[derive(Parser)]
@@ -23,15 +24,18 @@ struct Flags {
     /// The target [default: the host's]
     #[arg(long, alias = "triple", value_name = "TRIPLE")]
     mtriple: Option<String>,
+    /// A machine description to assemble for; once for each of its files that no other includes
+    #[arg(long, value_name = "FILE")]
+    target_file: Vec<PathBuf>,
     #[command(flatten)]
     processor: flags::Processor,
 }
 
 /// `arguments` starts with `as`.
 pub fn run(arguments: &[OsString]) -> Outcome {
-    let Flags { input, output, mtriple, processor } =
+    let Flags { input, output, mtriple, target_file, processor } =
         Flags::try_parse_from(flags::respell(arguments.iter().cloned())).map_err(flags::failure)?;
-    let options = Options { triple: mtriple, ..processor.options() };
+    let options = Options { triple: mtriple, described: describe(&target_file)?, ..processor.options() };
     let output = output.unwrap_or_else(|| if input == *STREAM { input.clone() } else { input.with_extension("o") });
     let input = Input::read(&input)?;
     input.write(&mut assemble(&input.source, &options).map_err(|error| input.failure(&error))?, &output)

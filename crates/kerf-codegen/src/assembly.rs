@@ -1,16 +1,23 @@
-//! Runs the assembler: on a file, or on the text of a module that has assembly of its own.
+//! Runs the assembler: on a file, or on a module that has assembly which cannot be assembled in place. The
+//! functions that are already encoded pass through as data.
 
 use kerf_emit::elf::ObjectFile;
 use kerf_emit::{CompiledFunction, Output};
-use kerf_ir::{Module, Position};
+use kerf_ir::{Module, Position, Stage};
 use kerf_machine::{INLINE_ASSEMBLY_END, INLINE_ASSEMBLY_START};
 
 use crate::error::Excerpt;
 use crate::machine::{Machine, Variants};
-use crate::{Error, Options};
+use crate::{Error, Format, Options};
 
 pub(crate) fn of_file(source: &[u8], options: &Options) -> Result<ObjectFile<'static>, Error> {
-    let variants = Variants::new(&Machine::choose(options, None)?, &Module::default(), options)?;
+    let machine = Machine::choose(options, None)?;
+    if machine.description().object.machine == 0 {
+        return Err(Error::Options(format!("to assemble, `{}` needs an `object`", machine.description().name)));
+    }
+    // Nothing is compiled, so a description need not have all that code needs.
+    let options = &Options { format: Format::Ir(Stage::Input), ..options.clone() };
+    let variants = Variants::new(&machine, &Module::default(), options)?;
     Ok(kerf_asm::assemble(source, variants.assembler_settings(false))?)
 }
 

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use kerf_asm::Templates;
 use kerf_emit::{Code, CompiledFunction, Output};
 use kerf_ir::{Comdat, Function, FunctionFlags, FunctionText, GlobalId, Module, Program, Verifier};
 use kerf_legalize::Legalizer;
@@ -29,10 +29,9 @@ pub(crate) fn run(
     }
     let variants = Variants::new(&machine, source.module(), options)?;
     let has_assembly = source.module().assembly.as_ref().is_some_and(|(text, _)| !text.trim().is_empty());
-    let wants_text = AtomicBool::new(options.format == Format::Assembly || has_assembly);
+    let templates = &Templates::new(variants.assembler_settings(!variants.is_for_one_chip(&machine)));
     let (prohibitions, warnings) = (&Prohibitions::of(source.module()), Mutex::default());
-    let plan =
-        Plan { variants: &variants, options, observer, wants_text: &wants_text, prohibitions, warnings: &warnings };
+    let plan = Plan { variants: &variants, options, observer, templates, prohibitions, warnings: &warnings };
     let mut remarks = Remarks::default();
     let contents = match options.format {
         Format::Ir(stage @ kerf_ir::Stage::Input) => {
@@ -47,7 +46,8 @@ pub(crate) fn run(
         Format::Assembly | Format::Object | Format::Loadable => {
             let (module, functions) = plan.all_functions(source, &mut times)?;
             remarks = frame_remarks(&module, &functions, options);
-            if options.format == Format::Assembly || !wants_text.load(Relaxed) {
+            let is_encoded = |function: &CompiledFunction| matches!(function.code, Code::Machine(_));
+            if options.format == Format::Assembly || !has_assembly && functions.iter().all(is_encoded) {
                 Contents::Code { module, functions, platform: variants.platform.clone() }
             } else {
                 let output = output(&module, &variants.platform, options);
@@ -58,7 +58,7 @@ pub(crate) fn run(
         }
     };
     remarks.warnings.append(&mut warnings.into_inner().expect("no worker has panicked"));
-    // Threads finish in any order, and a function may be compiled twice.
+    // Threads finish in any order.
     remarks.warnings.sort_by_cached_key(|warning| (warning.report.position, warning.report.message.clone()));
     remarks.warnings.dedup();
     Ok(Compiled { contents, options: options.clone(), times, remarks })
@@ -100,8 +100,7 @@ struct Plan<'a> {
     variants: &'a Variants,
     options: &'a Options,
     observer: &'a dyn Observer,
-    /// Whether functions become assembly text. All must, once one has inline assembly.
-    wants_text: &'a AtomicBool,
+    templates: &'a Templates,
     prohibitions: &'a Prohibitions,
     warnings: &'a Mutex<Vec<Warning>>,
 }
@@ -111,9 +110,6 @@ trait Product: Send + Sized {
     fn make(worker: &mut Worker, output: &Output, id: GlobalId, input: &Function) -> Result<Self, kerf_ir::Error>;
 
     fn runtime_names(&self) -> &[Cow<'static, str>];
-    fn is_encoded(&self) -> bool {
-        false
-    }
 }
 
 impl Product for CompiledFunction {
@@ -124,10 +120,6 @@ impl Product for CompiledFunction {
 
     fn runtime_names(&self) -> &[Cow<'static, str>] {
         &self.runtime_names
-    }
-
-    fn is_encoded(&self) -> bool {
-        matches!(self.code, Code::Machine(_))
     }
 }
 
@@ -154,22 +146,6 @@ impl Plan<'_> {
         let defined =
             source.module().globals().filter(|(_, global)| global.function().is_some() && global.is_defined());
         let ids: Vec<_> = defined.map(|(id, _)| id).collect();
-        let mut products: Vec<P> = self.functions(source, &ids, times)?;
-        if self.wants_text.load(Relaxed) {
-            let stale = products.iter_mut().zip(ids).filter(|(product, _)| product.is_encoded());
-            let (places, ids): (Vec<_>, Vec<_>) = stale.unzip();
-            let again = Self { observer: &(), ..self }.functions(source, &ids, times)?;
-            places.into_iter().zip(again).for_each(|(place, product)| *place = product);
-        }
-        Ok(products)
-    }
-
-    fn functions<P: Product>(
-        self,
-        source: &Source<'_>,
-        ids: &[GlobalId],
-        times: &mut Times,
-    ) -> Result<Vec<P>, kerf_ir::Error> {
         let output = output(source.module(), &self.variants.platform, self.options);
         let sizes: Vec<_> = ids.iter().map(|&id| source.size(id)).collect();
         let total = sizes.iter().sum::<usize>() as u64;
@@ -275,16 +251,13 @@ impl<'a> Worker<'a> {
         let settings = Settings {
             optimize: self.optimizes(output.module, global),
             verify: self.verifies(),
-            text: self.plan.wants_text.load(Relaxed),
+            text: self.plan.options.format == Format::Assembly,
             frame_pointer: self.plan.options.frame_pointer,
         };
         let variant = self.plan.variants.of(&output.module[global]);
-        let job = Job { subtarget: &variant.subtarget, output, global, settings };
+        let job = Job { subtarget: &variant.subtarget, output, global, settings, assembler: Some(self.plan.templates) };
         let mut compiled = self.times.measure(Stage::Machine, || self.backend.compile(&job, &mut self.legal))?;
         variant.bracket(&mut compiled.code);
-        if !settings.text && !compiled.is_encoded() {
-            self.plan.wants_text.store(true, Relaxed);
-        }
         Ok(compiled)
     }
 }

@@ -13,7 +13,7 @@ const FORMAT: u8 = b'A';
 /// The attributes of a whole file, all of one vendor.
 #[derive(Clone, Debug)]
 pub struct Attributes {
-    /// The name of their section, such as `.riscv.attributes`.
+    /// The name of their section.
     pub section: &'static str,
     /// Its ELF type.
     pub section_type: u32,

@@ -161,7 +161,7 @@ impl<'a> Globals<'a> {
         personality.filter(|_| function.has_unwind_info && !function.call_sites.is_empty())
     }
 
-    /// Whether the function signs its return address with AArch64's second key, which an unwinder must be told.
+    /// Whether the function signs its return address with a second key, which an unwinder must be told.
     pub fn has_b_key(&self, function: &CompiledFunction) -> bool {
         self[function.global].function().is_some_and(|info| info.flags.contains(FunctionFlags::SIGN_WITH_B_KEY))
     }

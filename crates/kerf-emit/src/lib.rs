@@ -71,7 +71,8 @@ impl Output<'_> {
         object.write(&sections, destination)
     }
 
-    /// Writes assembly text. `functions` has every defined function, as [`Code::Text`].
+    /// Writes assembly text. `functions` has every defined function. Those that are
+    /// [`Code::Machine`] are written as data, with relocations by number, which only Kerf's assembler reads.
     ///
     /// Nothing is written before the input is known to be good.
     pub fn write_text(&self, functions: &[CompiledFunction], destination: impl Write) -> Result<(), WriteError> {
@@ -83,7 +84,7 @@ impl Output<'_> {
 
     /// Whether code must reach `global` through a local name: it is promised not to be preempted, but the linker of a
     /// shared library cannot tell from its symbol.
-    fn needs_direct_name(&self, global: &Global) -> bool {
+    pub fn needs_direct_name(&self, global: &Global) -> bool {
         self.relocation_model == RelocationModel::Pic
             && !self.module.is_executable
             && global.dso_local

@@ -54,7 +54,7 @@ pub(crate) struct Kind(&'static str, SectionType, SectionFlags);
 
 const READABLE: SectionFlags = elf::SHF_ALLOC;
 const WRITABLE: SectionFlags = SectionFlags(elf::SHF_ALLOC.0 | elf::SHF_WRITE.0);
-/// `SHF_X86_64_LARGE`.
+/// The flag of a section that may be far from the code, where a description has `large_data`.
 pub const LARGE: SectionFlags = SectionFlags(0x1000_0000);
 const PER_THREAD: SectionFlags = SectionFlags(WRITABLE.0 | elf::SHF_TLS.0);
 

@@ -12,7 +12,7 @@ use crate::finish::relax::Relaxer;
 use crate::frame::{Entry, Frame, FrameBuilder, Needs, Wrapper};
 use crate::layout::{Layout, Style};
 use crate::select::{self, Selection};
-use crate::{Listing, Printer, Subtarget, reference};
+use crate::{Listing, Printer, Subtarget, TemplateAssembler, reference};
 
 /// How functions are compiled.
 #[derive(Clone, Copy, Debug, Default)]
@@ -21,7 +21,8 @@ pub struct Settings {
     pub optimize: bool,
     /// Whether to run the register allocator's checker.
     pub verify: bool,
-    /// Whether to make assembly text rather than bytes. A function with inline assembly always becomes text.
+    /// Whether to make assembly text rather than bytes. A function also becomes text if a template of its inline
+    /// assembly is not [self-contained](crate::Assembled::is_self_contained).
     pub text: bool,
     /// Which functions keep a frame pointer, among those that do not say.
     pub frame_pointer: FramePointer,
@@ -38,6 +39,8 @@ pub struct Job<'a> {
     pub global: GlobalId,
     /// How it is compiled.
     pub settings: Settings,
+    /// What reads its inline assembly. Without one, such a function becomes text.
+    pub assembler: Option<&'a dyn TemplateAssembler>,
 }
 
 impl Job<'_> {
@@ -244,14 +247,20 @@ impl Backend {
         }
         let context = debug::Context { subtarget, function: &self.function, frame: &self.frame };
         let located = tracker.map(|tracker| Box::new(tracker.finish(context, &self.order, listing)));
+        let speller =
+            Speller { output: job.output, function: job.global, runtime_names: &self.selection.runtime_names };
+        if !listing.statements.is_empty() {
+            listing.assemble_statements(speller, job.assembler)?;
+            // Offsets count from the start of the code, which is aligned only if nothing stands before it.
+            let is_shifted = info.nops_before > 0 || info.prefix.or(info.prologue).is_some();
+            listing.needs_assembler |= is_shifted && listing.alignments().next().is_some();
+        }
         self.relaxer
             .relax(listing, subtarget.features)
             .map_err(|_| job.error("is too large for its branches to reach"))?;
-        if !job.settings.text && listing.statements.is_empty() {
+        if !job.settings.text && !listing.needs_assembler {
             return Ok((Code::Machine(self.relaxer.assemble(listing)), located));
         }
-        let speller =
-            Speller { output: job.output, function: job.global, runtime_names: &self.selection.runtime_names };
         let mut printer = Printer::new(target.instructions, speller);
         printer.listing(listing)?;
         Ok((Code::Text(printer.finish()), located))
@@ -276,7 +285,7 @@ impl Backend {
         };
         CompiledFunction {
             global: job.global,
-            align: blocks.fold(
+            align: blocks.chain(self.listing.iter().flat_map(Listing::alignments)).fold(
                 if is_small {
                     target.description.object.instruction_align
                 } else {

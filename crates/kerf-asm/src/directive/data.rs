@@ -3,8 +3,9 @@
 use kerf_ir::Align;
 
 use crate::cursor::{Cursor, is_in_name};
+use crate::evaluate::Term;
 use crate::expression::{Expression, Step};
-use crate::fragment::Tail;
+use crate::fragment::{Fixup, Tail};
 use crate::layout::leb128;
 use crate::symbol::Definition;
 use crate::{Assembler, Result};
@@ -37,6 +38,26 @@ impl Assembler<'_> {
             Some(number) => self.append_integer(number, size, value.position)?,
             None => self.append_later(value, size, relocation),
         }
+        Ok(())
+    }
+
+    /// `.reloc ., type, symbol + addend` asks for a relocation of the bytes that come next.
+    pub(super) fn relocation(&mut self, cursor: &mut Cursor) -> Result {
+        let position = cursor.skip_spaces().position();
+        cursor.expect(".").and_then(|()| cursor.expect(","))?;
+        let (start, forms) = (*cursor.skip_spaces(), self.settings.target.description.object.relocations);
+        let word = String::from_utf8_lossy(cursor.word());
+        let named = || forms.iter().find(|form| form.name == word).map(|form| form.number);
+        let relocation = word.parse().ok().or_else(named);
+        let relocation = relocation.ok_or_else(|| start.error("this target has no such relocation"))?;
+        cursor.expect(",")?;
+        let (mut start, target) = (*cursor, self.expression(cursor)?);
+        let value = self.evaluate(&target)?;
+        let Some(Term { symbol, .. }) = value.address() else { return start.expected("a symbol plus a number") };
+        let fragment = self.sections.fragment();
+        fragment
+            .fixups
+            .push((fragment.bytes.len(), Fixup::Field { relocation, symbol, addend: value.addend, position }));
         Ok(())
     }
 
@@ -103,6 +124,7 @@ impl Assembler<'_> {
         let mut target = self.expression(cursor)?;
         let position = target.position;
         if self.known(&target).is_some() {
+            self.modes.concerns_file = true;
             let start = self.symbols.add(Definition::At(self.sections.start()), position)?;
             target = target.combined(Step::Add, Expression::symbol(start, position));
         }

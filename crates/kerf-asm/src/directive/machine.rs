@@ -17,13 +17,28 @@ pub struct Modes {
     pub(super) pushed_sections: Vec<(SectionId, Option<SectionId>)>,
     /// Whether an `.ident` has opened `.comment`.
     pub(super) has_comment: bool,
+    /// Whether a directive has spoken of more than the code at hand: of sections, symbols, frames or lines.
+    pub(super) concerns_file: bool,
     pushed_features: Vec<Features>,
 }
 
 impl Modes {
     pub fn new(features: Features) -> Self {
         let (previous_section, pushed_sections, pushed_features) = Default::default();
-        Self { features, is_intel: false, has_comment: false, previous_section, pushed_sections, pushed_features }
+        Self {
+            features,
+            is_intel: false,
+            has_comment: false,
+            concerns_file: false,
+            previous_section,
+            pushed_sections,
+            pushed_features,
+        }
+    }
+
+    /// Whether what comes next in a file would not notice the directives so far, given the features before them.
+    pub fn leave_no_trace(&self, features: Features) -> bool {
+        !self.concerns_file && !self.is_intel && self.features == features && self.pushed_features.is_empty()
     }
 }
 

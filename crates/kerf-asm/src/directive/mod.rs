@@ -38,7 +38,21 @@ impl Assembler<'_> {
             b"balign" => self.align(false, cursor),
             b"align" => self.align(dialect.aligns_by_power, cursor),
 
-            b"text" | b"data" | b"bss" => self.plain_section(&name, cursor),
+            b"intel_syntax" | b"att_syntax" => self.choose_syntax(name == b".intel_syntax", cursor),
+            b"option" => self.option(cursor),
+            // These permit the linker something, or allow what is allowed anyway.
+            b"addrsig" | b"addrsig_sym" | b"extern" | b"arch" | b"arch_extension" | b"cpu" | b"code64" => {
+                return Ok(());
+            }
+            _ => return self.file_directive(&name, statement, cursor),
+        }?;
+        cursor.expect_end()
+    }
+
+    /// The directives that bear on more than the code where they stand.
+    fn file_directive(&mut self, name: &[u8], statement: Cursor, cursor: &mut Cursor) -> Result {
+        match &name[1..] {
+            b"text" | b"data" | b"bss" => self.plain_section(name, cursor),
             b"section" => self.section(cursor),
             b"pushsection" => self.push_section(cursor),
             b"popsection" => self.pop_section(statement),
@@ -62,16 +76,11 @@ impl Assembler<'_> {
             b"file" => self.file(cursor),
             b"loc" => self.location(cursor),
             [b'c', b'f', b'i', b'_', rest @ ..] => self.frame_directive(rest, statement, cursor),
-
-            b"intel_syntax" | b"att_syntax" => self.choose_syntax(name == b".intel_syntax", cursor),
-            b"option" => self.option(cursor),
             b"attribute" => self.attribute(cursor),
-            // These permit the linker something, or allow what is allowed anyway.
-            b"addrsig" | b"addrsig_sym" | b"extern" | b"arch" | b"arch_extension" | b"cpu" | b"code64" => {
-                return Ok(());
-            }
+            b"reloc" => self.relocation(cursor),
             _ => return self.instruction(statement),
         }?;
+        self.modes.concerns_file = true;
         cursor.expect_end()
     }
 

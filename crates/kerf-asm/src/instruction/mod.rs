@@ -11,13 +11,14 @@ use kerf_ir::{Position, Symbol};
 use kerf_machine::Respelling;
 use kerf_machine::code::Opcode;
 use kerf_machine::isa::Writing;
-use kerf_machine::{Encoder, Line, Listing, reference};
+use kerf_machine::{Branch, Encoder, Line, Listing, reference};
+use kerf_target::Features;
 
 pub use self::index::Index;
 use self::mismatch::Mismatch;
 use self::reading::Reader;
 use crate::cursor::Cursor;
-use crate::fragment::{Branch, Fixup, Tail};
+use crate::fragment::{Fixup, Tail};
 use crate::symbol::Definition;
 use crate::{Assembler, Result};
 
@@ -91,10 +92,14 @@ impl Assembler<'_> {
 
     /// A line, or all that it stands for, as if every label were at hand.
     fn encode(&self, line: &Line) -> Encoder {
+        self.encode_with(line, self.modes.features)
+    }
+
+    pub fn encode_with(&self, line: &Line, features: Features) -> Encoder {
         let (isa, mut encoder) = (self.settings.target.instructions, Encoder::default());
         let mut listing = Listing::new(isa);
         listing.push_before_slot(*line);
-        encoder.features = self.modes.features;
+        encoder.features = features;
         listing.lines().iter().filter(|line| line.opcode != Opcode::LABEL).for_each(|line| encoder.line(isa, line));
         encoder
     }

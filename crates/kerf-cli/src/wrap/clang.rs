@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use kerf_codegen::ir::{CodeModel, RelocationModel};
-use kerf_codegen::{Format, Options};
+use kerf_codegen::{Architecture, Format, Options};
 use kerf_verdict::command::ClangFlag;
 
 use super::{call, cannot_run, capture, hand_over, temporary_directory};
@@ -30,6 +30,8 @@ struct Job(Vec<OsString>);
 
 pub fn run(language: Language, arguments: &[OsString]) -> Outcome {
     let clang = find_clang()?;
+    let (target_files, arguments) = take_target_files(arguments)?;
+    let described = crate::workbench::describe(&target_files)?;
     // With link-time optimization, LLVM would generate the code.
     let driver = |first: &[&str]| {
         let mut command = Command::new(&clang);
@@ -50,7 +52,20 @@ pub fn run(language: Language, arguments: &[OsString]) -> Outcome {
     if !plan.status.success() || remarks.iter().any(|remark| remark.contains(" error: ")) {
         return Err(Failure::Status(1));
     }
-    jobs.iter().try_for_each(Job::run)
+    jobs.iter().try_for_each(|job| job.run(described))
+}
+
+/// The files that `--target-file` names, and the other arguments, which are clang's.
+fn take_target_files(arguments: &[OsString]) -> Outcome<(Vec<PathBuf>, Vec<&OsString>)> {
+    let (mut files, mut others, mut words) = (Vec::new(), Vec::new(), arguments.iter());
+    while let Some(word) = words.next() {
+        match word.as_bytes().strip_prefix(b"--target-file").or(word.as_bytes().strip_prefix(b"-target-file")) {
+            Some([]) => files.push(words.next().ok_or_else(|| Failure::new("`--target-file` needs a file"))?.into()),
+            Some([b'=', file @ ..]) => files.push(OsStr::from_bytes(file).into()),
+            _ => others.push(word),
+        }
+    }
+    Ok((files, others))
 }
 
 fn find_clang() -> Outcome<PathBuf> {
@@ -98,12 +113,16 @@ impl Job {
         format.filter(|_| self.has("-cc1") && !self.has("-emit-llvm"))
     }
 
-    fn run(&self) -> Outcome {
+    fn run(&self, described: Option<&'static Architecture>) -> Outcome {
         let mut command = Command::new(&self.0[0]);
         let (Some(format), Some(output)) = (self.format(), self.values("-o").last()) else {
             return call(command.args(&self.0[1..]));
         };
-        let options = self.options(format)?;
+        let mut options = Options { described, ..self.options(format)? };
+        if described.is_some() {
+            // This refuses a description of another machine than the one that clang compiles for.
+            options.triple = self.values("-triple").last().map(|triple| triple.to_string_lossy().into_owned());
+        }
         command.args(self.0.windows(2).map(|pair| match pair[1].to_str() {
             _ if pair[0] == "-o" => "-".into(),
             Some("-emit-obj" | "-S") => "-emit-llvm-bc".into(),

@@ -1,5 +1,6 @@
 //! Assembly text, in the directives that `llvm-mc` and GNU `as` share on every ELF target.
 
+mod encoded;
 mod spell;
 
 use std::io::{self, BufWriter, Write};
@@ -308,12 +309,14 @@ impl<'a> Sink<'a> for Text<'a> {
     }
 
     fn function(&mut self, function: &'a CompiledFunction) {
-        let Code::Text(body) = &function.code else { panic!("a function for assembly text was compiled to bytes") };
         let id = function.global;
         if function.has_frame_steps(self.output.platform) {
             self.start_unwind_info(function);
         }
-        self.bodies.push((self.text.len(), body));
+        match &function.code {
+            Code::Text(body) => self.bodies.push((self.text.len(), body)),
+            Code::Machine(code) => self.encoded(function, code),
+        }
         if function.has_frame_steps(self.output.platform) {
             self.line(&[Plain("\t.cfi_endproc")]);
         }

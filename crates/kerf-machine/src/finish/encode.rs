@@ -51,6 +51,14 @@ impl Encoder {
         }
     }
 
+    /// Appends instructions that do nothing, after any zeros that it takes to come to a place for one.
+    pub fn pad(&mut self, isa: &InstructionSet, size: usize) {
+        let object = &isa.description.object;
+        let odd = size % object.instruction_align.bytes() as usize;
+        self.bytes.resize(self.bytes.len() + odd, 0);
+        object.pad(&mut self.bytes, size - odd);
+    }
+
     /// Appends the low `count` bytes of `word`, the least significant first.
     #[inline]
     pub fn write(&mut self, word: i64, count: usize) {
@@ -87,7 +95,7 @@ impl Encoder {
             return label;
         }
         match self.label_offsets.get(reference::index(label) as usize) {
-            Some(&offset) => i64::from(offset) - self.start as i64,
+            Some(&offset) => i64::from(offset) + reference::offset(label) - self.start as i64,
             None => self.given_distance,
         }
     }

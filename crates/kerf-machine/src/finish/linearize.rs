@@ -66,6 +66,8 @@ impl Linearizer {
         listing.steps.clear();
         listing.origin = 0;
         listing.statements.clear();
+        listing.pieces.clear();
+        listing.needs_assembler = false;
         listing.label_count = input.function.blocks.len() as u32;
         self.call_sites.clear();
         self.find_framed_blocks(input.function);
@@ -349,7 +351,7 @@ impl Walk<'_> {
         }
         if Statement::has_text(assembly) {
             let statement = Statement::new(source, value, &named, labels);
-            let fields = [self.listing.statements.len() as i64, statement.size(&self.listing.isa.description.dialect)];
+            let fields = [self.listing.statements.len() as i64];
             self.listing.lines.push(Line { origin: self.listing.origin, ..Line::new(Opcode::ASSEMBLY, &[], &fields) });
             self.listing.statements.push(statement);
         }

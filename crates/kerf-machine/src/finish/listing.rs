@@ -5,6 +5,7 @@ use kerf_ir::Register;
 use kerf_target::Features;
 use kerf_target::program::LinePart;
 
+use super::piece::Piece;
 use super::template::Statement;
 use crate::code::{Instruction, Opcode, Properties};
 use crate::isa::{Expand, InstructionSet, Routine, Writing};
@@ -58,6 +59,10 @@ pub struct Listing {
     pub(crate) steps: Vec<FrameStep>,
     /// What the [`Opcode::ASSEMBLY`] lines stand for.
     pub(crate) statements: Vec<Statement>,
+    /// Their code. Such a line has as fields its statement, and where its pieces start and end.
+    pub(crate) pieces: Vec<Piece>,
+    /// Whether some statement means more than its pieces, so that the function must be assembled with its module.
+    pub(crate) needs_assembler: bool,
     pub(crate) label_count: u32,
     /// The origin that lines get as they are added.
     pub(crate) origin: u32,
@@ -72,6 +77,8 @@ impl Listing {
             lines: Vec::new(),
             steps: Vec::new(),
             statements: Vec::new(),
+            pieces: Vec::new(),
+            needs_assembler: false,
             label_count: 0,
             origin: 0,
         }

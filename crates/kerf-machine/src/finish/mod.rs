@@ -4,6 +4,7 @@ mod encode;
 pub mod linearize;
 mod listing;
 mod mention;
+pub(crate) mod piece;
 mod print;
 pub mod relax;
 pub(crate) mod template;

@@ -11,7 +11,7 @@ use crate::{evaluate, reference};
 /// What printers write through.
 pub struct Printer<'a> {
     pub(super) isa: &'static InstructionSet,
-    speller: Speller<'a>,
+    pub(super) speller: Speller<'a>,
     text: Vec<u8>,
 }
 
@@ -31,11 +31,7 @@ impl<'a> Printer<'a> {
             match line.opcode {
                 Opcode::LABEL => self.label(line.fields[0], line.fields[1]),
                 Opcode::FRAME_STEP => self.speller.frame_step(&mut self.text, listing.steps[line.fields[0] as usize]),
-                Opcode::ASSEMBLY => {
-                    let unique =
-                        u64::from(self.speller.function.0) * reference::MAX_INDEX as u64 + line.fields[0] as u64;
-                    listing.statements[line.fields[0] as usize].print(self, unique)?;
-                }
+                Opcode::ASSEMBLY => listing.statements[line.fields[0] as usize].print(self, line.fields[0])?,
                 _ => self.line(line),
             }
         }

@@ -1,15 +1,17 @@
 //! Encodes a listing, and lengthens the branches that do not reach.
 //!
 //! Lines without labels are encoded once. What lies between those runs of bytes (labels, branches, frame steps) are
-//! marks, and only marks are looked at again. Branches only ever grow, so the search ends.
+//! marks, and only marks are looked at again. Branches only ever grow, so the search ends. The pieces of inline
+//! assembly are bytes and marks like any others.
 
 use kerf_emit::{MachineCode, Relocation};
 use kerf_ir::refill;
 use kerf_target::Features;
 
+use super::piece::{Branch, Padding, Piece};
 use super::{Encoder, Line, Listing};
 use crate::code::Opcode;
-use crate::isa::Writing;
+use crate::isa::{InstructionSet, Writing};
 use crate::reference;
 
 /// After this many rounds a branch grows unless it reaches with room to spare, so that few more are needed.
@@ -22,6 +24,8 @@ pub struct TooFar;
 struct Mark {
     /// The index of its line.
     line: u32,
+    /// The index of its piece, if the line is inline assembly.
+    piece: u32,
     /// Where it is among the bytes that were encoded once.
     place: u32,
     /// Its own bytes: a branch's, or a label's padding.
@@ -70,26 +74,57 @@ impl Relaxer {
         refill(&mut self.fixed.label_offsets, listing.label_count as usize, 0);
         for (index, line) in listing.lines.iter().enumerate() {
             let is_shared = line.opcode.0 < Opcode::SHARED;
-            if is_shared || listing.isa.form(line.opcode).label.is_some() {
-                let size = match line.opcode {
-                    Opcode::ASSEMBLY => line.fields[1] as u32,
-                    _ if is_shared => 0,
-                    _ => self.size_of(listing, line),
-                };
-                self.marks.push(Mark { line: index as u32, place: self.fixed.bytes.len() as u32, size, offset: 0 });
-            } else {
+            if !is_shared && listing.isa.form(line.opcode).label.is_none() {
                 self.fixed.line(listing.isa, line);
+            } else if line.opcode == Opcode::ASSEMBLY {
+                self.add_pieces(listing, index);
+            } else {
+                let size = if is_shared { 0 } else { self.size_of(listing.isa, line) };
+                self.add_mark(index, 0, size);
             }
         }
     }
 
-    fn size_of(&mut self, listing: &Listing, line: &Line) -> u32 {
+    #[inline]
+    fn add_mark(&mut self, line: usize, piece: u32, size: u32) {
+        self.marks.push(Mark { line: line as u32, piece, place: self.fixed.bytes.len() as u32, size, offset: 0 });
+    }
+
+    #[cold]
+    fn add_pieces(&mut self, listing: &Listing, line: usize) {
+        let fields = listing.lines[line].fields;
+        for index in fields[1] as u32..fields[2] as u32 {
+            let size = match &listing.pieces[index as usize] {
+                Piece::Bytes(bytes, relocations) => {
+                    let start = self.fixed.bytes.len() as u32;
+                    let moved =
+                        |relocation: &Relocation| Relocation { offset: start + relocation.offset, ..*relocation };
+                    self.fixed.relocations.extend(relocations.iter().map(moved));
+                    self.fixed.bytes.extend_from_slice(bytes);
+                    continue;
+                }
+                Piece::Label { .. } | Piece::Align(_) => 0,
+                Piece::Branch(branch) => self.size_of_written(listing.isa, branch),
+                &Piece::Reserved(size) => size,
+            };
+            self.add_mark(line, index, size);
+        }
+    }
+
+    fn size_of(&mut self, isa: &InstructionSet, line: &Line) -> u32 {
         let (bytes, relocations) = (self.fixed.bytes.len(), self.fixed.relocations.len());
-        self.fixed.line(listing.isa, line);
+        self.fixed.line(isa, line);
         let size = self.fixed.bytes.len() - bytes;
         self.fixed.bytes.truncate(bytes);
         self.fixed.relocations.truncate(relocations);
         size as u32
+    }
+
+    fn size_of_written(&mut self, isa: &InstructionSet, branch: &Branch) -> u32 {
+        let features = std::mem::replace(&mut self.fixed.features, branch.features);
+        let size = self.size_of(isa, branch.form());
+        self.fixed.features = features;
+        size
     }
 
     /// Finds the offsets of marks and labels from the present sizes of branches.
@@ -101,6 +136,12 @@ impl Relaxer {
             if line.opcode == Opcode::LABEL {
                 mark.size = mark.offset.wrapping_neg() & ((1 << line.fields[1]) - 1);
                 self.fixed.label_offsets[reference::index(line.fields[0]) as usize] = mark.offset + mark.size;
+            } else if line.opcode == Opcode::ASSEMBLY {
+                match listing.pieces[mark.piece as usize] {
+                    Piece::Label { label, within } => self.fixed.label_offsets[label as usize] = mark.offset + within,
+                    Piece::Align(padding) => mark.size = padding.size_at(mark.offset.into()) as u32,
+                    Piece::Bytes(..) | Piece::Branch(_) | Piece::Reserved(_) => {}
+                }
             }
             extra += mark.size;
         }
@@ -124,11 +165,43 @@ impl Relaxer {
             if let Writing::Expanded(_) = listing.isa.form(longer).writing {
                 growth = Growth::Expands;
             } else {
-                self.marks[index].size = self.size_of(listing, &listing.lines[place]);
+                self.marks[index].size = self.size_of(listing.isa, &listing.lines[place]);
                 growth = growth.max(Growth::InPlace);
             }
         }
+        if !listing.pieces.is_empty() {
+            growth = growth.max(self.lengthen_written(listing, margin));
+        }
         Ok(growth)
+    }
+
+    /// The same for the branches of inline assembly. One that cannot reach is left to the assembler, which says why.
+    #[cold]
+    fn lengthen_written(&mut self, listing: &mut Listing, margin: i64) -> Growth {
+        let (isa, mut growth) = (listing.isa, Growth::None);
+        for index in 0..self.marks.len() {
+            let Mark { line, piece, offset, .. } = self.marks[index];
+            if listing.lines[line as usize].opcode != Opcode::ASSEMBLY {
+                continue;
+            }
+            let Piece::Branch(branch) = &mut listing.pieces[piece as usize] else { continue };
+            let (form, can_grow) = (isa.form(branch.form().opcode), branch.forms.len() > 1);
+            let label = branch.form().fields[usize::from(form.label.expect("a branch has a label"))];
+            let target = self.fixed.label_offsets[reference::index(label) as usize];
+            let distance = i64::from(target) + reference::offset(label) - i64::from(offset);
+            listing.needs_assembler |= distance % isa.description.object.instruction_align.bytes() as i64 != 0;
+            let distance = distance * if can_grow { margin } else { 1 };
+            if form.reach.is_none_or(|reach| (reach.low..=reach.high).contains(&distance)) {
+                continue;
+            }
+            if can_grow {
+                branch.forms.pop();
+                (self.marks[index].size, growth) = (self.size_of_written(isa, branch), Growth::InPlace);
+            } else {
+                listing.needs_assembler = true;
+            }
+        }
+        growth
     }
 
     /// The code of the listing that was relaxed last.
@@ -155,12 +228,28 @@ impl Relaxer {
                 Opcode::LABEL if mark.size == 0 => {}
                 Opcode::LABEL => listing.isa.description.object.pad(&mut code.bytes, mark.size as usize),
                 Opcode::FRAME_STEP => frame_steps.push((mark.offset, listing.steps[line.fields[0] as usize])),
+                Opcode::ASSEMBLY => write_piece(&mut code, listing, mark),
                 _ => code.line(listing.isa, line),
             }
         }
         copy_to(&mut code, self.fixed.bytes.len());
         assert_eq!(code.bytes.len(), self.size, "the size of a branch does not depend on its distance");
         MachineCode { bytes: code.bytes, relocations: code.relocations, label_offsets: code.label_offsets, frame_steps }
+    }
+}
+
+#[cold]
+fn write_piece(code: &mut Encoder, listing: &Listing, mark: &Mark) {
+    match &listing.pieces[mark.piece as usize] {
+        Piece::Label { .. } => {}
+        &Piece::Align(Padding { filler: Some(byte), .. }) => code.bytes.extend((0..mark.size).map(|_| byte)),
+        Piece::Align(_) => code.pad(listing.isa, mark.size as usize),
+        Piece::Branch(branch) => {
+            let features = std::mem::replace(&mut code.features, branch.features);
+            code.line(listing.isa, branch.form());
+            code.features = features;
+        }
+        Piece::Bytes(..) | Piece::Reserved(_) => unreachable!("bytes are no mark, and unknown code is not encoded"),
     }
 }
 

@@ -1,12 +1,13 @@
-//! Fills in the templates of inline assembly.
+//! Fills in the templates of inline assembly, and has them assembled.
 
-use kerf_emit::Referent;
+use kerf_emit::{Referent, Speller};
 use kerf_ir::{self as ir, Error, Op, PlaceKind, Value};
 use kerf_target::{Dialect, MentionKind};
 
-use super::Printer;
 use super::mention::{Argument, Subject};
-use crate::code::{Edge, Operand};
+use super::piece::{Piece, Template, TemplateAssembler};
+use super::{Listing, Printer};
+use crate::code::{Edge, Opcode, Operand};
 use crate::isa::signed;
 use crate::reference;
 
@@ -21,6 +22,68 @@ pub struct Statement {
     source: ir::Assembly,
     /// The parts of each operand, by its `$` number.
     operands: Vec<Vec<Argument>>,
+}
+
+/// The most bytes that the templates of a function may have in place, which keeps its offsets within 32 bits.
+const MAX_BYTES_IN_PLACE: u64 = 1 << 28;
+
+impl Listing {
+    /// Gives each statement its pieces. One that `assembler` cannot read gets room by an estimate.
+    pub(crate) fn assemble_statements(
+        &mut self,
+        speller: Speller<'_>,
+        assembler: Option<&dyn TemplateAssembler>,
+    ) -> Result<(), Error> {
+        let mut total = 0;
+        for line in self.lines.iter_mut().filter(|line| line.opcode == Opcode::ASSEMBLY) {
+            let (statement, mut printer) = (&self.statements[line.fields[0] as usize], Printer::new(self.isa, speller));
+            statement.print(&mut printer, line.fields[0])?;
+            let template = Template {
+                text: &printer.finish(),
+                output: speller.output,
+                features: self.features,
+                operands: &statement.referents(speller),
+                unique: statement.source.template.contains("${:uid}").then(|| unique_number(speller, line.fields[0])),
+                first_label: self.label_count,
+            };
+            let assembled = assembler.and_then(|assembler| assembler.assemble(&template)).filter(|assembled| {
+                total += assembled.pieces.iter().map(most_bytes).sum::<u64>();
+                total <= MAX_BYTES_IN_PLACE && (assembled.next_label as usize) < reference::MAX_INDEX / 2
+            });
+            self.needs_assembler |= !assembled.as_ref().is_some_and(|assembled| assembled.is_self_contained);
+            line.fields[1] = self.pieces.len() as i64;
+            match assembled {
+                Some(assembled) => {
+                    self.label_count = assembled.next_label;
+                    self.pieces.extend(assembled.pieces);
+                }
+                None => self.pieces.push(Piece::Reserved(statement.estimate(&self.isa.description.dialect))),
+            }
+            line.fields[2] = self.pieces.len() as i64;
+        }
+        Ok(())
+    }
+
+    /// The alignments that its statements ask for.
+    pub(crate) fn alignments(&self) -> impl Iterator<Item = ir::Align> {
+        self.pieces
+            .iter()
+            .filter_map(|piece| if let Piece::Align(padding) = piece { Some(padding.align) } else { None })
+    }
+}
+
+/// How long a piece can be, if it can be longer than an instruction.
+fn most_bytes(piece: &Piece) -> u64 {
+    match piece {
+        Piece::Bytes(bytes, _) => bytes.len() as u64,
+        Piece::Align(padding) => padding.align.bytes(),
+        Piece::Label { .. } | Piece::Branch(_) | Piece::Reserved(_) => 0,
+    }
+}
+
+/// A number that no other statement of the module has, for the one with this index in its function.
+fn unique_number(speller: Speller<'_>, index: i64) -> u64 {
+    u64::from(speller.function.0) * reference::MAX_INDEX as u64 + index as u64
 }
 
 /// The name of the condition, if a constraint asks for one of the flags.
@@ -85,13 +148,25 @@ impl Statement {
     }
 
     /// About the most bytes that it can take.
-    pub fn size(&self, dialect: &Dialect) -> i64 {
+    fn estimate(&self, dialect: &Dialect) -> u32 {
         let statements = self.source.template.split(['\n', dialect.separator.into()]).count() + 1;
-        statements as i64 * i64::from(dialect.longest_statement)
+        (statements as u32).saturating_mul(dialect.longest_statement.into())
     }
 
-    /// `unique` is a number that no other use of inline assembly in the module has.
-    pub fn print(&self, printer: &mut Printer, unique: u64) -> Result<(), Error> {
+    /// The symbols and labels among its operands, each with its spelling.
+    fn referents(&self, speller: Speller<'_>) -> Vec<(Vec<u8>, Referent)> {
+        let spelled = |argument: &Argument| {
+            let (Argument::Symbol(field) | Argument::Label(field)) = *argument else { return None };
+            let (referent, mut spelling) = (reference::referent(field)?, Vec::new());
+            speller.referent(&mut spelling, referent);
+            Some((spelling, referent))
+        };
+        self.operands.iter().flatten().filter_map(spelled).collect()
+    }
+
+    /// `index` is its own among the statements of its function.
+    pub fn print(&self, printer: &mut Printer, index: i64) -> Result<(), Error> {
+        let unique = unique_number(printer.speller, index);
         let is_intel = self.source.intel_syntax;
         printer.text(&format!("\t{INLINE_ASSEMBLY_START}{} */\n", self.source.position.0));
         let [before, after] = self.stack_steps();

@@ -118,7 +118,7 @@ impl Bench {
             data_sections: false,
         };
         let settings = Settings { optimize, verify: true, text: true, ..Settings::default() };
-        let job = Job { subtarget: &self.subtarget, output: &output, global, settings };
+        let job = Job { subtarget: &self.subtarget, output: &output, global, settings, assembler: None };
         let inspection = Backend::inspect(&job, &mut legal.clone())?;
         let listing =
             |spelling| Listing { machine: self.model(), module, inspection: &inspection, spelling }.lines(trace);
