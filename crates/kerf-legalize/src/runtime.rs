@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 use kerf_ir::{
     Access, Block, CodeModel, Flags, Function, FunctionFlags, FunctionInfo, Global, GlobalKind, Inst, Linkage, Op,
-    Passing, RelocationModel, Span, Symbol, Type, Value, Visibility,
+    OpInfo, Passing, RelocationModel, Symbol, Term, Type, Value, Visibility,
 };
 
 use crate::builder::Builder;
@@ -20,6 +20,8 @@ const ROUTINE_PREFIX: &str = "__kerf.";
 const STRICT: &str = "strict.";
 /// What a call adds to a plan's cost.
 const CALL_COST: u32 = 40;
+/// What a refusal adds, so that any plan that works is cheaper.
+const REFUSAL_COST: u32 = 20_000;
 
 /// The definition of a routine that legalized code calls, if `name` is one of Kerf's own.
 ///
@@ -30,18 +32,15 @@ pub fn routine(name: &str) -> Option<(Global, Function)> {
     let words: Vec<_> = rest.split('.').collect();
     let &[op, result, operand, ..] = words.as_slice() else { return None };
     let (op, result, operand) = (Op::from_name(op)?, Type::from_name(result)?, Type::from_name(operand)?);
-    let arity = op.info().operands.len();
+    let OpInfo { operands, results, .. } = op.info();
+    let params: Vec<_> = operands.iter().map(|&term| if term == Term::I8 { Type::I8 } else { operand }).collect();
+    let results = if results.is_empty() { &[][..] } else { &[result] };
 
-    let mut body = Function::default();
-    body.signature.params = Span::push(&mut body.passings, std::iter::repeat_n(Passing::Plain, arity));
-    body.signature.results = Span::push(&mut body.passings, [Passing::Plain]);
-    body.result_types.push(result);
-    body.new_block();
-    body.start_block(Block::ENTRY, std::iter::repeat_n(operand, arity));
+    let mut body = Function::with_signature(&params, results);
     let operands: Vec<Value> = body.params(Block::ENTRY).collect();
-    let value = body.push(Inst::new(op, result, &operands).flags(flags | Flags::INLINE));
-    let returned = body.list(&[value]);
-    body.push(Inst::with_list(Op::Return, Type::VOID, returned));
+    let ty = results.first().copied().unwrap_or(Type::VOID);
+    let value = body.push(Inst::new(op, ty, &operands).flags(flags | Flags::INLINE));
+    body.return_values(&[value][..results.len()]);
 
     let info = FunctionInfo { has_body: true, flags: FunctionFlags::NO_UNWIND, ..FunctionInfo::default() };
     let global = Global::new(name.as_bytes(), GlobalKind::Function(info));
@@ -99,13 +98,27 @@ impl Builder<'_> {
 
     /// Calls a function that does not unwind. `result` may be [`Type::VOID`].
     pub fn call_library(&self, name: impl Into<Cow<'static, str>>, arguments: &[Parts], result: Type) -> Parts {
+        let name = name.into();
+        if self.contract.platform().has_no_runtime && !name.starts_with(ROUTINE_PREFIX) {
+            self.refuse_library(&name);
+        }
         self.charge(CALL_COST);
         let passing = |ty| if ty == self.c_int() { Passing::SignExtend } else { Passing::Plain };
         let arguments: call::Arguments = arguments.iter().map(|&argument| (argument, passing(argument.ty))).collect();
         let results = [(result, Passing::Plain)];
         let results = &results[..usize::from(result != Type::VOID)];
-        let site = Site::library(self.runtime_symbol(name.into()), &arguments, results);
+        let site = Site::library(self.runtime_symbol(name), &arguments, results);
         call::call(self, &site).first().copied().unwrap_or(Parts::NONE)
+    }
+
+    /// Refuses what only a library's function could do. It still counts as a plan, so a machine is total without it.
+    #[cold]
+    pub fn refuse_library(&self, name: &str) {
+        self.charge(REFUSAL_COST);
+        if !self.is_recording() {
+            let machine = self.contract.description.name;
+            self.refuse(format!("{machine} has no instruction for `{name}`, and no runtime library"));
+        }
     }
 
     /// C's `int`.
@@ -119,9 +132,15 @@ impl Builder<'_> {
             self.charge(CALL_COST);
             return body(self, operation);
         }
-        let (op, suffix) = (operation.op.name(), &self.contract.routine_suffix);
+        self.call_routine(operation)
+    }
+
+    /// Calls the routine for an operation. If that has no result, its name has its first operand's type twice.
+    pub fn call_routine(&self, operation: &Operation) -> Outcome {
+        let (op, suffix, operand) = (operation.op.name(), &self.contract.routine_suffix, operation.args[0].ty);
+        let result = if operation.ty == Type::VOID { operand } else { operation.ty };
         let kind = if operation.is_strict() { STRICT } else { "" };
-        let name = format!("{ROUTINE_PREFIX}{kind}{op}.{}.{}{suffix}", operation.ty, operation.args[0].ty);
+        let name = format!("{ROUTINE_PREFIX}{kind}{op}.{result}.{operand}{suffix}");
         one(self.call_library(name, operation.operands(), operation.ty))
     }
 }

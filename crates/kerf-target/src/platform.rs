@@ -12,6 +12,8 @@ use crate::setting::{each, number};
 pub struct Platform {
     /// `unaligned_access`: loads and stores work at any address.
     pub unaligned_access: bool,
+    /// `no_runtime`: there is no library at all. What Kerf has no routine of its own for is refused.
+    pub has_no_runtime: bool,
     /// `libm`, with pairs of a format and the suffix of its functions (`none` for no suffix).
     pub libm: Vec<(Float, String)>,
     /// `libgcc_floats`: the formats whose arithmetic, comparisons and conversions libgcc has.
@@ -83,6 +85,7 @@ impl Platform {
     pub(crate) fn set(&mut self, key: &str, words: &[&str]) -> Result<(), String> {
         match (key, words) {
             ("unaligned_access", []) => self.unaligned_access = true,
+            ("no_runtime", []) => self.has_no_runtime = true,
             ("libm", _) if words.len().is_multiple_of(2) => self.libm = suffixes(words)?,
             ("libgcc_floats", _) => self.libgcc_floats = each(words, format)?,
             ("libgcc_divmod", _) => self.libgcc_divmod = each(words, width)?,
@@ -95,7 +98,15 @@ impl Platform {
             ("libgcc_integers", _) => self.libgcc_integers = each(words, width)?,
             _ => return Err(format!("`{key}` with {} values is not a setting of a convention", words.len())),
         }
+        if self.has_no_runtime && self.names_a_library() {
+            return Err("a convention with `no_runtime` can name neither `libm` nor libgcc".to_owned());
+        }
         Ok(())
+    }
+
+    fn names_a_library(&self) -> bool {
+        let widths = [&self.libgcc_integers, &self.libgcc_divmod, &self.libgcc_products];
+        !self.libm.is_empty() || !self.libgcc_floats.is_empty() || widths.iter().any(|widths| !widths.is_empty())
     }
 }
 

@@ -85,6 +85,11 @@ impl Datum {
         self.lanes.iter().any(|lane| lane.is_poison)
     }
 
+    /// Whether any lane is a NaN.
+    pub fn has_nan(&self) -> bool {
+        self.ty.format().is_some_and(|format| self.lanes.iter().any(|lane| float::is_nan(format, &lane.bits)))
+    }
+
     /// Whether `other` is a right result where this one is: it has the same bits, but for poison and which NaN it is.
     pub fn admits(&self, other: &Self) -> bool {
         let is_nan = |lane: &Lane| self.ty.format().is_some_and(|format| float::is_nan(format, &lane.bits));

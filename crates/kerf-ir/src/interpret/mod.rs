@@ -11,6 +11,7 @@ mod datum;
 mod float;
 mod integer;
 mod lanewise;
+pub mod sample;
 mod store;
 mod vector;
 

@@ -1,4 +1,4 @@
-//! Copies and fills of memory: a few wide moves for a small known size, and otherwise libc.
+//! Copies and fills of memory: a few wide moves for a small known size, and otherwise libc or a routine.
 
 use kerf_ir::{Align, Flags, FunctionFlags, Op, Type};
 use smallvec::SmallVec;
@@ -15,6 +15,9 @@ const MAX_MOVES_IF_SMALL: u64 = 4;
 const MAX_COMPARED_WORDS: u64 = 4;
 
 pub(crate) fn in_library(b: &Builder<'_>, operation: &Operation) -> Outcome {
+    if b.contract.platform().has_no_runtime {
+        return b.call_routine(operation);
+    }
     let [target, source, size] = operation.args;
     let source = if operation.op == Op::MemSet { b.zext(source, b.c_int()) } else { source };
     b.call_library(operation.op.name(), &[target, source, size], Type::VOID);

@@ -28,6 +28,11 @@ fn libm_suffix<'a>(b: &Builder<'a>, ty: Type) -> Option<&'a str> {
     formats.iter().find(|(format, _)| Type::float(*format) == ty).map(|(_, suffix)| suffix.as_str())
 }
 
+/// Whether libm has the functions of a format.
+pub(crate) fn has_libm(b: &Builder<'_>, ty: Type) -> bool {
+    libm_suffix(b, ty).is_some()
+}
+
 /// Whether libgcc has the arithmetic of a format.
 pub(crate) fn is_emulated(b: &Builder<'_>, ty: Type) -> bool {
     b.contract.platform().libgcc_floats.iter().any(|&format| Type::float(format) == ty)

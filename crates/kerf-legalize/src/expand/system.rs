@@ -36,6 +36,10 @@ pub(super) fn substitute(b: &Builder<'_>, operation: &Operation) -> Outcome {
         // LLVM defines a counter that the machine lacks as 0.
         Op::CycleCounter | Op::SteadyCounter => one(b.zero(operation.ty)),
         Op::DebugTrap => one(b.op(Op::Trap, Type::VOID, &[])),
+        Op::Trap if b.contract.platform().has_no_runtime => {
+            b.repeat([], |[]| ([], b.constant(Type::I1, 1)));
+            DONE
+        }
         Op::Trap => one(b.call_library("abort", &[], Type::VOID)),
         Op::ClearCache => one(b.call_library("__clear_cache", operation.operands(), Type::VOID)),
         Op::ThreadLocal => strongest(TlsModel::GeneralDynamic as u8),

@@ -2,12 +2,13 @@
 //! is one routine, and rounds to the nearest number, ties to even. A strict one rounds as the environment says.
 
 mod arithmetic;
+mod exact;
 mod number;
 
 use kerf_ir::{FloatPredicate, Op, Type};
 
 use crate::builder::Builder;
-use crate::expand::library;
+use crate::expand::{float, library};
 use crate::operation::{Operation, Outcome, Recipe, one};
 use crate::parts::Parts;
 use crate::strict::environment;
@@ -24,9 +25,32 @@ pub(crate) fn in_routine(b: &Builder<'_>, operation: &Operation) -> Outcome {
         Op::FMul => arithmetic::multiply,
         Op::FDiv => arithmetic::divide,
         Op::Fma => arithmetic::fused,
-        _ => return None,
+        _ => return in_place_of_libm(b, operation),
     };
     b.outline(operation, body)
+}
+
+/// A function of libm on a format that it lacks. The 16-bit formats go by way of `float`.
+fn in_place_of_libm(b: &Builder<'_>, operation: &Operation) -> Outcome {
+    use Op::*;
+    let ty = operation.args[0].ty;
+    if !ty.is_float() || ty.is_vector() || float::is_short(ty) || library::has_libm(b, ty) {
+        return None;
+    }
+    match operation.op {
+        Floor | Ceil | FTrunc | Rint | NearbyInt | Round | RoundEven => b.outline(operation, exact::to_whole),
+        Sqrt => b.outline(operation, exact::square_root),
+        FRem => b.outline(operation, exact::remainder),
+        Ldexp => exact::scale(b, operation),
+        Frexp => exact::fraction_and_exponent(b, operation),
+        Modf => exact::fraction_and_whole(b, operation),
+        RoundToInt | RintToInt => exact::to_nearest_integer(b, operation),
+        op if (Sin..=PowI).contains(&op) && b.contract.platform().has_no_runtime => {
+            b.refuse_library(op.name());
+            one(b.undef(ty))
+        }
+        _ => None,
+    }
 }
 
 /// An integer that holds the operand and the result.

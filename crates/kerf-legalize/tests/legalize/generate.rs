@@ -17,10 +17,7 @@ const MAX_PARAMS: usize = 8;
 const MAX_VECTOR_WORDS: u32 = 10;
 
 pub fn needs_libm(op: Op) -> bool {
-    use Op::*;
-    matches!(op, FRem | Sqrt | RoundToInt | RintToInt)
-        || (Floor..=RoundEven).contains(&op)
-        || (Sin..=Modf).contains(&op)
+    (Op::Sin..=Op::PowI).contains(&op)
 }
 
 /// Whether an operation computes from its operands and from plain memory alone.

@@ -11,4 +11,5 @@ mod operations;
 mod programs;
 mod random_program;
 mod run;
-mod values;
+
+use kerf_ir::interpret::sample as values;

@@ -1,9 +1,10 @@
 //! Random types and values, drawn towards the boundaries.
 
 use fastrand::Rng;
-use kerf_ir::interpret::{Datum, Lane};
-use kerf_ir::{Domain, Float, Type};
 use num_bigint::BigUint;
+
+use super::{Datum, Lane};
+use crate::{Domain, Float, Type};
 
 const WIDTHS: [u32; 21] = [1, 1, 2, 7, 8, 8, 13, 16, 16, 24, 32, 32, 32, 33, 48, 64, 64, 65, 96, 128, 161];
 const LANES: [u32; 12] = [1, 2, 2, 3, 4, 4, 6, 8, 8, 16, 19, 32];
@@ -14,6 +15,7 @@ fn pick<T: Copy>(rng: &mut Rng, items: &[T]) -> T {
     items[rng.usize(..items.len())]
 }
 
+/// A scalar type.
 pub fn element(rng: &mut Rng, domain: Domain) -> Type {
     match domain {
         Domain::None => Type::VOID,
@@ -70,6 +72,7 @@ fn float(rng: &mut Rng, format: Float) -> BigUint {
     bits << (format.precision() - 1) | integer(rng, format.precision() - 1)
 }
 
+/// The bits of one lane.
 pub fn lane(rng: &mut Rng, ty: Type) -> BigUint {
     match ty.format() {
         Some(format) => float(rng, format),
@@ -77,10 +80,12 @@ pub fn lane(rng: &mut Rng, ty: Type) -> BigUint {
     }
 }
 
+/// How many lanes a value has.
 pub fn lane_count(ty: Type, vscale: u32) -> usize {
     (ty.lanes() * if ty.is_scalable() { vscale } else { 1 }) as usize
 }
 
+/// A whole value.
 pub fn datum(rng: &mut Rng, ty: Type, vscale: u32) -> Datum {
     Datum::from_lanes(ty, (0..lane_count(ty, vscale)).map(|_| lane(rng, ty)))
 }
