@@ -23,6 +23,7 @@ Other commands:
   kerf check                   Say whether a machine description is total
   kerf explain 'add i96'       Show an operation or a function at every stage
   kerf prove ['add i96']       Prove an operation, or a machine's rules and expansions, with z3
+  kerf test --link … --run …   Run programs that check a machine, on its simulator
   kerf interpret               Run a function before or after legalization
 
 -mcpu=help lists the targets, their processors and their features.";

@@ -62,6 +62,7 @@ fn dispatch(arguments: &[OsString]) -> Outcome {
         (_, Some("explain")) => workbench::explain::run(&arguments[1..]),
         (_, Some("interpret")) => workbench::interpret::run(&arguments[1..]),
         (_, Some("prove")) => workbench::prove::run(&arguments[1..]),
+        (_, Some("test")) => workbench::test::run(&arguments[1..]),
         _ => compile::run(arguments),
     }
 }

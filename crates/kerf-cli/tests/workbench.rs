@@ -263,6 +263,7 @@ fn the_tutorial_works_word_for_word() {
     for (language, block) in tutorial.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n')) {
         match language {
             "kerf" => description += block,
+            "llvm" => desk.shell.write_file("start.ll", block).unwrap(),
             "c" => desk.shell.write_file("hello.c", block).unwrap(),
             _ => desk.shell.write_file("mips.kerf", &description).unwrap(),
         }

@@ -7,6 +7,7 @@ mod interpret;
 mod load;
 mod operation;
 mod prove;
+mod test;
 
 use std::sync::OnceLock;
 
@@ -24,6 +25,7 @@ pub use kerf_prove::{Counterexample, Verdict};
 pub use load::load;
 pub use operation::Operation;
 pub use prove::{Goal, Kind};
+pub use test::{Board, Ending, Fault, Selection, Tally};
 
 /// Why a tool could not do what was asked.
 #[derive(Debug, thiserror::Error)]

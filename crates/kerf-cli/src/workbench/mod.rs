@@ -4,6 +4,7 @@ pub mod check;
 pub mod explain;
 pub mod interpret;
 pub mod prove;
+pub mod test;
 
 use std::fmt::Display;
 use std::io::{self, Write};
