@@ -16,7 +16,9 @@ pub fn is_certain(Cell { op, ty, .. }: Cell) -> bool {
     use Op::*;
     let info = op.info();
     let is_pure = matches!(info.effect, Effect::Pure | Effect::Commutative | Effect::Traps);
-    let is_access = (Load..=CompareExchange).contains(&op) && ty.element_bits().is_multiple_of(8);
+    let is_plain_access = (Load..=TruncStore).contains(&op);
+    let is_atomic = (AtomicLoad..=CompareExchange).contains(&op) && ty.bits().is_power_of_two() && !ty.is_vector();
+    let is_access = (is_plain_access || is_atomic) && ty.element_bits().is_multiple_of(8);
     let is_inexact = (Sin..=PowI).contains(&op) || op == FMulAdd || op == Reduce && ty.is_float();
     // Not all bits are a number of the x87 format.
     let is_open = op == AnyExt || op == Bitcast && ty.element() == Type::F80;

@@ -33,7 +33,7 @@ pub fn scripts(bench: &Bench) -> Vec<(String, Script)> {
     let longest = if bench.has_little_memory() { LONGEST_IF_SMALL } else { LONGEST };
     let present = bench.model().instructions.iter().filter(|branch| branch.requires.holds(bench.contract.features()));
     let reaches =
-        present.filter_map(|branch| branch.reach).map(|reach| reach.range.1).filter(|&reach| reach <= longest);
+        present.filter_map(|branch| branch.reach).flat_map(|reach| [reach.range.0.saturating_neg(), reach.range.1]).filter(|&reach| reach <= longest);
     let step = bench.contract.description().object.instruction_align.bytes().max(2) as i64;
     for reach in
         reaches.chain([USUAL]).map(|reach| (reach.max(1) as u64).next_power_of_two() as i64).collect::<BTreeSet<_>>()
@@ -66,8 +66,8 @@ fn switch(stride: usize) -> Script {
     Script::new(text).with_memory(8 * CASES as u64).with_samples(24)
 }
 
-/// A loop around two runs of sums, each of so many instructions. One branch skips the first run, and another repeats it;
-/// a third skips both, and a fourth goes back over both. Each is taken, and also not.
+/// Two runs of sums, each of so many instructions. One branch skips the first run, another repeats it, and a third skips
+/// both. Each is taken, and also not.
 ///
 /// Values pass between blocks in memory, since a copy on an edge would make its branch a short one.
 fn far(first: usize, second: usize) -> Script {
@@ -93,27 +93,26 @@ fn far(first: usize, second: usize) -> Script {
         @sum = global WORD 0
         define WORD @subject(WORD %x) {{
           store volatile WORD 0, ptr @turn  store volatile WORD %x, ptr @sum
-          br label %outer
-        outer:
+          call void @hop()  call void @hop()  call void @hop()
+          %result = load volatile WORD, ptr @sum  ret WORD %result
+        }}
+        define void @hop() {{
           {}
-          %skips.both = icmp eq WORD %outer.turn, 1  br i1 %skips.both, label %latch, label %choose, !prof !0
+          %skips.both = icmp eq WORD %entry.turn, 1  br i1 %skips.both, label %done, label %choose, !prof !0
         choose:
-          %skips.first = icmp eq WORD %outer.turn, 2  br i1 %skips.first, label %second, label %first, !prof !0
+          %skips.first = icmp eq WORD %entry.turn, 2  br i1 %skips.first, label %second, label %first, !prof !0
         first:
           {}
           {}
           %repeats = icmp eq WORD %first.turn, 4  br i1 %repeats, label %first, label %second
         second:
           {}
-          br label %latch
-        latch:
-          %turn = load volatile WORD, ptr @turn
-          %is.done = icmp eq WORD %turn, 5  br i1 %is.done, label %done, label %outer
+          br label %done
         done:
-          %result = load volatile WORD, ptr @sum  ret WORD %result
+          store volatile WORD %entry.turn, ptr @turn  ret void
         }}
         !0 = !{{!\"branch_weights\", i32 1, i32 2}}",
-        next_turn("outer"),
+        next_turn("entry"),
         run('a', first),
         next_turn("first"),
         run('b', second)
