@@ -122,7 +122,7 @@ impl Bench {
         for (&global, body) in &program.bodies {
             let mut legal = Default::default();
             legalizer.run(&self.contract, module, &module[global], &self.options, body, &mut legal)?;
-            let job = Job { subtarget: &self.subtarget, output: &output, global, settings };
+            let job = Job { subtarget: &self.subtarget, output: &output, global, settings, assembler: None };
             let inspection = Backend::inspect(&job, &mut legal)?;
             usage.calls_a_library |= inspection.runtime_names.iter().any(|name| kerf_legalize::routine(name).is_none());
             let function = &inspection.allocated;
