@@ -282,6 +282,99 @@ fn the_tutorial_works_word_for_word() {
     assert!(commands >= 9);
 }
 
+/// The tutorial's command, on `edited.kerf`.
+const TEST: &str =
+    "kerf test --target-file edited.kerf --link 'ld.lld-22 start.o {object} -o {program}' --run 'qemu-mips {program}'";
+
+/// A desk with the tutorial's machine, also as `edited.kerf`, and its start-up code.
+fn desk_with_mips() -> Desk {
+    let (desk, tutorial) = (Desk::new(), in_project("docs/tutorial.md"));
+    let blocks = |language| tutorial.split("```").filter_map(|block| block.strip_prefix(language)).collect::<String>();
+    for (name, language) in [("mips.kerf", "kerf\n"), ("edited.kerf", "kerf\n"), ("start.ll", "llvm\n")] {
+        desk.shell.write_file(name, blocks(language)).unwrap();
+    }
+    desk.expect("kerf --target-file mips.kerf -filetype=obj start.ll", 0, &[]);
+    desk
+}
+
+#[test]
+fn test_names_the_smallest_operation_and_its_lines() {
+    let desk = desk_with_mips();
+    desk.edit("mips", "xori, 0x0e", "xori, 0x0f");
+    let phrases = ["failed: xor<i32>(a, 65535)", "Given: a = i32", "Expected: i32"];
+    let text = desk.expect(&format!("{TEST} --keep kept"), 1, &phrases);
+    let suspect = text.split_once("It is the first to use:\n").unwrap().1.lines().next().unwrap();
+    assert!(suspect.trim().starts_with("edited.kerf:") && suspect.ends_with("Compute<xori>"), "{text}");
+    desk.expect("grep xori kept/test.s && qemu-mips kept/test", 3, &["xori"]);
+}
+
+#[test]
+fn test_is_not_fooled_by_its_own_instructions() {
+    let desk = desk_with_mips();
+    // A branch that is always or never taken, a load that loads a byte, and a store that stores half.
+    let plants = [
+        ("c.a:5 c.b:5 (distance", "c.a:5 (c.b & 0 | c.a):5 (distance", "failed: branch"),
+        ("lw, load, 0x23", "lw, load, 0x20", "failed: load a variable"),
+        ("sw, store, 0x2b", "sw, store, 0x2e", "failed: store a variable"),
+    ];
+    for (old, new, phrase) in plants {
+        desk.edit("mips", old, new);
+        desk.expect(TEST, 1, &[phrase]);
+    }
+    desk.expect(&format!("{TEST} --run 'true {{program}}'"), 1, &["Its status is 0, not 42", "start-up code"]);
+}
+
+#[test]
+fn test_takes_printed_results_and_survives_its_commands() {
+    let desk = desk_with_mips();
+    let runs = [
+        ("--printed --run 'qemu-mips {program}; echo $?; echo bye' --only memmove", 0, "mips passes 1 checks"),
+        ("--timeout 1 --run 'sleep 100 | cat - {program}'", 1, "has not ended after 1.0 s"),
+        ("--run 'echo broken {program}; kill -s ILL $$'", 1, "it gets signal 4\n    broken"),
+        ("--link 'ld.lld-22 {object} absent.o -o {program}'", 1, "cannot open absent.o"),
+        ("--run qemu-mips", 1, "must say where {program} goes"),
+        ("--only nothing", 1, "no check is left"),
+    ];
+    runs.into_iter().for_each(|(flags, status, phrase)| _ = desk.expect(&format!("{TEST} {flags}"), status, &[phrase]));
+}
+
+/// The link has nothing but the start-up code, so any undefined symbol fails it.
+#[test]
+fn a_machine_without_a_runtime_library_needs_none() {
+    let desk = desk_with_mips();
+    let only = ["data", "div i64", "floor f", "sqrt f", "frem f", "fma f", "lround f64", "ldexp f32", "minnum f"];
+    let only: String = only.iter().map(|text| format!(" --only '{text}'")).collect();
+    let text = desk.expect(&format!("{TEST} --libraries{only}"), 0, &["mips passes"]);
+    assert!(!text.contains("left out"), "{text}");
+
+    let compile = |body: &str| {
+        let head = "declare double @llvm.sin.f64(double) declare void @llvm.trap() define void @f(ptr %p, double %x)";
+        desk.shell.write_file("f.ll", format!("{head} {{ {body} ret void }}")).unwrap();
+        "kerf --target-file mips.kerf -filetype=obj f.ll && ld.lld-22 -e f f.o"
+    };
+    desk.expect(compile("call void @llvm.trap()"), 0, &[]);
+    let refused = [
+        ("%y = call double @llvm.sin.f64(double %x) store double %y, ptr %p", "`sin`"),
+        ("%y = atomicrmw add ptr %p, i32 1 seq_cst", "`__atomic_compare_exchange_4`"),
+        ("fence seq_cst", "`__sync_synchronize`"),
+    ];
+    refused.into_iter().for_each(|(body, name)| _ = desk.expect(compile(body), 1, &[name, "no runtime library"]));
+
+    desk.edit("spe", "libm f32 f f64 none\n    libgcc_integers 64", "no_runtime");
+    desk.expect("kerf check -q --target-file edited.kerf", 0, &["is total"]);
+    desk.edit("spe", "libgcc_integers 64", "no_runtime");
+    desk.expect("kerf check -q --target-file edited.kerf", 1, &["can name neither `libm` nor libgcc"]);
+}
+
+#[test]
+fn test_runs_on_a_built_in_target() {
+    let desk = Desk::new();
+    desk.shell.write_file("start.s", ".globl _start\n_start: call main; li a7, 93; ecall").unwrap();
+    let commands = "--link 'ld.lld-22 start.o {object} -o {program}' --run 'qemu-riscv32 {program}'";
+    let line = format!("kerf as -mtriple=riscv32 start.s && kerf test -mtriple=riscv32 {commands} --only rules");
+    desk.expect(&line, 0, &["riscv32 passes"]);
+}
+
 #[test]
 fn a_released_description_still_checks_explains_and_proves() {
     let desk = Desk::new();

@@ -125,6 +125,10 @@ fn libm(b: &Builder<'_>, operation: &Operation) -> Outcome {
         Ldexp => call("ldexp", &[x, exponent(b, operation)], ty),
         RoundToInt if ty.bits() > 64 => b.op(FpToSi, ty, &[call("round", &[x], x.ty)]),
         RintToInt if ty.bits() > 64 => b.op(FpToSi, ty, &[call("rint", &[x], x.ty)]),
+        // C's `long` has 32 bits here, and small libraries have nothing for `long long`.
+        RoundToInt | RintToInt if ty.bits().max(b.contract.pointer.bits()) <= 32 => {
+            b.trunc(call(operation.op.name(), &[x], Type::I32), ty)
+        }
         RoundToInt => b.resize(call("llround", &[x], Type::I64), ty, Padding::Sign),
         RintToInt => b.resize(call("llrint", &[x], Type::I64), ty, Padding::Sign),
         Frexp => {
