@@ -1,7 +1,7 @@
 //! What an object and its assembly text say of the extensions that the code needs: ELF flags and build attributes.
 
 use kerf_emit::{AttributeValue, Attributes, Platform};
-use kerf_target::AttributeScheme;
+use kerf_target::{AttributeScheme, Dialect, SwitchEffect};
 use kerf_verdict::machine::FeatureSet;
 
 /// Makes a platform's objects say that they need `features`, and the extensions of the named architectures.
@@ -18,14 +18,18 @@ pub fn declare(scheme: &AttributeScheme, platform: &mut Platform, features: &mut
 }
 
 /// The lines before and after a function in assembly text, if its extensions are not those that the file declares.
-pub fn bracket(file: &FeatureSet, function: &FeatureSet) -> Option<[String; 2]> {
+pub fn bracket(dialect: &Dialect, file: &FeatureSet, function: &FeatureSet) -> Option<[String; 2]> {
     let (file, function) = (file.extensions(), function.extensions());
     let removed = file.iter().rev().filter(|name| !function.contains(name)).map(|name| format!("-{name}"));
     let added = function.iter().filter(|name| !file.contains(name)).map(|name| format!("+{name}"));
-    let mut changes: Vec<_> = removed.chain(added).map(|change| format!("\t.option arch, {change}\n")).collect();
-    // An assembler keeps the parts of C, and with them compression, unless it is told so.
-    changes.extend((file.contains(&"c") && !function.contains(&"c")).then(|| "\t.option norvc\n".to_owned()));
-    (!changes.is_empty()).then(|| [format!("\t.option push\n{}", changes.concat()), "\t.option pop\n".to_owned()])
+    let [push, list, pop] = [SwitchEffect::Push, SwitchEffect::ListedFeatures, SwitchEffect::Pop]
+        .map(|effect| dialect.statement_for(effect));
+    let (push, list, pop) = (push?, list?, pop?);
+    let mut changes: Vec<_> = removed.clone().chain(added).map(|change| format!("\t{list}, {change}\n")).collect();
+    // Other assemblers keep the parts of an extension that is removed, unless a switch of its own removes it.
+    let switches = dialect.switches.iter().filter(|switch| removed.clone().any(|change| change == switch.changes));
+    changes.extend(switches.map(|switch| format!("\t{}\n", switch.statement)));
+    (!changes.is_empty()).then(|| [format!("\t{push}\n{}", changes.concat()), format!("\t{pop}\n")])
 }
 
 pub(crate) fn attributes<'a>(scheme: &AttributeScheme, platform: &'a mut Platform) -> &'a mut Attributes {

@@ -76,7 +76,7 @@ struct Assembler<'a> {
 impl<'a> Assembler<'a> {
     fn new(settings: Settings, index: &'a Index) -> Self {
         let (symbols, frames, lines, source_name) = Default::default();
-        let (modes, sections) = (Modes::new(settings.features), Sections::new());
+        let (modes, sections) = (Modes::new(settings.features, &settings.target.description.dialect), Sections::new());
         Self { settings, index, modes, symbols, sections, frames, lines, source_name, is_template: false }
     }
 

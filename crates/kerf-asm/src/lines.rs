@@ -107,7 +107,7 @@ impl Assembler<'_> {
         if is_written_out && sequences.is_empty() {
             return Ok(());
         }
-        self.record(1, position, |this| {
+        self.record(position, |this| {
             this.table_header(&lines)?;
             sequences.into_iter().try_for_each(|(rows, end)| this.sequence(rows, end))
         })
@@ -175,5 +175,16 @@ impl Assembler<'_> {
             self.line_operation(dwarf::DW_LNS_advance_pc, std::mem::take(&mut bytes));
         }
         self.sections.append(&[(FIRST_SPECIAL + bytes * LINE_RANGE + lines - LINE_BASE) as u8]);
+    }
+
+    /// Appends what `body` does within one fragment, after its length.
+    fn record(&mut self, position: Position, body: impl FnOnce(&mut Self) -> Result) -> Result {
+        self.sections.append(&[0; 4]);
+        let start = self.sections.fragment().bytes.len();
+        body(self)?;
+        let length = self.sections.fragment().bytes.len() - start;
+        let field = self.integer_bytes(length as i64, 4, position)?;
+        self.sections.fragment().bytes.splice(start - 4..start, field);
+        Ok(())
     }
 }

@@ -1,36 +1,14 @@
-//! The `.cfi_` directives, and the `.eh_frame` section that they describe. It is written here rather than by `gimli`,
-//! which cannot take the raw bytes of `.cfi_escape`.
+//! The `.cfi_` directives. The tables that they describe are encoded by the writer that compiled code goes through.
 
 use gimli::constants as dwarf;
-use kerf_emit::elf::{Section, SymbolId};
+use kerf_emit::elf::SymbolId;
+use kerf_emit::frames::{self, AddressField, Common, FrameTable, Pointer, Reader, Rule};
 use kerf_emit::{FrameStep, Unwinding};
 use kerf_ir::{Align, Error, Position};
-use object::elf;
-use rustc_hash::FxHashMap;
 
 use crate::cursor::Cursor;
 use crate::expression::{Expression, Step};
-use crate::layout::leb128;
 use crate::{Assembler, Result};
-
-/// The encoding of a pointer as a distance in four bytes.
-const RELATIVE: u8 = dwarf::DW_EH_PE_pcrel.0 | dwarf::DW_EH_PE_sdata4.0;
-
-/// A symbol, and how its address is encoded.
-type Pointer = (u8, SymbolId);
-
-/// What frames can share.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Common {
-    personality: Option<Pointer>,
-    table_encoding: Option<u8>,
-    return_address: u16,
-    is_signal_frame: bool,
-    /// Whether the return address is signed with a second key.
-    has_b_key: bool,
-    /// Whether it starts without the target's rules.
-    is_simple: bool,
-}
 
 struct Frame {
     common: Common,
@@ -49,48 +27,20 @@ pub struct Frames {
     open: Option<Frame>,
     /// Each with its end.
     closed: Vec<(Frame, SymbolId)>,
-}
-
-fn encoded(code: dwarf::DwCfa, unsigned: &[u64], signed: Option<i64>) -> Vec<u8> {
-    let numbers = unsigned.iter().map(|&own| leb128(own as i64, false)).chain(signed.map(|own| leb128(own, true)));
-    numbers.fold(vec![code.0], |bytes, number| [&bytes, number.bytes()].concat())
-}
-
-/// Nothing if an offset is no multiple of the platform's factor.
-fn encoded_step(step: FrameStep, unwinding: &Unwinding) -> Option<Vec<u8>> {
-    let factor = i64::from(unwinding.data_factor);
-    let factored = |offset: i64| (offset % factor == 0).then(|| offset / factor);
-    Some(match step {
-        FrameStep::Cfa(register, offset @ 0..) => {
-            encoded(dwarf::DW_CFA_def_cfa, &[register.into(), offset as u64], None)
-        }
-        FrameStep::Cfa(register, offset) => {
-            encoded(dwarf::DW_CFA_def_cfa_sf, &[register.into()], Some(factored(offset.into())?))
-        }
-        FrameStep::CfaOffset(offset @ 0..) => encoded(dwarf::DW_CFA_def_cfa_offset, &[offset as u64], None),
-        FrameStep::CfaOffset(offset) => encoded(dwarf::DW_CFA_def_cfa_offset_sf, &[], Some(factored(offset)?)),
-        FrameStep::Saved(register, offset) => match factored(offset.into())? {
-            steps @ 0.. if register < 64 => {
-                encoded(dwarf::DwCfa(dwarf::DW_CFA_offset.0 | register as u8), &[steps as u64], None)
-            }
-            steps => encoded(dwarf::DW_CFA_offset_extended_sf, &[register.into()], Some(steps)),
-        },
-        FrameStep::Restored(register @ ..64) => vec![dwarf::DW_CFA_restore.0 | register as u8],
-        FrameStep::Restored(register) => encoded(dwarf::DW_CFA_restore_extended, &[register.into()], None),
-        FrameStep::Remember => vec![dwarf::DW_CFA_remember_state.0],
-        FrameStep::Recall => vec![dwarf::DW_CFA_restore_state.0],
-        FrameStep::ToggleSigned => vec![dwarf::DW_CFA_AARCH64_negate_ra_state.0],
-    })
+    /// The tables that `.cfi_sections` asks for.
+    readers: Option<Vec<Reader>>,
 }
 
 impl Assembler<'_> {
     /// `name` follows `.cfi_`. A platform that does not unwind drops these directives, and so does a lone template.
     pub fn frame_directive(&mut self, name: &[u8], statement: Cursor, cursor: &mut Cursor) -> Result {
-        let Some(unwinding) = self.settings.platform.unwinding.filter(|_| name != b"sections" && !self.is_template)
-        else {
+        let Some(unwinding) = self.settings.platform.unwinding.filter(|_| !self.is_template) else {
             cursor.take_while(|_| true);
             return Ok(());
         };
+        if name == b"sections" {
+            return self.choose_tables(cursor);
+        }
         let here = self.mark(statement.position())?;
         match (name, self.frames.open.take()) {
             (b"startproc", None) => {
@@ -101,8 +51,9 @@ impl Assembler<'_> {
             (b"endproc", Some(frame)) => self.frames.closed.push((frame, here)),
             (_, Some(mut frame)) => {
                 let bytes = match self.frame_step(name, &mut frame, cursor)? {
-                    Some(step) => encoded_step(step, &unwinding).ok_or_else(|| {
-                        statement.error(format!("this offset is no multiple of {}", unwinding.data_factor.abs()))
+                    Some(step) => Rule::of(step, &unwinding).map(|rule| rule.as_ref().to_vec()).ok_or_else(|| {
+                        statement
+                            .error(format!("this offset is no multiple of {}", unwinding.data_factor.unsigned_abs()))
                     })?,
                     None => self.frame_rule(name, &mut frame, statement, cursor)?,
                 };
@@ -110,6 +61,21 @@ impl Assembler<'_> {
                 self.frames.open = Some(frame);
             }
         }
+        Ok(())
+    }
+
+    fn choose_tables(&mut self, cursor: &mut Cursor) -> Result {
+        let mut readers = Vec::new();
+        self.list(cursor, |_, cursor| {
+            let mut start = *cursor;
+            readers.push(match cursor.word() {
+                b".eh_frame" => Reader::Unwinder,
+                b".debug_frame" => Reader::Debugger,
+                _ => return start.expected("`.eh_frame` or `.debug_frame`"),
+            });
+            Ok(())
+        })?;
+        self.frames.readers = Some(readers);
         Ok(())
     }
 
@@ -142,7 +108,7 @@ impl Assembler<'_> {
         let mut bytes = Vec::new();
         let mut on_registers = |code, count| {
             let registers = (0..count).map(|_| self.dwarf_register(cursor).map(u64::from)).collect::<Result<Vec<_>>>();
-            registers.map(|registers| encoded(code, &registers, None))
+            registers.map(|registers| Rule::new(code, &registers).as_ref().to_vec())
         };
         match name {
             b"def_cfa_register" => bytes = on_registers(dwarf::DW_CFA_def_cfa_register, 1)?,
@@ -154,13 +120,10 @@ impl Assembler<'_> {
                 self.list(cursor, |this, cursor| this.count(cursor, 255).map(|byte| bytes.push(byte as u8)))?
             }
             b"personality" => frame.common.personality = self.pointer(cursor)?,
-            b"lsda" => {
-                frame.table = self.pointer(cursor)?;
-                frame.common.table_encoding = frame.table.map(|(encoding, _)| encoding);
-            }
+            b"lsda" => frame.table = self.pointer(cursor)?,
             b"signal_frame" => frame.common.is_signal_frame = true,
             b"b_key_frame" => frame.common.has_b_key = true,
-            b"return_column" => frame.common.return_address = self.count(cursor, 255)? as u16,
+            b"return_column" => frame.common.return_address = Some(self.count(cursor, 255)? as u8),
             _ => return Err(statement.error(format!("unknown directive `.cfi_{}`", name.escape_ascii()))),
         }
         Ok(bytes)
@@ -188,90 +151,54 @@ impl Assembler<'_> {
 
     fn pointer(&mut self, cursor: &mut Cursor) -> Result<Option<Pointer>> {
         let (mut start, encoding) = (*cursor, self.count(cursor, 255)? as u8);
-        match self.pointer_size(encoding) {
+        match frames::pointer_size(encoding, self.settings.platform.pointer_size) {
             _ if encoding == dwarf::DW_EH_PE_omit.0 => Ok(None),
-            Some(_) => cursor.expect(",").and_then(|()| self.symbol(cursor)).map(|symbol| Some((encoding, symbol))),
+            Some(_) => {
+                cursor.expect(",")?;
+                Ok(Some(Pointer { encoding, symbol: self.symbol(cursor)?, addend: 0 }))
+            }
             None => start.expected("the encoding of an absolute or relative pointer of fixed size"),
         }
     }
 
-    fn pointer_size(&self, encoding: u8) -> Option<u8> {
-        match encoding & 0x67 {
-            0 => Some(self.settings.platform.pointer_size),
-            format @ 2..=4 => Some(1 << (format - 1)),
-            _ => None,
-        }
-    }
-
-    fn append_pointer(&mut self, (encoding, symbol): Pointer, position: Position) -> Result {
-        let mut value = Expression::symbol(symbol, position);
-        if encoding & dwarf::DW_EH_PE_pcrel.0 != 0 {
-            value = value.combined(Step::Subtract, Expression::symbol(self.mark(position)?, position));
-        }
-        self.append_later(value, self.pointer_size(encoding).unwrap_or_default(), None);
-        Ok(())
-    }
-
-    /// Adds `.eh_frame`, once the code is laid out.
+    /// Adds the tables, once the code is laid out.
     pub fn write_frames(&mut self) -> Result {
-        if let Some(frame) = &self.frames.open {
+        let Frames { open, closed, readers } = std::mem::take(&mut self.frames);
+        if let Some(frame) = open {
             return Err(Error::new(frame.position, "this frame has no `.cfi_endproc`"));
         }
-        let frames = std::mem::take(&mut self.frames.closed);
-        let Some((unwinding, (first, _))) = self.settings.platform.unwinding.zip(frames.first()) else { return Ok(()) };
-        let (ty, flags) = (elf::SectionType(unwinding.section_type), elf::SHF_ALLOC);
-        self.sections.switch(Section { ty, flags, ..Section::called(b".eh_frame") }, None, first.position);
-        self.sections.align(Align::of(self.settings.platform.pointer_size.into()), None, 0, first.position);
-        let mut written = FxHashMap::default();
-        for (frame, end) in &frames {
-            let start = self.sections.fragment().bytes.len();
-            let common = *written.entry(frame.common).or_insert(start);
-            if common == start {
-                self.record(4, frame.position, |this| this.common_entry(frame.common, &unwinding, frame.position))?;
+        let Some((unwinding, (first, _))) = self.settings.platform.unwinding.zip(closed.first()) else { return Ok(()) };
+        let is_wanted = |reader: &Reader| readers.as_deref().unwrap_or(&[Reader::Unwinder]).contains(reader);
+        for reader in [Reader::Unwinder, Reader::Debugger].into_iter().filter(is_wanted) {
+            let mut table =
+                FrameTable::new(reader, unwinding, self.settings.platform.pointer_size, self.is_big_endian());
+            for &(Frame { common, table: handlers, start, ref steps, .. }, end) in &closed {
+                let steps = steps.iter().filter(|(_, bytes)| !bytes.is_empty());
+                let rules = steps.map(|(place, bytes)| Ok((self.span(start, *place)? as u32, bytes)));
+                let rules: Vec<_> = rules.collect::<Result<_>>()?;
+                let length = self.span(start, end)? as u32;
+                table.add(&frames::Frame { common, start: (start, 0), length, table: handlers }, rules.into_iter());
             }
-            self.record(4, frame.position, |this| this.frame_entry(frame, *end, common, &unwinding))?;
+            self.append_table(table, first.position)?;
         }
         Ok(())
     }
 
-    /// Appends what `body` does within one fragment, after its length and padded to a multiple of `unit`.
-    pub fn record(&mut self, unit: usize, position: Position, body: impl FnOnce(&mut Self) -> Result) -> Result {
-        self.sections.append(&[0; 4]);
-        let start = self.sections.fragment().bytes.len();
-        body(self)?;
-        let length = (self.sections.fragment().bytes.len() - start).next_multiple_of(unit);
-        let (field, bytes) = (self.integer_bytes(length as i64, 4, position)?, &mut self.sections.fragment().bytes);
-        bytes.resize(start + length, 0);
-        bytes.splice(start - 4..start, field);
-        Ok(())
-    }
-
-    fn common_entry(&mut self, common: Common, unwinding: &Unwinding, position: Position) -> Result {
-        let Common { personality, table_encoding, return_address, is_signal_frame, has_b_key, is_simple } = common;
-        let letters = [
-            (b'P', personality.is_some()),
-            (b'L', table_encoding.is_some()),
-            (b'R', true),
-            (b'S', is_signal_frame),
-            (b'B', has_b_key),
-        ];
-        self.sections.append(b"\0\0\0\0\x01z");
-        self.sections.fragment().bytes.extend(letters.iter().filter(|own| own.1).map(|own| own.0));
-        let pointer_bytes = personality.and_then(|own| self.pointer_size(own.0)).map_or(0, |size| size + 1);
-        let length = pointer_bytes + u8::from(table_encoding.is_some()) + 1;
-        self.sections.append(&[
-            0,
-            unwinding.code_factor,
-            unwinding.data_factor as u8 & 0x7f,
-            return_address as u8,
-            length,
-        ]);
-        if let Some(personality) = personality {
-            self.sections.append(&[personality.0]);
-            self.append_pointer(personality, position)?;
+    fn append_table(&mut self, table: FrameTable, position: Position) -> Result {
+        self.sections.switch(table.section(), None, position);
+        self.sections.align(Align::of(self.settings.platform.pointer_size.into()), None, 0, position);
+        let (start, mut written) = (self.mark(position)?, 0);
+        for AddressField { offset, size, is_relative, symbol, addend } in table.addresses {
+            self.sections.append(&table.bytes[written..offset]);
+            let target = Expression::symbol(symbol.unwrap_or(start), position);
+            let mut value = target.combined(Step::Add, Expression::number(addend, position));
+            if is_relative {
+                value = value.combined(Step::Subtract, Expression::symbol(self.mark(position)?, position));
+            }
+            self.append_later(value, size, None);
+            written = offset + usize::from(size);
         }
-        let rules = unwinding.on_entry.iter().filter(|_| !is_simple).filter_map(|&step| encoded_step(step, unwinding));
-        self.sections.fragment().bytes.extend(table_encoding.into_iter().chain([RELATIVE]).chain(rules.flatten()));
+        self.sections.append(&table.bytes[written..]);
         Ok(())
     }
 
@@ -281,38 +208,12 @@ impl Assembler<'_> {
         let span = Expression::symbol(to, position).combined(Step::Subtract, Expression::symbol(from, position));
         self.evaluate(&span)?.number().ok_or_else(|| Error::new(position, "this is in another section than its frame"))
     }
-
-    fn frame_entry(&mut self, frame: &Frame, end: SymbolId, common: usize, unwinding: &Unwinding) -> Result {
-        let (position, back) = (frame.position, self.sections.fragment().bytes.len() - common);
-        self.append_integer(back as i64, 4, position)?;
-        self.append_pointer((RELATIVE, frame.start), position)?;
-        self.append_integer(self.span(frame.start, end)?, 4, position)?;
-        self.sections.append(&[frame.table.and_then(|own| self.pointer_size(own.0)).unwrap_or(0)]);
-        frame.table.map_or(Ok(()), |table| self.append_pointer(table, position))?;
-        let mut reached = 0;
-        for (place, bytes) in frame.steps.iter().filter(|(_, bytes)| !bytes.is_empty()) {
-            let units = self.span(frame.start, *place)? / i64::from(unwinding.code_factor);
-            match units - std::mem::replace(&mut reached, units) {
-                0 => {}
-                delta @ ..64 => self.sections.append(&[dwarf::DW_CFA_advance_loc.0 | delta as u8]),
-                delta @ ..256 => self.sections.append(&[dwarf::DW_CFA_advance_loc1.0, delta as u8]),
-                delta => {
-                    self.sections.append(&[dwarf::DW_CFA_advance_loc4.0]);
-                    self.append_integer(delta, 4, position)?;
-                }
-            }
-            self.sections.append(bytes);
-        }
-        Ok(())
-    }
 }
 
 impl Frame {
     fn new(start: SymbolId, unwinding: &Unwinding, is_simple: bool, statement: Cursor) -> Self {
-        let (personality, table_encoding, table, steps, remembered) = Default::default();
-        let return_address = unwinding.return_address;
-        let common =
-            Common { personality, table_encoding, return_address, is_signal_frame: false, has_b_key: false, is_simple };
+        let (table, steps, remembered) = Default::default();
+        let common = Common { is_simple, ..Common::default() };
         let mut frame = Self { common, table, start, steps, offset: 0, remembered, position: statement.position() };
         unwinding.on_entry.iter().filter(|_| !is_simple).for_each(|&step| frame.follow(step));
         frame

@@ -2,7 +2,7 @@
 
 use std::ffi::{CString, OsString, c_char, c_int, c_void};
 use std::os::unix::ffi::OsStringExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use clap::Parser;
 use kerf_codegen::Options;
@@ -20,9 +20,6 @@ struct Flags {
     /// 0 compiles fastest; 1, 2 and 3 optimize alike
     #[arg(short = 'O', value_name = "LEVEL", default_value_t = 2, value_parser = clap::value_parser!(u8).range(..=3))]
     level: u8,
-    /// A description of this machine, in the place of the built-in one
-    #[arg(long, value_name = "FILE")]
-    target_file: Vec<PathBuf>,
     /// The module, or - for standard input, and then the program's arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "MODULE")]
     command: Vec<OsString>,
@@ -33,9 +30,8 @@ pub fn run(arguments: &[OsString]) -> Outcome {
     let flags = Flags::try_parse_from(arguments).map_err(flags::failure)?;
     let object = {
         let input = Input::read(Path::new(&flags.command[0]))?;
-        let described = crate::workbench::describe(&flags.target_file)?;
         let mut compiled =
-            input.compile(&Options { optimize: flags.level != 0, described, ..Options::for_this_process() }, &())?;
+            input.compile(&Options { optimize: flags.level != 0, ..Options::for_this_process() }, &())?;
         compiled.to_bytes().map_err(|error| input.failure(&error))?
     };
     execute(&object, flags.command)

@@ -9,6 +9,7 @@ mod compiled;
 mod debug;
 pub mod elf;
 mod exceptions;
+pub mod frames;
 mod globals;
 mod notes;
 mod platform;

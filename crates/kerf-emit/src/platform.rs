@@ -1,7 +1,7 @@
 //! The facts about a target that its objects and assembly text depend on.
 
 pub use kerf_target::Unwinding;
-use kerf_target::{Description, Features, RelocationForm};
+use kerf_target::{Description, Features, RelocationForm, SwitchEffect};
 
 /// What the writers know of a target.
 #[derive(Clone, Debug, Default)]
@@ -28,6 +28,8 @@ pub struct Platform {
     pub attributes: Option<crate::Attributes>,
     /// The statements that open an assembly file, such as a choice of architecture.
     pub preamble: &'static [&'static str],
+    /// The statements before and after written assembly, which leaves its delay slots to the assembler.
+    pub slot_switches: [Option<&'static str>; 2],
     /// With `REL`: the relocations, whose fields hold their addends.
     pub implicit_addends: Option<&'static [RelocationForm]>,
     /// Whether a function's symbol says that it keeps more registers than the lazy binder does.
@@ -80,6 +82,8 @@ impl Platform {
             unwinding: object.unwinding,
             protection_property: object.protection_property,
             preamble: description.dialect.preamble,
+            slot_switches: [SwitchEffect::FillSlots, SwitchEffect::LeaveSlots]
+                .map(|effect| description.dialect.statement_for(effect)),
             implicit_addends: object.has_implicit_addends.then_some(object.relocations),
             marks_variant_conventions: object.marks_variant_conventions,
             flash: code_address.map(flash),

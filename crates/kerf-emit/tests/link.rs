@@ -25,6 +25,7 @@ const X86_64: Platform = Platform {
     protection_property: None,
     attributes: None,
     preamble: &[],
+    slot_switches: [None; 2],
     implicit_addends: None,
     marks_variant_conventions: false,
     large_data: None,

@@ -25,6 +25,8 @@ pub struct Dialect {
     pub wraps: bool,
     /// The statements that open a file. They ask other assemblers for what Kerf's does anyway.
     pub preamble: &'static [&'static str],
+    /// The statements that change how instructions are read.
+    pub switches: &'static [Switch],
     /// The names that stand for numbers in every file.
     pub constants: &'static [(&'static str, i64)],
     /// The functions of constant expressions. A term reads its argument as its first field.
@@ -45,10 +47,49 @@ impl Default for Dialect {
             checks_features: false,
             wraps: false,
             preamble: &[],
+            switches: &[],
             constants: &[],
             functions: &[],
             mentions: &[],
         }
+    }
+}
+
+impl Dialect {
+    /// The first statement that has an effect.
+    pub fn statement_for(&self, effect: SwitchEffect) -> Option<&'static str> {
+        self.switches.iter().find(|switch| switch.effect == effect).map(|switch| switch.statement)
+    }
+}
+
+/// A statement that changes how instructions are read.
+#[derive(Clone, Copy, Debug)]
+pub struct Switch {
+    /// Its words.
+    pub statement: &'static str,
+    /// What it does.
+    pub effect: SwitchEffect,
+    /// For [`SwitchEffect::Features`]: what it turns on and off, as in `+a,-b`.
+    pub changes: &'static str,
+}
+
+named_enum! {
+    /// What a [`Switch`] does.
+    SwitchEffect {
+        /// It turns features on and off.
+        Features = "features",
+        /// The same, for those that follow it after a comma. The name of an architecture there replaces them all.
+        ListedFeatures = "listed_features",
+        /// From here on the assembler puts a no-op in each delay slot. A file and a template start so.
+        FillSlots = "fill_slots",
+        /// From here on the text says what is in each delay slot.
+        LeaveSlots = "leave_slots",
+        /// It remembers what switches have set.
+        Push = "push",
+        /// It goes back to that.
+        Pop = "pop",
+        /// It asks for what the assembler does anyway.
+        Nothing = "nothing",
     }
 }
 

@@ -2,15 +2,17 @@
 
 use kerf_emit::AttributeValue;
 use kerf_emit::elf::SectionId;
-use kerf_target::Features;
+use kerf_target::{Dialect, Features, Switch, SwitchEffect};
 use kerf_verdict::machine::{FeatureSet, features_of};
 
-use crate::cursor::Cursor;
+use crate::cursor::{Cursor, is_in_name};
 use crate::{Assembler, Result, extensions};
 
 /// What directives have put in force.
 pub struct Modes {
     pub features: Features,
+    /// Whether each delay slot gets a no-op.
+    pub fills_slots: bool,
     pub is_intel: bool,
     pub(super) previous_section: Option<SectionId>,
     /// Each with the one that came before it.
@@ -19,27 +21,38 @@ pub struct Modes {
     pub(super) has_comment: bool,
     /// Whether a directive has spoken of more than the code at hand: of sections, symbols, frames or lines.
     pub(super) concerns_file: bool,
-    pushed_features: Vec<Features>,
+    /// What [`SwitchEffect::Push`] has remembered: the features, and whether slots are filled.
+    pushed_switches: Vec<(Features, bool)>,
 }
 
 impl Modes {
-    pub fn new(features: Features) -> Self {
-        let (previous_section, pushed_sections, pushed_features) = Default::default();
+    pub fn new(features: Features, dialect: &Dialect) -> Self {
+        let (is_intel, has_comment, concerns_file, previous_section, pushed_sections, pushed_switches) =
+            Default::default();
+        let fills_slots = dialect.statement_for(SwitchEffect::FillSlots).is_some();
         Self {
             features,
-            is_intel: false,
-            has_comment: false,
-            concerns_file: false,
+            fills_slots,
+            is_intel,
+            has_comment,
+            concerns_file,
             previous_section,
             pushed_sections,
-            pushed_features,
+            pushed_switches,
         }
     }
 
     /// Whether what comes next in a file would not notice the directives so far, given the features before them.
     pub fn leave_no_trace(&self, features: Features) -> bool {
-        !self.concerns_file && !self.is_intel && self.features == features && self.pushed_features.is_empty()
+        !self.concerns_file && !self.is_intel && self.features == features && self.pushed_switches.is_empty()
     }
+}
+
+/// What follows in a statement that starts with the words of `text`.
+fn after_words<'a>(mut cursor: Cursor<'a>, text: &str) -> Option<Cursor<'a>> {
+    text.split_ascii_whitespace()
+        .all(|word| cursor.eat(word) && !cursor.peek().is_some_and(is_in_name))
+        .then_some(cursor)
 }
 
 impl Assembler<'_> {
@@ -52,7 +65,7 @@ impl Assembler<'_> {
     fn adjust(&mut self, changes: &str) {
         let target = self.settings.target;
         self.modes.features = target.description.adjust(self.modes.features, changes);
-        // The object's flags say whether any of it may be compressed.
+        // The object's flags say what any of its code may need.
         self.settings.platform.flags |= target.description.object.flags_for(self.modes.features);
     }
 
@@ -65,26 +78,46 @@ impl Assembler<'_> {
         Some(features)
     }
 
-    /// Nothing lets the linker shorten code, and addresses are taken as written, so some options change nothing.
-    pub(super) fn option(&mut self, cursor: &mut Cursor) -> Result {
-        let mut start = *cursor.skip_spaces();
-        match cursor.word() {
-            b"rvc" => self.adjust("+c"),
-            b"norvc" => self.adjust("-c"),
-            b"push" => self.modes.pushed_features.push(self.modes.features),
-            b"pop" => {
-                self.modes.features =
-                    self.modes.pushed_features.pop().ok_or_else(|| start.error("no options have been pushed"))?
-            }
-            b"arch" => {
+    /// Follows a statement, and says so, if it is one of the dialect's switches or of its preamble.
+    pub(super) fn switch(&mut self, statement: Cursor) -> Result<bool> {
+        let dialect = &self.settings.target.description.dialect;
+        let found = dialect.switches.iter().find_map(|switch| {
+            let mut after = after_words(statement, switch.statement)?;
+            (switch.effect == SwitchEffect::ListedFeatures || after.is_at_end()).then_some((switch, after))
+        });
+        let Some((&Switch { effect, changes, .. }, mut cursor)) = found else {
+            let is_statement = |text: &&str| after_words(statement, text).is_some_and(|mut after| after.is_at_end());
+            return Ok(dialect.preamble.iter().any(is_statement));
+        };
+        let modes = &mut self.modes;
+        match effect {
+            SwitchEffect::Features => self.adjust(changes),
+            SwitchEffect::ListedFeatures => {
                 cursor.expect(",")?;
-                let changes = String::from_utf8_lossy(cursor.take_while(|_| true)).replace([' ', '\t'], "");
-                if changes.starts_with("rv") { _ = self.choose_architecture(&changes) } else { self.adjust(&changes) }
+                let changes = String::from_utf8_lossy(cursor.rest()).replace([' ', '\t'], "");
+                if changes.starts_with(['+', '-']) {
+                    self.adjust(&changes);
+                } else if self.choose_architecture(&changes).is_none() {
+                    return cursor.expected("features, each after `+` or `-`");
+                }
             }
-            b"relax" | b"norelax" | b"pic" | b"nopic" => {}
-            _ => return start.expected("rvc, norvc, push, pop, arch, relax, norelax, pic or nopic"),
+            SwitchEffect::FillSlots | SwitchEffect::LeaveSlots => modes.fills_slots = effect == SwitchEffect::FillSlots,
+            SwitchEffect::Push => modes.pushed_switches.push((modes.features, modes.fills_slots)),
+            SwitchEffect::Pop => {
+                (modes.features, modes.fills_slots) =
+                    modes.pushed_switches.pop().ok_or_else(|| statement.error("no options have been pushed"))?
+            }
+            SwitchEffect::Nothing => {}
         }
-        Ok(())
+        Ok(true)
+    }
+
+    /// The switches that start with a directive, in a list for a message, if any do.
+    pub(super) fn switches_of(&self, directive: &[u8]) -> Option<String> {
+        let statements = self.settings.target.description.dialect.switches.iter().map(|switch| switch.statement);
+        let words =
+            statements.filter_map(|text| text.split_once(' ')).filter(|(first, _)| first.as_bytes() == directive);
+        Some(words.map(|(_, rest)| rest).collect::<Vec<_>>().join(", ")).filter(|list| !list.is_empty())
     }
 
     /// `.attribute tag, value`. Only the architecture bears on code.

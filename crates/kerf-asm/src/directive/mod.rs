@@ -13,13 +13,12 @@ use crate::{Assembler, Result};
 
 impl Assembler<'_> {
     pub fn directive(&mut self, statement: Cursor) -> Result {
+        if self.switch(statement)? {
+            return Ok(());
+        }
         let cursor = &mut { statement };
         let (name, dialect) = (cursor.word().to_ascii_lowercase(), &self.settings.target.description.dialect);
         match &name[1..] {
-            // These ask other assemblers for what this one does anyway.
-            b"set" if dialect.preamble.iter().any(|line| words(line.as_bytes()).eq(words(statement.rest()))) => {
-                return Ok(());
-            }
             b"byte" => self.integers(1, cursor),
             b"short" | b"hword" | b"half" | b"value" | b"2byte" => self.integers(2, cursor),
             b"long" | b"int" | b"inst" | b"4byte" => self.integers(4, cursor),
@@ -39,7 +38,6 @@ impl Assembler<'_> {
             b"align" => self.align(dialect.aligns_by_power, cursor),
 
             b"intel_syntax" | b"att_syntax" => self.choose_syntax(name == b".intel_syntax", cursor),
-            b"option" => self.option(cursor),
             // These permit the linker something, or allow what is allowed anyway.
             b"addrsig" | b"addrsig_sym" | b"extern" | b"arch" | b"arch_extension" | b"cpu" | b"code64" => {
                 return Ok(());
@@ -78,6 +76,7 @@ impl Assembler<'_> {
             [b'c', b'f', b'i', b'_', rest @ ..] => self.frame_directive(rest, statement, cursor),
             b"attribute" => self.attribute(cursor),
             b"reloc" => self.relocation(cursor),
+            _ if let Some(list) = self.switches_of(name) => cursor.expected(&format!("one of {list}")),
             _ => return self.instruction(statement),
         }?;
         self.modes.concerns_file = true;
@@ -99,8 +98,4 @@ impl Assembler<'_> {
         let is_there = cursor.eat(",") && !cursor.is_at_end() && cursor.peek() != Some(b',');
         is_there.then(|| self.count(cursor, most)).transpose()
     }
-}
-
-fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    text.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
 }

@@ -9,7 +9,7 @@ use kerf_emit::Referent;
 use kerf_emit::elf::SymbolId;
 use kerf_ir::{Position, Symbol};
 use kerf_machine::Respelling;
-use kerf_machine::code::Opcode;
+use kerf_machine::code::{Opcode, Properties};
 use kerf_machine::isa::Writing;
 use kerf_machine::{Branch, Encoder, Line, Listing, reference};
 use kerf_target::Features;
@@ -111,12 +111,23 @@ impl Assembler<'_> {
         if lines.len() > 1 {
             lines.sort_by_cached_key(|line| (!has_label(line), self.encode(line).bytes().len(), line.opcode));
         }
-        if !has_label(&lines[0]) {
-            return self.expand(lines[0], position);
+        let no_op = self.slot_filler(lines[0]);
+        if has_label(&lines[0]) {
+            lines.truncate(lines.iter().position(|line| !has_label(line)).map_or(usize::MAX, |first| first + 1));
+            self.emit_branch(lines, position);
+        } else {
+            self.expand(lines[0], position)?;
         }
-        lines.truncate(lines.iter().position(|line| !has_label(line)).map_or(usize::MAX, |first| first + 1));
-        self.emit_branch(lines, position);
-        Ok(())
+        no_op.map_or(Ok(()), |no_op| self.expand(no_op, position))
+    }
+
+    /// The no-op that must follow a line, if it ends in a delay slot and the text leaves those to the assembler.
+    fn slot_filler(&self, line: Line) -> Option<Line> {
+        let isa = self.settings.target.instructions;
+        let (no_op, mut listing) = (isa.delay_filler.filter(|_| self.modes.fills_slots)?, Listing::new(isa));
+        listing.push(line);
+        let last = listing.lines().iter().rfind(|line| line.opcode != Opcode::LABEL)?;
+        isa.properties(last.opcode).contains(Properties::DELAY_SLOT).then(|| Line::new(no_op, &[], &[]))
     }
 
     fn emit_branch(&mut self, mut forms: Vec<Line>, position: Position) {

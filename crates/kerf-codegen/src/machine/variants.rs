@@ -120,8 +120,11 @@ impl Variants {
         common.filter(|name| each.iter().all(|own| own.has(name))).for_each(|name| _ = needed.enable(name));
         kerf_asm::extensions::declare(scheme, &mut self.platform, &mut needed, &module.settings.architectures);
         for variant in &mut self.distinct {
-            variant.brackets =
-                variant.choice.named.as_ref().and_then(|own| kerf_asm::extensions::bracket(&needed, own));
+            variant.brackets = variant
+                .choice
+                .named
+                .as_ref()
+                .and_then(|own| kerf_asm::extensions::bracket(&machine.description().dialect, &needed, own));
         }
     }
 

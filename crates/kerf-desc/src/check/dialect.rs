@@ -1,7 +1,7 @@
 //! Checks the items that say what a machine's assembly language has beside its instructions.
 
 use kerf_ir::Type;
-use kerf_target::{Class, MentionKind};
+use kerf_target::{Class, MentionKind, Switch, SwitchEffect};
 
 use super::Checker;
 use super::object::{choose, push, text, unknown};
@@ -13,7 +13,10 @@ use crate::source::Result;
 impl Checker {
     pub fn describe_dialect(&mut self, item: &Item) -> Result<()> {
         match item {
-            Item::Dialect(settings) => settings.iter().try_for_each(|(key, words)| self.dialect_setting(key, words))?,
+            Item::Dialect(settings) => {
+                settings.iter().try_for_each(|(key, words)| self.dialect_setting(key, words))?;
+                settings.iter().try_for_each(|(_, words)| self.check_slot_switch(words))?;
+            }
             Item::Function { name, param, value } => {
                 let mut scope = Scope::new(Stage::Inspect);
                 scope.bind(&param.text, Binding::Number(Term::OwnField(0)));
@@ -28,6 +31,19 @@ impl Checker {
             _ => {}
         }
         Ok(())
+    }
+
+    /// Compiled code fills its own delay slots, so its text must be able to stop the assembler from doing so.
+    fn check_slot_switch(&self, words: &[Name]) -> Result<()> {
+        let dialect = &self.machine.dialect;
+        let is_left =
+            dialect.statement_for(SwitchEffect::LeaveSlots).is_some_and(|text| dialect.preamble.contains(&text));
+        match words {
+            [_, effect] if effect.text == SwitchEffect::FillSlots.name() && !is_left => {
+                Err(effect.place.error("this needs a `leave_slots` switch, whose statement is in the `preamble`"))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn dialect_setting(&mut self, key: &Name, words: &[Name]) -> Result<()> {
@@ -46,11 +62,28 @@ impl Checker {
             ("checks_features", []) => dialect.checks_features = true,
             ("wraps", []) => dialect.wraps = true,
             ("preamble", _) => words.iter().for_each(|statement| push(&mut dialect.preamble, text(statement))),
+            ("switch", [statement, effect, changes @ ..]) => {
+                push(&mut dialect.switches, switch(statement, effect, changes)?)
+            }
             ("constant", [name, number]) => push(&mut dialect.constants, (text(name), number.number::<u32>()?.into())),
             _ => return unknown(key, words, "a dialect"),
         }
         Ok(())
     }
+}
+
+fn switch(statement: &Name, effect_name: &Name, changes: &[Name]) -> Result<Switch> {
+    if !statement.text.starts_with('.') {
+        return Err(statement.is_not("a directive, which starts with `.`"));
+    }
+    let effect = choose(effect_name, SwitchEffect::ALL, SwitchEffect::NAMES)?;
+    let changes = match (effect, changes) {
+        (SwitchEffect::Features, [changes]) if changes.text.starts_with(['+', '-']) => text(changes),
+        (SwitchEffect::Features, _) => return Err(effect_name.is_not("followed by changes, such as \"+a,-b\"")),
+        (_, []) => "",
+        (_, [extra, ..]) => return Err(extra.is_not("the end of the line")),
+    };
+    Ok(Switch { statement: text(statement), effect, changes })
 }
 
 /// What the text and the condition of a `mention` can read.

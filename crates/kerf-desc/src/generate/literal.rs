@@ -34,7 +34,7 @@ as_debug!(|_| ""; VirtualInfo, MemoryForm, Fold, Reach, Access, Transfer, Paired
 as_debug!(|name| format!("{name}::"); Op, CallingConvention, Instances, FieldKind, Role, Constraint, Part, Gap);
 as_debug!(|name| format!("{name}::"); FrameRole, FrameSize, FrameStepKind, TypeSource, LinePart, Query);
 as_debug!(|name| format!("{name}::"); UnaryOperator, BinaryOperator, Builtin, CodeModel, GuardBase);
-as_debug!(|name| format!("{name}::"); RelocationKind, FrameStep, MentionKind);
+as_debug!(|name| format!("{name}::"); RelocationKind, FrameStep, MentionKind, SwitchEffect);
 
 macro_rules! structs {
     ($($name:ident { $($field:ident),* })*) => {$(
@@ -69,8 +69,9 @@ structs! {
     AttributeScheme { section, section_type, vendor, tags, architecture, extension_flags }
     Dialect {
         comment, separator, word_bytes, aligns_by_power, longest_statement, branch_dot, checks_features, wraps, preamble,
-        constants, functions, mentions
+        switches, constants, functions, mentions
     }
+    Switch { statement, effect, changes }
     Mention { kind, unit, modifiers, wording }
     Addressing { pointer, big_endian }
     RegisterFile { registers, classes }

@@ -28,13 +28,13 @@ use crate::{CompiledFunction, Output};
 
 /// The bytes of a section that gimli writes, and the fields in them that the linker fills.
 #[derive(Clone)]
-pub(crate) struct Writer {
-    pub bytes: EndianVec<RunTimeEndian>,
-    pub relocations: Vec<Relocation>,
+struct Writer {
+    bytes: EndianVec<RunTimeEndian>,
+    relocations: Vec<Relocation>,
 }
 
 impl Writer {
-    pub fn new(addressing: Addressing) -> Self {
+    fn new(addressing: Addressing) -> Self {
         let endian = if addressing.big_endian { RunTimeEndian::Big } else { RunTimeEndian::Little };
         Self { bytes: EndianVec::new(endian), relocations: Vec::new() }
     }

@@ -76,7 +76,8 @@ impl<'a> Text<'a> {
             text.line(&[Plain("\t.cfi_sections .debug_frame")]);
         }
         if let Some((assembly, _)) = &output.module.assembly {
-            text.line(&[Plain(assembly)]);
+            let [before, after] = output.platform.slot_switches;
+            [before, Some(assembly), after].into_iter().flatten().for_each(|part| text.line(&[Plain(part)]));
         }
         text
     }

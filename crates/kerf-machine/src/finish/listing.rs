@@ -115,12 +115,13 @@ impl Listing {
         self.add_delay_slots(start..last.max(start));
     }
 
-    /// Puts a no-op after each of some lines that has a delay slot.
+    /// Puts a no-op after each of some lines that has a delay slot. To a debugger the slot is a part of its branch.
     pub(crate) fn add_delay_slots(&mut self, range: std::ops::Range<usize>) {
         let Some(no_op) = self.isa.delay_filler else { return };
         for (index, line) in (range.start..).zip(self.lines.split_off(range.start)) {
             self.lines.push(line);
             if index < range.end && self.isa.properties(line.opcode).contains(Properties::DELAY_SLOT) {
+                self.origin = line.origin;
                 self.add(no_op, &[], &[]);
             }
         }

@@ -2,7 +2,7 @@
 
 use kerf_emit::{Referent, Speller};
 use kerf_ir::{self as ir, Error, Op, PlaceKind, Value};
-use kerf_target::{Dialect, MentionKind};
+use kerf_target::{Dialect, MentionKind, SwitchEffect};
 
 use super::mention::{Argument, Subject};
 use super::piece::{Piece, Template, TemplateAssembler};
@@ -169,6 +169,7 @@ impl Statement {
         let unique = unique_number(printer.speller, index);
         let is_intel = self.source.intel_syntax;
         printer.text(&format!("\t{INLINE_ASSEMBLY_START}{} */\n", self.source.position.0));
+        write_switch(printer, SwitchEffect::FillSlots);
         let [before, after] = self.stack_steps();
         before.into_iter().for_each(|(kind, part)| _ = write_statement(printer, kind, part.as_slice(), ""));
         printer.text(if is_intel { "\t.intel_syntax noprefix\n\t" } else { "\t" });
@@ -185,6 +186,7 @@ impl Statement {
                 ));
             }
         }
+        write_switch(printer, SwitchEffect::LeaveSlots);
         printer.text(&format!("\t{INLINE_ASSEMBLY_END}\n"));
         Ok(())
     }
@@ -274,6 +276,12 @@ impl Statement {
                 Err(format!("operand {number} of this template cannot have the modifier `{}`", modifier.escape_debug()))
             }
         }
+    }
+}
+
+fn write_switch(printer: &mut Printer, effect: SwitchEffect) {
+    if let Some(statement) = printer.isa.description.dialect.statement_for(effect) {
+        printer.text(&format!("\t{statement}\n"));
     }
 }
 

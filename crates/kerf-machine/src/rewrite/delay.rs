@@ -3,7 +3,7 @@
 use kerf_target::FrameRole;
 
 use super::motion::{Touched, are_independent, is_bound, is_junction};
-use crate::code::{Instruction, Properties};
+use crate::code::Properties;
 use crate::isa::FieldKind;
 use crate::{Encoder, Line, Subtarget, reference};
 
@@ -16,7 +16,7 @@ pub(super) fn fill_slots(lines: &mut Vec<Line>, subtarget: &Subtarget) {
         }
         let no_op = rest.next().expect("a delay slot has a no-op");
         let fits = can_follow(lines, &line, &no_op, subtarget);
-        let filler = lines.pop_if(|_| fits).map(|filler| Line { origin: Instruction::NO_ORIGIN, ..filler });
+        let filler = lines.pop_if(|_| fits).map(|filler| Line { origin: no_op.origin, ..filler });
         lines.extend([line, filler.unwrap_or(no_op)]);
     }
 }
