@@ -23,8 +23,6 @@ mod run;
 mod snapshot;
 mod splats;
 mod translated;
-#[path = "../../crates/kerf-legalize/tests/legalize/values.rs"]
-mod values;
 mod verdicts;
 mod whole;
 
@@ -32,6 +30,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use kerf_codegen::Options;
+use kerf_ir::interpret::sample as values;
 use libtest_mimic::{Arguments, Failed, Trial};
 
 use crate::machine::Machine;
