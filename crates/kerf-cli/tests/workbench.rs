@@ -90,8 +90,25 @@ fn check_reports_dead_rules_and_overlaps() {
     desk.expect(
         "kerf check -q --target-file edited.kerf",
         0,
-        &["the encodings of `Compute<or>` and `Compute<xor>` overlap"],
+        &["the encodings of `Compute<or>` and `Compute<xor>` overlap", "--> edited.kerf:", "^^^"],
     );
+}
+
+#[test]
+fn check_reports_mistakes_with_flags() {
+    let desk = Desk::new();
+    let plants = [
+        ("b: i32)\n    has writes_flags\n    syntax \"cmp", "b: i32)\n    syntax \"cmp", "`Compare` gives a `Carry`"),
+        ("first(a, b)\n        has writes_flags", "first(a, b)", "gives a flag"),
+        ("(code: u4)\n    has reads_flags", "(code: u4)", "needs `has reads_flags`"),
+        ("c.code ^ 8", "c.code ^ 1", "by their codes, the `inverse` of"),
+        ("sgt 10, sge 11", "sgt 11, sge 10", "by their codes, the `inverse` of"),
+        ("sgt 10, sge 11", "sgt 11, sge 11", "`sge` and `sgt` get the same code"),
+    ];
+    for (old, new, message) in plants {
+        desk.edit("sparc", old, new);
+        desk.expect("kerf check -q --target-file edited.kerf", 1, &[message, "--> edited.kerf:", "is not total"]);
+    }
 }
 
 #[test]
@@ -200,6 +217,9 @@ fn prove_follows_parts_loops_and_memory() {
 fn no_built_in_rule_is_refuted() {
     for triple in ["x86_64", "aarch64", "riscv32", "riscv64", "avr"] {
         Desk::new().expect(&format!("kerf prove -mtriple={triple} --only rules --timeout 1"), 0, &[" 0 refuted"]);
+    }
+    for kind in ["arms", "branches", "expands"] {
+        Desk::new().expect(&format!("kerf prove -mtriple=riscv64 --only {kind} --timeout 1"), 0, &[" 0 refuted"]);
     }
 }
 
@@ -379,7 +399,11 @@ fn test_runs_on_a_built_in_target() {
 fn a_released_description_still_checks_explains_and_proves() {
     let desk = Desk::new();
     desk.shell.write_file("tiny.kerf", include_str!("released/tiny.kerf")).unwrap();
-    desk.expect("kerf check -q --target-file tiny.kerf", 0, &["tiny is total"]);
+    desk.expect(
+        "kerf check -q --target-file tiny.kerf",
+        0,
+        &["tiny is total", "To make objects, it would need:", "a `frame`"],
+    );
     desk.expect("kerf explain --target-file tiny.kerf 'add i64'", 0, &["Allocated", "sltu"]);
     desk.expect("kerf prove --target-file tiny.kerf --only rules", 0, &["0 refuted, 0 unknown"]);
 }

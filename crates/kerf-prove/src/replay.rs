@@ -17,6 +17,7 @@ pub struct Counterexample {
     inputs: Named,
     expected: Result<Named, Stop>,
     actual: Result<Named, Stop>,
+    cause: Option<String>,
 }
 
 impl Counterexample {
@@ -43,7 +44,13 @@ impl Counterexample {
             inputs: run(claim.source, false, claim.inputs).unwrap_or_default(),
             expected: run(claim.source, true, claim.outputs),
             actual: run(claim.target, true, claim.outputs),
+            cause: None,
         }
+    }
+
+    /// The same, with what goes wrong said in the place of the interpreter's results.
+    pub fn because(self, cause: String) -> Self {
+        Self { cause: Some(cause), ..self }
     }
 
     /// Whether the interpreter sees the difference too. It may not if that needs certain arbitrary bits.
@@ -55,6 +62,9 @@ impl Counterexample {
 impl Display for Counterexample {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         self.inputs.iter().try_for_each(|(name, value)| writeln!(f, "  {name} = {value:?}"))?;
+        if let Some(cause) = &self.cause {
+            return write!(f, "  {cause}");
+        }
         match (&self.expected, &self.actual) {
             (Err(stop), _) => write!(f, "  the interpreter cannot run the original: {stop}"),
             (_, Err(stop)) => write!(f, "  the interpreter stops: {stop}"),

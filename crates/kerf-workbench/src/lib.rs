@@ -11,7 +11,7 @@ mod test;
 
 use std::sync::OnceLock;
 
-pub use check::Report;
+pub use check::{Finding, Report};
 pub use explain::Explanation;
 pub use interpret::{interpret, parse_arguments, show};
 use kerf_desc::model::Machine;

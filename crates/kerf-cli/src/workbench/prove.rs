@@ -15,12 +15,12 @@ use crate::{Failure, Outcome, flags};
 #[derive(Parser)]
 #[command(name = "kerf prove", bin_name = "kerf prove", args_override_self = true)]
 struct Flags {
-    /// Operations such as 'sadd.sat i37' [default: the machine's integer rules, expansions and splits]
+    /// Operations such as 'sadd.sat i37' [default: all that the description says of integers, and the legalizer's work]
     #[arg(value_name = "OPERATION")]
     operations: Vec<String>,
     #[command(flatten)]
     machine: Machine,
-    /// Take only `rules`, `expansions` or `splits`, or the goals whose names contain this
+    /// Take only `rules`, `arms`, `branches`, `expands`, `expansions` or `splits`, or the goals whose names contain this
     #[arg(long, value_name = "TEXT", conflicts_with = "operations")]
     only: Option<String>,
     /// How long z3 may take for one question
@@ -39,8 +39,10 @@ pub fn run(arguments: &[OsString]) -> Outcome {
     let bar = ProgressBar::new(goals.len() as u64).with_style(style).with_finish(ProgressFinish::AndClear);
     for goal in &goals {
         bar.set_message(goal.to_string());
-        let (column, line) = match bench.prove(goal, Duration::from_secs(flags.timeout))? {
-            Verdict::Proved => (0, is_asked.then(|| format!("proved: {goal}"))),
+        let timeout = Duration::from_secs(flags.timeout);
+        let (column, line) = match bench.prove(goal, timeout)? {
+            Verdict::Proved if is_asked => prove_premises(&bench, goal, timeout)?,
+            Verdict::Proved => (0, None),
             Verdict::Refuted(counterexample) => (1, Some(format!("refuted: {goal}\n{counterexample}"))),
             Verdict::Unknown(why) => (2, Some(format!("unknown: {goal} ({why})"))),
         };
@@ -59,17 +61,34 @@ pub fn run(arguments: &[OsString]) -> Outcome {
     }
 }
 
+/// The column and the text for an operation whose legalized form is right, by what selects that.
+fn prove_premises(bench: &Bench, goal: &Goal, timeout: Duration) -> Outcome<(usize, Option<String>)> {
+    let mut text = format!("proved: {goal}");
+    for premise in bench.premises(goal)? {
+        match bench.prove(&premise, timeout)? {
+            Verdict::Proved => {}
+            Verdict::Refuted(counterexample) => {
+                return Ok((1, Some(format!("refuted: {goal}, by {premise}\n{counterexample}"))));
+            }
+            Verdict::Unknown(why) => text += &format!("\n  trusting {premise} ({why})"),
+        }
+    }
+    Ok((0, Some(text)))
+}
+
 impl Flags {
     fn goals(&self, bench: &Bench) -> Outcome<Vec<Goal>> {
         if !self.operations.is_empty() {
             return self.operations.iter().map(|text| Ok(Operation::parse(text, bench.addressing())?.into())).collect();
         }
-        let report = bench.check();
+        let report = bench.check_contract();
         if !report.is_total() {
             return Err(Failure::new(report.summary()));
         }
         let (only, mut goals) = (self.only.as_deref().unwrap_or_default(), bench.goals());
-        goals.retain(|goal| goal.kind.name() == only || goal.to_string().contains(only));
+        goals.retain(|goal| {
+            Kind::from_name(only).map_or_else(|| goal.to_string().contains(only), |kind| goal.kind == kind)
+        });
         if goals.is_empty() {
             Err(Failure::new(format_args!("no goal's name contains `{}`", only.escape_debug())))
         } else {

@@ -176,19 +176,19 @@ impl Checker {
         {
             return self.feature(feature).map(Term::Feature);
         }
-        let mut args = call.args.iter().map(|arg| self.term(arg, scope)).collect::<Result<Vec<_>>>()?;
+        let args = || call.args.iter().map(|arg| self.term(arg, scope)).collect::<Result<Vec<_>>>();
         match (self.meaning(&name), Builtin::from_name(&name.text)) {
-            (Some(Meaning::Extern), _) => Ok(Term::Extern(name.text, args)),
+            (Some(Meaning::Extern), _) => Ok(Term::Extern(name.text, args()?)),
             (Some(Meaning::Specifier(index)), _) => {
-                expect_count(&name, 1, args.len())?;
-                Ok(Term::Specified(index + 1, Box::new(args.remove(0))))
+                expect_count(&name, 1, call.args.len())?;
+                Ok(Term::Specified(index + 1, Box::new(args()?.remove(0))))
             }
             (_, Some(builtin)) => {
                 if !scope.has(builtin) {
                     return Err(name.is_not("available in this clause"));
                 }
-                expect_count(&name, Stage::signature(builtin).0, args.len())?;
-                Ok(Term::Builtin(builtin, args))
+                expect_count(&name, Stage::signature(builtin).0, call.args.len())?;
+                Ok(Term::Builtin(builtin, args()?))
             }
             _ => {
                 Err(self

@@ -1,12 +1,27 @@
-//! `kerf check`: how each cell is handled, what a description lacks to be total, and which encodings overlap.
+//! `kerf check`: how each cell is handled, what a description lacks to be total, and what is wrong in it.
 
+mod audit;
+mod branch;
+mod control;
+mod encoding;
 mod essentials;
+mod expansion;
+mod flags;
+mod frame;
+mod overflow;
 mod overlap;
+mod registers;
+mod sample;
+mod syntax;
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 
+use audit::Audit;
+pub use audit::Finding;
+pub(crate) use audit::Part;
 pub(crate) use essentials::Essential;
+use kerf_desc::Severity;
 use kerf_ir::{Op, Type};
 use kerf_legalize::Handling;
 use kerf_target::Cell;
@@ -22,8 +37,10 @@ pub struct Report {
     pub(crate) rows: Vec<(Op, Vec<(Cell, Handling)>)>,
     /// The few things that would make the description total.
     pub lacking: Vec<String>,
-    /// The instructions that no decoder could tell apart.
-    pub overlaps: Vec<String>,
+    /// The mistakes that the description shows.
+    pub findings: Vec<Finding>,
+    /// What a description without an `object` would need to make objects.
+    pub lacking_for_objects: Vec<String>,
 }
 
 /// What the cells of one operation and type have in common.
@@ -60,8 +77,27 @@ impl Mark {
 }
 
 impl Bench {
-    /// Checks the contract between the legalizer and the selector.
+    /// Checks all that a description must have to build, and looks for mistakes in it.
     pub fn check(&self) -> Report {
+        let mut report = self.check_contract();
+        let audit = Audit::run(self.model(), self.contract.description(), self.contract.features());
+        let list = if audit.has_object() { &mut report.lacking } else { &mut report.lacking_for_objects };
+        list.extend(self.lacking_for_objects().into_iter().chain(audit.needs));
+        Report { findings: audit.findings, ..report }
+    }
+
+    fn lacking_for_objects(&self) -> Vec<String> {
+        let mut lacks = self.subtarget.target.lacks(self.subtarget.features);
+        let has_tables = self.contract.is_legal(Cell { op: Op::JumpTable, ty: Type::VOID, other: Type::VOID, form: 0 });
+        let relative = self.contract.description().object.relative_relocations;
+        if has_tables && relative.iter().all(|&(bytes, _)| bytes != 4) {
+            lacks.push("a `relative` relocation that `fills value:32`, for jump tables".to_owned());
+        }
+        lacks
+    }
+
+    /// Checks only the contract between the legalizer and the selector.
+    pub fn check_contract(&self) -> Report {
         let contract = &self.contract;
         let row = |&op| (op, contract.cells(op).into_iter().map(|cell| (cell, contract.handling(cell))).collect());
         let cells = contract.lacking_cells().into_iter().map(|cell| format!("a rule for `{cell}`"));
@@ -70,7 +106,8 @@ impl Bench {
             types: contract.register_types().into_iter().chain([Type::VOID]).collect(),
             rows: Op::ALL.iter().map(row).filter(|(_, cells): &(_, Vec<_>)| !cells.is_empty()).collect(),
             lacking: self.lacking_essentials().iter().map(Essential::to_string).chain(cells).collect(),
-            overlaps: overlap::overlaps(self.model(), contract.features()),
+            findings: Vec::new(),
+            lacking_for_objects: Vec::new(),
         }
     }
 }
@@ -78,7 +115,11 @@ impl Bench {
 impl Report {
     /// Whether every function can be compiled.
     pub fn is_total(&self) -> bool {
-        self.lacking.is_empty()
+        self.lacking.is_empty() && self.mistakes() == 0
+    }
+
+    fn mistakes(&self) -> usize {
+        self.findings.iter().filter(|finding| finding.severity == Severity::Error).count()
     }
 
     /// The findings, without the table and the plans.
@@ -87,15 +128,24 @@ impl Report {
         let [legal, missing] =
             [Handling::Legal, Handling::Missing].map(|wanted| handlings().filter(|&own| own == wanted).count());
         let (name, planned) = (self.name, handlings().count() - legal - missing);
-        let mut lines: Vec<_> = self.overlaps.iter().map(|overlap| format!("warning: {overlap}")).collect();
+        let mut lines: Vec<_> = self.findings.iter().map(|finding| format!("{}\n", finding.shown)).collect();
         if self.is_total() {
             lines.push(format!("{name} is total: {legal} cells are legal, and {planned} have a plan."));
+            if !self.lacking_for_objects.is_empty() {
+                lines.push("To make objects, it would need:".to_owned());
+                lines.extend(self.lacking_for_objects.iter().map(|lack| format!("  {lack}")));
+            }
         } else {
             lines.push(format!(
                 "{name} is not total: {legal} cells are legal, {planned} have a plan, {missing} have none."
             ));
             lines.push("It would be total with:".to_owned());
             lines.extend(self.lacking.iter().map(|lack| format!("  {lack}")));
+            match self.mistakes() {
+                0 => {}
+                1 => lines.push("  the mistake above mended".to_owned()),
+                count => lines.push(format!("  the {count} mistakes above mended")),
+            }
         }
         lines.join("\n")
     }

@@ -1,34 +1,59 @@
 //! Finds two instructions with different mnemonics that can have the same bytes.
 //!
 //! One whose fixed bits include all of another's is an alias of it, and no mistake. An encoding that has a condition, a
-//! computed or repeated field, a relocation or a function in Rust is not looked at.
+//! computed or repeated field or a function in Rust is not looked at, and one with a relocation is compared only with
+//! another.
 
+use kerf_desc::Severity;
 use kerf_desc::model::{BinaryOperator, Group, Instruction, Machine, Piece, Term};
-use kerf_target::Features;
+use kerf_ir::Op;
+
+use super::audit::Audit;
 
 /// Each bit of an encoding, unless an operand fills it.
 type Template = Vec<Option<bool>>;
 
-pub fn overlaps(machine: &Machine, features: Features) -> Vec<String> {
-    let present = machine.instructions.iter().filter(|own| own.requires.holds(features));
-    let known: Vec<_> = present.filter_map(|own| Some((own, mnemonic(own)?, template(machine, own)?))).collect();
-    let mut found = Vec::new();
-    for (index, (first, first_word, first_bits)) in known.iter().enumerate() {
-        for (second, second_word, second_bits) in &known[index + 1..] {
-            if first_word != second_word && are_confusable(first_bits, second_bits) {
-                found.push(format!("the encodings of `{}` and `{}` overlap", first.name, second.name));
-            }
+impl Audit<'_> {
+    pub fn overlaps(&mut self) {
+        let known = |(index, instruction)| {
+            Some((index, instruction, mnemonic(instruction)?, template(self.machine, instruction)?))
+        };
+        let known: Vec<_> = self.instructions().filter_map(known).collect();
+        for (position, (index, second, second_word, second_bits)) in known.iter().enumerate() {
+            let is_relocated = |instruction: &Instruction| {
+                instruction
+                    .encodings
+                    .iter()
+                    .flat_map(|encoding| &encoding.groups)
+                    .any(|group| matches!(group, Group::Relocate(..)))
+            };
+            let overlaps = |(_, first, word, bits): &&(_, &Instruction, &str, _)| {
+                word != second_word && are_confusable(bits, second_bits) && is_relocated(first) == is_relocated(second)
+            };
+            let Some((other, first, ..)) = known[..position].iter().find(overlaps) else { continue };
+            // Two names for one instruction are harmless, but two meanings are not.
+            let meaning = |index: usize| {
+                self.operations[index].or((self.machine.jump == Some(index)).then_some((Op::Jump, None)))
+            };
+            let is_wrong =
+                self.has_object() && meaning(*index).zip(meaning(*other)).is_some_and(|(one, other)| one != other);
+            let (file, line, _) = first.place.locate(&self.machine.sources);
+            let message = format!(
+                "the encodings of `{}` and `{}` overlap; the first is at {file}:{line}",
+                first.name, second.name
+            );
+            let place = second.encodings.last().map_or(second.place, |encoding| encoding.place);
+            self.report(if is_wrong { Severity::Error } else { Severity::Warning }, place, message);
         }
     }
-    found
 }
 
 fn are_confusable(first: &Template, second: &Template) -> bool {
     let pairs = || first.iter().zip(second);
-    let first_fixes_more = pairs().any(|(own, other)| own.is_some() && other.is_none());
-    let second_fixes_more = pairs().any(|(own, other)| own.is_none() && other.is_some());
-    let agree = pairs().all(|(own, other)| own.zip(*other).is_none_or(|(own, other)| own == other));
-    agree && first_fixes_more == second_fixes_more
+    let first_fixes_more = || pairs().any(|(first, second)| first.is_some() && second.is_none());
+    let second_fixes_more = || pairs().any(|(first, second)| first.is_none() && second.is_some());
+    let agree = pairs().rev().all(|(first, second)| first.is_none() || second.is_none() || first == second);
+    agree && first_fixes_more() == second_fixes_more()
 }
 
 fn mnemonic(instruction: &Instruction) -> Option<&str> {
@@ -56,16 +81,18 @@ fn template(machine: &Machine, instruction: &Instruction) -> Option<Template> {
                     bits.extend((0..*width).map(|bit| number.map(|number| number >> bit & 1 != 0)));
                 }
             }
-            Group::Relocate(..) | Group::Extern(..) => return None,
+            Group::Relocate(..) => {}
+            Group::Extern(..) => return None,
         }
     }
-    Some(bits)
+    Some(bits).filter(|bits| !bits.is_empty())
 }
 
 /// Whether a term is some of an operand's bits as they are.
 fn is_free(term: &Term) -> bool {
     match term {
         Term::Binary(BinaryOperator::ShiftRight, inner, _) => is_free(inner),
+        Term::Binary(BinaryOperator::Subtract, inner, _) if super::encoding::reads_distance(inner) => is_free(inner),
         Term::Builtin(builtin, _) => !builtin.is_arithmetic(),
         _ => matches!(term, Term::OwnRegister(_) | Term::OwnField(_)),
     }

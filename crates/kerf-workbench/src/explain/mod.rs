@@ -65,7 +65,11 @@ impl Bench {
             ),
         ];
         stages.extend(self.machine_stages(module, function, &legal, &trace)?);
-        Ok(Explanation { subject: module[function].name.escape_ascii().to_string(), stages, report: self.check() })
+        Ok(Explanation {
+            subject: module[function].name.escape_ascii().to_string(),
+            stages,
+            report: self.check_contract(),
+        })
     }
 
     fn layouts(&self, function: &Function) -> impl Iterator<Item = Line> {

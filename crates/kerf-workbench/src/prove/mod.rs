@@ -10,6 +10,8 @@ use kerf_ir::{GlobalId, Program, Type};
 use kerf_prove::{Claim, Verdict};
 
 use crate::{Bench, Error, Operation};
+pub(crate) use rule::conjuncts;
+use rule::{Meanings, Promise};
 
 /// Something to prove.
 #[derive(Clone, Debug)]
@@ -25,6 +27,12 @@ kerf_ir::named_enum! {
     Kind {
         /// A rule of the description.
         Rule = "rules",
+        /// An arm of an operand.
+        Arm = "arms",
+        /// The condition of a branch, or its `inverse`.
+        Branch = "branches",
+        /// What an instruction `expands` to.
+        Expands = "expands",
         /// The plan of a cell.
         Expansion = "expansions",
         /// An operation on any other types.
@@ -35,8 +43,7 @@ kerf_ir::named_enum! {
 #[derive(Clone, Debug)]
 enum Subject {
     Operation(Operation),
-    /// The rule with this index.
-    Rule(usize),
+    Promise(Promise),
 }
 
 impl From<Operation> for Goal {
@@ -68,25 +75,35 @@ impl Problem {
 }
 
 impl Bench {
-    /// The machine's integer rules and expansions, and its splits on a spread of widths.
+    fn meanings(&self) -> Meanings<'_> {
+        Meanings::new(self.model(), self.contract.features())
+    }
+
+    fn goal(&self, promise: Promise) -> Goal {
+        let (kind, name) = self.meanings().describe(promise);
+        Goal { kind, name, subject: Subject::Promise(promise) }
+    }
+
+    /// What the description promises of integers, the machine's expansions, and its splits on a spread of widths.
     pub fn goals(&self) -> Vec<Goal> {
-        let model = self.model();
-        let rules = rule::Meanings::new(model, self.contract.features()).provable().map(|index| {
-            let rule = &model.rules[index];
-            let (file, line, text) = model.locate(rule);
-            let op = rule.pattern.node().map_or("", |node| node.op.name());
-            let name = format!("{file}:{line}, for {op} {}: {text}", rule.ty);
-            Goal { kind: Kind::Rule, name, subject: Subject::Rule(index) }
-        });
+        let promises = self.meanings().promises().into_iter().map(|promise| self.goal(promise));
         let expansions = self.expansions().map(|operation| Goal { kind: Kind::Expansion, ..operation.into() });
-        rules.collect::<Vec<_>>().into_iter().chain(expansions).chain(self.splits().map(Goal::from)).collect()
+        promises.chain(expansions).chain(self.splits().map(Goal::from)).collect()
+    }
+
+    /// What an operation relies on beside its legalized form: the rules that can select that, and the arms, branches
+    /// and `expands` that those use.
+    pub fn premises(&self, goal: &Goal) -> Result<Vec<Goal>, Error> {
+        let Subject::Operation(operation) = &goal.subject else { return Ok(Vec::new()) };
+        let legal = self.legalize(&operation.program().0)?;
+        Ok(self.meanings().promises_for(&legal).into_iter().map(|promise| self.goal(promise)).collect())
     }
 
     /// Decides a goal. `timeout` is for each question to the solver.
     pub fn prove(&self, goal: &Goal, timeout: Duration) -> Result<Verdict, Error> {
         match &goal.subject {
             Subject::Operation(operation) => self.problem(operation)?.decide(timeout),
-            Subject::Rule(index) => rule::Meanings::new(self.model(), self.contract.features()).prove(*index, timeout),
+            Subject::Promise(promise) => self.meanings().prove(*promise, timeout),
         }
     }
 }

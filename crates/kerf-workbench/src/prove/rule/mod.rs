@@ -3,8 +3,12 @@
 //! An instruction means what its `means` and its `does` say. One with neither is defined by the plainest rule that
 //! selects it alone, and that rule is then no goal.
 
+mod branch;
+mod expands;
 mod number;
+mod operand;
 mod pattern;
+mod promise;
 mod sketch;
 mod steps;
 
@@ -13,10 +17,12 @@ use std::time::Duration;
 use kerf_desc::model::{Data, Direction, Machine, Outcome, Pattern, Rule, Step, Term};
 use kerf_ir::{Op, Register, Type};
 use kerf_prove::Verdict;
-use kerf_target::Features;
+use kerf_target::{Features, FrameRole, FrameRules};
 
 use super::operation::is_determined;
 use crate::Error;
+pub use number::conjuncts;
+pub use promise::Promise;
 use sketch::Sketch;
 
 /// What stands in the way of a proof.
@@ -34,7 +40,7 @@ impl<'a> Meanings<'a> {
     }
 
     /// The indices of the rules on integers that are not themselves the meaning of an instruction.
-    pub fn provable(self) -> impl Iterator<Item = usize> {
+    fn provable(self) -> impl Iterator<Item = usize> {
         let is_definition = move |rule: &Rule| {
             sole_instruction(rule)
                 .is_some_and(|own| self.definitions(own).iter().any(|&other| std::ptr::eq(rule, other)))
@@ -46,21 +52,43 @@ impl<'a> Meanings<'a> {
         (0..self.machine.rules.len()).filter(move |&index| is_goal(&self.machine.rules[index]))
     }
 
-    /// Proves a rule for each of its forms and masks in turn.
-    pub fn prove(self, index: usize, timeout: Duration) -> Result<Verdict, Error> {
+    /// Proves a promise for each of its forms and masks in turn.
+    pub fn prove(self, promise: Promise, timeout: Duration) -> Result<Verdict, Error> {
         for case in 0.. {
             let mut sketch = Sketch::new(self, case);
-            let verdict = match sketch.problem(&self.machine.rules[index]) {
+            let verdict = match sketch.problem(promise) {
                 Ok(problem) => problem.decide(timeout)?,
                 Err(obstacle) => Verdict::Unknown(obstacle),
             };
             match (verdict, sketch.guess) {
                 (Verdict::Proved, _) if case + 1 < sketch.cases => {}
                 (Verdict::Refuted(_), Some(guess)) => return Ok(Verdict::Unknown(guess)),
+                (refuted @ Verdict::Refuted(_), None) => {
+                    return Ok(self.find_overflow(promise, case, sketch.fields, timeout)?.unwrap_or(refuted));
+                }
                 (verdict, _) => return Ok(verdict),
             }
         }
         unreachable!("a rule has finitely many cases")
+    }
+
+    /// Asks of each field alone whether it can overflow.
+    fn find_overflow(
+        self,
+        promise: Promise,
+        case: usize,
+        fields: Vec<String>,
+        timeout: Duration,
+    ) -> Result<Option<Verdict>, Error> {
+        for (index, field) in fields.into_iter().enumerate() {
+            let mut sketch = Sketch::new(self, case);
+            sketch.only_field = Some(index);
+            let Ok(problem) = sketch.problem(promise) else { continue };
+            if let Verdict::Refuted(counterexample) = problem.decide(timeout)? {
+                return Ok(Some(Verdict::Refuted(counterexample.because(format!("{field} overflows")))));
+            }
+        }
+        Ok(None)
     }
 
     /// The rules that say what an instruction does.
@@ -114,16 +142,31 @@ impl<'a> Meanings<'a> {
             && is_on_integers(&rule.pattern)
     }
 
-    /// Whether some rule or arm takes a register for the constant 0.
+    /// Whether the frame gives a register a role, so that it may hold anything.
+    fn has_role(self, register: Register) -> bool {
+        let frame = FrameRules::new(&self.machine.frame, self.features);
+        FrameRole::ALL.iter().any(|&role| frame.register(role) == Some(register))
+    }
+
+    /// Whether some rule or arm takes a register for the constant 0. Where none does so for any, it is the register
+    /// with the encoding 0, if that has no other use.
     fn is_zero(self, register: Register) -> bool {
+        let is_spare = self.machine.registers[usize::from(register.0)].encoding == 0
+            && !self.machine.is_allocatable(register)
+            && !self.has_role(register);
         let stands_for_zero = |rule: &Rule| {
             let is_zero = rule
                 .pattern
                 .node()
                 .is_some_and(|node| (node.op, &node.data) == (Op::Const, &Data::Number(Pattern::Literal(0))));
-            is_zero && matches!(rule.outcomes[..], [Outcome::Term(Term::Register(own))] if own == register)
+            match rule.outcomes[..] {
+                [Outcome::Term(Term::Register(zero))] if is_zero => Some(zero),
+                _ => None,
+            }
         };
-        self.machine.operands.iter().flat_map(|operand| &operand.arms).chain(&self.machine.rules).any(stands_for_zero)
+        let rules = self.machine.operands.iter().flat_map(|operand| &operand.arms).chain(&self.machine.rules);
+        let zeros: Vec<_> = rules.filter_map(stands_for_zero).collect();
+        zeros.contains(&register) || zeros.is_empty() && is_spare
     }
 }
 

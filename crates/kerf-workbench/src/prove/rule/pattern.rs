@@ -84,7 +84,8 @@ impl Sketch<'_> {
             return Ok(of);
         }
         let members: Option<Vec<_>> = members.map(|variable| instance.variables.get(&variable).copied()).collect();
-        self.denoted(operand, &members.ok_or("an operand is left out")?)
+        let value = self.denoted(operand, &members.ok_or("an operand is left out")?)?;
+        self.read(Item::Register(value), ty)
     }
 
     /// An unsigned field sees a constant's bits, and any other its signed value.

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use kerf_desc::model::{Builtin, Outcome, Rule, Term};
+use kerf_desc::model::{Builtin, FieldKind, Outcome, Rule, Term};
 use kerf_ir::{Function, GlobalId, IntPredicate, Op, Program, Type, Value};
 
-use super::{Attempt, Meanings};
+use super::{Attempt, Meanings, Promise};
 use crate::interpret::{add_variable, load_variable, store_variable};
 use crate::prove::Problem;
 
@@ -49,6 +49,18 @@ pub struct Sketch<'a> {
     pub cases: usize,
     /// What was taken to be arbitrary though it is not, so that a counterexample may be none.
     pub guess: Option<String>,
+    /// The names of the fields that must hold their numbers, in order.
+    pub fields: Vec<String>,
+    /// The one among them that is asked about, if the results are not.
+    pub only_field: Option<usize>,
+    /// When the instruction at hand is emitted, if not always.
+    pub guard: Option<Value>,
+    /// What the registers with a role in frames hold at the start.
+    role_values: HashMap<u8, Value>,
+    /// How many expansions are under way.
+    pub depth: usize,
+    /// The instruction that is taken by its `expands`, since its meaning is what is to be proved.
+    pub expanded: Option<usize>,
 }
 
 impl<'a> Sketch<'a> {
@@ -70,16 +82,39 @@ impl<'a> Sketch<'a> {
             case,
             cases: 1,
             guess: None,
+            fields: Vec::new(),
+            only_field: None,
+            guard: None,
+            role_values: HashMap::new(),
+            depth: 0,
+            expanded: None,
         }
     }
 
-    pub fn problem(&mut self, rule: &Rule) -> Attempt<Problem> {
+    pub fn problem(&mut self, promise: Promise) -> Attempt<Problem> {
+        let machine = self.meanings.machine;
+        match promise {
+            Promise::Rule(rule) => self.rule_problem(&machine.rules[rule]),
+            Promise::Arm { operand, arm } => self.arm_problem(operand, arm),
+            Promise::Branch { rule, arm, is_inverse } => self.branch_problem(&machine.rules[rule], arm, is_inverse),
+            Promise::Expands { instruction, meaning } => {
+                self.expanded = Some(instruction);
+                self.rule_problem(self.meanings.definitions(instruction)[meaning])
+            }
+            Promise::Adds { instruction } => self.sum_problem(instruction),
+        }
+    }
+
+    fn rule_problem(&mut self, rule: &Rule) -> Attempt<Problem> {
         let mut variables = Variables::new();
         let mut expected = self.open_pattern(rule, &mut variables)?;
         let (pattern_alone, touched) = (self.function.clone(), std::mem::take(&mut self.accesses));
         self.run(&rule.steps, &mut variables)?;
         let mut actual = Vec::new();
-        for (outcome, &wanted) in rule.outcomes.iter().zip(&expected) {
+        let mut outcomes = rule.outcomes.iter();
+        let is_stated = |outcome: &Outcome| outcome.term().is_none_or(|term| term.constant().is_none());
+        expected.retain(|_| outcomes.next().is_some_and(is_stated));
+        for (outcome, &wanted) in rule.outcomes.iter().filter(|outcome| is_stated(outcome)).zip(&expected) {
             actual.push(self.outcome(rule, outcome, self.function.ty(wanted), &variables)?);
         }
         let is_unused = |term: &Term| matches!(term, Term::Builtin(Builtin::IsUnused, _));
@@ -106,9 +141,9 @@ impl<'a> Sketch<'a> {
     }
 
     /// Ends both sides by storing their results.
-    fn close(&mut self, mut sides: [(Function, Vec<Value>); 2]) -> Problem {
+    pub fn close(&mut self, mut sides: [(Function, Vec<Value>); 2]) -> Problem {
         let (pointer, mut outputs) = (self.program.module.addressing.pointer, Vec::new());
-        for index in 0..sides[0].1.len() {
+        for index in 0..if self.only_field.is_some() { 0 } else { sides[0].1.len() } {
             let own = sides[0].0.ty(sides[0].1[index]);
             let ty = own.with_element(Type::int(own.element_bits().next_multiple_of(8)));
             let variable = add_variable(&mut self.program, &format!("result {}", index + 1), ty);
@@ -160,12 +195,29 @@ impl<'a> Sketch<'a> {
         self.leave_unless(condition, None);
     }
 
+    /// Requires that a field holds its number.
+    pub fn require_fit(&mut self, field: String, kind: FieldKind, item: Item) {
+        let Item::Number(number) = item else { return };
+        if self.only_field.is_none_or(|only| only == self.fields.len()) {
+            let fits = self.is_in_range(number, kind);
+            self.require(fits);
+        }
+        self.fields.push(field);
+    }
+
     /// Where `condition` fails, nothing is known of what the instructions do.
     pub fn rely_on(&mut self, condition: Value) {
         self.leave_unless(condition, Some(Op::Trap));
     }
 
     fn leave_unless(&mut self, condition: Value, last: Option<Op>) {
+        let condition = match self.guard {
+            Some(guard) => {
+                let is_skipped = self.compare(IntPredicate::Eq, guard, 0);
+                self.binary(Op::Or, is_skipped, condition)
+            }
+            None => condition,
+        };
         let [onward, out] = [(); 2].map(|()| self.function.new_block());
         self.function.branch(condition, (onward, &[]), (out, &[]));
         self.function.start_block(out, []);
@@ -198,6 +250,12 @@ impl<'a> Sketch<'a> {
             Item::Register(value) | Item::Member { of: value, index: 0 } => value,
             Item::Physical(register) if self.meanings.is_zero(register) => {
                 return Ok(self.function.new_constant(ty, 0));
+            }
+            Item::Physical(register) if self.meanings.has_role(register) => {
+                let (machine, known) = (self.meanings.machine, self.role_values.get(&register.0).copied());
+                let name = &machine.registers[usize::from(register.0)].name;
+                let value = known.unwrap_or_else(|| self.input(name, machine.addressing.pointer));
+                *self.role_values.entry(register.0).or_insert(value)
             }
             Item::Physical(register) => {
                 return Err(format!(

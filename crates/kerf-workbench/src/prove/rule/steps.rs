@@ -8,6 +8,7 @@ use super::Attempt;
 use super::number::low_bits_of;
 use super::pattern::Instance;
 use super::sketch::{Item, Sketch, Variables};
+use crate::check::Part;
 
 const ZERO_ABOVE: [(Property, u32); 3] =
     [(Property::ZeroAbove8, 8), (Property::ZeroAbove16, 16), (Property::ZeroAbove32, 32)];
@@ -45,12 +46,16 @@ impl Sketch<'_> {
         Ok(())
     }
 
-    fn items<'t>(&mut self, terms: impl IntoIterator<Item = &'t Term>, variables: &Variables) -> Attempt<Vec<Item>> {
+    pub fn items<'t>(
+        &mut self,
+        terms: impl IntoIterator<Item = &'t Term>,
+        variables: &Variables,
+    ) -> Attempt<Vec<Item>> {
         terms.into_iter().map(|term| self.item(term, variables)).collect()
     }
 
     /// The registers that an instruction writes, as far as its meanings say.
-    fn emit(&mut self, index: usize, operands: &[Item]) -> Attempt<Vec<Option<Item>>> {
+    pub fn emit(&mut self, index: usize, operands: &[Item]) -> Attempt<Vec<Option<Item>>> {
         let instructions = &self.meanings.machine.instructions;
         let original = index.checked_sub(1).map(|before| &instructions[before]);
         if let Some(form) = original.and_then(|own| own.memory_form).filter(|form| form.instruction == index) {
@@ -60,11 +65,15 @@ impl Sketch<'_> {
         let instruction = &instructions[index];
         let fields =
             instruction.layout.fields.iter().zip(&operands[operands.len() - instruction.layout.fields.len()..]);
-        for (&kind, field) in fields {
-            if let &Item::Number(number) = field {
-                let fits = self.is_in_range(number, kind);
-                self.require(fits);
-            }
+        for (position, (&kind, &field)) in fields.enumerate() {
+            let name = Part::Field(position).name(&instruction.layout, self.meanings.machine);
+            self.require_fit(format!("`{name}` of `{}`", instruction.name), kind, field);
+        }
+        if let Some(steps) = &instruction.expansion
+            && (self.expanded.take_if(|expanded| *expanded == index).is_some()
+                || self.meanings.definitions(index).is_empty())
+        {
+            return self.expand(instruction, steps, operands);
         }
         if instruction.properties.contains(&Property::WritesFlags) {
             self.flags.clear();
@@ -80,6 +89,16 @@ impl Sketch<'_> {
                 Ok(()) => is_described = true,
                 Err(why) => obstacle = why,
             }
+        }
+        if let ([output @ None], &[operand]) = (&mut outputs[..], operands)
+            && self.meanings.machine.copies.iter().any(|copies| copies.instructions[0] == index)
+        {
+            let ty = instruction.layout.registers[0].ty;
+            if ty.bits() < self.meanings.machine.addressing.pointer.bits() {
+                self.guess = Some(format!("nothing says what `{}` leaves above its `{ty}`", instruction.name));
+            }
+            let value = self.read(operand, ty)?;
+            (*output, is_described) = (Some(Item::Register(self.function.operation(Op::Freeze, ty, &[value]))), true);
         }
         if let Some(&Some(Item::Register(first))) = outputs.first() {
             self.note_zeros(first, &instruction.properties);
@@ -143,7 +162,7 @@ impl Sketch<'_> {
     }
 
     /// The results of a rule whose `formal` terms have the `actual` values, and the condition that it applies.
-    fn backwards(&mut self, rule: &Rule, formal: &[&Term], actual: &[Item]) -> Attempt<(Vec<Value>, Value)> {
+    pub fn backwards(&mut self, rule: &Rule, formal: &[&Term], actual: &[Item]) -> Attempt<(Vec<Value>, Value)> {
         let (mut variables, mut conditions) = (Variables::new(), Vec::new());
         for (term, &item) in formal.iter().zip(actual) {
             let guess = match (low_bits_of(term), item) {
@@ -158,7 +177,13 @@ impl Sketch<'_> {
         for (term, &item) in formal.iter().zip(actual) {
             match (self.item(term, &variables)?, item) {
                 (own, _) if own == item => {}
-                (Item::Number(own), Item::Number(given)) => {
+                (Item::Number(own), Item::Number(given))
+                    if self
+                        .function
+                        .constant(own)
+                        .zip(self.function.constant(given))
+                        .is_none_or(|(own, given)| own == given) =>
+                {
                     conditions.push(self.function.compare(IntPredicate::Eq, own, given))
                 }
                 _ => return Err("its operands are not those that are described".to_owned()),
@@ -175,30 +200,5 @@ impl Sketch<'_> {
             }
         }
         self.instantiate(rule, &mut Instance { variables: &mut variables, is_open: false, conditions })
-    }
-
-    /// The value that an operand with these registers and fields stands for: that of the first arm that gives them.
-    pub fn denoted(&mut self, operand: usize, members: &[Item]) -> Attempt<Value> {
-        if let ([], Some(&value)) = (members, self.converted.get(&operand)) {
-            return Ok(value);
-        }
-        if let Some(&Item::Member { of, .. }) = members.first()
-            && members.iter().enumerate().all(|(index, &member)| member == Item::Member { of, index })
-        {
-            return Ok(of);
-        }
-        let operand = &self.meanings.machine.operands[operand];
-        let (mut found, mut is_given) = (None, self.truth(false));
-        for arm in operand.arms.iter().rev().filter(|arm| arm.steps.is_empty() && !arm.is_implied) {
-            let formal =
-                arm.outcomes.iter().filter_map(|own| if let Outcome::Term(term) = own { Some(term) } else { None });
-            let Ok((results, applies)) = self.backwards(arm, &formal.collect::<Vec<_>>(), members) else { continue };
-            let (value, ty) = (results[0], self.function.ty(results[0]));
-            found =
-                Some(found.map_or(value, |later| self.function.operation(Op::Select, ty, &[applies, value, later])));
-            is_given = self.binary(Op::Or, is_given, applies);
-        }
-        self.rely_on(is_given);
-        found.ok_or(format!("no arm says what this `{}` stands for", operand.name))
     }
 }
