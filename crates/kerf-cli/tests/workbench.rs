@@ -162,7 +162,7 @@ fn mistakes_are_named() {
         ("interpret -mtriple=avr 'add i8' 1 256", "`256` is not a value of type i8"),
         ("interpret -mtriple=avr 'udiv i8' 1 0", "division by zero"),
         ("check --target-file two.ll", "two.ll:1"),
-        ("--target-file gpu.kerf two.ll", "stops after legalization"),
+        ("--target-file gpu.kerf two.ll", "to make code, `gpu` needs an `object`"),
         (
             "-mtriple=x86_64 -start-after=irtranslator x86.mir",
             "x86.mir:5:22: error: MIR for `x86_64` may hold only generic",

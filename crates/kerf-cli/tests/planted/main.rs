@@ -8,8 +8,12 @@ use xshell::{Shell, cmd};
 const KERF: &str = env!("CARGO_BIN_EXE_kerf");
 const TUTORIAL: &str = include_str!("../../../../docs/tutorial.md");
 
+fn blocks(language: &str) -> String {
+    TUTORIAL.split("```").filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n')).collect()
+}
+
 fn description() -> String {
-    TUTORIAL.split("```").filter_map(|block| block.strip_prefix("kerf\n")).collect()
+    blocks("kerf")
 }
 
 fn planted(mistake: &Mistake) -> String {
@@ -77,4 +81,20 @@ fn an_operation_is_not_proved_while_what_selects_it_is_wrong() {
         let (status, text) = kerf(&["prove", "--timeout", "120", operation], &description().replace(old, new));
         assert!(status == Some(1) && text.contains(", by mips.kerf:") && !text.contains("proved"), "{text}");
     }
+}
+
+#[test]
+fn test_reports_what_the_file_cannot_show() {
+    let (shell, directory) = (Shell::new().unwrap(), tempfile::tempdir().unwrap());
+    shell.change_dir(directory.path());
+    shell.write_file("mips.kerf", description()).unwrap();
+    shell.write_file("start.ll", blocks("llvm")).unwrap();
+    cmd!(shell, "{KERF} --target-file mips.kerf -filetype=obj start.ll").run().unwrap();
+    let link = format!("ld.lld-22 '{}' {{object}} -o {{program}}", directory.path().join("start.o").display());
+    expect_all(|mistake| {
+        let Finder::Test = mistake.finder else { return None };
+        let arguments = ["test", "--only", "rules", "--link", &link, "--run", "qemu-mips {program}"];
+        let (status, text) = kerf(&arguments, &planted(mistake));
+        (status != Some(1) || !text.contains("failed: ")).then_some(text)
+    });
 }

@@ -32,8 +32,10 @@ pub fn scripts(bench: &Bench) -> Vec<(String, Script)> {
     ];
     let longest = if bench.has_little_memory() { LONGEST_IF_SMALL } else { LONGEST };
     let present = bench.model().instructions.iter().filter(|branch| branch.requires.holds(bench.contract.features()));
-    let reaches =
-        present.filter_map(|branch| branch.reach).flat_map(|reach| [reach.range.0.saturating_neg(), reach.range.1]).filter(|&reach| reach <= longest);
+    let reaches = present
+        .filter_map(|branch| branch.reach)
+        .flat_map(|reach| [reach.range.0.saturating_neg(), reach.range.1])
+        .filter(|&reach| reach <= longest);
     let step = bench.contract.description().object.instruction_align.bytes().max(2) as i64;
     for reach in
         reaches.chain([USUAL]).map(|reach| (reach.max(1) as u64).next_power_of_two() as i64).collect::<BTreeSet<_>>()
