@@ -16,6 +16,13 @@ pub struct Place {
     offset: usize,
 }
 
+impl Place {
+    /// A later place among the same bytes.
+    pub fn plus(self, bytes: u32) -> Self {
+        Self { offset: self.offset + bytes as usize, ..self }
+    }
+}
+
 /// Bytes that depend on symbols.
 pub enum Fixup {
     /// A number of so many bytes, with the relocation that its specifier asks for.

@@ -6,6 +6,7 @@
 
 mod cursor;
 mod directive;
+mod encoded;
 mod evaluate;
 mod expression;
 pub mod extensions;
@@ -27,6 +28,7 @@ use kerf_target::Features;
 
 use crate::cursor::Cursor;
 use crate::directive::Modes;
+pub use crate::encoded::Compiled;
 use crate::fragment::Sections;
 use crate::instruction::Index;
 use crate::symbol::{Definition, Symbols};
@@ -49,8 +51,17 @@ pub struct Settings {
 
 /// Assembles a file.
 pub fn assemble(source: &[u8], settings: Settings) -> Result<ObjectFile<'static>> {
+    assemble_with(source, settings, None)
+}
+
+/// Assembles the text of a module, which names the functions that are already encoded.
+pub fn assemble_module(source: &[u8], settings: Settings, compiled: Compiled) -> Result<ObjectFile<'static>> {
+    assemble_with(source, settings, Some(compiled))
+}
+
+fn assemble_with(source: &[u8], settings: Settings, compiled: Option<Compiled>) -> Result<ObjectFile<'static>> {
     let index = Index::new(settings.target.instructions);
-    let mut assembler = Assembler::new(settings, &index);
+    let mut assembler = Assembler { compiled, ..Assembler::new(settings, &index) };
     assembler.read(source)?;
     assembler.symbols.apply_versions();
     assembler.lay_out()?;
@@ -63,6 +74,7 @@ pub fn assemble(source: &[u8], settings: Settings) -> Result<ObjectFile<'static>
 struct Assembler<'a> {
     settings: Settings,
     index: &'a Index,
+    compiled: Option<Compiled<'a>>,
     modes: Modes,
     symbols: Symbols,
     sections: Sections,
@@ -77,7 +89,18 @@ impl<'a> Assembler<'a> {
     fn new(settings: Settings, index: &'a Index) -> Self {
         let (symbols, frames, lines, source_name) = Default::default();
         let (modes, sections) = (Modes::new(settings.features, &settings.target.description.dialect), Sections::new());
-        Self { settings, index, modes, symbols, sections, frames, lines, source_name, is_template: false }
+        Self {
+            settings,
+            index,
+            compiled: None,
+            modes,
+            symbols,
+            sections,
+            frames,
+            lines,
+            source_name,
+            is_template: false,
+        }
     }
 
     fn read(&mut self, source: &[u8]) -> Result {

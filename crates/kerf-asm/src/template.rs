@@ -47,7 +47,7 @@ impl Templates {
             let named = named.filter(|(_, global)| !template.output.needs_direct_name(global));
             named.map(|(id, global)| (global.name.clone(), id)).collect()
         });
-        globals.get(name).map(|&id| Referent::Symbol(Symbol::Global(id)))
+        globals.get(name).filter(|_| !name.is_empty()).map(|&id| Referent::Symbol(Symbol::Global(id)))
     }
 }
 

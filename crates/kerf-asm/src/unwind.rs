@@ -8,6 +8,8 @@ use kerf_ir::{Align, Error, Position};
 
 use crate::cursor::Cursor;
 use crate::expression::{Expression, Step};
+use crate::fragment::Place;
+use crate::symbol::Definition;
 use crate::{Assembler, Result};
 
 struct Frame {
@@ -61,6 +63,15 @@ impl Assembler<'_> {
                 self.frames.open = Some(frame);
             }
         }
+        Ok(())
+    }
+
+    /// Adds a step of an encoded function to the frame that is open.
+    pub fn compiled_step(&mut self, place: Place, step: FrameStep, position: Position) -> Result {
+        let rule = self.settings.platform.unwinding.and_then(|unwinding| Rule::of(step, &unwinding));
+        let (rule, frame) = (rule.expect("frame steps fit the platform's factors"), self.frames.open.as_mut());
+        let frame = frame.ok_or_else(|| Error::new(position, "this is outside `.cfi_startproc` and `.cfi_endproc`"))?;
+        frame.steps.push((self.symbols.add(Definition::At(place), position)?, rule.as_ref().to_vec()));
         Ok(())
     }
 

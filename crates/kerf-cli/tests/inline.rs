@@ -71,6 +71,31 @@ fn a_template_in_place_has_the_bytes_of_its_text() {
     }
 }
 
+/// An object that the assembler has made starts with `.text`, even if no function is there.
+#[test]
+fn only_what_reaches_beyond_its_function_needs_the_assembler() {
+    let (shell, _directory) = shell();
+    let templates = [
+        (0, "1: dec %eax; jnz 1b; call g; jmp g; lea 1b(%rip), %rax; mov v@GOTPCREL(%rip), %rax; .quad ${0:c}", true),
+        (1, "1: cbz x0, 1b; bl g; b g; adrp x0, v; add x0, x0, :lo12:v; .p2align 4; .quad ${0:c}", true),
+        (2, ".option push; .option norvc; 1: beqz a0, 1b; call g; tail g; la a0, v; .option pop; .quad ${0:c}", true),
+        (2, ".option push", false),
+        (0, "named: nop", false),
+        (0, "call unknown", false),
+        (0, ".pushsection .data; .popsection", false),
+        (1, ".byte 1", false),
+    ];
+    for (triple, template, is_in_place) in templates.map(|(index, text, verdict)| (TRIPLES[index], text, verdict)) {
+        let module = format!(
+            r#"@v = external global i32  @p = private constant i32 1  declare void @g()
+            define void @f() {{ call void asm "{template}", "i"(ptr @p)  unreachable }}"#
+        );
+        cmd!(shell, "{KERF} -mtriple={triple} -function-sections -filetype=obj -o out.o").stdin(module).run().unwrap();
+        let sections = cmd!(shell, "llvm-readelf-22 --sections out.o").read().unwrap();
+        assert_eq!(!sections.contains(" .text "), is_in_place, "{template}");
+    }
+}
+
 #[test]
 fn templates_share_symbols_sections_and_frames_with_their_module() {
     let (shell, _directory) = shell();

@@ -1,5 +1,5 @@
 //! Runs the assembler: on a file, or on a module that has assembly which cannot be assembled in place. The
-//! functions that are already encoded pass through as data.
+//! functions that are already encoded stay so.
 
 use kerf_emit::elf::ObjectFile;
 use kerf_emit::{CompiledFunction, Output};
@@ -29,7 +29,8 @@ pub(crate) fn of_module(
 ) -> Result<ObjectFile<'static>, Error> {
     let mut text = Vec::new();
     output.write_text(functions, &mut text)?;
-    kerf_asm::assemble(&text, variants.assembler_settings(!variants.is_for_one_chip(machine))).map_err(|error| {
+    let settings = variants.assembler_settings(!variants.is_for_one_chip(machine));
+    kerf_asm::assemble_module(&text, settings, kerf_asm::Compiled { output, functions }).map_err(|error| {
         let own = output.module.assembly.as_ref().map(|&(_, position)| position);
         let position = statement_around(&text, error.position).or(own).unwrap_or_default();
         let message = format!("{error}\nThe assembly is:\n{}", Excerpt::new(&text, error.position));

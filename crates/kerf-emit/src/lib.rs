@@ -28,7 +28,7 @@ pub use debug::{Located, Place, Point, Residence, Row};
 pub use exceptions::TypeTable;
 pub use platform::*;
 pub use section::SectionStyle;
-pub use text::{Speller, write_decimal};
+pub use text::{ENCODED_FUNCTION, Speller, write_decimal};
 
 use crate::globals::Globals;
 
@@ -73,7 +73,7 @@ impl Output<'_> {
     }
 
     /// Writes assembly text. `functions` has every defined function. Those that are
-    /// [`Code::Machine`] are written as data, with relocations by number, which only Kerf's assembler reads.
+    /// [`Code::Machine`] are only named, by [`ENCODED_FUNCTION`], for Kerf's own assembler.
     ///
     /// Nothing is written before the input is known to be good.
     pub fn write_text(&self, functions: &[CompiledFunction], destination: impl Write) -> Result<(), WriteError> {

@@ -76,6 +76,9 @@ impl Assembler<'_> {
             [b'c', b'f', b'i', b'_', rest @ ..] => self.frame_directive(rest, statement, cursor),
             b"attribute" => self.attribute(cursor),
             b"reloc" => self.relocation(cursor),
+            _ if let Some(compiled) = self.compiled.filter(|_| name == kerf_emit::ENCODED_FUNCTION.as_bytes()) => {
+                self.encoded_function(compiled, cursor)
+            }
             _ if let Some(list) = self.switches_of(name) => cursor.expected(&format!("one of {list}")),
             _ => return self.instruction(statement),
         }?;

@@ -1,6 +1,5 @@
 //! Assembly text, in the directives that `llvm-mc` and GNU `as` share on every ELF target.
 
-mod encoded;
 mod spell;
 
 use std::io::{self, BufWriter, Write};
@@ -15,6 +14,9 @@ use crate::globals::Globals;
 use crate::section::{Section, SectionId};
 use crate::sink::{Field, Inexpressible, Name, Sink, stated_size};
 use crate::{AttributeValue, Code, CompiledFunction, Output};
+
+/// The directive that stands for the code of a function that is already encoded. Its index among the functions follows.
+pub const ENCODED_FUNCTION: &str = ".kerf_encoded";
 
 /// The most bytes of data on one line.
 const BYTES_PER_LINE: usize = 64;
@@ -55,13 +57,14 @@ pub(crate) struct Text<'a> {
     /// Each function's instructions, with the index in `text` that they come before.
     bodies: Vec<(usize, &'a [u8])>,
     function: GlobalId,
+    function_count: u32,
 }
 
 impl<'a> Text<'a> {
     pub fn new(output: &'a Output<'a>, globals: &'a Globals<'a>) -> Self {
         let text =
             output.platform.preamble.iter().flat_map(|statement| format!("\t{statement}\n").into_bytes()).collect();
-        let mut text = Self { output, globals, text, bodies: Vec::new(), function: GlobalId::NONE };
+        let mut text = Self { output, globals, text, bodies: Vec::new(), function: GlobalId::NONE, function_count: 0 };
         for (&tag, value) in output.platform.attributes.iter().flat_map(|attributes| &attributes.values) {
             let value = match value {
                 &AttributeValue::Number(number) => Number(number.into()),
@@ -316,8 +319,9 @@ impl<'a> Sink<'a> for Text<'a> {
         }
         match &function.code {
             Code::Text(body) => self.bodies.push((self.text.len(), body)),
-            Code::Machine(code) => self.encoded(function, code),
+            Code::Machine(_) => self.line(&[Plain(ENCODED_FUNCTION), Plain(" "), Number(self.function_count.into())]),
         }
+        self.function_count += 1;
         if function.has_frame_steps(self.output.platform) {
             self.line(&[Plain("\t.cfi_endproc")]);
         }
