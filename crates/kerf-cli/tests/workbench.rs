@@ -333,7 +333,7 @@ fn test_is_not_fooled_by_its_own_instructions() {
     let desk = desk_with_mips();
     // A branch that is always or never taken, a load that loads a byte, and a store that stores half.
     let plants = [
-        ("c.a:5 c.b:5 (distance", "c.a:5 (c.b & 0 | c.a):5 (distance", "failed: branch"),
+        ("c.a:5 c.b:5 (distance", "c.a:5 (c.b ^ 16):5 (distance", "failed: branch"),
         ("lw, load, 0x23", "lw, load, 0x20", "failed: load a variable"),
         ("sw, store, 0x2b", "sw, store, 0x2e", "failed: store a variable"),
     ];

@@ -20,13 +20,14 @@ const KEYWORDS: &str = "\
     unnamed whole_arrays shared_turns downward_blocks widest_float boxes_halves promotes_vectors by_reference_above \
     wide_by_reference most_results result_pointer returns_result_pointer nest float_count variadic below_stack \
     save_area two_areas object_flags unaligned_access plain_spaces flash_space thread_guard pair_exchange pair_load \
-    libm libgcc_floats libgcc_integers libgcc_divmod libgcc_products \
+    no_runtime libm libgcc_floats libgcc_integers libgcc_divmod libgcc_products \
     pairs handler \
     aliases layout default_processor code_models fixed_code_models guard_base \
     flags addends instruction_order instruction_alignment preferred_alignment padding short_padding_first gap_byte \
     unwind unwind_factors unwind_section thread_offset protection_property marks_variant_conventions large_data \
     code_address flash_sections attributes attribute extension_flags \
-    comment separator word_bytes aligns_by_bytes longest_statement branch_dot checks_features wraps preamble constant";
+    comment separator word_bytes aligns_by_bytes longest_statement branch_dot checks_features wraps preamble constant \
+    switch";
 
 /// Every word that the language itself gives a meaning.
 pub fn vocabulary() -> impl Iterator<Item = &'static str> {

@@ -75,7 +75,7 @@ pub fn run(arguments: &[OsString]) -> Outcome {
     let bench = workbench::open(&options, None).map_err(Failure::new)?;
     let report = bench.check();
     if !report.is_total() {
-        return Err(Failure::new(report.summary()));
+        return print(report.summary()).and(Err(Failure::Status(1)));
     }
     let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {wide_msg}").expect("the template is well formed");
     let bar = ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear);

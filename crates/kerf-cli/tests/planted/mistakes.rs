@@ -98,7 +98,13 @@ pub const MISTAKES: &[Mistake] = &[
     check("Constant(at, n) if signed(n, 16) != n\n        Compute<addu>(d, a, at)", "Constant(d, n) if signed(n, 16) != n\n        Compute<addu>(d, a, d)", "must be `early`"),
     check("short_step 32760", "short_step 65528", "needs the scratch register"),
     check("    link ra\n", "", "needs `link` or `return_address`"),
+    check("LowerAddress(d, d, r)", "LowerAddress(d, zero, r)", "overwrites what `UpperAddress` has just computed"),
+    check("=> Address(b, o)\n", "=> Address(b, 0)\n", "leaves out the slot's offset"),
+    check("a: i32 in r25", "a: i32 in r26", "`r26` is in no class"),
+    check("^ 1), end())", "^ 1), start())", "branches to its own start"),
+    check("rule zext<i32, i1>", "rule sload.i8<i32>(p) => Load<lhu>(p)\nrule zext<i32, i1>", "`Load<lhu>` touches 16"),
     // Objects
+    check("padding \"00000000\"", "padding \"000000\"", "fills a gap of 4 bytes"),
     check("relocation R_MIPS_32 2 absolute fills value:32\n", "", "for pointers in data"),
     check("relocation R_MIPS_PC32 248 relative fills value:32\n", "", "for unwind tables"),
     check("relocate(R_MIPS_LO16, r)", "relocate(7, r)", "no `relocation` has the number 7"),

@@ -229,7 +229,7 @@ fn a_random_machine_is_rejected_or_right() {
                 let op = operations[rng.usize(..operations.len())];
                 agreements(&bench, &mut rng, op)
             };
-            bench.check().is_total().then(|| (0..FUNCTIONS).map(&mut one).sum::<usize>())
+            bench.check_contract().is_total().then(|| (0..FUNCTIONS).map(&mut one).sum::<usize>())
         });
         match attempt {
             Ok(samples) => (total, compared) = (total + u64::from(samples.is_some()), compared + samples.unwrap_or(0)),

@@ -97,6 +97,7 @@ impl<'a> Audit<'a> {
         audit.syntaxes();
         audit.expansions();
         audit.overflows();
+        audit.rule_bodies();
         audit.flags();
         audit.control();
         audit.branches();

@@ -15,6 +15,9 @@ const UNLIMITED: i64 = 1 << 24;
 /// The longest form of a branch should get this far. A function that needs more is refused.
 const FAR_ENOUGH: i64 = 1 << 19;
 
+/// The fields of a condition, with the predicate that they stand for.
+type Code = (Vec<i64>, IntPredicate);
+
 /// The bits of a distance that an encoding holds: those from `low` up to `high`, of a term that may add to it.
 struct Span<'a> {
     distance: &'a Term,
@@ -152,6 +155,8 @@ impl Audit<'_> {
                 first.place,
                 format!("`{name}` skips its jump when `{}` is taken, and not when its inverse is", branch.name),
             );
+        } else if first.line.fields.contains(&Label::Start.at(0)) {
+            self.error(first.place, format!("`{name}` branches to its own start; `end()` is after its jump"));
         } else if made.len() == 2
             && first.line.fields.contains(&Label::End.at(0))
             && self.inverted(line).is_some_and(|inverse| inverse != *line && aimed(&inverse, Label::End) != first.line)
@@ -171,7 +176,7 @@ impl Audit<'_> {
     }
 
     /// For each arm of an operand that maps comparisons of any two values, the fields that it gives each predicate.
-    fn codes(&self, operand: usize) -> Vec<(kerf_desc::Place, Vec<(Vec<i64>, IntPredicate)>)> {
+    fn codes(&self, operand: usize) -> Vec<(kerf_desc::Place, Vec<Code>)> {
         let operand = &self.machine.operands[operand];
         let of_arm = |arm: &kerf_desc::model::Rule| {
             let node = arm.pattern.node().filter(|node| node.op == Op::ICmp)?;

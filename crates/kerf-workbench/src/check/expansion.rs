@@ -37,6 +37,9 @@ impl<'a> Audit<'a> {
                     }
                 }
                 self.early_results(instruction, steps, &line);
+                if selected.contains(&index) {
+                    self.wasted_results(instruction, steps, &line);
+                }
                 if self.flatten(&line, 0).is_none() {
                     let when = self.describe(&line);
                     self.error(instruction.place, format!("`{}` expands for ever{when}", instruction.name));
@@ -146,6 +149,31 @@ impl<'a> Audit<'a> {
         let comes_back = !has(instruction, Property::SideEffect) || self.operations[index].is_some();
         if let Some((place, what)) = mistake.filter(|_| comes_back) {
             self.error(place, format!("`{}` overwrites {what}", instruction.name));
+        }
+    }
+
+    /// A step that computes nothing but a result is of no use if the next step overwrites that unread.
+    fn wasted_results(&mut self, instruction: &'a Instruction, steps: &'a [Step], line: &Line) {
+        let made = self.apply(steps, line).unwrap_or_default();
+        for (first, second) in made.iter().zip(made.iter().skip(1)) {
+            let [earlier, later] = [first, second].map(|made| self.instruction(&made.line));
+            let [(written, _)] = earlier.layout.outputs().collect::<Vec<_>>()[..] else { continue };
+            let result = &first.registers[written];
+            let mentions: Vec<_> =
+                later.layout.registers.iter().zip(second.registers).filter(|(_, term)| *term == result).collect();
+            let is_pure = earlier.properties.iter().all(|&property| property == Property::Rematerializable);
+            // One that reads no register may fill in only a part of its result.
+            let has_operand = later.layout.registers.len() > 1;
+            if is_pure
+                && has_operand
+                && matches!(result, Term::OwnRegister(_))
+                && matches!(mentions[..], [(operand, _)] if operand.direction == Direction::Out)
+            {
+                self.warn(
+                    second.place,
+                    format!("in `{}`, this overwrites what `{}` has just computed", instruction.name, earlier.name),
+                );
+            }
         }
     }
 

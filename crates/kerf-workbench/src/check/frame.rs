@@ -103,7 +103,8 @@ impl Audit<'_> {
 
     fn padding(&mut self) {
         let (object, align) = (&self.machine.object, self.machine.object.instruction_align.bytes());
-        if object.padding.iter().all(|no_op| no_op.len() as u64 > align)
+        if self.has_object()
+            && object.padding.iter().all(|no_op| !align.is_multiple_of(no_op.len() as u64))
             && self.machine.keys.iter().any(|(key, _)| key == "instruction_alignment")
         {
             self.error(self.key("padding"), format!("no `padding` fills a gap of {align} bytes"));

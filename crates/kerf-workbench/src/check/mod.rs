@@ -11,6 +11,7 @@ mod frame;
 mod overflow;
 mod overlap;
 mod registers;
+mod rule;
 mod sample;
 mod syntax;
 
