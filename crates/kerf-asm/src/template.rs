@@ -102,6 +102,12 @@ impl Assembler<'_> {
     }
 }
 
+/// How a fixup is made.
+enum Fixed {
+    InPlace,
+    ByLinker(Relocation),
+}
+
 /// Turns the fragments of a template into pieces.
 struct Converter<'c> {
     templates: &'c Templates,
@@ -125,7 +131,7 @@ impl Converter<'_> {
         for (&(fragment, within), &label) in &self.labels {
             labels.entry(fragment).or_default().push(Piece::Label { label, within });
         }
-        let with_labels = |(index, bytes, tail)| labels.remove(&index).into_iter().flatten().chain([bytes]).chain(tail);
+        let with_labels = |(index, bytes, tail)| labels.remove(&index).into_iter().flatten().chain([bytes, tail]);
         let pieces: Vec<_> = pieces.into_iter().flat_map(with_labels).collect();
         let is_self_contained = self.is_self_contained && self.ends_aligned(&pieces);
         Some(Assembled { pieces, next_label: self.next_label(), is_self_contained })
@@ -168,7 +174,8 @@ impl Converter<'_> {
         let mut relocations = Vec::new();
         for (at, fixup) in fixups {
             match self.fix(fixup, &mut bytes, *at, fragment) {
-                Some(relocation) => relocations.extend(relocation),
+                Some(Fixed::InPlace) => {}
+                Some(Fixed::ByLinker(relocation)) => relocations.push(relocation),
                 None => self.is_self_contained = false,
             }
         }
@@ -176,12 +183,12 @@ impl Converter<'_> {
     }
 
     /// Fills in a fixup or gives its relocation, unless it takes the layout of the whole module.
-    fn fix(&mut self, fixup: &Fixup, bytes: &mut [u8], at: usize, fragment: usize) -> Option<Option<Relocation>> {
+    fn fix(&mut self, fixup: &Fixup, bytes: &mut [u8], at: usize, fragment: usize) -> Option<Fixed> {
         let (assembler, offset) = (self.assembler, at as u32);
         let (size, expression, given) = match *fixup {
             Fixup::Field { relocation: kind, symbol, addend, .. } => {
                 let (referent, more) = self.resolve(symbol)?;
-                return Some(Some(Relocation { offset, kind, referent, addend: addend.wrapping_add(more) }));
+                return Some(Fixed::ByLinker(Relocation { offset, kind, referent, addend: addend.wrapping_add(more) }));
             }
             Fixup::Data { size, ref value, relocation } => (size, value, relocation),
         };
@@ -192,7 +199,7 @@ impl Converter<'_> {
             (None, None, None) => {
                 let known = assembler.integer_bytes(addend, size, expression.position).ok()?;
                 bytes[at..].iter_mut().zip(known).for_each(|(place, byte)| *place = byte);
-                return Some(None);
+                return Some(Fixed::InPlace);
             }
             (_, None, _) => (given.or(of_size(platform.absolute_relocations))?, addend),
             (_, Some(Some((origin, base))), None) if origin == Origin::Fragment(fragment) => {
@@ -200,14 +207,14 @@ impl Converter<'_> {
             }
             _ => return None,
         };
-        Some(Some(Relocation { offset, kind, referent: self.referent(plus?)?, addend }))
+        Some(Fixed::ByLinker(Relocation { offset, kind, referent: self.referent(plus?)?, addend }))
     }
 
-    /// The piece for what ends a fragment, if anything does. The outer option is empty if its size cannot be told.
-    fn tail(&mut self, index: usize) -> Option<Option<Piece>> {
+    /// The piece for what ends a fragment, if its size can be told.
+    fn tail(&mut self, index: usize) -> Option<Piece> {
         let fragment = &self.assembler.sections.fragments[index];
-        Some(Some(match &fragment.tail {
-            Tail::None => return Some(None),
+        Some(match &fragment.tail {
+            Tail::None => Piece::Bytes(Vec::new(), Vec::new()),
             Tail::Align(padding) => (padding.align.bytes() <= MAX_GAP).then_some(Piece::Align(*padding))?,
             Tail::Fill { count, pattern } => {
                 let count = u64::try_from(self.assembler.final_number(count).ok()?).ok()?;
@@ -222,7 +229,7 @@ impl Converter<'_> {
                 Some(branch) => Piece::Branch(branch),
                 None => self.foreign_branch(fragment, branch, index)?,
             },
-        }))
+        })
     }
 
     /// The encoded forms of a branch, with a local label in the place of its symbol.

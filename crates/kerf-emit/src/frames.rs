@@ -10,7 +10,7 @@ use crate::elf::{Section, SymbolId};
 use crate::exceptions::RELATIVE;
 use crate::{FrameStep, Unwinding, debug};
 
-/// The registers whose numbers fit in the opcode of a rule, and the advances that do.
+/// The registers whose numbers fit in the opcode of a rule.
 const IN_OPCODE: u16 = 64;
 /// The bit of a pointer's encoding that makes it signed.
 const SIGNED: u8 = 0x08;
@@ -261,9 +261,9 @@ impl FrameTable {
     fn advance(&mut self, units: u32) {
         let (code, size) = match units {
             0 => return,
-            _ if units < IN_OPCODE.into() => (dwarf::DW_CFA_advance_loc.0 | units as u8, 0),
-            ..=0xff => (dwarf::DW_CFA_advance_loc1.0, 1),
-            ..=0xffff => (dwarf::DW_CFA_advance_loc2.0, 2),
+            1..0x40 => (dwarf::DW_CFA_advance_loc.0 | units as u8, 0),
+            0x40..=0xff => (dwarf::DW_CFA_advance_loc1.0, 1),
+            0x100..=0xffff => (dwarf::DW_CFA_advance_loc2.0, 2),
             _ => (dwarf::DW_CFA_advance_loc4.0, 4),
         };
         self.bytes.push(code);
