@@ -198,6 +198,10 @@ impl<'a> Generator<'a> {
         if op == Bitcast && t.element() == Type::F80 || op == PowI && u.bits() > 32 {
             return None;
         }
+        // A remainder takes a round for each step of the exponent, which is slow to interpret on many words.
+        if op == FRem && t.bits() > 2 * self.pointer.bits() {
+            return None;
+        }
         let (pointer, data) = (self.pointer, self.data(op, t, u)?);
         let resolve = |term: &Term| term.resolve(t, u, pointer);
         let operand = |(index, term): (usize, &Term)| match term {

@@ -1,7 +1,7 @@
 //! Checks that are made from the patterns of rules: one for each form and each arm of an operand, with the constants at
 //! their fields' limits. The scripts cover the rules on symbols, slots and calls.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use fastrand::Rng;
 use kerf_desc::model::{Data, FieldKind, Form, Node, Pattern, Rule};
@@ -217,16 +217,19 @@ impl Instance<'_> {
             }
             _ => ty,
         };
-        let (mut operands, mut texts) = (Vec::new(), Vec::new());
-        for (index, ((operand_type, pattern), &term)) in node.args.iter().zip(op.info().operands).enumerate() {
-            let purpose = match (term, op.info().data) {
-                (Term::Pointer, DataKind::Memory) => Purpose::Address(self.draft.memory(held, Draw::of(op, ty, index))),
-                _ => Purpose::Operand(Draw::of(op, ty, index)),
-            };
-            let (operand, text) = self.value(pattern, *operand_type, purpose, scope)?;
-            operands.push(operand);
-            texts.push(text);
+        // Inputs come first: their volatile loads would keep an earlier load from being folded.
+        let mut order: Vec<_> = node.args.iter().zip(op.info().operands).enumerate().collect();
+        order.sort_by_key(|(_, ((_, pattern), _))| *pattern.unbound() != Pattern::Any);
+        let mut built = BTreeMap::new();
+        for (index, ((operand_type, pattern), &term)) in order {
+            let is_new_address =
+                (term, op.info().data) == (Term::Pointer, DataKind::Memory) && !matches!(pattern, Pattern::Same(_));
+            let draw = Draw::of(op, ty, index);
+            let purpose =
+                if is_new_address { Purpose::Address(self.draft.memory(held, draw)) } else { Purpose::Operand(draw) };
+            built.insert(index, self.value(pattern, *operand_type, purpose, scope)?);
         }
+        let (operands, texts): (Vec<_>, Vec<_>) = built.into_values().unzip();
         Some((self.append(cell, held, data, &operands), format!("{cell}({}{note})", texts.join(", "))))
     }
 
