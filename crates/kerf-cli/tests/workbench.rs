@@ -329,6 +329,13 @@ fn test_names_the_smallest_operation_and_its_lines() {
 }
 
 #[test]
+fn test_takes_the_fields_of_an_operand_to_their_limits() {
+    let desk = desk_with_mips();
+    desk.edit("mips", "p.base, a, p.offset)", "p.base, a, p.offset ^ (p.offset >> 1 & 0x2000))");
+    desk.expect(&format!("{TEST} --only rules"), 1, &["failed: ", "store", "pointer + 327"]);
+}
+
+#[test]
 fn test_is_not_fooled_by_its_own_instructions() {
     let desk = desk_with_mips();
     // A branch that is always or never taken, a load that loads a byte, and a store that stores half.

@@ -79,7 +79,10 @@ impl Bench {
             None => session.all(plans, selection)?,
             fault => fault,
         };
-        Ok(fault.map_or_else(|| Ok(session.tally(selection)), Err))
+        Ok(match fault {
+            Some(fault) => Err(fault),
+            None => Ok(session.tally(selection)),
+        })
     }
 
     /// Whether all memory is within 64 KiB, and a real chip has far less.

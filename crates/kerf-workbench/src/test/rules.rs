@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use fastrand::Rng;
-use kerf_desc::model::{Data, FieldKind, Form, Node, Pattern, Rule};
+use kerf_desc::model::{self, Data, FieldKind, Form, Node, Pattern, Rule, Step};
 use kerf_ir::interpret::sample;
 use kerf_ir::{DataKind, Inst, Memory, Narrow, Op, Ordering, Program, Span, Term, Type, Value};
 use kerf_target::Cell;
@@ -40,10 +40,21 @@ enum Purpose {
 }
 
 /// What the variables of a rule or of an arm stand for.
-#[derive(Default)]
 struct Scope {
     values: HashMap<usize, Built>,
     numbers: HashMap<usize, i64>,
+    /// The operand that the rule's body makes of a variable. Its arms are the rest of the pattern.
+    operands: HashMap<usize, usize>,
+}
+
+impl Scope {
+    fn of(rule: &Rule) -> Self {
+        let operands = rule.steps.iter().filter_map(|step| match step {
+            Step::Convert { operand, value: model::Term::Variable(variable), .. } => Some((*variable, *operand)),
+            _ => None,
+        });
+        Self { values: HashMap::new(), numbers: HashMap::new(), operands: operands.collect() }
+    }
 }
 
 /// A value, and how the check's name shows it.
@@ -116,7 +127,7 @@ impl Instance<'_> {
 
     /// Builds the function, and gives its name.
     fn root(&mut self, rule: &Rule) -> Option<String> {
-        let (node, mut scope) = (rule.pattern.node()?, Scope::default());
+        let (node, mut scope) = (rule.pattern.node()?, Scope::of(rule));
         let name = if node.op == Op::Branch {
             self.branch(node, &mut scope)?
         } else {
@@ -149,18 +160,15 @@ impl Instance<'_> {
         match (pattern, purpose) {
             _ if ty.is_scalable() => None,
             (Pattern::Bind(variable, inner), _) => {
-                let built = self.value(inner, ty, purpose, scope)?;
+                let built = match scope.operands.get(variable).filter(|_| **inner == Pattern::Any) {
+                    Some(&operand) => self.operand(operand, ty, purpose)?,
+                    None => self.value(inner, ty, purpose, scope)?,
+                };
                 scope.values.insert(*variable, built.clone());
                 Some(built)
             }
             (Pattern::Node(node), _) => self.node(node, purpose, scope),
-            (Pattern::Operand(operand, _), _) => {
-                let (bench, mut scope) = (self.bench, Scope::default());
-                let arms = &bench.model().operands[*operand].arms;
-                let arm =
-                    arms.get(self.choose(arms.len())).filter(|arm| arm.requires.holds(bench.contract.features()))?;
-                self.value(&arm.pattern, ty, purpose, &mut scope).filter(|_| applies(arm, &scope))
-            }
+            (Pattern::Operand(operand, _), _) => self.operand(*operand, ty, purpose),
             (Pattern::Any, Purpose::Address(address)) => Some((self.draft.hide(address), "pointer".to_owned())),
             (Pattern::Flag(_), _) | (_, Purpose::Address(_)) => None,
             (Pattern::Any, Purpose::Operand(draw)) => {
@@ -179,6 +187,14 @@ impl Instance<'_> {
                 Some((self.draft.body.new_constant(ty, number), number.to_string()))
             }
         }
+    }
+
+    /// A value that one of an operand's arms takes.
+    fn operand(&mut self, operand: usize, ty: Type, purpose: Purpose) -> Option<Built> {
+        let (arms, features) = (&self.bench.model().operands[operand].arms, self.bench.contract.features());
+        let arm = arms.get(self.choose(arms.len())).filter(|arm| arm.requires.holds(features))?;
+        let mut scope = Scope::of(arm);
+        self.value(&arm.pattern, ty, purpose, &mut scope).filter(|_| applies(arm, &scope))
     }
 
     /// A number that both a field and a lane of `bits` hold.
