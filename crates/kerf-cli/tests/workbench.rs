@@ -252,6 +252,8 @@ document.title = [
   `parts ${[...new Set(lit("#Legalized var.lit"))]}`,
   `code ${lit("#Allocated div.lit").map((line) => line.split(" ")[0])}`,
   `side by side ${input.top === legal.top && input.right <= legal.left}`,
+  `fits ${[...document.querySelectorAll("main, pre")].every((box) => box.scrollWidth <= box.clientWidth)}`,
+  `rows ${new Set([...document.querySelectorAll("details")].map((stage) => stage.offsetTop)).size}`,
   `colours ${new Set(["legal", "plan"].map((name) => getComputedStyle(document.querySelector("td." + name)).backgroundColor)).size}`,
 ].join("; ");
 </script>"##;
@@ -266,12 +268,16 @@ fn the_page_works_in_a_browser() {
     desk.expect("kerf explain -mtriple=riscv32 --html f.ll -o page.html", 0, &[]);
     desk.shell.write_file("page.html", desk.shell.read_file("page.html").unwrap() + CLICK).unwrap();
     let page = format!("file://{}", desk.directory.path().join("page.html").display());
-    let shown = cmd!(desk.shell, "chromium-headless-shell --no-sandbox --disable-gpu --dump-dom {page}")
-        .ignore_stderr()
-        .read()
-        .unwrap();
+    let shown =
+        cmd!(desk.shell, "chromium-headless-shell --no-sandbox --disable-gpu --window-size=1600,900 --dump-dom {page}")
+            .ignore_stderr()
+            .read()
+            .unwrap();
     let title = shown.split_once("<title>").unwrap().1.split_once("</title>").unwrap().0;
-    assert_eq!(title, "heading 38 letters, 0 images; parts v4,v9; code add,sltu,add,add; side by side true; colours 2");
+    assert_eq!(
+        title,
+        "heading 38 letters, 0 images; parts v4,v9; code add,sltu,add,add; side by side true; fits true; rows 2; colours 2"
+    );
 }
 
 /// Each `kerf` block is added to the description, a `c` block is the program, and each command of a `console` block must

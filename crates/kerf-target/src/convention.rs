@@ -51,6 +51,9 @@ pub struct Convention {
     pub callee_pops: bool,
     /// `shared_turns`: an integer and a float use up each other's registers. A variadic call passes a float in both.
     pub shared_turns: bool,
+    /// `leading_floats`: a float argument travels in a float register only if no integer has come before it and the
+    /// call is not variadic. It then uses up the integer registers that it would have taken.
+    pub leading_floats: bool,
     /// `wide_by_reference`: a vector, a float wider than a word, or a `byval` object travels as the address of a copy.
     pub wide_by_reference: bool,
     /// `interrupt_frame`: the arguments are the address of what an interrupt pushed, and any word pushed after that.
@@ -208,6 +211,7 @@ impl Convention {
             ("home_area", [bytes]) => self.home_area = number::<u16>(bytes)?.into(),
             ("callee_pops", []) => self.callee_pops = true,
             ("shared_turns", []) => self.shared_turns = true,
+            ("leading_floats", []) => self.leading_floats = true,
             ("wide_by_reference", []) => self.wide_by_reference = true,
             ("interrupt_frame", []) => self.interrupt_frame = true,
             ("unsplit_integer", ["none"]) => self.unsplit_integer = None,

@@ -1,11 +1,11 @@
-//! The SPE example as a target in a crate of its own, with hooks. Their interface is unstable.
+//! The SPE example as a target that a crate of its own builds in, with hooks. This interface is unstable.
 //!
 //! The hooks differ in which of their types a register holds, and are all written alike.
 
 use kerf_codegen::Architecture;
+use kerf_codegen::backend::hook::{Hook, Lowering, Parts, Request};
+use kerf_codegen::backend::{Target, described};
 use kerf_codegen::ir::{Op, Type};
-use kerf_codegen::workbench::hook::{Hook, Lowering, Parts, Request};
-use kerf_codegen::workbench::{Error, Source, describe};
 
 /// This target's own ways to do four things.
 pub const HOOKS: &[Hook] = &[
@@ -15,10 +15,13 @@ pub const HOOKS: &[Hook] = &[
     Hook { name: "triple_by_adding", op: Op::Mul, ty: Type::I32, lower: triple_by_adding },
 ];
 
-/// The machine, for [`kerf_codegen::Options::described`].
-pub fn target(hooks: &'static [Hook]) -> Result<&'static Architecture, Error> {
-    let files = [("spe.kerf", include_str!("../../targets/spe.kerf")), ("halves.kerf", include_str!("../halves.kerf"))];
-    describe(&files.map(|(name, text)| Source { name: name.into(), text: text.into() }), hooks)
+described!(description, "description.rs");
+
+static TARGET: Target = Target::new(&description::INSTRUCTION_SET, None);
+
+/// The machine with some hooks, for [`kerf_codegen::Options::described`].
+pub const fn architecture(hooks: &'static [Hook]) -> Architecture {
+    Architecture::new(&TARGET, hooks)
 }
 
 /// No register holds the result. Without this, the halves of a `double` would pass through memory.

@@ -6,10 +6,10 @@ use kerf_codegen::Options;
 use kerf_codegen::ir::{Op, Type};
 use kerf_codegen::workbench::hook::Hook;
 use kerf_codegen::workbench::{Bench, Operation, Verdict, open};
-use kerf_example_hooks::{HOOKS, target};
+use kerf_example_hooks::{HOOKS, architecture};
 
 fn bench(hooks: &'static [Hook]) -> Bench {
-    open(&Options { described: Some(target(hooks).unwrap()), ..Options::default() }, None).unwrap()
+    open(&Options { described: Some(Box::leak(Box::new(architecture(hooks)))), ..Options::default() }, None).unwrap()
 }
 
 fn explain(hooks: &'static [Hook], operation: &str) -> String {

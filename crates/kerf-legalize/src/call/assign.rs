@@ -53,6 +53,8 @@ pub(crate) struct Assignment {
     /// How many registers of each kind are used up.
     pub(super) integers: usize,
     pub(super) floats: usize,
+    /// How many of the integer registers are used up by floats that travel elsewhere.
+    shadowed: usize,
     extended: usize,
     masks: usize,
     /// Whether a scalable value travels in registers.
@@ -73,6 +75,7 @@ impl Assignment {
             is_variadic: false,
             integers: 0,
             floats: 0,
+            shadowed: 0,
             extended: 0,
             masks: 0,
             is_scalable: false,
@@ -175,6 +178,11 @@ impl Assignment {
             if count > 1 && bank == Bank::Integer && !ty.is_vector() {
                 self.start_pair(b, is_named);
             }
+            if convention.leading_floats && bank == Bank::Float {
+                let words = ty.bits().div_ceil(b.contract.word.bits()) as usize;
+                self.integers = (self.integers.next_multiple_of(words) + words).min(banks.integers.len());
+                self.shadowed = self.integers;
+            }
         }
         let is_unsplit = convention.unsplit_integer.is_some_and(|bits| ty == Type::int(bits));
         let spills_whole = is_unsplit && self.integers + count as usize > banks.integers.len();
@@ -211,6 +219,10 @@ impl Assignment {
                 _ if is_wide(b, ty) => Route::InMemory,
                 _ => Route::Direct,
             };
+        }
+        if convention.leading_floats && self.direction == Direction::Arguments && ty.is_float() {
+            let leads = self.integers == self.shadowed && !self.is_variadic && self.floats < banks.floats.len();
+            return if leads && b.contract.is_register(ty) { Route::Direct } else { Route::Bits };
         }
         if convention.widest_float.is_none() && convention.by_reference_above.is_none() {
             return Route::Direct;
