@@ -63,6 +63,9 @@ pub fn machine(addressing: Addressing, types: &[(&str, Class)], legal: &str) -> 
     });
     let description = Description {
         name: "the test machine",
+        identity: Default::default(),
+        object: Default::default(),
+        dialect: Default::default(),
         addressing,
         features: &[],
         processors: &[],
