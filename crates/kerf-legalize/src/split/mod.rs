@@ -1,7 +1,7 @@
 //! Splits: operations that mention a type which no register holds.
 //!
-//! A split emits cells, or operations that are lower in the order (rank, lanes, padding, width). An operation
-//! outranks those that its [identity](crate::expand::identity) is written in.
+//! A split emits cells, the simpler operations that an [identity](crate::expand::identity) is written in, or the same
+//! operation on fewer lanes, without padding, in a wider float format, or by a constant amount.
 
 pub(crate) mod cast;
 pub(crate) mod memory;
