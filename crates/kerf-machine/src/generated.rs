@@ -9,4 +9,4 @@ pub use kerf_target::program::{
 pub use kerf_target::*;
 
 pub use crate::isa::{Form, Generated, InstructionSet, Routine, Select, Writing};
-pub use crate::{Encoder, Line, Listing, Printer, Selector, reference};
+pub use crate::{Candidate, Encoder, Line, Listing, Printer, Selector, reference};

@@ -3,13 +3,13 @@
 use std::ops::Deref;
 
 use kerf_ir::{Op, Type};
-use kerf_target::program::{self, Encoding, Expansion, Program, Selection, Term, Wording};
+use kerf_target::program::{self, Encoding, Expansion, Program, Rewrite, Selection, Term, Wording};
 pub use kerf_target::program::{signed, unsigned};
 pub use kerf_target::{Copies, FieldKind, Fold, OperandForm, Transfer};
 use kerf_target::{Description, InstructionTables, Shape};
 
 use crate::code::{Opcode, OpcodeInfo, Properties, VirtualInfo};
-use crate::{Encoder, Line, Listing, Printer, Selector, evaluate};
+use crate::{Candidate, Encoder, Line, Listing, Printer, Selector, evaluate};
 
 /// A generated function, with the numbers that set it apart from the others that share its body.
 #[derive(Clone, Copy, Debug)]
@@ -115,6 +115,8 @@ pub struct InstructionSet {
     pub sequence: fn(&mut Selector, u16, i64) -> Option<i64>,
     /// What those three evaluate, unless they are generated.
     pub selection: Option<&'static Selection>,
+    /// If a rewrite's condition holds: the line that it makes, if any.
+    pub rewrite: fn(&Candidate, &Rewrite) -> Option<Option<Line>>,
     /// Computes those of the grammar's formulas that call Rust.
     pub formula: fn(u16, &Line) -> Option<i64>,
     /// What a virtual register needs to hold a type.
@@ -141,6 +143,7 @@ impl InstructionSet {
             operand: evaluate::operand,
             sequence: evaluate::sequence,
             selection: Some(&program.selection),
+            rewrite: evaluate::rewrite,
             formula: |_, _| None,
             type_info: |isa, ty| isa.type_infos.iter().find(|&&(known, _)| known == ty).map(|&(_, info)| info),
         }

@@ -23,6 +23,7 @@ mod target;
 pub use backend::{Backend, Inspection, Job, Settings};
 pub use finish::piece::{Assembled, Branch, Padding, Piece, Template, TemplateAssembler};
 pub use finish::{Encoder, INLINE_ASSEMBLY_END, INLINE_ASSEMBLY_START, Line, Listing, Printer};
+pub use rewrite::Candidate;
 pub use select::Selector;
 pub use subtarget::Subtarget;
 pub use target::{IrregularSyntax, Respelling, Target};

@@ -1,6 +1,7 @@
 //! Spells a term as a Rust expression of the type `i64`.
 //!
-//! The selector is `s`, a line `l`, the encoder `e`, the features `features`, and a local is `x` and its number.
+//! The selector, or a rewrite's candidate, is `s`. A line is `l`, and the one that a rewrite takes before it `first`. The
+//! encoder is `e`, the features `features`, and a local is `x` and its number.
 
 use kerf_target::program::{BinaryOperator, Builtin, LinePart, Local, Query, Term, UnaryOperator};
 
@@ -39,12 +40,21 @@ pub fn term(whole: &Term) -> String {
         Term::Builtin(name, args) => builtin(name, args),
         Term::Extern(name, args) => format!("external::{name}({})", terms(args)),
         Term::Specified(specifier, inner) => format!("reference::specified({}, {specifier})", term(inner)),
-        Term::Line(LinePart::Register(index)) => format!("Line::number_of(l.registers[{index}])"),
-        Term::Line(LinePart::Encoding(index)) => format!("i64::from(ENCODINGS[usize::from(l.registers[{index}].0)])"),
-        Term::Line(LinePart::Field(index)) => format!("l.fields[{index}]"),
+        Term::Line(LinePart::Register(index)) => format!("Line::number_of({})", register(index)),
+        Term::Line(LinePart::Encoding(index)) => format!("i64::from(ENCODINGS[usize::from({}.0)])", register(index)),
+        Term::Line(LinePart::Field(index)) => line_part("fields", index, LinePart::MAX_FIELDS),
         Term::Line(LinePart::Feature(bit)) => format!("i64::from(features.0 >> {bit} & 1 != 0)"),
         Term::Selector(asked) => query(asked),
     }
+}
+
+fn register(index: u8) -> String {
+    line_part("registers", index, LinePart::MAX_REGISTERS)
+}
+
+fn line_part(parts: &str, index: u8, count: usize) -> String {
+    let index = usize::from(index);
+    format!("{}.{parts}[{}]", if index < count { "l" } else { "first" }, index % count)
 }
 
 fn query(query: Query) -> String {

@@ -6,6 +6,7 @@ mod expression;
 mod instructions;
 mod literal;
 mod names;
+mod rewrite;
 mod select;
 mod share;
 
@@ -23,13 +24,14 @@ pub fn generate(machine: &'static Machine) -> String {
          static ENCODINGS: [i16; 256] = {:?};\n\
          pub static INSTRUCTION_SET: InstructionSet = InstructionSet {{\n\
          description: &DESCRIPTION,\ntables: {},\nforms: FORMS,\nselect,\noperand,\nsequence,\nselection: None,\n\
-         formula,\ntype_info: |_, ty| match ty.to_raw() {{ {} _ => None }},\n}};\n{}{}{}",
+         rewrite,\nformula,\ntype_info: |_, ty| match ty.to_raw() {{ {} _ => None }},\n}};\n{}{}{}{}",
         description.source(),
         tables.encodings,
         tables.source(),
         types.collect::<String>(),
         instructions::instructions(program),
         select::selector(program),
+        rewrite::rewriter(program),
         names::names(machine),
     )
 }

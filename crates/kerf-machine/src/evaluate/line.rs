@@ -1,21 +1,21 @@
-//! Encodes, prints and expands a line.
+//! Encodes, prints, expands and rewrites a line.
 
 use kerf_ir::Register;
 use kerf_target::Features;
-use kerf_target::program::{Builtin, Encoding, Expansion, Group, LinePart, NewLine, Piece, Term, Wording};
+use kerf_target::program::{Builtin, Encoding, Expansion, Group, LinePart, NewLine, Piece, Rewrite, Term, Wording};
 
 use crate::isa::InstructionSet;
-use crate::{Encoder, Line, Listing, Printer};
+use crate::{Candidate, Encoder, Line, Listing, Printer};
 
 /// What the terms on a line can read.
 #[derive(Clone, Copy)]
 pub(crate) struct Scope<'a> {
     isa: &'a InstructionSet,
     /// The line, and in a rewrite the one that is matched before it.
-    pub lines: [&'a Line; 2],
+    lines: [&'a Line; 2],
     pub features: Features,
     /// Gives the builtins that only this stage has, from their arguments.
-    pub builtin: &'a dyn Fn(Builtin, [i64; 2]) -> i64,
+    builtin: &'a dyn Fn(Builtin, [i64; 2]) -> i64,
 }
 
 impl<'a> Scope<'a> {
@@ -105,6 +105,15 @@ pub(crate) fn print_piece(printer: &mut Printer, scope: &Scope, piece: &Piece) {
         Piece::Word(list, index) => printer.word(*list, scope.value(index)),
         Piece::Choice(wordings) => print(printer, scope, wordings),
     }
+}
+
+pub(crate) fn rewrite(candidate: &Candidate, rule: &Rewrite) -> Option<Option<Line>> {
+    let builtin = &|builtin, [register, bytes]: [i64; 2]| match builtin {
+        Builtin::FlagsRead => candidate.flags_read(),
+        _ => candidate.is_tested(register, bytes).into(),
+    };
+    let scope = Scope { isa: candidate.isa, lines: candidate.lines(), features: candidate.features, builtin };
+    (scope.value(&rule.condition) != 0).then(|| rule.result.as_ref().map(|new| scope.line(new)))
 }
 
 pub(crate) fn expand(listing: &mut Listing, line: &Line, expansion: &Expansion) {

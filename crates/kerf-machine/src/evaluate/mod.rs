@@ -6,7 +6,7 @@ mod select;
 
 use kerf_target::program::{Builtin, Term};
 
-pub(crate) use self::line::{Scope, encode, expand, print, print_piece};
+pub(crate) use self::line::{Scope, encode, expand, print, print_piece, rewrite};
 pub(crate) use self::select::{operand, select, sequence};
 use crate::reference;
 

@@ -35,7 +35,15 @@ impl Line {
     /// A register as a description's terms see it: its number, or -1 if it is absent.
     #[inline(always)]
     pub fn number_of(register: Register) -> i64 {
-        if register == Self::ABSENT { -1 } else { register.0.into() }
+        i64::from(register.0.wrapping_add(1)) - 1
+    }
+
+    /// A line as generated code gives it.
+    #[inline]
+    pub fn from_numbers(opcode: i64, registers: &[i64], fields: &[i64]) -> Self {
+        let mut line = Self::new(Opcode(opcode as u16), &[], fields);
+        line.registers.iter_mut().zip(registers).for_each(|(place, &register)| *place = Register(register as u8));
+        line
     }
 
     /// A line with these registers and fields.
@@ -140,9 +148,7 @@ impl Listing {
 
     /// Adds an instruction as generated code gives it.
     pub fn push_numbers(&mut self, opcode: i64, registers: &[i64], fields: &[i64]) {
-        let mut line = Line::new(Opcode(opcode as u16), &[], fields);
-        line.registers.iter_mut().zip(registers).for_each(|(place, &register)| *place = Register(register as u8));
-        self.push(line);
+        self.push(Line::from_numbers(opcode, registers, fields));
     }
 
     /// A reference to a label that is yet to be placed.

@@ -9,6 +9,7 @@ mod motion;
 mod rules;
 mod wide;
 
+pub use self::rules::Candidate;
 use crate::frame::Needs;
 use crate::{Listing, Subtarget};
 

@@ -1,17 +1,51 @@
 //! Applies a description's `rewrite` rules. It walks backward, so that it knows which conditions are read after a line.
 
-use kerf_ir::Register;
 use kerf_target::Features;
-use kerf_target::program::{Builtin, Gap, Rewrite};
+use kerf_target::program::{Gap, Rewrite};
 
 use super::motion::{commute, is_bound, is_junction};
 use crate::Line;
 use crate::code::{Constraint, Properties};
-use crate::evaluate::Scope;
 use crate::isa::InstructionSet;
 
 /// How many lines before the last of a rewrite are searched for its first.
 const WINDOW: usize = 8;
+
+/// The lines that a rule is tried on, and what its terms may ask about them.
+pub struct Candidate<'a> {
+    pub(crate) isa: &'a InstructionSet,
+    /// The function's features.
+    pub features: Features,
+    flags_read: u64,
+    /// The function's lines up to the last that the rule takes.
+    lines: &'a [Line],
+    first: usize,
+}
+
+impl<'a> Candidate<'a> {
+    /// The last line and the first, which are the same if the rule takes one.
+    #[inline]
+    pub fn lines(&self) -> [&'a Line; 2] {
+        [&self.lines[self.lines.len() - 1], &self.lines[self.first]]
+    }
+
+    /// A bit for each condition code that is read after the last line.
+    #[inline]
+    pub fn flags_read(&self) -> i64 {
+        self.flags_read as i64
+    }
+
+    /// Whether the line before the first has set the flags from so many bytes of a register.
+    pub fn is_tested(&self, register: i64, bytes: i64) -> bool {
+        let Some(before) = self.first.checked_sub(1).filter(|&before| !is_bound(self.lines, before, self.isa)) else {
+            return false;
+        };
+        let line = &self.lines[before];
+        self.isa.properties(line.opcode).contains(Properties::TESTS_RESULT)
+            && Line::number_of(line.registers[0]) == register
+            && i64::from(self.isa.form(line.opcode).operands[0].info.bytes) == bytes
+    }
+}
 
 struct Rewriter<'a> {
     isa: &'a InstructionSet,
@@ -113,34 +147,11 @@ impl Rewriter<'_> {
     }
 
     fn fire(&self, rewrite: &Rewrite, first: usize) -> Option<(usize, Option<Line>)> {
-        let builtin = &|builtin, [register, bytes]: [i64; 2]| match builtin {
-            Builtin::FlagsRead => self.flags_read as i64,
-            _ => self.is_tested(first, Register(register as u8), bytes).into(),
-        };
-        let lines = [&self.lines[self.waiting - 1], &self.lines[first]];
-        let mut scope = Scope::new(self.isa, lines[0]);
-        (scope.lines, scope.features, scope.builtin) = (lines, self.features, builtin);
-        if !rewrite.requires.holds(self.features)
-            || scope.value(&rewrite.condition) == 0
-            || is_bound(self.lines, first, self.isa)
-        {
-            return None;
-        }
-        let result = rewrite.result.as_ref().map(|new| scope.line(new));
-        result
-            .as_ref()
-            .is_none_or(|line| self.isa.accepts(line) && self.takes_registers(line))
-            .then_some((first, result))
-    }
-
-    fn is_tested(&self, index: usize, register: Register, bytes: i64) -> bool {
-        let Some(before) = index.checked_sub(1).filter(|&before| !is_bound(self.lines, before, self.isa)) else {
-            return false;
-        };
-        let line = &self.lines[before];
-        self.isa.properties(line.opcode).contains(Properties::TESTS_RESULT)
-            && line.registers[0] == register
-            && i64::from(self.isa.form(line.opcode).operands[0].info.bytes) == bytes
+        let Self { isa, features, flags_read, .. } = *self;
+        let candidate = Candidate { isa, features, flags_read, lines: &self.lines[..self.waiting], first };
+        let result = rewrite.requires.holds(features).then(|| (isa.rewrite)(&candidate, rewrite))??;
+        let is_valid = result.as_ref().is_none_or(|line| isa.accepts(line) && self.takes_registers(line));
+        (is_valid && !is_bound(self.lines, first, isa)).then_some((first, result))
     }
 
     /// Whether a line's registers meet their constraints. One that is in no class meets that of any class.
