@@ -1,16 +1,15 @@
 //! The way of one function from legal IR to finished code.
 
+use kerf_allocate::{Allocator, Unsatisfiable, check};
+use kerf_code::layout::{Layout, Style};
 use kerf_emit::{Code, CompiledFunction, Located, Output, Speller, TypeTable};
 use kerf_ir::{self as ir, Align, Block, Error, FramePointer, FunctionFlags, FunctionInfo, GlobalId, Inst, Op};
 
-use crate::allocate::{Allocator, Environment, Unsatisfiable};
-use crate::check::check;
-use crate::code::{Function, JumpTable, Opcode};
+use crate::code::{Environment, Function, JumpTable, Opcode};
 use crate::debug::{self, Tracker};
 use crate::finish::linearize::{self, Linearizer};
 use crate::finish::relax::Relaxer;
 use crate::frame::{Entry, Frame, FrameBuilder, Needs, Wrapper};
-use crate::layout::{Layout, Style};
 use crate::select::{self, Selection};
 use crate::{Listing, Printer, Subtarget, TemplateAssembler, reference};
 

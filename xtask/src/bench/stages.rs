@@ -13,7 +13,7 @@ const STAGES: [(&str, &str); 8] = [
     ("read and verify", "kerf_read::reader::BodyReader::read"),
     ("legalize", "kerf_legalize::Legalizer::run"),
     ("select", "kerf_machine::select::Selection::run"),
-    ("allocate", "kerf_machine::allocate::Allocator::run"),
+    ("allocate", "kerf_allocate::Allocator::run"),
     ("frame and layout", "kerf_machine::backend::Backend::arrange"),
     ("encode", "kerf_machine::backend::Backend::write"),
     ("write the object", "kerf_codegen::compiled::Compiled::write"),

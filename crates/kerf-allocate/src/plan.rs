@@ -1,0 +1,417 @@
+//! Chooses a home register for each web, the heaviest first, and chooses again for each loop that lost out.
+//!
+//! Webs that are live together have different homes. A call or a fixed operand may still drive a value from its
+//! home for a while; that is a cost here, and the walk's business.
+
+use kerf_ir::{Register, Span, refill};
+use kerf_target::RegisterSet;
+
+use super::Context;
+use super::demands::Membership;
+use super::liveness::{END, Origin, repeat_cost};
+use super::timeline::Timeline;
+use kerf_code::{Function, Virtual};
+
+/// What it costs to save and restore a register in the prologue and epilogue, in reloads.
+const SAVE_COST: f32 = 0.9;
+/// What a move costs, in reloads.
+const MOVE_COST: f32 = 0.4;
+
+/// What it costs to stand in the way of a run of operands that only one register can serve.
+const SCARCE_COST: f32 = 2.0;
+
+#[derive(Clone, Copy, Debug)]
+struct Web {
+    home: Option<Register>,
+    /// The register that its fixed operands ask for most often, and by what margin.
+    hint: Option<Register>,
+    hint_margin: f32,
+    /// One of its entries in [`Demands::memberships`](super::demands::Demands), or [`END`].
+    membership: u32,
+    /// The region for which the fields below hold.
+    region: u32,
+    /// What it costs to leave the web in memory.
+    weight: f32,
+    /// How often a member is defined.
+    definitions: f32,
+    /// Its last reference; [`Plan::earlier`] leads to the others.
+    last: u32,
+    /// The register in which it enters the loop.
+    entering: Option<Register>,
+}
+
+#[derive(Debug, Default)]
+pub struct Plan {
+    /// By leader.
+    webs: Vec<Web>,
+    /// By leader: the registers that all its operands accept, if they are fewer than its class.
+    narrow: Vec<RegisterSet>,
+    /// Where each unit is some web's home.
+    pub taken: Timeline,
+    /// The units that can be written at no further cost.
+    pub paid: RegisterSet,
+    /// The values that the last loop entered uses, but does not define.
+    pub invariants: Vec<Virtual>,
+    /// The number of the function or loop that is being planned.
+    region: u32,
+    /// The webs of the region.
+    members: Vec<Virtual>,
+    queue: Vec<u64>,
+    /// By reference: the one before it in its web and region.
+    earlier: Vec<u32>,
+    /// By value: the last region that listed it as an invariant.
+    listed: Vec<u32>,
+    /// The homes that the open loops have replaced.
+    replaced: Vec<(Virtual, Option<Register>)>,
+    /// For each open loop: the rank after it, and where its entries in `replaced` start.
+    open: Vec<(usize, usize)>,
+    /// The units in which webs that are yet to be planned enter the loop.
+    spoken_for: RegisterSet,
+    clipped: Vec<Span>,
+}
+
+impl Plan {
+    pub fn make(&mut self, function: &Function, context: Context<'_>) {
+        let blank = Web {
+            home: None,
+            hint: None,
+            hint_margin: 0.0,
+            membership: END,
+            region: 0,
+            weight: 0.0,
+            definitions: 0.0,
+            last: END,
+            entering: None,
+        };
+        refill(&mut self.webs, function.virtuals.len(), blank);
+        self.paid = context.environment.available & !context.environment.saved;
+        self.open.clear();
+        self.replaced.clear();
+        self.region = 0;
+        let ranks = Span::new(0, context.flow.order().len());
+        let points = context.liveness.points(ranks);
+        self.taken.reset(context.demands.unit_count, points.end);
+        if context.environment.optimize {
+            refill(&mut self.listed, function.virtuals.len(), 0);
+            self.earlier.resize(context.liveness.references.len(), END);
+            self.collect_preferences(function, context);
+            self.weigh(ranks, context);
+            self.assign_members(points, 0.0, function, context);
+        }
+    }
+
+    #[inline]
+    pub fn home(&self, leader: Virtual) -> Option<Register> {
+        self.webs[leader.index()].home
+    }
+
+    #[inline]
+    pub fn hint(&self, leader: Virtual) -> Option<Register> {
+        self.webs[leader.index()].hint
+    }
+
+    /// The registers that all operands of a web accept, or more.
+    #[inline]
+    pub fn narrow(&self, leader: Virtual) -> RegisterSet {
+        self.narrow.get(leader.index()).copied().unwrap_or(!RegisterSet::EMPTY)
+    }
+
+    /// What it costs to leave a web in memory, in the region that was last weighed.
+    #[inline]
+    pub fn weight(&self, leader: Virtual) -> f32 {
+        let web = &self.webs[leader.index()];
+        if web.region == self.region { web.weight } else { 0.0 }
+    }
+
+    /// The number of loops that have been entered and not left.
+    pub fn depth(&self) -> usize {
+        self.open.len()
+    }
+
+    /// Adapts the homes to a loop that is entered `entries` times, with the values of `held` in their registers.
+    pub fn enter_loop(
+        &mut self,
+        ranks: Span,
+        entries: f32,
+        held: impl Iterator<Item = (Virtual, Register)>,
+        function: &Function,
+        context: Context<'_>,
+    ) {
+        self.open.push((ranks.end as usize, self.replaced.len()));
+        self.weigh(ranks, context);
+        let points = context.liveness.points(ranks);
+        let calls = context.demands.calls_crossed(&[points]);
+        for (value, register) in held {
+            let leader = context.webs.leader(value);
+            let web = self.member(leader);
+            web.entering = Some(register);
+            web.weight += entries * repeat_cost(context.liveness.life(value).origin);
+        }
+        let is_content = |leader: &Virtual| match self.webs[leader.index()] {
+            Web { home: None, weight, .. } => weight <= 2.0 * entries,
+            Web { home: Some(home), .. } => {
+                let lost = context.demands.lost_in_calls(function.virtuals[leader.index()].bytes);
+                calls <= entries
+                    || !context.environment.units(home).overlaps(lost)
+                    || context.demands.calls_crossed(within(context.webs.ranges(*leader, context.liveness), points))
+                        == 0.0
+            }
+        };
+        if self.members.iter().all(is_content) {
+            return;
+        }
+        for &leader in &self.members {
+            let web = &mut self.webs[leader.index()];
+            self.replaced.push((leader, web.home));
+            let ranges = context.webs.ranges(leader, context.liveness);
+            let is_inside = ranges[0].start >= points.start && ranges[ranges.len() - 1].end <= points.end;
+            web.entering = web.home.filter(|_| !is_inside).or(web.entering);
+            self.spoken_for |= web.entering.map_or(RegisterSet::EMPTY, |register| context.environment.units(register));
+        }
+        self.taken.clear(points);
+        self.assign_members(points, entries, function, context);
+    }
+
+    /// Restores the homes from before the loops that end at or before `rank`.
+    #[inline]
+    pub fn leave_loops(&mut self, rank: usize) {
+        while let Some((_, first)) = self.open.pop_if(|&mut (end, _)| end <= rank) {
+            for (leader, home) in self.replaced.drain(first..) {
+                self.webs[leader.index()].home = home;
+            }
+        }
+    }
+
+    fn collect_preferences(&mut self, function: &Function, context: Context<'_>) {
+        for hint in &context.demands.hints {
+            let web = &mut self.webs[context.webs.leader(hint.value).index()];
+            if web.hint == Some(hint.register) {
+                web.hint_margin += hint.frequency;
+            } else if hint.frequency > web.hint_margin {
+                (web.hint, web.hint_margin) = (Some(hint.register), hint.frequency);
+            }
+        }
+        for (index, membership) in (0..).zip(&context.demands.memberships) {
+            for value in [membership.whole, membership.member] {
+                self.webs[context.webs.leader(value).index()].membership = index;
+            }
+        }
+        self.narrow.clear();
+        if !context.demands.narrowed.is_empty() {
+            self.narrow.resize(function.virtuals.len(), !RegisterSet::EMPTY);
+        }
+        for &(value, class) in &context.demands.narrowed {
+            let narrow = &mut self.narrow[context.webs.leader(value).index()];
+            if narrow.overlaps(context.demands.usable(class)) {
+                *narrow &= context.demands.usable(class);
+            }
+        }
+    }
+
+    /// A web, which is added to the region if it is new to it.
+    #[inline]
+    fn member(&mut self, leader: Virtual) -> &mut Web {
+        let web = &mut self.webs[leader.index()];
+        if web.region != self.region {
+            *web = Web { region: self.region, weight: 0.0, definitions: 0.0, last: END, entering: None, ..*web };
+            self.members.push(leader);
+        }
+        web
+    }
+
+    /// Starts a region with the webs that these blocks mention.
+    fn weigh(&mut self, ranks: Span, context: Context<'_>) {
+        self.region += 1;
+        self.members.clear();
+        self.invariants.clear();
+        self.spoken_for = RegisterSet::EMPTY;
+        let indices = context.liveness.references_in(ranks);
+        for (index, reference) in (indices.start..).zip(&context.liveness.references[indices.range()]) {
+            let first = context.liveness.life(reference.value).first;
+            let web = self.member(context.webs.leader(reference.value));
+            web.weight += reference.weight;
+            web.definitions += if index == first { reference.weight.max(0.0) } else { 0.0 };
+            self.earlier[index as usize] = std::mem::replace(&mut web.last, index);
+            if first < indices.start && self.listed[reference.value.index()] != self.region {
+                self.listed[reference.value.index()] = self.region;
+                self.invariants.push(reference.value);
+            }
+        }
+    }
+
+    fn assign_members(&mut self, points: Span, entries: f32, function: &Function, context: Context<'_>) {
+        let (mut queue, mut clipped) = (std::mem::take(&mut self.queue), std::mem::take(&mut self.clipped));
+        let key = |(index, leader): (u64, &Virtual)| {
+            u64::from(!self.webs[leader.index()].weight.max(0.0).to_bits()) << 32 | index
+        };
+        queue.extend((0..).zip(&self.members).map(key));
+        queue.sort_unstable();
+        for key in queue.drain(..) {
+            let leader = self.members[key as u32 as usize];
+            let mut ranges = context.webs.ranges(leader, context.liveness);
+            if points.start != 0 {
+                let clip = |range: &Span| Span { start: range.start.max(points.start), end: range.end.min(points.end) };
+                clipped.clear();
+                clipped.extend(within(ranges, points).iter().map(clip));
+                ranges = &clipped;
+            }
+            self.follow_relative(leader, function, context);
+            let home = self.costless_home(leader, ranges, function, context);
+            let home = home.or_else(|| self.cheapest_home(leader, ranges, entries, function, context));
+            self.webs[leader.index()].home = home;
+            let Some(home) = home else {
+                self.reserve_temporaries(leader, function, context);
+                continue;
+            };
+            let units = context.environment.units(home);
+            self.paid |= units;
+            for &range in ranges {
+                self.taken.mark(units, range);
+            }
+        }
+        (self.queue, self.clipped) = (queue, clipped);
+    }
+
+    /// Hints at the register that goes with that of a web's pair, or of one of its members.
+    #[inline]
+    fn follow_relative(&mut self, leader: Virtual, function: &Function, context: Context<'_>) {
+        let Context { environment, demands, webs, .. } = context;
+        let web = self.webs[leader.index()];
+        let Some(&Membership { whole, member, index }) = demands.memberships.get(web.membership as usize) else {
+            return;
+        };
+        let is_whole = webs.leader(whole) == leader;
+        let relative = self.webs[webs.leader(if is_whole { member } else { whole }).index()];
+        let Some(register) = relative.home.or(relative.hint).filter(|_| web.hint.is_none()) else { return };
+        let member_of = |whole| environment.member(whole, index, function.virtuals[member.index()].class);
+        let hint = match is_whole {
+            true => demands
+                .usable(function.virtuals[whole.index()].class)
+                .iter()
+                .find(|&own| member_of(own) == Some(register)),
+            false => member_of(register),
+        };
+        self.webs[leader.index()] = Web { hint, hint_margin: web.weight / 2.0, ..web };
+    }
+
+    /// The common case, quickly: a short web of single units that finds a register at no cost.
+    #[inline]
+    fn costless_home(
+        &self,
+        leader: Virtual,
+        ranges: &[Span],
+        function: &Function,
+        context: Context<'_>,
+    ) -> Option<Register> {
+        let Context { environment, demands, .. } = context;
+        let (web, class) = (&self.webs[leader.index()], function.virtuals[leader.index()].class);
+        let &[range] = ranges else { return None };
+        let members = environment.registers.class(class);
+        if range.len() > 64
+            || members.width != 1
+            || web.weight <= 0.0
+            || web.entering.is_some()
+            || demands.calls_crossed(ranges) != 0.0
+        {
+            return None;
+        }
+        let mut allowed = demands.usable(class) & self.paid & !self.spoken_for;
+        allowed &= self.narrow(leader);
+        let (is_free, is_unclaimed) = (self.taken.window(range), demands.claimed.window(range));
+        match web.hint {
+            Some(hint) => Some(hint).filter(|&hint| range.len() <= 8 && allowed.contains(hint) && is_free(hint)),
+            None => members
+                .order
+                .iter()
+                .copied()
+                .find(|&unit| is_free(unit) && is_unclaimed(unit) && allowed.contains(unit)),
+        }
+    }
+
+    /// The free register that costs least over `ranges`, unless memory costs less.
+    #[inline]
+    fn cheapest_home(
+        &self,
+        leader: Virtual,
+        ranges: &[Span],
+        entries: f32,
+        function: &Function,
+        context: Context<'_>,
+    ) -> Option<Register> {
+        let Context { environment, demands, .. } = context;
+        let (web, info) = (&self.webs[leader.index()], function.virtuals[leader.index()]);
+        if web.weight <= 0.0 {
+            return None;
+        }
+        let (usable, lost) = (demands.usable(info.class), demands.lost_in_calls(info.bytes));
+        // Where only one register will do, the hint stands for that.
+        let narrow = Some(self.narrow(leader)).filter(|narrow| narrow.len() > 1).unwrap_or(usable);
+        let calls = demands.calls_crossed(ranges);
+        let call_cost = match context.liveness.life(leader).origin {
+            Origin::Computed => calls + calls.min(web.definitions),
+            origin => calls * repeat_cost(origin),
+        };
+        let favourite = web.entering.or(web.hint).filter(|&register| usable.contains(register));
+        let detour = match favourite {
+            Some(_) if web.entering.is_some() => entries * MOVE_COST,
+            Some(_) => web.hint_margin.min(web.weight) * MOVE_COST,
+            None => 0.0,
+        };
+        let (mut best, mut lowest) = (None, web.weight + detour);
+        let mut order = environment.registers.class(info.class).order.iter().copied();
+        let mut next = favourite.or_else(|| order.next());
+        let is_free_at_start = self.taken.window(Span { end: ranges[0].end.min(ranges[0].start + 64), ..ranges[0] });
+        while let Some(register) = std::mem::replace(&mut next, order.next()) {
+            let units = environment.units(register);
+            if !is_free_at_start(Register(units.0.trailing_zeros() as u8)) || !usable.contains(register) {
+                continue;
+            }
+            let mut cost = if units.overlaps(lost) { call_cost } else { 0.0 };
+            cost += if units.overlaps(!self.paid) { SAVE_COST } else { 0.0 };
+            cost += if narrow.contains(register) { 0.0 } else { web.weight * MOVE_COST };
+            if Some(register) != favourite {
+                cost += detour + if units.overlaps(self.spoken_for) { entries * MOVE_COST } else { 0.0 };
+            }
+            if cost >= lowest || !self.taken.is_clear(units, ranges) {
+                continue;
+            }
+            let each = if units.overlaps(demands.scarce) { SCARCE_COST } else { MOVE_COST };
+            let own = if Some(register) == web.hint { web.hint_margin * each } else { 0.0 };
+            let claims = demands.claimed.cost(units, ranges, lowest - cost + own, |at| demands.frequency(at) * each);
+            cost += (claims - own).max(0.0);
+            if cost < lowest {
+                (best, lowest) = (Some(register), cost);
+            }
+            if lowest <= detour {
+                break;
+            }
+        }
+        best
+    }
+
+    /// Keeps lighter webs out of one register at each instruction that mentions a web with no home.
+    fn reserve_temporaries(&mut self, leader: Virtual, function: &Function, context: Context<'_>) {
+        let Context { environment, liveness, .. } = context;
+        let class = function.virtuals[leader.index()].class;
+        let usable = context.demands.usable(class);
+        let mut index = self.webs[leader.index()].last;
+        while let Some(reference) = liveness.references.get(index as usize) {
+            index = self.earlier[index as usize];
+            if reference.weight <= 0.0 || liveness.is_on_edge(reference) {
+                continue;
+            }
+            let range = Span { start: reference.point, end: reference.point + 1 };
+            let order = environment.registers.class(class).order.iter().filter(|&&register| usable.contains(register));
+            let mut candidates = order.map(|&register| environment.units(register));
+            if let Some(units) = candidates.find(|&units| self.taken.is_clear(units, &[range])) {
+                self.taken.mark(units, range);
+            }
+        }
+    }
+}
+
+/// The ranges that overlap `points`.
+fn within(ranges: &[Span], points: Span) -> &[Span] {
+    let ranges = &ranges[ranges.partition_point(|range| range.end <= points.start)..];
+    &ranges[..ranges.partition_point(|range| range.start < points.end)]
+}

@@ -1,0 +1,43 @@
+//! The machine, as far as the passes on machine code need to know it.
+
+use kerf_ir::Register;
+use kerf_target::{Class, Opcode, OpcodeInfo, RegisterFile, RegisterSet};
+
+/// What the passes on machine code know of the machine and of the function's convention.
+#[derive(Clone, Copy, Debug)]
+pub struct Environment<'a> {
+    /// The registers and their classes.
+    pub registers: RegisterFile,
+    /// What is known of each opcode, the shared ones included.
+    pub opcodes: &'a [OpcodeInfo],
+    /// The units that may be handed out.
+    pub available: RegisterSet,
+    /// The units that the function must save before it writes them.
+    pub saved: RegisterSet,
+    /// The greatest alignment that a spill slot can get, in bytes.
+    pub slot_align: u64,
+    /// Whether to spend time on better code.
+    pub optimize: bool,
+}
+
+impl<'a> Environment<'a> {
+    /// What is known of an opcode.
+    #[inline]
+    pub fn opcode(&self, opcode: Opcode) -> &'a OpcodeInfo {
+        &self.opcodes[usize::from(opcode.0)]
+    }
+
+    /// The units that a register covers.
+    #[inline]
+    pub fn units(&self, register: Register) -> RegisterSet {
+        self.registers.register(register).units
+    }
+
+    /// The register of `class` that is the member of `whole` with this index.
+    pub fn member(&self, whole: Register, index: usize, class: Class) -> Option<Register> {
+        let width = usize::from(self.registers.class(class).width);
+        let units: RegisterSet = self.units(whole).iter().skip(index * width).take(width).collect();
+        let found = self.registers.registers.iter().position(|register| register.units == units);
+        found.map(|number| Register(number as u8))
+    }
+}
