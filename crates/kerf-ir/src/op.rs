@@ -7,7 +7,7 @@
 //! After legalization, the operand and result of an extension, truncation or float conversion may be vectors of
 //! different lane counts. The low lanes that both have are converted, and further lanes of the result hold anything.
 
-use crate::{Access, FloatPredicate, IntPredicate, Narrow, Ordering, Reduction, TlsModel, Type, Update, Width};
+use crate::{Access, FloatPredicate, IntPredicate, Narrow, Ordering, Reduction, Stage, TlsModel, Type, Update, Width};
 
 /// The type of an operand or result, in terms of the operation's type variables.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -158,6 +158,21 @@ pub enum Effect {
     Terminator,
 }
 
+/// What a description owes an operation that stands in a block. All exemptions from totality are here.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Duty {
+    /// Each of its cells that can occur needs a rule or a plan.
+    Total,
+    /// Nothing: the legalizer rewrites it before it becomes a cell.
+    Rewritten,
+    /// No cell: it passes through the legalizer, and the selector knows it by name.
+    Structural,
+    /// Nothing: the legalizer makes it only where a rule selects it.
+    Optional,
+    /// Nothing: it is a service of the platform, and is refused by name where there is no rule.
+    Service,
+}
+
 /// One row of the table.
 #[derive(Debug)]
 pub struct OpInfo {
@@ -175,20 +190,25 @@ pub struct OpInfo {
     pub form: FormKind,
     /// What its data is.
     pub data: DataKind,
+    /// What a description owes it.
+    pub duty: Duty,
+    /// The earliest stage that may have it.
+    pub stage: Stage,
 }
 
-macro_rules! or_none {
-    ($kind:ident) => {
-        $kind::None
+macro_rules! column {
+    ($kind:ident or $default:ident) => {
+        $kind::$default
     };
-    ($kind:ident $variant:ident) => {
+    ($kind:ident $variant:ident or $default:ident) => {
         $kind::$variant
     };
 }
 
 macro_rules! operations {
     ($($(#[$doc:meta])* $op:ident $name:literal $(<$t:ident $(, $u:ident)?>)? ($($operand:ident),*) -> ($($result:ident),*)
-       $effect:ident $(, form $form:ident)? $(, data $data:ident)?;)*) => {
+       $effect:ident $(, form $form:ident)? $(, data $data:ident)?
+       $(, duty $duty:ident)? $(, stage $stage:ident)?;)*) => {
         crate::named_enum! {
             /// An operation.
             Op { $($(#[$doc])* $op = $name,)* }
@@ -198,10 +218,12 @@ macro_rules! operations {
             name: $name,
             operands: &[$(Term::$operand),*],
             results: &[$(Term::$result),*],
-            domains: [or_none!(Domain $($t)?), or_none!(Domain $($($u)?)?)],
+            domains: [column!(Domain $($t)? or None), column!(Domain $($($u)?)? or None)],
             effect: Effect::$effect,
-            form: or_none!(FormKind $($form)?),
-            data: or_none!(DataKind $($data)?),
+            form: column!(FormKind $($form)? or None),
+            data: column!(DataKind $($data)? or None),
+            duty: column!(Duty $($duty)? or Total),
+            stage: column!(Stage $($stage)? or Input),
         },)*];
     };
 }
@@ -287,7 +309,7 @@ operations! {
     /// Whether `a - b - borrow` is negative, with `a` and `b` signed: the last word of a wide comparison.
     SLessBorrow "sless_borrow" <Int> (T, T, Mask) -> (Mask) Pure;
     /// Shifts right by one. The bit comes in at the top, and the one that falls out is the second result.
-    RotateCarry "rotate_carry" <Int> (T, Mask) -> (T, Mask) Pure;
+    RotateCarry "rotate_carry" <Int> (T, Mask) -> (T, Mask) Pure, duty Optional;
     /// The most negative number is its own absolute value.
     Abs "abs" <Int> (T) -> (T) Pure;
     PopCount "ctpop" <Int> (T) -> (T) Pure;
@@ -306,7 +328,7 @@ operations! {
     /// A rule for `oeq`, `uno` or their inverses must raise no exception for a quiet NaN.
     FCmp "fcmp" <Float> (T, T) -> (Mask) Pure, form FloatPredicate;
     /// The same, but any NaN raises the invalid exception.
-    FCmpSignaling "fcmps" <Float> (T, T) -> (Mask) Pure, form FloatPredicate;
+    FCmpSignaling "fcmps" <Float> (T, T) -> (Mask) Pure, form FloatPredicate, duty Optional;
     UCmp "ucmp" <Int, Int> (U, U) -> (T) Pure;
     SCmp "scmp" <Int, Int> (U, U) -> (T) Pure;
     /// One condition picks a whole value.
@@ -393,89 +415,89 @@ operations! {
     InsertElement "insertelement" <Any, Any> (T, U, Pointer) -> (T) Pure;
     /// A scalar in every lane. After legalization `U` may be an integer wider than the lane.
     Splat "splat" <Any, Any> (U) -> (T) Pure;
-    Shuffle "shuffle" <Any, Any> (U, U) -> (T) Pure, data Mask;
+    Shuffle "shuffle" <Any, Any> (U, U) -> (T) Pure, data Mask, duty Rewritten;
     /// LLVM's `vector.extract`; the number is the first lane.
-    ExtractVector "extract_vector" <Any, Any> (U) -> (T) Pure, data Number;
+    ExtractVector "extract_vector" <Any, Any> (U) -> (T) Pure, data Number, duty Rewritten;
     /// LLVM's `vector.insert`; the number is the first lane.
-    InsertVector "insert_vector" <Any, Any> (T, U) -> (T) Pure, data Number;
-    Reverse "reverse" <Any> (T) -> (T) Pure;
+    InsertVector "insert_vector" <Any, Any> (T, U) -> (T) Pure, data Number, duty Rewritten;
+    Reverse "reverse" <Any> (T) -> (T) Pure, duty Rewritten;
     SpliceLeft "splice_left" <Any> (T, T, I32) -> (T) Pure;
     SpliceRight "splice_right" <Any> (T, T, I32) -> (T) Pure;
     /// LLVM's `vector.interleaveN`.
-    Interleave "interleave" <Any> (List) -> (T) Pure;
+    Interleave "interleave" <Any> (List) -> (T) Pure, duty Rewritten;
     /// LLVM's `vector.deinterleaveN`.
-    Deinterleave "deinterleave" <Any> (T) -> (List) Pure;
+    Deinterleave "deinterleave" <Any> (T) -> (List) Pure, duty Rewritten;
     /// Folds the lanes in any order. After legalization `U` may be an integer wider than the lane.
     Reduce "reduce" <Any, Any> (T) -> (U) Pure, form Reduction;
     /// Folds the lanes into a start value, from the first to the last.
     ReduceOrdered "reduce_ordered" <Float> (Element, T) -> (Element) Pure, form Reduction;
     PartialReduceAdd "partial_reduce_add" <Int, Int> (T, U) -> (T) Pure;
     /// LLVM's `experimental.vector.compress`: vector, mask, pass-through.
-    Compress "compress" <Any> (T, Mask, T) -> (T) Pure;
+    Compress "compress" <Any> (T, Mask, T) -> (T) Pure, duty Rewritten;
     VScale "vscale" <Int> () -> (T) Pure;
     StepVector "stepvector" <Int> () -> (T) Pure;
-    ActiveLaneMask "active_lane_mask" <Int, Int> (U, U) -> (T) Pure;
+    ActiveLaneMask "active_lane_mask" <Int, Int> (U, U) -> (T) Pure, duty Rewritten;
     /// A vector comparison whose lanes are all ones or all zeros.
-    ICmpMask "icmp_mask" <Int> (T, T) -> (IntOfT) Pure, form IntPredicate;
+    ICmpMask "icmp_mask" <Int> (T, T) -> (IntOfT) Pure, form IntPredicate, stage Legal;
     /// A vector comparison whose lanes are all ones or all zeros.
-    FCmpMask "fcmp_mask" <Float> (T, T) -> (IntOfT) Pure, form FloatPredicate;
+    FCmpMask "fcmp_mask" <Float> (T, T) -> (IntOfT) Pure, form FloatPredicate, stage Legal;
     /// Picks lanes by a mask whose lanes are all ones or all zeros.
-    Blend "blend" <Any> (IntOfT, T, T) -> (T) Pure;
+    Blend "blend" <Any> (IntOfT, T, T) -> (T) Pure, stage Legal;
     /// Shifts every lane by one amount.
-    ShlAll "shl_all" <Int> (T, I32) -> (T) Pure;
+    ShlAll "shl_all" <Int> (T, I32) -> (T) Pure, duty Optional, stage Legal;
     /// Shifts every lane by one amount.
-    LShrAll "lshr_all" <Int> (T, I32) -> (T) Pure;
+    LShrAll "lshr_all" <Int> (T, I32) -> (T) Pure, duty Optional, stage Legal;
     /// Shifts every lane by one amount.
-    AShrAll "ashr_all" <Int> (T, I32) -> (T) Pure;
+    AShrAll "ashr_all" <Int> (T, I32) -> (T) Pure, duty Optional, stage Legal;
     /// The lanes of both operands in turn, read as signed and clamped to signed lanes of half the width.
-    NarrowSigned "narrow_signed" <Int, Int> (U, U) -> (T) Pure;
+    NarrowSigned "narrow_signed" <Int, Int> (U, U) -> (T) Pure, duty Optional, stage Legal;
     /// The lanes of both operands in turn, read as signed and clamped to unsigned lanes of half the width.
-    NarrowUnsigned "narrow_unsigned" <Int, Int> (U, U) -> (T) Pure;
+    NarrowUnsigned "narrow_unsigned" <Int, Int> (U, U) -> (T) Pure, duty Optional, stage Legal;
     /// A scalar whose bit `n` is the top bit of lane `n`, and whose other bits are zero.
-    SignBits "sign_bits" <Int, Int> (U) -> (T) Pure;
+    SignBits "sign_bits" <Int, Int> (U) -> (T) Pure, duty Optional, stage Legal;
     /// Table and indices, in bytes. An index below 16 picks from its own group of 16 bytes, and 128 gives zero.
-    LookUpBytes "look_up_bytes" <Int> (T, T) -> (T) Pure;
+    LookUpBytes "look_up_bytes" <Int> (T, T) -> (T) Pure, duty Optional, stage Legal;
     /// Each lane of the second operand names the lane of the first that the result has there.
-    Permute "permute" <Int> (T, T) -> (T) Pure;
+    Permute "permute" <Int> (T, T) -> (T) Pure, duty Optional, stage Legal;
     /// `(a + b + 1) >> 1` without overflow.
-    UAverage "uaverage" <Int> (T, T) -> (T) Commutative;
+    UAverage "uaverage" <Int> (T, T) -> (T) Commutative, stage Legal;
     /// The product of the lower halves of each lane, read as unsigned.
-    UMulHalves "umul_halves" <Int> (T, T) -> (T) Commutative;
+    UMulHalves "umul_halves" <Int> (T, T) -> (T) Commutative, duty Optional, stage Legal;
     /// The product of the lower halves of each lane, read as signed.
-    SMulHalves "smul_halves" <Int> (T, T) -> (T) Commutative;
+    SMulHalves "smul_halves" <Int> (T, T) -> (T) Commutative, duty Optional, stage Legal;
     /// Each lane is the sum of the signed products of the two narrower lanes in its place.
-    MulAddPairs "mul_add_pairs" <Int, Int> (U, U) -> (T) Commutative;
+    MulAddPairs "mul_add_pairs" <Int, Int> (U, U) -> (T) Commutative, duty Optional, stage Legal;
     /// Each lane is the sum of the absolute differences of the narrower, unsigned lanes in its place.
-    SumDifferences "sum_differences" <Int, Int> (U, U) -> (T) Commutative;
+    SumDifferences "sum_differences" <Int, Int> (U, U) -> (T) Commutative, duty Optional, stage Legal;
     /// `fpext` of the `half` whose bits are the low 16 of the operand.
-    FromHalf "from_half" <Float, Int> (U) -> (T) Pure;
+    FromHalf "from_half" <Float, Int> (U) -> (T) Pure, duty Optional, stage Legal;
     /// `fptrunc` to a `half`, whose bits are zero-extended.
-    ToHalf "to_half" <Int, Float> (U) -> (T) Pure;
+    ToHalf "to_half" <Int, Float> (U) -> (T) Pure, duty Optional, stage Legal;
     /// The lower (0) or upper (1) half of the lanes, zero-extended. Those of a mask stay `i1`.
-    ZExtHalf "zext_half" <Int, Int> (U) -> (T) Pure, data Number;
+    ZExtHalf "zext_half" <Int, Int> (U) -> (T) Pure, data Number, duty Optional, stage Legal;
     /// The lower (0) or upper (1) half of the lanes, sign-extended.
-    SExtHalf "sext_half" <Int, Int> (U) -> (T) Pure, data Number;
+    SExtHalf "sext_half" <Int, Int> (U) -> (T) Pure, data Number, duty Optional, stage Legal;
     /// The lanes of both operands in turn, truncated. Those of masks stay `i1`.
-    TruncBoth "trunc_both" <Int, Int> (U, U) -> (T) Pure;
+    TruncBoth "trunc_both" <Int, Int> (U, U) -> (T) Pure, duty Optional, stage Legal;
     /// The lower (0) or upper (1) halves of both operands, interleaved.
-    Zip "zip" <Int> (T, T) -> (T) Pure, data Number;
+    Zip "zip" <Int> (T, T) -> (T) Pure, data Number, duty Optional, stage Legal;
     /// The even (0) or odd (1) lanes of both operands in turn.
-    Unzip "unzip" <Int> (T, T) -> (T) Pure, data Number;
+    Unzip "unzip" <Int> (T, T) -> (T) Pure, data Number, duty Optional, stage Legal;
     /// The low bits of each lane as another type. Any further bits hold anything.
-    BitcastLanes "bitcast_lanes" <Any, Any> (U) -> (T) Pure;
+    BitcastLanes "bitcast_lanes" <Any, Any> (U) -> (T) Pure, duty Optional, stage Legal;
     /// Joins registers, the lowest first, into a pair or tuple.
-    Pack "pack" <Any> (List) -> (T) Pure;
+    Pack "pack" <Any> (List) -> (T) Pure, duty Structural, stage Legal;
     /// The member of a pair or tuple with the given number.
-    Part "part" <Any, Any> (U) -> (T) Pure, data Number;
+    Part "part" <Any, Any> (U) -> (T) Pure, data Number, duty Structural, stage Legal;
 
     Load "load" <Any> (Pointer) -> (T) Reads, data Memory;
     Store "store" <Any> (T, Pointer) -> () Writes, data Memory;
     /// Loads a narrow integer and zero-extends it.
-    ZLoad "zload" <Int> (Pointer) -> (T) Reads, form Narrow, data Memory;
+    ZLoad "zload" <Int> (Pointer) -> (T) Reads, form Narrow, data Memory, stage Legal;
     /// Loads a narrow integer and sign-extends it.
-    SLoad "sload" <Int> (Pointer) -> (T) Reads, form Narrow, data Memory;
+    SLoad "sload" <Int> (Pointer) -> (T) Reads, form Narrow, data Memory, stage Legal;
     /// Stores the low bits.
-    TruncStore "trunc_store" <Int> (T, Pointer) -> () Writes, form Narrow, data Memory;
+    TruncStore "trunc_store" <Int> (T, Pointer) -> () Writes, form Narrow, data Memory, stage Legal;
     AtomicLoad "atomic_load" <Any> (Pointer) -> (T) Writes, data Memory;
     AtomicStore "atomic_store" <Any> (T, Pointer) -> () Writes, data Memory;
     /// Gives the old value.
@@ -491,28 +513,28 @@ operations! {
     MemMove "memmove" (Pointer, Pointer, Pointer) -> () Writes, data Memory;
     /// Destination, byte, size.
     MemSet "memset" (Pointer, I8, Pointer) -> () Writes, data Memory;
-    MaskedLoad "masked_load" <Any> (Pointer, Mask, T) -> (T) Reads, data Memory;
-    MaskedStore "masked_store" <Any> (T, Pointer, Mask) -> () Writes, data Memory;
-    Gather "gather" <Any, Int> (U, Mask, T) -> (T) Reads, data Memory;
-    Scatter "scatter" <Any, Int> (T, U, Mask) -> () Writes, data Memory;
-    ExpandLoad "expand_load" <Any> (Pointer, Mask, T) -> (T) Reads, data Memory;
-    CompressStore "compress_store" <Any> (T, Pointer, Mask) -> () Writes, data Memory;
+    MaskedLoad "masked_load" <Any> (Pointer, Mask, T) -> (T) Reads, data Memory, duty Rewritten;
+    MaskedStore "masked_store" <Any> (T, Pointer, Mask) -> () Writes, data Memory, duty Rewritten;
+    Gather "gather" <Any, Int> (U, Mask, T) -> (T) Reads, data Memory, duty Rewritten;
+    Scatter "scatter" <Any, Int> (T, U, Mask) -> () Writes, data Memory, duty Rewritten;
+    ExpandLoad "expand_load" <Any> (Pointer, Mask, T) -> (T) Reads, data Memory, duty Rewritten;
+    CompressStore "compress_store" <Any> (T, Pointer, Mask) -> () Writes, data Memory, duty Rewritten;
     /// Loads consecutive integers into the active lanes and zero-extends them. The other lanes are zero.
-    LoadLanes "load_lanes" <Int> (Pointer, Mask) -> (T) Reads, form Width, data Memory;
+    LoadLanes "load_lanes" <Int> (Pointer, Mask) -> (T) Reads, form Width, data Memory, duty Optional, stage Legal;
     /// Stores the low bits of the active lanes as consecutive integers.
-    StoreLanes "store_lanes" <Int> (T, Pointer, Mask) -> () Writes, form Width, data Memory;
+    StoreLanes "store_lanes" <Int> (T, Pointer, Mask) -> () Writes, form Width, data Memory, duty Optional, stage Legal;
     /// As `load_lanes`, with an address for each lane.
-    GatherLanes "gather_lanes" <Int> (T, Mask) -> (T) Reads, form Width, data Memory;
+    GatherLanes "gather_lanes" <Int> (T, Mask) -> (T) Reads, form Width, data Memory, duty Optional, stage Legal;
     /// As `store_lanes`, with an address for each lane in the second operand.
-    ScatterLanes "scatter_lanes" <Int> (T, T, Mask) -> () Writes, form Width, data Memory;
+    ScatterLanes "scatter_lanes" <Int> (T, T, Mask) -> () Writes, form Width, data Memory, duty Optional, stage Legal;
     /// `deinterleave` of a load.
-    Load2 "load2" <Int> (Pointer) -> (T, T) Reads, data Memory;
-    Load3 "load3" <Int> (Pointer) -> (T, T, T) Reads, data Memory;
-    Load4 "load4" <Int> (Pointer) -> (T, T, T, T) Reads, data Memory;
+    Load2 "load2" <Int> (Pointer) -> (T, T) Reads, data Memory, duty Optional, stage Legal;
+    Load3 "load3" <Int> (Pointer) -> (T, T, T) Reads, data Memory, duty Optional, stage Legal;
+    Load4 "load4" <Int> (Pointer) -> (T, T, T, T) Reads, data Memory, duty Optional, stage Legal;
     /// A store of an `interleave`.
-    Store2 "store2" <Int> (T, T, Pointer) -> () Writes, data Memory;
-    Store3 "store3" <Int> (T, T, T, Pointer) -> () Writes, data Memory;
-    Store4 "store4" <Int> (T, T, T, T, Pointer) -> () Writes, data Memory;
+    Store2 "store2" <Int> (T, T, Pointer) -> () Writes, data Memory, duty Optional, stage Legal;
+    Store3 "store3" <Int> (T, T, T, Pointer) -> () Writes, data Memory, duty Optional, stage Legal;
+    Store4 "store4" <Int> (T, T, T, T, Pointer) -> () Writes, data Memory, duty Optional, stage Legal;
 
     /// Takes that many bytes from the stack; the number is the alignment's logarithm. After legalization the size is
     /// a multiple of the stack's alignment, and no more than that alignment is asked for.
@@ -524,61 +546,61 @@ operations! {
     /// The number counts frames upward, as for `frame_address`. After legalization it is 0 in both.
     ReturnAddress "return_address" () -> (Pointer) Pure, data Number;
     /// A return address as a frame keeps it, without any signature. It is used only where it is legal.
-    StripSignature "strip_signature" (Pointer) -> (Pointer) Pure;
+    StripSignature "strip_signature" (Pointer) -> (Pointer) Pure, duty Service;
     /// The address of this thread's copy of a variable.
-    ThreadLocal "thread_local" () -> (Pointer) Reads, form TlsModel, data Symbol;
-    ThreadPointer "thread_pointer" () -> (Pointer) Reads;
+    ThreadLocal "thread_local" () -> (Pointer) Reads, form TlsModel, data Symbol, duty Service;
+    ThreadPointer "thread_pointer" () -> (Pointer) Reads, duty Service;
     /// What a register that is never allocated holds.
-    ReadRegister "read_register" <Int> () -> (T) Writes, data RegisterName;
-    WriteRegister "write_register" <Int> (T) -> () Writes, data RegisterName;
-    VaStart "va_start" (Pointer) -> () Writes;
-    VaCopy "va_copy" (Pointer, Pointer) -> () Writes;
-    VaArg "va_arg" <Any> (Pointer) -> (T) Writes;
-    GetRounding "get_rounding" () -> (I32) Reads;
-    SetRounding "set_rounding" (I32) -> () Writes;
+    ReadRegister "read_register" <Int> () -> (T) Writes, data RegisterName, duty Rewritten;
+    WriteRegister "write_register" <Int> (T) -> () Writes, data RegisterName, duty Rewritten;
+    VaStart "va_start" (Pointer) -> () Writes, duty Rewritten;
+    VaCopy "va_copy" (Pointer, Pointer) -> () Writes, duty Rewritten;
+    VaArg "va_arg" <Any> (Pointer) -> (T) Writes, duty Rewritten;
+    GetRounding "get_rounding" () -> (I32) Reads, duty Service;
+    SetRounding "set_rounding" (I32) -> () Writes, duty Service;
     CycleCounter "cycle_counter" <Int> () -> (T) Writes;
     /// A counter whose frequency is fixed.
     SteadyCounter "steady_counter" <Int> () -> (T) Writes;
     /// The upper word of a counter that a register cannot hold.
-    CycleCounterHigh "cycle_counter_high" <Int> () -> (T) Writes;
-    SteadyCounterHigh "steady_counter_high" <Int> () -> (T) Writes;
+    CycleCounterHigh "cycle_counter_high" <Int> () -> (T) Writes, duty Optional;
+    SteadyCounterHigh "steady_counter_high" <Int> () -> (T) Writes, duty Optional;
     ClearCache "clear_cache" (Pointer, Pointer) -> () Writes;
     /// Fills the five-word buffer of `__builtin_setjmp`.
-    SetJump "setjmp" (Pointer) -> (I32) Writes;
-    LongJump "longjmp" (Pointer) -> () Writes;
+    SetJump "setjmp" (Pointer) -> (I32) Writes, duty Service;
+    LongJump "longjmp" (Pointer) -> () Writes, duty Service;
     Trap "trap" () -> () Writes;
     DebugTrap "debug_trap" () -> () Writes;
     /// The callee, then the arguments.
-    Call "call" (List) -> (List) Writes, data Call;
+    Call "call" (List) -> (List) Writes, data Call, duty Structural;
     /// Inline assembly: an operand for each input and indirect output, a result for each other output.
-    Assembly "asm" (List) -> (List) Writes, data Assembly;
+    Assembly "asm" (List) -> (List) Writes, data Assembly, duty Structural;
     /// The target intrinsic with that number in the description. Only the legalizer makes these, from calls.
-    Intrinsic "intrinsic" (List) -> (List) Writes, data Number;
+    Intrinsic "intrinsic" (List) -> (List) Writes, data Number, duty Structural, stage Legal;
     /// The exception and its selector. First in each block that an `invoke` unwinds to.
-    LandingPad "landing_pad" () -> (Pointer, I32) Writes, data LandingPad;
+    LandingPad "landing_pad" () -> (Pointer, I32) Writes, data LandingPad, duty Structural;
     /// The selector that a landing pad gives for a type.
-    TypeSelector "type_selector" () -> (I32) Pure, data Symbol;
+    TypeSelector "type_selector" () -> (I32) Pure, data Symbol, duty Structural;
 
     /// One edge.
-    Jump "jump" () -> () Terminator;
+    Jump "jump" () -> () Terminator, duty Structural;
     /// Takes the first edge if true, else the second.
-    Branch "branch" (Bool) -> () Terminator;
+    Branch "branch" (Bool) -> () Terminator, duty Structural;
     /// The first edge is the default. No two edges have the same target.
-    Switch "switch" <Int> (T) -> () Terminator, data Switch;
+    Switch "switch" <Int> (T) -> () Terminator, data Switch, duty Rewritten;
     /// A switch whose cases are 0, 1, 2 and so on, with an index known to be one of them. It has no default.
-    JumpTable "jump_table" (Pointer) -> () Terminator, data Switch;
+    JumpTable "jump_table" (Pointer) -> () Terminator, data Switch, duty Optional, stage Legal;
     /// Jumps to a label's address. It has an edge for each block that it may reach.
-    IndirectJump "indirect_jump" (Pointer) -> () Terminator;
-    Return "return" (List) -> () Terminator;
+    IndirectJump "indirect_jump" (Pointer) -> () Terminator, duty Structural;
+    Return "return" (List) -> () Terminator, duty Structural;
     /// A call that reuses the caller's frame. Only the legalizer makes these.
-    TailCall "tail_call" (List) -> () Terminator, data Call;
+    TailCall "tail_call" (List) -> () Terminator, data Call, duty Structural, stage Legal;
     /// A call that returns along its first edge, where alone its results exist, and unwinds along its second.
-    Invoke "invoke" (List) -> (List) Terminator, data Call;
+    Invoke "invoke" (List) -> (List) Terminator, data Call, duty Structural;
     /// Inline assembly that falls through to its first edge, or jumps along another.
-    AssemblyJump "asm_jump" (List) -> (List) Terminator, data Assembly;
+    AssemblyJump "asm_jump" (List) -> (List) Terminator, data Assembly, duty Structural;
     /// Goes on unwinding with an exception.
-    Resume "resume" (Pointer) -> () Terminator;
-    Unreachable "unreachable" () -> () Terminator;
+    Resume "resume" (Pointer) -> () Terminator, duty Rewritten;
+    Unreachable "unreachable" () -> () Terminator, duty Structural;
 }
 
 impl Op {

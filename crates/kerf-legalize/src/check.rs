@@ -1,6 +1,6 @@
 //! Checks the legalizer's output against the contract.
 
-use kerf_ir::{Function, Op, Value};
+use kerf_ir::{Duty, Function, Op, Value};
 use kerf_target::Cell;
 
 use crate::Contract;
@@ -12,15 +12,13 @@ impl Contract {
     }
 
     fn takes_instruction(&self, function: &Function, value: Value) -> bool {
-        use Op::*;
         let (inst, operands) = (&function[value], function.args(value));
         if !function.results(value).chain(operands.iter().copied()).all(|value| self.is_register(function.ty(value))) {
             return false;
         }
         match inst.op {
-            Jump | Branch | IndirectJump | Unreachable | Return | Call | TailCall | Invoke | LandingPad
-            | TypeSelector | Assembly | AssemblyJump | Intrinsic | Pack | Part => true,
-            Shuffle => self.shuffles().any(|form| form.ty == inst.ty && form.find(function.mask(value)).is_some()),
+            op if op.info().duty == Duty::Structural => true,
+            Op::Shuffle => self.shuffles().any(|form| form.ty == inst.ty && form.find(function.mask(value)).is_some()),
             _ => {
                 let last_operand = operands.last().and_then(|&last| function.constant(last));
                 self.takes(Cell::of(function, value), last_operand, inst.data)

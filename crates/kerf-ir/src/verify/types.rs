@@ -25,12 +25,6 @@ fn same_family(first: Type, second: Type) -> bool {
     first.is_vector() && second.is_vector() && first.with_lanes(1) == second.with_lanes(1)
 }
 
-fn is_only_for_legal_code(op: Op) -> bool {
-    (Op::ICmpMask..=Op::Part).contains(&op)
-        || (Op::LoadLanes..=Op::Store4).contains(&op)
-        || matches!(op, Op::TailCall | Op::Intrinsic | Op::JumpTable | Op::ZLoad | Op::SLoad | Op::TruncStore)
-}
-
 pub(super) struct Checker<'a> {
     pub function: &'a Function,
     pub pointer: Type,
@@ -110,7 +104,9 @@ impl Checker<'_> {
         let inst = &self.function[value];
         let lanes_agree = same_shape(t, u) || self.stage == Stage::Legal && t.is_vector() && u.is_vector();
         let (holds, rule) = match inst.op {
-            op if self.stage == Stage::Input && is_only_for_legal_code(op) => (false, "is only for legalized code"),
+            op if self.stage == Stage::Input && op.info().stage == Stage::Legal => {
+                (false, "is only for legalized code")
+            }
             Op::Trunc | Op::FpTrunc => (lanes_agree && t.element_bits() < u.element_bits(), "makes each lane narrower"),
             Op::ZExt | Op::SExt | Op::AnyExt | Op::FpExt => {
                 (lanes_agree && t.element_bits() > u.element_bits(), "makes each lane wider")

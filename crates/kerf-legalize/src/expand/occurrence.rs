@@ -1,6 +1,6 @@
 //! Which cells the legalizer can meet, and so needs a plan for.
 
-use kerf_ir::{Domain, Effect, Narrow, Op, Reduction, Type, Update};
+use kerf_ir::{Domain, Duty, Effect, Narrow, Op, Reduction, Type, Update};
 use kerf_target::Cell;
 
 use crate::Contract;
@@ -13,21 +13,10 @@ pub(crate) fn can_occur(contract: &Contract, cell: Cell) -> bool {
     let same_shape = info.domains[1] == Domain::None || ty.with_element(Type::I1) == other.with_element(Type::I1);
     let is_whole_bytes = ty.bits() >= 8 && ty.bits().is_power_of_two();
     match op {
-        _ if matches!(info.effect, Effect::Constant | Effect::Implicit | Effect::Terminator) => false,
-        // These are rewritten before they reach the builder, or need no rule.
-        Call | Assembly | Intrinsic | LandingPad | TypeSelector | VaStart | VaCopy | VaArg | Pack | Part | Shuffle
-        | ReadRegister | WriteRegister | ExtractVector | InsertVector | Reverse | Interleave | Deinterleave => false,
+        _ if info.duty != Duty::Total || matches!(info.effect, Effect::Constant | Effect::Implicit) => false,
         op if (ty.is_scalable() || other.is_scalable()) && crate::scalable::moves_lanes(op) => false,
         AtomicLoad | AtomicStore | AtomicUpdate | ICmpMask | FCmpMask | Blend if ty.is_scalable() => false,
         SelectLanes => ty.is_scalable(),
-        // These are used only where they are legal.
-        op if (ZExtHalf..=BitcastLanes).contains(&op) || (LoadLanes..=Store4).contains(&op) => false,
-        ShlAll | LShrAll | AShrAll | NarrowSigned | NarrowUnsigned | SignBits | LookUpBytes | Permute | UMulHalves
-        | RotateCarry | SMulHalves | MulAddPairs | SumDifferences | FromHalf | ToHalf | FCmpSignaling => false,
-        // These are services of the platform, which is free to lack them.
-        GetRounding | SetRounding | SetJump | LongJump | StripSignature | ThreadLocal | ThreadPointer => false,
-        // Their masks are no register types.
-        MaskedLoad | MaskedStore | Gather | Scatter | ExpandLoad | CompressStore | Compress | ActiveLaneMask => false,
         PartialReduceAdd => {
             ty.is_vector()
                 && other.is_vector()
@@ -43,7 +32,6 @@ pub(crate) fn can_occur(contract: &Contract, cell: Cell) -> bool {
         ICmp if ty.is_vector() && ty.element() == Type::I1 => false,
         ICmpMask | FCmpMask | Blend => ty.is_vector(),
         VScale | CycleCounter | SteadyCounter => !ty.is_vector(),
-        CycleCounterHigh | SteadyCounterHigh => false,
         Trunc | FpTrunc => same_shape && ty.element_bits() < other.element_bits(),
         ZExt | SExt | AnyExt | FpExt => same_shape && ty.element_bits() > other.element_bits(),
         Bitcast => ty != other && ty.bits() == other.bits(),

@@ -28,11 +28,7 @@ pub fn is_self_contained(op: Op) -> bool {
         matches!(info.effect, Effect::Pure | Effect::Commutative | Effect::Traps) && info.domains[0] != Domain::None;
     let has_lists = info.operands == [Term::List] || info.results == [Term::List];
     let accesses = info.data == DataKind::Memory && info.domains[0] != Domain::None && info.domains[1] == Domain::None;
-    (is_pure || accesses)
-        && !has_lists
-        && !(ICmpMask..=Part).contains(&op)
-        && !(LoadLanes..=Store4).contains(&op)
-        && !matches!(op, AnyExt | RotateCarry | ZLoad | SLoad | TruncStore)
+    (is_pure || accesses) && !has_lists && info.stage == Stage::Input && !matches!(op, AnyExt | RotateCarry)
 }
 
 /// A function that does `op` on suitable types, and returns its results and any memory that it touched. With
