@@ -137,3 +137,48 @@ fn what_does_not_fit_the_description_is_refused() {
         assert!(output.status.code() == Some(1) && message.contains(phrase), "{message}");
     }
 }
+
+/// Enough of a float unit to pass values through.
+const FLOAT_UNIT: &str = r#"
+for n in 0..8 { register "f{2 * n}" encoding 2 * n dwarf 32 + 2 * n }
+class Float bytes 8 { f0..f14 }
+type f32 f64 in Float
+table FloatAccesses(T, suffix, load_opcode, store_opcode) {
+    f32, wc1, 0x31, 0x39
+    f64, dc1, 0x35, 0x3d
+}
+for FloatAccesses {
+    instruction LoadFloat<T>(out d: T, p: Address)
+        does d = load(p) syntax "l{suffix} {d}, {p}" encode i_type(load_opcode, p.base, d, p.offset)
+    instruction StoreFloat<T>(a: T, p: Address)
+        does store(a, p) syntax "s{suffix} {a}, {p}" encode i_type(store_opcode, p.base, a, p.offset)
+}
+instruction MoveFloat(out d: f64, a: f64) syntax "mov.d {d}, {a}" encode 010001 10001 00000 a:5 d:5 000110
+copies Float bytes 8 { MoveFloat, LoadFloat<f64>, StoreFloat<f64> }
+"#;
+
+#[test]
+fn only_leading_floats_travel_in_float_registers() {
+    let (shell, _directory) = shell();
+    let keys = "home_area 16\nfloat_arguments f12 f14\nfloat_results f0\nleading_floats";
+    let description = shell.read_file("mips.kerf").unwrap().replace("home_area 16", keys) + FLOAT_UNIT;
+    shell.write_file("hard.kerf", description).unwrap();
+    // Each function returns its last parameter, which o32 puts in the place that is given.
+    let places = [
+        ("double", "double", "$f14"),
+        ("float", "float", "$f14"),
+        ("float", "i32", "$5"),
+        ("double", "i32", "$6"),
+        ("float, float", "i32", "$6"),
+        ("double, float", "i32", "$7"),
+        ("float, double", "i32", "16($29)"),
+        ("i32", "float", "$5"),
+        ("float, float", "float", "$6"),
+        ("i32, double", "i32", "16($29)"),
+    ];
+    for (others, last, place) in places {
+        let module = format!("define {last} @last({others}, {last} %last) {{ ret {last} %last }}");
+        let text = cmd!(shell, "{KERF} --target-file hard.kerf -o -").stdin(&module).read().unwrap();
+        assert!(text.contains(place), "{module}\n{text}");
+    }
+}

@@ -17,10 +17,10 @@ const KEYWORDS: &str = "\
     saved partly_saved scalable_saved saves_all lost_in_calls stack_alignment least_stack_alignment home_area \
     callee_pops frame_record interrupt_frame exception integer_arguments integer_results float_arguments float_results \
     vector_results extended_results masks extend_arguments extend_results word_pieces unsplit_integer even_pairs all \
-    unnamed whole_arrays shared_turns downward_blocks widest_float boxes_halves promotes_vectors by_reference_above \
-    wide_by_reference most_results result_pointer returns_result_pointer nest float_count variadic below_stack \
-    save_area two_areas object_flags unaligned_access plain_spaces flash_space thread_guard pair_exchange pair_load \
-    no_runtime libm libgcc_floats libgcc_integers libgcc_divmod libgcc_products \
+    unnamed whole_arrays shared_turns leading_floats downward_blocks widest_float boxes_halves promotes_vectors \
+    by_reference_above wide_by_reference most_results result_pointer returns_result_pointer nest float_count variadic \
+    below_stack save_area two_areas object_flags unaligned_access plain_spaces flash_space thread_guard pair_exchange \
+    pair_load no_runtime libm libgcc_floats libgcc_integers libgcc_divmod libgcc_products \
     pairs handler \
     aliases layout default_processor code_models fixed_code_models guard_base \
     flags addends instruction_order instruction_alignment preferred_alignment padding short_padding_first gap_byte \
