@@ -116,8 +116,9 @@ impl Subtarget {
         self.integers.members.contains(self.stand_in(register))
     }
 
+    /// The bytes of an integer register, without any upper half.
     pub(crate) fn word_bytes(&self) -> u16 {
-        self.whole_bytes(self.integers.order[0])
+        self.whole_bytes(self.integers.order[0]).min(self.target.description.addressing.pointer.bytes() as u16)
     }
 
     /// The bytes that keep all of a register but a scalable part. There are none if these features give it no type.

@@ -56,6 +56,8 @@ pub struct Convention {
     pub leading_floats: bool,
     /// `wide_by_reference`: a vector, a float wider than a word, or a `byval` object travels as the address of a copy.
     pub wide_by_reference: bool,
+    /// `objects_by_reference`: a `byval` object travels as the address of a copy.
+    pub objects_by_reference: bool,
     /// `interrupt_frame`: the arguments are the address of what an interrupt pushed, and any word pushed after that.
     pub interrupt_frame: bool,
     /// `exception`: where a landing pad finds the exception and its selector.
@@ -70,6 +72,8 @@ pub struct Convention {
     /// `even_pairs`: which integers of several words start in an even register. On the stack, all are then aligned to
     /// two words.
     pub even_pairs: Option<Scope>,
+    /// `paired_vectors`: `even_pairs` holds for vectors too, but for those whose lanes are floats of one word.
+    pub paired_vectors: bool,
     /// `word_pieces`: an integer travels as a whole register, even if a narrower register type holds it.
     pub word_pieces: bool,
     /// `whole_arrays`: an array travels all in registers, or all on the stack.
@@ -147,6 +151,9 @@ pub enum Variadic {
     /// `two_areas`: the callee saves the argument registers, and a `va_list` holds a pointer to the stack arguments,
     /// pointers to the ends of the saved integers and floats, and the negative offsets of the next of each.
     TwoAreas,
+    /// `counted_area`: the callee saves the argument registers, and a `va_list` holds a byte each for the counts of used
+    /// integer and float registers, a pointer to the stack arguments, and a pointer to the saved registers.
+    CountedArea,
     /// `below_stack`: the callee saves the integer registers just below the stack arguments, and a `va_list` is a
     /// pointer.
     BelowStack,
@@ -213,6 +220,8 @@ impl Convention {
             ("shared_turns", []) => self.shared_turns = true,
             ("leading_floats", []) => self.leading_floats = true,
             ("wide_by_reference", []) => self.wide_by_reference = true,
+            ("objects_by_reference", []) => self.objects_by_reference = true,
+            ("paired_vectors", []) => self.paired_vectors = true,
             ("interrupt_frame", []) => self.interrupt_frame = true,
             ("unsplit_integer", ["none"]) => self.unsplit_integer = None,
             ("by_reference_above", ["none"]) => self.by_reference_above = None,
@@ -243,6 +252,7 @@ impl Convention {
             ("most_results", [count]) => self.most_results = Some(number::<u16>(count)?.into()),
             ("result_pointer", [name]) => self.result_pointer = Some(register(name, file)?),
             ("variadic", ["two_areas"]) => self.variadic = Variadic::TwoAreas,
+            ("variadic", ["counted_area"]) => self.variadic = Variadic::CountedArea,
             ("variadic", ["below_stack"]) => self.variadic = Variadic::BelowStack,
             ("nest", [name]) => self.nest = Some(register(name, file)?),
             ("returns_result_pointer", []) => self.returns_result_pointer = true,

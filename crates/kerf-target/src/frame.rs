@@ -34,6 +34,10 @@ named_enum! {
         StackBias = "stack_bias",
         /// The part of a register that `clear_wide` leaves alone.
         NarrowPart = "narrow_part",
+        /// What every frame keeps free at the stack pointer, for its back chain and for its callees.
+        LinkageArea = "linkage_area",
+        /// How far into the caller's linkage area the return address is saved; 0 if it is saved with other registers.
+        LinkSlot = "link_slot",
     }
 }
 
@@ -42,6 +46,8 @@ named_enum! {
     FrameStepKind {
         /// `(d, a, n)`: `d = a + n`. Either register may be the stack pointer.
         Add = "add",
+        /// `(n)`: lowers the stack pointer for the first time, and stores its old value where it then points.
+        Open = "open",
         /// `(d, a, n)`: `d = a + vscale × n`, for an even `n` of at most 496 in either direction.
         AddScaled = "add_scaled",
         /// `(d, a, n)`: the same as `add`, and it keeps the flags. A machine has this step if its stack pointer is no
@@ -84,7 +90,7 @@ impl FrameStepKind {
             Self::Align => (3, 1),
             Self::Push | Self::Pop => (1, 0),
             Self::BranchIfAbove => (1, 1),
-            Self::ShiftReturnAddress | Self::Sign | Self::Authenticate | Self::CallAtEntry => (0, 1),
+            Self::Open | Self::ShiftReturnAddress | Self::Sign | Self::Authenticate | Self::CallAtEntry => (0, 1),
             Self::Touch | Self::MarkEntry | Self::MarkLabel | Self::NoOperation | Self::ClearWide => (0, 0),
         }
     }
@@ -99,6 +105,17 @@ pub struct PairedSaves {
     pub class: Class,
     /// How much of each is kept.
     pub bytes: u16,
+    /// The save.
+    pub save: u16,
+    /// The restore.
+    pub restore: u16,
+}
+
+/// The opcodes that save and restore a register which no load or store can name: `(base, offset)`.
+#[derive(Clone, Copy, Debug)]
+pub struct SpecialSaves {
+    /// The register.
+    pub register: Register,
     /// The save.
     pub save: u16,
     /// The restore.
@@ -129,6 +146,10 @@ pub enum FrameSetting {
     Step(FrameStepKind, u16),
     /// `pairs`.
     Pairs(PairedSaves),
+    /// `special`.
+    Special(SpecialSaves),
+    /// `upper_halves`.
+    UpperHalves(u16),
     /// `handler`.
     Handler(HandlerSteps),
 }
@@ -141,6 +162,10 @@ pub struct FrameRules {
     steps: [Option<u16>; FrameStepKind::NAMES.len()],
     /// The ways to save two registers at once.
     pub pairs: Vec<PairedSaves>,
+    /// If the integer registers have upper halves that integer instructions leave alone: how far the DWARF number of
+    /// such a half is above that of its register.
+    pub upper_halves: Option<u16>,
+    specials: Vec<SpecialSaves>,
     handlers: Vec<HandlerSteps>,
 }
 
@@ -154,6 +179,8 @@ impl FrameRules {
                 FrameSetting::Size(size, bytes) => rules.sizes[size as usize] = bytes,
                 FrameSetting::Step(step, opcode) => rules.steps[step as usize] = Some(opcode),
                 FrameSetting::Pairs(pairs) => rules.pairs.push(pairs),
+                FrameSetting::Special(special) => rules.specials.push(special),
+                FrameSetting::UpperHalves(dwarf) => rules.upper_halves = Some(dwarf),
                 FrameSetting::Handler(handler) => rules.handlers.push(handler),
             }
         }
@@ -188,6 +215,12 @@ impl FrameRules {
     #[inline]
     pub fn is_stack_a_base(&self) -> bool {
         !self.has(FrameStepKind::Displace)
+    }
+
+    /// How a register is saved, if not by its `copies`.
+    #[inline]
+    pub fn special(&self, register: Register) -> Option<&SpecialSaves> {
+        self.specials.iter().rfind(|special| special.register == register)
     }
 
     /// What a handler does around its frame, if anything.

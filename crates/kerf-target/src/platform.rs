@@ -12,10 +12,14 @@ use crate::setting::{each, number};
 pub struct Platform {
     /// `unaligned_access`: loads and stores work at any address.
     pub unaligned_access: bool,
+    /// `unaligned_words`: those of up to a word do.
+    pub unaligned_words: bool,
     /// `no_runtime`: there is no library at all. What Kerf has no routine of its own for is refused.
     pub has_no_runtime: bool,
     /// `libm`, with pairs of a format and the suffix of its functions (`none` for no suffix).
     pub libm: Vec<(Float, String)>,
+    /// `libm_lacks`: the functions that it may not have in any format, without their suffixes.
+    pub libm_lacks: Vec<&'static str>,
     /// `libgcc_floats`: the formats whose arithmetic, comparisons and conversions libgcc has.
     pub libgcc_floats: Vec<Float>,
     /// `libgcc_integers`: the widths that libgcc divides, and converts to and from every format of `libm`.
@@ -81,10 +85,39 @@ impl Default for StackGuard {
     }
 }
 
+/// The functions of libm that have only one right result, which Kerf can compute itself.
+const EXACT_FUNCTIONS: [&str; 17] = [
+    "floor",
+    "ceil",
+    "trunc",
+    "rint",
+    "nearbyint",
+    "round",
+    "roundeven",
+    "lround",
+    "llround",
+    "lrint",
+    "llrint",
+    "sqrt",
+    "fma",
+    "fmod",
+    "ldexp",
+    "frexp",
+    "modf",
+];
+
 impl Platform {
+    /// Whether loads and stores of up to a word work at any address.
+    #[inline]
+    pub fn has_unaligned_words(&self) -> bool {
+        self.unaligned_access || self.unaligned_words
+    }
+
     pub(crate) fn set(&mut self, key: &str, words: &[&str]) -> Result<(), String> {
         match (key, words) {
             ("unaligned_access", []) => self.unaligned_access = true,
+            ("unaligned_words", []) => self.unaligned_words = true,
+            ("libm_lacks", _) => self.libm_lacks = each(words, exact_function)?,
             ("no_runtime", []) => self.has_no_runtime = true,
             ("libm", _) if words.len().is_multiple_of(2) => self.libm = suffixes(words)?,
             ("libgcc_floats", _) => self.libgcc_floats = each(words, format)?,
@@ -112,6 +145,11 @@ impl Platform {
 
 fn format(name: &str) -> Result<Float, String> {
     Float::from_name(name).ok_or_else(|| format!("`{name}` is not a float type"))
+}
+
+fn exact_function(name: &str) -> Result<&'static str, String> {
+    let known = EXACT_FUNCTIONS.into_iter().find(|&function| function == name);
+    known.ok_or_else(|| format!("Kerf has no routine for `{name}`, only for {}", EXACT_FUNCTIONS.join(", ")))
 }
 
 /// A width that GCC has a machine mode for.

@@ -123,6 +123,7 @@ impl Machine {
 
 fn restrict(convention: &mut Convention, restrictions: Restrictions) {
     convention.platform.unaligned_access &= !restrictions.is_strictly_aligned;
+    convention.platform.unaligned_words &= !restrictions.is_strictly_aligned;
     convention.platform.widest_passed_vector = restrictions.widest_vector;
     if restrictions.floats != Floats::Usual {
         convention.results.extended.clear();

@@ -1,6 +1,6 @@
 //! Resolves the lines of `frame` items, and checks that the frame builder has all that it needs.
 
-use kerf_target::{FrameRole, FrameSetting, FrameSize, FrameStepKind, HandlerSteps, Opcode, PairedSaves};
+use kerf_target::{FrameRole, FrameSetting, FrameSize, FrameStepKind, HandlerSteps, Opcode, PairedSaves, SpecialSaves};
 
 use super::Checker;
 use super::declarations::parse_convention;
@@ -10,8 +10,11 @@ use crate::parse::syntax::{Item, Name};
 use crate::source::{Place, Result};
 
 /// Keys that are of no use without another.
-const COMPANIONS: [(&str, &str); 8] = [
+const COMPANIONS: [(&str, &str); 11] = [
     ("push", "pop"),
+    ("open", "linkage_area"),
+    ("link_slot", "linkage_area"),
+    ("link_slot", "link"),
     ("clear_wide", "narrow_part"),
     ("touch", "branch_if_above"),
     ("touch", "scratch"),
@@ -76,6 +79,12 @@ impl Checker {
                 save: self.step(save, (2, 2))?,
                 restore: self.step(restore, (2, 2))?,
             }),
+            ("special", [register, save, restore]) => FrameSetting::Special(SpecialSaves {
+                register: self.register(register)?,
+                save: self.step(save, (1, 1))?,
+                restore: self.step(restore, (1, 1))?,
+            }),
+            ("upper_halves", [dwarf]) => FrameSetting::UpperHalves(dwarf.number()?),
             ("handler", [convention, enter, leave, bytes]) => FrameSetting::Handler(HandlerSteps {
                 convention: parse_convention(convention)?,
                 enter: self.step(enter, (0, 0))?,

@@ -30,7 +30,7 @@ macro_rules! as_debug {
 }
 
 as_debug!(|_| ""; bool, i8, u8, u16, u32, i16, i64, Register, Span, Class, Opcode, Local, Features, RegisterSet);
-as_debug!(|_| ""; VirtualInfo, MemoryForm, Fold, Reach, Access, Transfer, PairedSaves, Formula, Feature, Processor, Align, FlagChange, AttributeTag);
+as_debug!(|_| ""; VirtualInfo, MemoryForm, Fold, Reach, Access, Transfer, PairedSaves, SpecialSaves, Formula, Feature, Processor, Align, FlagChange, AttributeTag);
 as_debug!(|name| format!("{name}::"); Op, CallingConvention, Instances, FieldKind, Role, Constraint, Part, Gap);
 as_debug!(|name| format!("{name}::"); FrameRole, FrameSize, FrameStepKind, TypeSource, LinePart, Query);
 as_debug!(|name| format!("{name}::"); UnaryOperator, BinaryOperator, Builtin, CodeModel, GuardBase);
@@ -122,7 +122,10 @@ macro_rules! enums {
 }
 
 enums! {
-    FrameSetting { Role(role, register), Size(size, bytes), Step(step, opcode), Pairs(pairs), Handler(handler) }
+    FrameSetting {
+        Role(role, register), Size(size, bytes), Step(step, opcode), Pairs(pairs), Special(special), UpperHalves(dwarf),
+        Handler(handler)
+    }
     Term {
         Number(number), Unary(operator, inner), Binary(operator, left, right), Builtin(builtin, args),
         Extern(name, args), Specified(specifier, inner), Line(part), Selector(query)

@@ -29,9 +29,10 @@ pub fn rare_instructions(machine: &Machine) -> Vec<bool> {
 
 fn opcodes(setting: &FrameSetting) -> Vec<u16> {
     match *setting {
-        FrameSetting::Role(..) | FrameSetting::Size(..) => Vec::new(),
+        FrameSetting::Role(..) | FrameSetting::Size(..) | FrameSetting::UpperHalves(_) => Vec::new(),
         FrameSetting::Step(_, opcode) => vec![opcode],
         FrameSetting::Pairs(pairs) => vec![pairs.save, pairs.restore],
+        FrameSetting::Special(special) => vec![special.save, special.restore],
         FrameSetting::Handler(handler) => vec![handler.enter, handler.leave],
     }
 }

@@ -175,7 +175,7 @@ impl Assignment {
             if self.packed_leaves > 0 {
                 return self.add_packed(b, piece);
             }
-            if count > 1 && bank == Bank::Integer && !ty.is_vector() {
+            if count > 1 && bank == Bank::Integer && starts_pair(b, convention, ty) {
                 self.start_pair(b, is_named);
             }
             if convention.leading_floats && bank == Bank::Float {
@@ -219,6 +219,11 @@ impl Assignment {
                 _ if is_wide(b, ty) => Route::InMemory,
                 _ => Route::Direct,
             };
+        }
+        if let Passing::ByValue { size, align } = passing
+            && convention.objects_by_reference
+        {
+            return Route::Copy { size, align };
         }
         if convention.leading_floats && self.direction == Direction::Arguments && ty.is_float() {
             let leads = self.integers == self.shadowed && !self.is_variadic && self.floats < banks.floats.len();
@@ -370,6 +375,11 @@ impl Assignment {
         };
         types.zip(&self.routes).map(value).collect()
     }
+}
+
+/// Whether `even_pairs` speaks of a value that travels as several words.
+pub(super) fn starts_pair(b: &Builder<'_>, convention: &Convention, ty: Type) -> bool {
+    !ty.is_vector() || convention.paired_vectors && (ty.is_int() || ty.element_bits() > b.contract.word.bits())
 }
 
 /// Whether a value is one that `wide_by_reference` speaks of.

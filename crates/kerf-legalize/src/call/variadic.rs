@@ -32,6 +32,9 @@ fn fields(b: &Builder<'_>, convention: &Convention) -> Fields {
         Variadic::SaveArea => {
             Fields { stack: 8, next: [0, 4], anchor: [8 + pointer; 2], anchor_offsets: [0; 2], size: 8 + 2 * pointer }
         }
+        Variadic::CountedArea => {
+            Fields { stack: pointer, next: [0, 1], anchor: [2 * pointer; 2], anchor_offsets: [0; 2], size: 3 * pointer }
+        }
         Variadic::TwoAreas => Fields {
             stack: 0,
             next: [3 * pointer, 3 * pointer + 4],
@@ -43,7 +46,35 @@ fn fields(b: &Builder<'_>, convention: &Convention) -> Fields {
 }
 
 pub(super) fn has_save_area(convention: &Convention) -> bool {
-    matches!(convention.variadic, Variadic::SaveArea | Variadic::TwoAreas)
+    matches!(convention.variadic, Variadic::SaveArea | Variadic::TwoAreas | Variadic::CountedArea)
+}
+
+/// The field of a list that says where the next saved register of one kind is.
+struct Cursor {
+    field: Address,
+    /// If it counts registers rather than bytes: where the first of them is, and the bytes of each.
+    counts: Option<(u32, u32)>,
+}
+
+impl Cursor {
+    fn new(b: &Builder<'_>, convention: &Convention, list: Address, kind: usize) -> Self {
+        let banks = [(0, b.contract.word.bytes()), (float_offset(b, convention, 0), SAVED_VECTOR_BYTES)];
+        let counts = (convention.variadic == Variadic::CountedArea).then_some(banks[kind]);
+        Self { field: b.at(list, fields(b, convention).next[kind]), counts }
+    }
+
+    /// The register's offset from its anchor.
+    fn read(&self, b: &Builder<'_>) -> Parts {
+        match self.counts {
+            Some((first, each)) => b.add(b.mul(b.zext(b.load(Type::I8, self.field), Type::I32), each), first),
+            None => b.load(Type::I32, self.field),
+        }
+    }
+
+    fn write(&self, b: &Builder<'_>, offset: Parts) {
+        let count = |(first, each): (u32, u32)| b.trunc(b.lshr(b.sub(offset, first), each.ilog2()), Type::I8);
+        b.store(self.counts.map_or(offset, count), self.field);
+    }
 }
 
 fn list_address(b: &Builder<'_>, list: Parts) -> Address {
@@ -107,7 +138,7 @@ pub(crate) fn start_list(b: &Builder<'_>, frame: &Frame, list: Parts) {
         [integer_offset(b, named.integers), float_offset(b, convention, named.floats)].into_iter().enumerate()
     {
         let anchor = fields.anchor_offsets[kind];
-        b.store(b.constant(Type::I32, i64::from(next) - i64::from(anchor)), b.at(list, fields.next[kind]));
+        Cursor::new(b, convention, list, kind).write(b, b.constant(Type::I32, i64::from(next) - i64::from(anchor)));
         if kind == 0 || fields.anchor[0] != fields.anchor[1] {
             b.store(b.at(area, anchor).pointer, b.at(list, fields.anchor[kind]));
         }
@@ -131,12 +162,14 @@ pub(crate) fn next_argument(b: &Builder<'_>, convention: &Convention, pointer: P
     if route != Route::Direct {
         return route.arrive(b, next_argument(b, convention, pointer, route.travels_as(b, ty, Passing::Plain).0), ty);
     }
-    // The pieces that stay together, in registers or on the stack.
-    let is_pair = convention.even_pairs.is_some() && count == 2 && !ty.is_vector();
-    let together =
-        if is_pair || convention.unsplit_integer.is_some_and(|bits| ty == Type::int(bits)) { count } else { 1 };
+    // The first pieces may stay together, in registers or on the stack.
+    let is_paired = convention.even_pairs.is_some() && bank == Bank::Integer && assign::starts_pair(b, convention, ty);
+    let first = match convention.unsplit_integer {
+        Some(bits) if ty == Type::int(bits) => count,
+        _ => count.min(if is_paired { 2 } else { 1 }),
+    };
     let mut pieces = List::new();
-    for _ in 0..count / together {
+    for together in std::iter::once(first).chain((first..count).map(|_| 1)) {
         let address = next_address(b, convention, list, bank, piece.bytes().next_power_of_two() * together);
         pieces.extend((0..together).map(|index| b.load(piece, b.at(address, index * piece.bytes()))));
     }
@@ -160,16 +193,16 @@ fn next_address(b: &Builder<'_>, convention: &Convention, list: Address, bank: B
         return Address::new(on_stack()[0], align);
     }
     let (kind, step) = if bank == Bank::Integer { (0, size.next_multiple_of(word)) } else { (1, SAVED_VECTOR_BYTES) };
-    let (cursor, skips) = (b.at(list, fields.next[kind]), convention.even_pairs.is_some());
-    let offset = b.load(Type::I32, cursor);
+    let (cursor, skips) = (Cursor::new(b, convention, list, kind), convention.even_pairs.is_some());
+    let offset = cursor.read(b);
     let offset = if skips { round_up(offset) } else { offset };
     let next = b.add(offset, step);
     // A register that a pair skips is lost even if the pair goes on the stack.
     if skips {
-        b.store(offset, cursor);
+        cursor.write(b, offset);
     }
     let in_registers = || {
-        b.store(next, cursor);
+        cursor.write(b, next);
         [b.add(b.load(b.contract.pointer, b.at(list, fields.anchor[kind])), b.sext(offset, b.contract.pointer))]
     };
     let end = b.constant(Type::I32, (area_ends(b, convention)[kind] - fields.anchor_offsets[kind]).into());

@@ -28,8 +28,9 @@ pub(crate) fn in_library(b: &Builder<'_>, operation: &Operation) -> Outcome {
 pub(crate) fn differ(b: &Builder<'_>, [x, y, size]: [Parts; 3]) -> Option<Parts> {
     let word = b.contract.word;
     let is_small = |size: &u64| (1..=MAX_COMPARED_WORDS * u64::from(word.bytes())).contains(size);
-    let size =
-        u64::try_from(b.known(size)?).ok().filter(|size| is_small(size) && b.contract.platform().unaligned_access)?;
+    let size = u64::try_from(b.known(size)?)
+        .ok()
+        .filter(|size| is_small(size) && b.contract.platform().has_unaligned_words())?;
     let difference = |(offset, bytes): (u64, u64)| {
         let [x, y] = [x, y]
             .map(|pointer| b.load(Type::int(bytes as u32 * 8), b.at(Address::new(pointer, Align::default()), offset)));
@@ -120,7 +121,11 @@ impl<'a, 'b> Transfer<'a, 'b> {
         let takes_vectors = !is_unknown_byte && !b.flags.contains(FunctionFlags::NO_IMPLICIT_FLOAT);
         let vector = b.contract.vectors().rfind(|&ty| takes_vectors && b.contract.has(Op::Store, ty));
         let widest = u64::from(vector.unwrap_or(b.contract.word).bytes());
-        let widest = if b.contract.platform().unaligned_access { widest } else { widest.min(align.bytes()) };
+        let widest = match b.contract.platform() {
+            platform if platform.unaligned_access => widest,
+            platform if platform.unaligned_words => widest.min(align.bytes().max(b.contract.word.bytes().into())),
+            _ => widest.min(align.bytes()),
+        };
         Self { b, target: Address::of(operation, target).aligned(memory.align).in_space(memory.space), source, widest }
     }
 
@@ -153,7 +158,7 @@ impl<'a, 'b> Transfer<'a, 'b> {
 
     fn straight(&self, size: u64, reads_first: bool) {
         let b = self.b;
-        let may_overlap = b.contract.platform().unaligned_access && !self.target.flags.contains(Flags::VOLATILE);
+        let may_overlap = b.contract.platform().has_unaligned_words() && !self.target.flags.contains(Flags::VOLATILE);
         let moves = cover(size, self.widest, may_overlap);
         let early: List =
             moves.iter().filter(|_| reads_first).map(|&(offset, bytes)| self.read(offset, bytes)).collect();

@@ -39,7 +39,8 @@ pub(crate) fn shortcut(b: &Builder<'_>, operation: &Operation) -> Outcome {
 pub(super) fn misaligned(b: &Builder<'_>, operation: &Operation) -> Outcome {
     let is_load = operation.op == Op::Load;
     let ty = if is_load { operation.ty } else { operation.args[0].ty };
-    if !b.contract.is_register(ty) || operation.memory().align >= b.natural_align(ty.bytes().into()) {
+    let is_harmless = b.contract.platform().unaligned_words && ty.bits() <= b.contract.word.bits();
+    if is_harmless || !b.contract.is_register(ty) || operation.memory().align >= b.natural_align(ty.bytes().into()) {
         return None;
     }
     if is_load { split::memory::load(b, operation) } else { split::memory::store(b, operation) }

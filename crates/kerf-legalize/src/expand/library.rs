@@ -28,9 +28,26 @@ fn libm_suffix<'a>(b: &Builder<'a>, ty: Type) -> Option<&'a str> {
     formats.iter().find(|(format, _)| Type::float(*format) == ty).map(|(_, suffix)| suffix.as_str())
 }
 
-/// Whether libm has the functions of a format.
-pub(crate) fn has_libm(b: &Builder<'_>, ty: Type) -> bool {
-    libm_suffix(b, ty).is_some()
+/// Whether libm has an operation's function, in its format. A strict operation counts on it in any case, since Kerf's
+/// own routines ignore the environment.
+pub(crate) fn is_in_libm(b: &Builder<'_>, operation: &Operation) -> bool {
+    let is_lacking = b.contract.platform().libm_lacks.contains(&libm_name(b, operation)) && !operation.is_strict();
+    libm_suffix(b, operation.args[0].ty).is_some() && !is_lacking
+}
+
+/// The function of libm that an operation calls, without its suffix.
+fn libm_name(b: &Builder<'_>, operation: &Operation) -> &'static str {
+    use Op::*;
+    // Where C's `long` has 32 bits, small libraries have nothing for `long long`.
+    match (operation.op, operation.ty.bits().max(b.contract.pointer.bits())) {
+        (FRem, _) => "fmod",
+        (FTrunc, _) => "trunc",
+        (RoundToInt, 65..) => "round",
+        (RintToInt, 65..) => "rint",
+        (RoundToInt, 33..) => "llround",
+        (RintToInt, 33..) => "llrint",
+        (op, _) => op.name(),
+    }
 }
 
 /// Whether libgcc has the arithmetic of a format.
@@ -111,34 +128,27 @@ fn exponent(b: &Builder<'_>, operation: &Operation) -> Parts {
 fn libm(b: &Builder<'_>, operation: &Operation) -> Outcome {
     use Op::*;
     let (x, ty) = (operation.args[0], operation.ty);
-    let suffix = libm_suffix(b, x.ty)?;
-    let call = |name: &str, operands: &[Parts], result| b.call_library(format!("{name}{suffix}"), operands, result);
+    let (name, suffix) = (libm_name(b, operation), libm_suffix(b, x.ty).filter(|_| is_in_libm(b, operation))?);
+    let call = |operands: &[Parts], result| b.call_library(format!("{name}{suffix}"), operands, result);
     one(match operation.op {
         // The libraries of machines without float instructions often round twice.
         Fma if is_emulated(b, ty) => return None,
         Sqrt | Fma | Floor | Ceil | Rint | NearbyInt | Round | RoundEven | Sin | Cos | Tan | Asin | Acos | Atan
-        | Atan2 | Sinh | Cosh | Tanh | Exp | Exp2 | Exp10 | Log | Log2 | Log10 | Pow => {
-            call(operation.op.name(), operation.operands(), ty)
+        | Atan2 | Sinh | Cosh | Tanh | Exp | Exp2 | Exp10 | Log | Log2 | Log10 | Pow | FRem | FTrunc => {
+            call(operation.operands(), ty)
         }
-        FRem => call("fmod", operation.operands(), ty),
-        FTrunc => call("trunc", &[x], ty),
-        Ldexp => call("ldexp", &[x, exponent(b, operation)], ty),
-        RoundToInt if ty.bits() > 64 => b.op(FpToSi, ty, &[call("round", &[x], x.ty)]),
-        RintToInt if ty.bits() > 64 => b.op(FpToSi, ty, &[call("rint", &[x], x.ty)]),
-        // C's `long` has 32 bits here, and small libraries have nothing for `long long`.
-        RoundToInt | RintToInt if ty.bits().max(b.contract.pointer.bits()) <= 32 => {
-            b.trunc(call(operation.op.name(), &[x], Type::I32), ty)
-        }
-        RoundToInt => b.resize(call("llround", &[x], Type::I64), ty, Padding::Sign),
-        RintToInt => b.resize(call("llrint", &[x], Type::I64), ty, Padding::Sign),
+        Ldexp => call(&[x, exponent(b, operation)], ty),
+        RoundToInt | RintToInt if ty.bits() > 64 => b.op(FpToSi, ty, &[call(&[x], x.ty)]),
+        RoundToInt | RintToInt if ty.bits().max(b.contract.pointer.bits()) <= 32 => b.trunc(call(&[x], Type::I32), ty),
+        RoundToInt | RintToInt => b.resize(call(&[x], Type::I64), ty, Padding::Sign),
         Frexp => {
             let exponent = b.temporary(b.c_int().bytes());
-            let fraction = call("frexp", &[x, exponent.pointer], ty);
+            let fraction = call(&[x, exponent.pointer], ty);
             return Some((fraction, b.resize(b.load(b.c_int(), exponent), operation.second, Padding::Sign)));
         }
         Modf => {
             let whole = b.temporary(ty.bytes().next_power_of_two());
-            return Some((call("modf", &[x, whole.pointer], ty), b.load(ty, whole)));
+            return Some((call(&[x, whole.pointer], ty), b.load(ty, whole)));
         }
         _ => return None,
     })

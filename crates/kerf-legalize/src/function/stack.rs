@@ -1,6 +1,7 @@
 //! Operations on the stack and the chain of frames.
 
 use kerf_ir::{Align, Assembly, Inst, Op, Type, Value};
+use kerf_target::FrameSize;
 
 use super::Walk;
 use super::guard::volatile;
@@ -90,6 +91,7 @@ fn outer_frame(b: &Builder<'_>, op: Op, depth: u32) -> Parts {
     if op == Op::FrameAddress {
         return frame;
     }
-    let address = field(frame, return_address);
+    let is_with_caller = b.contract.frame.size(FrameSize::LinkSlot) > 0;
+    let address = field(if is_with_caller { field(frame, link) } else { frame }, return_address);
     if b.contract.has(Op::StripSignature, Type::VOID) { b.op(Op::StripSignature, pointer, &[address]) } else { address }
 }

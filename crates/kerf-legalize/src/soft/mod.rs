@@ -30,11 +30,11 @@ pub(crate) fn in_routine(b: &Builder<'_>, operation: &Operation) -> Outcome {
     b.outline(operation, body)
 }
 
-/// A function of libm on a format that it lacks. The 16-bit formats go by way of `float`.
+/// A function that libm lacks, in this format or in all. The 16-bit formats go by way of `float`.
 fn in_place_of_libm(b: &Builder<'_>, operation: &Operation) -> Outcome {
     use Op::*;
     let ty = operation.args[0].ty;
-    if !ty.is_float() || ty.is_vector() || float::is_short(ty) || library::has_libm(b, ty) {
+    if !ty.is_float() || ty.is_vector() || float::is_short(ty) || library::is_in_libm(b, operation) {
         return None;
     }
     match operation.op {

@@ -17,7 +17,7 @@ struct Piece {
 
 /// The pieces of an integer of `total` bytes, the least significant first.
 fn pieces(b: &Builder<'_>, total: u32, address: Address) -> impl Iterator<Item = Piece> {
-    let most = match b.contract.platform().unaligned_access {
+    let most = match b.contract.platform().has_unaligned_words() {
         true => b.contract.word.bytes(),
         false if b.contract.is_big_endian() => address.memory.align.min(Align::of(total.into())).bytes() as u32,
         false => address.memory.align.bytes().min(total.next_power_of_two().into()) as u32,

@@ -180,6 +180,7 @@ fn ask(selector: &mut Selector, builtin: Builtin, argument: i64) -> i64 {
         AllLanes => selector.all_lanes(),
         Incoming => selector.incoming(),
         IsDisjoint => selector.is_disjoint(argument).into(),
+        HasNoNans => selector.has_no_nans(argument).into(),
         IsNonNegative => selector.is_non_negative(argument).into(),
         IsSingleThread => selector.is_single_thread(argument).into(),
         IsUsedOnce => selector.is_used_once(argument).into(),

@@ -15,7 +15,7 @@ mod steps;
 mod wrap;
 
 use kerf_ir::{self as ir, Align, FunctionFlags, Register, SlotKind, refill};
-use kerf_target::{FrameRole, RegisterSet};
+use kerf_target::{FrameRole, FrameSize, RegisterSet};
 
 pub(crate) use self::entry::Entry;
 pub use self::needs::Needs;
@@ -89,6 +89,10 @@ impl Frame {
         };
         self.scratch = choose_scratch(function, subtarget);
         self.find_saves(function, subtarget);
+        // A linkage area alone is no reason to have a frame.
+        if subtarget.frame.size(FrameSize::LinkageArea) > 0 && self.is_unused() {
+            self.size = 0;
+        }
         let saves_link =
             || self.saves.iter().any(|save| Some(save.register) == subtarget.frame.register(FrameRole::Link));
         self.signs = !needs.flags.contains(FunctionFlags::NAKED)
@@ -169,6 +173,11 @@ impl Frame {
         is_placed
             .then(|| self.locate(function, bases, slot.0))
             .filter(|&(_, offset)| Offset::unpack(offset).scaled == 0)
+    }
+
+    fn is_unused(&self) -> bool {
+        let is_leaf = !self.needs.has_calls || self.needs.flags.contains(FunctionFlags::NAKED);
+        is_leaf && self.used.is_empty() && self.saves.is_empty() && self.needs.below_incoming == 0 && !self.has_pointer
     }
 
     /// Whether the prologue has anything to do.

@@ -1,7 +1,7 @@
 //! What a function asks of its frame, as far as that is known before registers are allocated.
 
 use kerf_ir::{self as ir, Align, CallingConvention, FunctionFlags, FunctionInfo, Op, Passing, SlotKind};
-use kerf_target::{FrameRole, RegisterSet};
+use kerf_target::{FrameRole, FrameSize, RegisterSet};
 
 use crate::Subtarget;
 
@@ -34,7 +34,9 @@ pub struct Needs {
     pub has_scalable_slots: bool,
     /// In such a function: whether it may call one that does not keep scalable registers.
     pub has_ordinary_calls: bool,
-    /// The bytes in which calls get their arguments: a multiple of the stack's alignment.
+    /// Whether it has inline assembly.
+    pub has_assembly: bool,
+    /// The bytes in which calls get their arguments, with any linkage area: a multiple of the stack's alignment.
     pub outgoing: u64,
     /// The bytes that it keeps just below its incoming arguments.
     pub below_incoming: u64,
@@ -75,6 +77,8 @@ impl Needs {
             popped,
             most_popped: popped,
             guard: function.guard,
+            has_assembly: !function.assemblies.is_empty(),
+            outgoing: subtarget.frame.size(FrameSize::LinkageArea) as u64,
             ..Self::default()
         };
         if keeps_all || name != CallingConvention::C {

@@ -85,7 +85,17 @@ impl FrameBuilder<'_> {
     }
 
     fn note_saved(&mut self, save: &Save) {
-        self.listing.frame_step(FrameStep::Saved(self.dwarf(save.register), -save.depth as i32));
+        let (dwarf, mut offset) = (self.dwarf(save.register), -save.depth as i32);
+        if let Some(upper) = self.subtarget.frame.upper_halves
+            && save.bytes > self.subtarget.word_bytes()
+            && self.subtarget.is_integer(save.register)
+        {
+            let (is_upper_first, half) =
+                (self.subtarget.target.description.addressing.big_endian, i32::from(save.bytes / 2));
+            self.listing.frame_step(FrameStep::Saved(dwarf + upper, offset + if is_upper_first { 0 } else { half }));
+            offset += if is_upper_first { half } else { 0 };
+        }
+        self.listing.frame_step(FrameStep::Saved(dwarf, offset));
     }
 
     /// Sets any frame pointer from the stack pointer, which is at `depth`.
@@ -101,7 +111,12 @@ impl FrameBuilder<'_> {
     fn store_registers(&mut self) {
         let (stored, shape) = (&self.frame.saves[self.frame.shape.pushes..], self.frame.shape);
         if self.subtarget.frame.pairs.is_empty() {
-            self.move_stack(shape.pushed, shape.storing);
+            if self.subtarget.frame.has(Step::Open) {
+                self.step(Step::Open, &[], &[shape.storing]);
+                self.note_depth(shape.storing);
+            } else {
+                self.move_stack(shape.pushed, shape.storing);
+            }
             return stored.iter().for_each(|save| self.access(save, Direction::Save));
         }
         let mut rest = stored;
@@ -119,7 +134,7 @@ impl FrameBuilder<'_> {
         let (frame, shape) = (self.frame, self.frame.shape);
         let stored = &frame.saves[shape.pushes..];
         if stored.is_empty() {
-            return;
+            return self.move_stack(shape.storing, shape.pushed);
         }
         if self.subtarget.frame.pairs.is_empty() {
             if !self.counts_from_stack && stored.iter().any(|save| save.register == self.pointer) {
@@ -144,7 +159,11 @@ impl FrameBuilder<'_> {
 
     fn access(&mut self, save: &Save, direction: Direction) {
         let address = (self.stack, self.frame.shape.storing - save.depth);
-        self.transfer(save.register, save.bytes, direction, address);
+        let Some(special) = self.subtarget.frame.special(save.register) else {
+            return self.transfer(save.register, save.bytes, direction, address);
+        };
+        let opcode = if direction == Direction::Save { special.save } else { special.restore };
+        self.listing.add(Opcode(opcode), &[address.0], &[address.1]);
     }
 
     fn transfer(&mut self, register: Register, bytes: u16, direction: Direction, address: (Register, i64)) {

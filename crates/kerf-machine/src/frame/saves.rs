@@ -20,6 +20,25 @@ pub(super) struct Save {
 impl Frame {
     /// Lists the registers to save: first the return address and the frame pointer, then in the convention's order.
     pub(super) fn find_saves(&mut self, function: &Function, subtarget: &Subtarget) {
+        self.list_saves(function, subtarget);
+        if subtarget.frame.upper_halves.is_some() {
+            self.spare_upper_halves(function, subtarget);
+        }
+    }
+
+    /// Saves only a word of each integer register, unless a wide value, assembly or a long jump may change more.
+    fn spare_upper_halves(&mut self, function: &Function, subtarget: &Subtarget) {
+        let (word, needs) = (subtarget.word_bytes(), &self.needs);
+        let has_other_clobbers = function.clobbers.len() > 2 || needs.convention.is_handler();
+        let changes_halves = needs.widest_value > word || needs.has_assembly || has_other_clobbers;
+        for save in self.saves.iter_mut().filter(|save| subtarget.is_integer(save.register)) {
+            if !changes_halves || subtarget.frame.special(save.register).is_some() {
+                save.bytes = word;
+            }
+        }
+    }
+
+    fn list_saves(&mut self, function: &Function, subtarget: &Subtarget) {
         self.saves.clear();
         if self.needs.flags.contains(FunctionFlags::NAKED) {
             return;

@@ -1,7 +1,7 @@
 //! Where the parts of a frame lie. A depth is a distance below the incoming arguments.
 //!
 //! From the top: a pushed return address, variadic registers, what a handler keeps first, pushed registers, stored
-//! registers, the scalable area, the locals, and the outgoing arguments.
+//! registers, the scalable area, the locals, the outgoing arguments, and a linkage area.
 
 use kerf_ir::{Align, FunctionFlags, Register};
 use kerf_target::{FrameRole, FrameSize, FrameStepKind};
@@ -63,6 +63,9 @@ impl Frame {
             save.depth = pushed;
         }
         let stored = self.place_stored(pushes, pushed + round_up(self.needs.below_incoming as i64), subtarget);
+        if rules.has(FrameStepKind::Open) {
+            return self.shape = self.chained_shape(stored, subtarget);
+        }
 
         let is_leaf = !self.needs.has_calls && !self.needs.loses_stack_pointer();
         let bottom =
@@ -91,12 +94,31 @@ impl Frame {
         self.shape = Shape { pushes, pushed, storing, end, bottom, pointer };
     }
 
+    /// The shape of a frame with a back chain, whose saves end at the depth `stored`. The frame pointer is where the
+    /// stack pointer first stops. If that goes further, the stop keeps a linkage area that nothing overwrites.
+    fn chained_shape(&self, stored: i64, subtarget: &Subtarget) -> Shape {
+        let round_up = |depth: i64| subtarget.stack_align().round_up(depth as u64) as i64;
+        let whole = round_up(stored + self.size as i64);
+        let is_one_step = whole <= self.short_step(subtarget)
+            && !self.needs.loses_stack_pointer()
+            && !self.needs_probes(whole, subtarget);
+        let stop = round_up(stored + subtarget.frame.size(FrameSize::LinkageArea));
+        let (storing, bottom) = if is_one_step { (whole, whole) } else { (stop, round_up(stop + self.size as i64)) };
+        Shape { pushes: 0, pushed: 0, storing, end: bottom, bottom, pointer: storing }
+    }
+
     /// Places the saves from the one with index `first` on below `top`, and returns the depth at which they end.
     fn place_stored(&mut self, first: usize, top: i64, subtarget: &Subtarget) -> i64 {
         let (saves, limit) = (&mut self.saves[first..], subtarget.stack_align());
         let aligned = |offset: i64, bytes: u16| Align::of(bytes.into()).min(limit).round_up(offset as u64) as i64;
         if subtarget.frame.pairs.is_empty() {
+            let (link, link_slot) =
+                (subtarget.frame.register(FrameRole::Link), subtarget.frame.size(FrameSize::LinkSlot));
             return saves.iter_mut().fold(top, |depth, save| {
+                if link_slot > 0 && Some(save.register) == link {
+                    save.depth = -link_slot;
+                    return depth;
+                }
                 save.depth = aligned(depth + i64::from(save.bytes), save.bytes);
                 save.depth
             });

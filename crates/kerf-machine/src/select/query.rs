@@ -243,6 +243,11 @@ impl Selector<'_> {
         self.has_flag(own, Flags::NNEG)
     }
 
+    /// The builtin `has_no_nans`.
+    pub fn has_no_nans(&self, own: i64) -> bool {
+        self.has_flag(own, Flags::NNAN)
+    }
+
     /// The builtin `is_single_thread`.
     pub fn is_single_thread(&self, own: i64) -> bool {
         self.has_flag(own, Flags::SINGLE_THREAD)

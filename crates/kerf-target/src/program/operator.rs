@@ -111,6 +111,8 @@ named_enum! {
         IsDisjoint = "is_disjoint",
         /// When selecting: whether the operand of a `zext` is known not to be negative.
         IsNonNegative = "is_non_negative",
+        /// When selecting: whether the operands of a float operation are known not to be NaNs.
+        HasNoNans = "has_no_nans",
         /// When selecting: whether a fence orders only against signal handlers.
         IsSingleThread = "is_single_thread",
         /// When selecting: whether a value has one use.
