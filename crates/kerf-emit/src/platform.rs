@@ -38,6 +38,8 @@ pub struct Platform {
     pub large_data: Option<kerf_ir::LargeData>,
     /// Whether a function's constants and jump tables follow it in its section, since any other may be far away.
     pub constants_in_code: bool,
+    /// Whether a jump table holds addresses, rather than distances from its start.
+    pub has_absolute_jump_tables: bool,
     /// Set if code has a memory of its own.
     pub flash: Option<Flash>,
 }
@@ -79,6 +81,7 @@ impl Platform {
             relative_relocations: object.relative_relocations,
             thread_offset: object.thread_offset,
             code_padding: object.gap_byte,
+            has_absolute_jump_tables: object.has_absolute_jump_tables,
             unwinding: object.unwinding,
             protection_property: object.protection_property,
             preamble: description.dialect.preamble,

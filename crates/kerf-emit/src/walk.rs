@@ -169,17 +169,25 @@ impl<'a, S: Sink<'a>> Walk<'_, S> {
             }
         }
         for (labels, index) in function.jump_tables.iter().zip(0..) {
-            self.enter(in_code.clone().unwrap_or_else(|| Kind::READ_ONLY.owned_by(global, is_separate)), Align::of(4));
-            self.sink.define(Name::JumpTable(index));
-            for &label in labels {
-                self.sink.field(Field::distance(Name::JumpTable(index), Name::Label(label)))?;
-            }
+            let section = in_code.clone().unwrap_or_else(|| Kind::READ_ONLY.owned_by(global, is_separate));
+            self.jump_table(section, Name::JumpTable(index), labels)?;
         }
         if self.globals.personality(function).is_some() {
             self.enter(Kind::EXCEPTIONS.owned_by(global, is_separate), Align::of(4));
             exceptions::write_table(self.globals, function, self.sink)?;
         }
         Ok(())
+    }
+
+    fn jump_table(&mut self, section: Section, table: Name, labels: &[u32]) -> Result<(), Inexpressible> {
+        let platform = self.output.platform;
+        let (size, minus) =
+            if platform.has_absolute_jump_tables { (platform.pointer_size, None) } else { (4, Some(table)) };
+        self.enter(section, Align::of(size.into()));
+        self.sink.define(table);
+        labels
+            .iter()
+            .try_for_each(|&label| self.sink.field(Field { size, target: Name::Label(label), minus, addend: 0 }))
     }
 
     /// Records where a function's no-ops start, for whatever patches them.

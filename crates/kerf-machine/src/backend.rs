@@ -199,6 +199,7 @@ impl Backend {
         let kept = if job.settings.optimize { 0 } else { source.slots.len() };
         self.frame.plan(&mut self.function, needs, job.subtarget, kept);
         let refusal = self.frame.refusal(&job.info(), &source.slots, job.subtarget);
+        let refusal = refusal.or_else(|| self.frame.refuse_reentry(&self.function, source));
         if let Some(refusal) = refusal.or_else(|| job.subtarget.refuse_register_variables(source)) {
             return Err(job.error(&refusal));
         }

@@ -23,6 +23,8 @@ pub struct Subtarget {
     /// The conventions of single functions and calls.
     pub(crate) conventions: Conventions,
     pub(crate) frame: FrameRules,
+    /// Whether any rewrite applies to unoptimized code.
+    pub(crate) always_rewrites: bool,
     /// The units of all classes.
     pub(crate) allocatable: RegisterSet,
     /// The widest class of single registers that pointers are held in.
@@ -57,6 +59,7 @@ impl Subtarget {
             convention,
             reserved: RegisterSet::EMPTY,
             frame: FrameRules::new(description.frame, features),
+            always_rewrites: isa.rewrites.iter().copied().flatten().any(|rewrite| rewrite.is_always),
             allocatable: file.classes.iter().fold(RegisterSet::EMPTY, |all, class| all | class.units),
             integers: file.class(file.class(pointers).bank),
             widths,

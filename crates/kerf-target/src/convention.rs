@@ -95,6 +95,10 @@ pub struct Convention {
     /// `downward_blocks`: each argument takes an even number of registers from the end of those that are left, or
     /// else it and all later ones go on the stack. The results together take 2, 4 or 8 from the end.
     pub downward_blocks: bool,
+    /// `single_argument`: only the first argument travels in registers, if all of it fits, in a variadic call too.
+    pub single_argument: bool,
+    /// `last_word_first`: the results, and a single argument, fill the integer registers that they use in reverse.
+    pub last_word_first: bool,
     /// `nest`: the register of a nested function's chain.
     pub nest: Option<Register>,
     /// `returns_result_pointer`: a function that returns through memory gives the address back.
@@ -260,6 +264,8 @@ impl Convention {
             ("variadic", ["save_area"]) => self.variadic = Variadic::SaveArea,
             ("float_count", [name]) => self.float_count = Some(register(name, file)?),
             ("frame_record", [frame, address]) => self.frame_record = Some((number(frame)?, number(address)?)),
+            ("single_argument", []) => self.single_argument = true,
+            ("last_word_first", []) => self.last_word_first = true,
             ("downward_blocks", []) => self.downward_blocks = true,
             _ => return self.platform.set(key, words),
         }

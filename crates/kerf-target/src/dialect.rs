@@ -23,6 +23,8 @@ pub struct Dialect {
     pub checks_features: bool,
     /// Whether instructions take their immediates both as signed and as unsigned.
     pub wraps: bool,
+    /// The names, in either case, that an operand puts in parentheses when a symbol has one, lest it be a register.
+    pub reserved_names: &'static [&'static str],
     /// The statements that open a file. They ask other assemblers for what Kerf's does anyway.
     pub preamble: &'static [&'static str],
     /// The statements that change how instructions are read.
@@ -46,6 +48,7 @@ impl Default for Dialect {
             branch_dot: 0,
             checks_features: false,
             wraps: false,
+            reserved_names: &[],
             preamble: &[],
             switches: &[],
             constants: &[],

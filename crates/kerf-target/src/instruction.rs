@@ -94,6 +94,8 @@ pub struct Shape {
     pub label: Option<u8>,
     /// The field that holds the condition code with which it reads the flags.
     pub condition: Option<u8>,
+    /// A bit for each condition code that reads only flags which it leaves alone, though it writes others.
+    pub spared: u16,
     /// How a load is folded into it.
     pub fold: Option<Fold>,
     /// How far its label may be.

@@ -64,6 +64,8 @@ pub struct ObjectFormat {
     pub pads_short_first: bool,
     /// The byte that fills the gaps between functions.
     pub gap_byte: u8,
+    /// Whether a jump table holds addresses, rather than distances from its start in four bytes.
+    pub has_absolute_jump_tables: bool,
     /// How frames are described, if the machine unwinds at all.
     pub unwinding: Option<Unwinding>,
     /// The GNU property whose bits are a module's [`Protections`](kerf_ir::Protections).

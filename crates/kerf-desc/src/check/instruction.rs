@@ -1,10 +1,11 @@
 //! The second pass: what instructions and operands say about themselves, apart from their patterns.
 
 use super::body::BodyChecker;
+use super::encoding::OperandEncoding;
 use super::{Checker, Meaning};
 use crate::model::{Copies, Direction, FieldKind, Instruction, Layout, Param, Property, Reach, Stage, Step};
 use crate::parse::syntax::{Clause, Entry, Item, Name, Path, Statement};
-use crate::source::Result;
+use crate::source::{Place, Result};
 
 fn properties(names: &[Name]) -> Result<Vec<Property>> {
     let known = || format!("a property ({})", Property::NAMES.join(", "));
@@ -14,18 +15,48 @@ fn properties(names: &[Name]) -> Result<Vec<Property>> {
         .collect()
 }
 
+/// The index of an entry's `in_memory`, or else the number of its clauses.
+fn divider(entry: &Entry) -> usize {
+    entry.clauses.iter().take_while(|(_, clause)| !matches!(clause, Clause::InMemory)).count()
+}
+
+fn register_clauses(entry: &Entry) -> impl Iterator<Item = &(Place, Clause)> {
+    entry.clauses[..divider(entry)].iter()
+}
+
+/// The clauses after `in_memory` replace those before it that write the instruction down.
+fn memory_clauses(entry: &Entry) -> impl Iterator<Item = &(Place, Clause)> {
+    let (shared, own) = entry.clauses.split_at(divider(entry));
+    shared.iter().filter(|(_, clause)| own.is_empty() || !is_writing(clause)).chain(own.iter().skip(1))
+}
+
+fn is_writing(clause: &Clause) -> bool {
+    matches!(clause, Clause::Syntax { .. } | Clause::Encode { .. } | Clause::Expands(_))
+}
+
+fn condition_codes(codes: &[Name]) -> Result<u16> {
+    let bit = |code: &Name| 1u16.checked_shl(code.number()?).ok_or_else(|| code.is_not("a condition code below 16"));
+    codes.iter().map(bit).try_fold(0, |all, bit| Ok(all | bit?))
+}
+
 impl Checker {
     pub fn describe(&mut self, item: &Item) -> Result<()> {
         match item {
             Item::Operand(entry) => self.describe_operand(entry),
             Item::Instruction(entry) => {
                 let index = self.instruction(&entry.path.joined())?;
-                self.machine.instructions[index] = self.described(index, entry)?;
+                let mut memory_only = entry.clauses.iter().skip(divider(entry) + 1);
+                if let Some((place, _)) = memory_only.find(|(_, clause)| !is_writing(clause)) {
+                    return place.fail("only `syntax`, `encode` and `expands` follow `in_memory`");
+                }
+                self.machine.instructions[index] = self.described(index, entry, register_clauses(entry))?;
                 if let Some(form) = self.machine.instructions[index].memory_form {
-                    let mut in_memory = self.described(form.instruction, entry)?;
+                    let mut in_memory = self.described(form.instruction, entry, memory_clauses(entry))?;
                     in_memory.properties.retain(|&property| property != Property::ZeroExtension);
                     in_memory.properties.push(Property::Loads);
                     self.machine.instructions[form.instruction] = in_memory;
+                } else if let Some((place, _)) = entry.clauses.get(divider(entry)) {
+                    return place.fail("only an instruction with an `or` operand has a form `in_memory`");
                 }
                 Ok(())
             }
@@ -78,14 +109,27 @@ impl Checker {
                     self.machine.operands[index].conditions.push(condition);
                 }
                 Clause::Has(names) => self.machine.operands[index].properties.extend(properties(names)?),
+                Clause::Encode { groups, condition } => {
+                    self.encodings(*place, groups, condition.as_ref(), &layout)?;
+                    let way = OperandEncoding { groups: groups.clone(), condition: condition.clone() };
+                    self.operand_encodings.entry(index).or_default().push(way);
+                }
                 Clause::Frame { .. } | Clause::Tests(_) | Clause::Match(_) => {}
-                _ => return place.fail("an operand has only `syntax`, `where`, `has`, `frame`, `tests` and `match`"),
+                _ => {
+                    return place
+                        .fail("an operand has only `syntax`, `encode`, `where`, `has`, `frame`, `tests` and `match`");
+                }
             }
         }
         Ok(())
     }
 
-    fn described(&self, index: usize, entry: &Entry) -> Result<Instruction> {
+    fn described<'a>(
+        &self,
+        index: usize,
+        entry: &Entry,
+        clauses: impl Iterator<Item = &'a (Place, Clause)>,
+    ) -> Result<Instruction> {
         let Instruction { name, layout, memory_form, .. } = &self.machine.instructions[index];
         let mut own = Instruction {
             name: name.clone(),
@@ -100,19 +144,20 @@ impl Checker {
                 own.properties.extend(&self.machine.operands[compound.operand].properties);
             }
         }
-        for (place, clause) in &entry.clauses {
+        for (place, clause) in clauses {
             match clause {
                 Clause::Requires(requires) => own.requires = own.requires.and(self.requirement(requires)?),
                 Clause::Syntax { template, condition } => {
                     own.syntax.push(self.syntax(template, condition.as_ref(), layout)?)
                 }
                 Clause::Encode { groups, condition } => {
-                    own.encodings.push(self.encoding(*place, groups, condition.as_ref(), layout)?)
+                    own.encodings.extend(self.encodings(*place, groups, condition.as_ref(), layout)?)
                 }
                 Clause::Where(condition) => {
                     own.conditions.push(self.term(condition, &self.own_scope(layout, Stage::Inspect))?)
                 }
                 Clause::Has(names) => own.properties.extend(properties(names)?),
+                Clause::Spares(codes) => own.spared |= condition_codes(codes)?,
                 Clause::Cost(cost) => own.cost = cost.number()?,
                 Clause::Expands(body) => own.expansion = Some(self.expansion(body, layout)?),
                 Clause::Inverse(value) => {
@@ -126,7 +171,7 @@ impl Checker {
                     own.reach =
                         Some(Reach { place: *place, range: (self.constant(low)?, self.constant(high)?), longer });
                 }
-                Clause::Does { .. } | Clause::Means { .. } => {}
+                Clause::Does { .. } | Clause::Means { .. } | Clause::InMemory => {}
                 Clause::Frame { .. } | Clause::Tests(_) | Clause::Match(_) => {
                     return place.fail("only an operand has this clause");
                 }

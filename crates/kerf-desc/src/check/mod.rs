@@ -6,6 +6,7 @@ mod body;
 mod contract;
 mod declarations;
 mod dialect;
+mod encoding;
 mod frame;
 mod instruction;
 mod layout;
@@ -51,6 +52,8 @@ struct Checker {
     features: Vec<String>,
     /// The numbers that each map gives to forms.
     maps: Vec<Vec<(Name, i64)>>,
+    /// The `encode` clauses of the operands that have any, by operand.
+    operand_encodings: HashMap<usize, Vec<encoding::OperandEncoding>>,
 }
 
 pub fn check(items: &[Item]) -> Result<Machine> {

@@ -192,6 +192,7 @@ impl Checker {
             }
             ("protection_property", [number]) => object.protection_property = Some(number.number()?),
             ("marks_variant_conventions", []) => object.marks_variant_conventions = true,
+            ("absolute_jump_tables", []) => object.has_absolute_jump_tables = true,
             ("large_data", []) => object.has_large_data = true,
             ("flash_sections", _) => object.flash_sections = words.iter().map(text).collect::<Vec<_>>().leak(),
             ("code_address", [relocation, operator]) => {

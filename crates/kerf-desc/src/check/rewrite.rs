@@ -39,7 +39,8 @@ impl Checker {
             return written.arrow.fail("a rewrite makes at most one instruction, which neither expands nor branches");
         }
         let requires = self.requirement(&written.requires)?.and(body.requires);
-        Ok(Rewrite { first: first.map(|first| (first, gap)), last, requires, conditions, result: body.steps.pop() })
+        let (is_always, first) = (written.is_always, first.map(|first| (first, gap)));
+        Ok(Rewrite { is_always, first, last, requires, conditions, result: body.steps.pop() })
     }
 
     fn is_plain(&self, index: usize) -> bool {

@@ -62,14 +62,14 @@ structs! {
     ObjectFormat {
         machine, flags, has_implicit_addends, relocations, absolute_relocations, relative_relocations, thread_offset,
         instruction_align, preferred_align, padding, pads_short_first, gap_byte, unwinding, protection_property,
-        marks_variant_conventions, has_large_data, flash_sections, code_addresses, attributes
+        marks_variant_conventions, has_large_data, has_absolute_jump_tables, flash_sections, code_addresses, attributes
     }
     RelocationForm { name, number, kind, field, condition, spelling }
     Unwinding { section_type, code_factor, data_factor, return_address, on_entry }
     AttributeScheme { section, section_type, vendor, tags, architecture, extension_flags }
     Dialect {
         comment, separator, word_bytes, aligns_by_power, longest_statement, branch_dot, checks_features, wraps, preamble,
-        switches, constants, functions, mentions
+        reserved_names, switches, constants, functions, mentions
     }
     Switch { statement, effect, changes }
     Mention { kind, unit, modifiers, wording }
@@ -92,8 +92,8 @@ structs! {
     OpcodeInfo { name, properties, field_count, commutes, memory_forms }
     Copies { class, bytes, requires, copy, load, store }
     Grammar { instructions, operands, spellings, parts, text, words, views, sigil, formulas }
-    Shape { operands, fields, requires, frame, access, label, condition, fold, reach }
-    Rewrite { order, first, requires, condition, result }
+    Shape { operands, fields, requires, frame, access, label, condition, spared, fold, reach }
+    Rewrite { order, is_always, first, requires, condition, result }
     NewLine { condition, opcode, registers, fields }
     Expansion { lines, has_start, has_end }
     Encoding { condition, groups }

@@ -42,6 +42,7 @@ fn shape(machine: &Machine, instruction: &'static model::Instruction) -> Shape {
         access: layout.access.map(|(bytes, indices)| Access { bytes, indices }),
         label: layout.fields.iter().position(|&kind| kind == FieldKind::Label).map(|field| field as u8),
         condition: layout.condition.map(|field| field as u8),
+        spared: instruction.spared,
         fold: fold.map(|form| Fold { form: memory_form(layout, form), address: form.operand as u16 }),
         reach: instruction.reach.map(reach),
     }
@@ -169,6 +170,7 @@ pub fn rewrites(machine: &'static Machine) -> &'static [&'static [Rewrite]] {
         by_opcode.resize(by_opcode.len().max(last + 1), Vec::new());
         by_opcode[last].push(Rewrite {
             order,
+            is_always: rewrite.is_always,
             first: rewrite.first.map(|(first, gap)| (Opcode::described(first), gap)),
             requires: rewrite.requires,
             condition: all(context.terms(&rewrite.conditions).iter().copied()).unwrap_or(Term::Number(1)),

@@ -230,6 +230,8 @@ pub struct Instruction {
     pub requires: Requirement,
     /// What it does beside defining its results.
     pub properties: Vec<Property>,
+    /// A bit for each condition code that reads only flags which it leaves alone, though it writes others.
+    pub spared: u16,
     /// Its cost; 1 is a cheap instruction.
     pub cost: u8,
     /// The ways to write it.
@@ -255,6 +257,8 @@ pub struct Instruction {
 /// A rule that replaces one or two allocated instructions.
 #[derive(Debug)]
 pub struct Rewrite {
+    /// Whether it applies to unoptimized code too.
+    pub is_always: bool,
     /// The first of two instructions, and what may stand between them.
     pub first: Option<(usize, Gap)>,
     /// The last instruction.

@@ -8,9 +8,23 @@ use super::syntax::{
 use crate::source::Result;
 
 /// The words that start a clause, and so end a list of names before it.
-const CLAUSES: [&str; 14] = [
-    "requires", "does", "means", "syntax", "encode", "where", "has", "cost", "expands", "inverse", "reaches", "frame",
-    "tests", "match",
+const CLAUSES: [&str; 16] = [
+    "requires",
+    "does",
+    "means",
+    "syntax",
+    "encode",
+    "where",
+    "has",
+    "cost",
+    "expands",
+    "inverse",
+    "reaches",
+    "frame",
+    "tests",
+    "match",
+    "spares",
+    "in_memory",
 ];
 
 impl Cursor<'_> {
@@ -222,6 +236,8 @@ impl Cursor<'_> {
             "reaches" => self.reach()?,
             "frame" => Clause::Frame { base: self.name()?, offset: self.name()?, bytes: self.optional("bytes")? },
             "tests" => Clause::Tests(self.name()?),
+            "spares" => Clause::Spares(self.words_before("")?),
+            "in_memory" => Clause::InMemory,
             _ => Clause::Match(self.rule()?),
         })
     }
@@ -265,11 +281,12 @@ impl Cursor<'_> {
     }
 
     fn rewrite(&mut self) -> Result<Rewrite> {
+        let is_always = !self.second_is(&["(", "<"]) && self.eat("always");
         let (pattern, pattern_gap) = self.around_gap(Self::expression)?;
         let (condition, requires, arrow) = (self.condition()?, self.requires()?, self.place());
         self.expect("=>")?;
         let (body, result_gap) = self.around_gap(Self::statement)?;
-        Ok(Rewrite { pattern, pattern_gap, condition, requires, arrow, body, result_gap })
+        Ok(Rewrite { is_always, pattern, pattern_gap, condition, requires, arrow, body, result_gap })
     }
 
     /// One item, or several in braces; and how many come before any `..` among them.

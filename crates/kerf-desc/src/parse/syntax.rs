@@ -180,6 +180,8 @@ pub enum Clause {
     Reaches { low: Expr, high: Expr, longer: Option<Path> },
     Frame { base: Name, offset: Name, bytes: Option<Name> },
     Tests(Name),
+    Spares(Vec<Name>),
+    InMemory,
     Match(Rule),
 }
 
@@ -195,6 +197,8 @@ pub struct Rule {
 /// A rule on allocated instructions.
 #[derive(Clone, Debug)]
 pub struct Rewrite {
+    /// Whether it applies to unoptimized code too.
+    pub is_always: bool,
     pub pattern: Vec<Expr>,
     /// How many instructions stand before the `..` of the pattern.
     pub pattern_gap: Option<usize>,

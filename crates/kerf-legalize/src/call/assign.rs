@@ -107,6 +107,15 @@ impl Assignment {
         let mut assignment = Self::new(b, name, Direction::Arguments);
         let convention = assignment.convention(b);
         assignment.stack_size = convention.home_area.into();
+        if convention.single_argument {
+            let hidden = has_result_pointer.then_some((b.contract.pointer, Passing::ResultPointer));
+            assignment.add_single_argument(
+                b,
+                &hidden.into_iter().chain(arguments).collect::<Leaves>(),
+                variadic_after != Some(0) || has_result_pointer,
+            );
+            return assignment;
+        }
         if variadic_after.is_some() && convention.variadic == Variadic::Stack {
             let banks = assignment.banks(b);
             (assignment.integers, assignment.floats) = (banks.integers.len(), banks.vectors.len());
@@ -137,6 +146,7 @@ impl Assignment {
             assignment.add_result_block(b, &results.collect::<Leaves>());
         } else {
             results.for_each(|(ty, passing)| assignment.add(b, ty, passing, true));
+            assignment.order_words(b);
         }
         let are_few = assignment.convention(b).most_results.is_none_or(|most| assignment.places.len() <= most);
         (assignment.stack_size == 0 && are_few).then_some(assignment)

@@ -1,4 +1,5 @@
-//! The convention in which each argument takes a block of registers, below that of the argument before it.
+//! The conventions in which an argument takes a whole block of registers or none: each a block below that of the
+//! argument before it, or only the first.
 
 use kerf_ir::{Passing, Register, Type};
 use kerf_target::RegisterSet;
@@ -10,12 +11,43 @@ use crate::builder::Builder;
 
 pub(super) type Leaves = SmallVec<[(Type, Passing); 8]>;
 
+/// The leaves of the first argument, and those of the others.
+fn split_argument(leaves: &[(Type, Passing)]) -> (&[(Type, Passing)], &[(Type, Passing)]) {
+    let count = match leaves.first() {
+        Some(&(_, Passing::Array { leaves, .. } | Passing::Record { leaves })) => leaves as usize,
+        _ => 1,
+    };
+    leaves.split_at(leaves.len().min(count))
+}
+
 impl Assignment {
+    pub(super) fn add_single_argument(&mut self, b: &Builder<'_>, leaves: &[(Type, Passing)], is_named: bool) {
+        let (first, others) = split_argument(leaves);
+        let fits = is_named && self.words(b, first) <= self.banks(b).integers.len();
+        self.add_block(b, first, fits.then_some(0));
+        self.order_words(b);
+        self.add_block(b, others, None);
+    }
+
+    /// Reverses the integer registers that are used so far, if the convention says so.
+    pub(super) fn order_words(&mut self, b: &Builder<'_>) {
+        if !self.convention(b).last_word_first {
+            return;
+        }
+        let integers = &self.banks(b).integers;
+        let mut registers = self.places.iter_mut().filter_map(|place| match &mut place.location {
+            Location::Register(register) if integers.contains(register) => Some(register),
+            _ => None,
+        });
+        while let Some((first, last)) = registers.next().zip(registers.next_back()) {
+            std::mem::swap(first, last);
+        }
+    }
+
     pub(super) fn add_argument_blocks(&mut self, b: &Builder<'_>, mut leaves: &[(Type, Passing)]) {
         let mut free = Some(self.banks(b).integers.len() - self.integers);
-        while let Some(&(_, first)) = leaves.first() {
-            let count = if let Passing::Array { leaves, .. } | Passing::Record { leaves } = first { leaves } else { 1 };
-            let (argument, rest) = leaves.split_at(leaves.len().min(count as usize));
+        while !leaves.is_empty() {
+            let (argument, rest) = split_argument(leaves);
             free = free.and_then(|free| free.checked_sub(self.words(b, argument).next_multiple_of(2)));
             self.add_block(b, argument, free);
             leaves = rest;
@@ -40,7 +72,7 @@ impl Assignment {
     fn words(&self, b: &Builder<'_>, leaves: &[(Type, Passing)]) -> usize {
         let in_registers = leaves.iter().filter(|(_, passing)| !matches!(passing, Passing::ByValue { .. }));
         let shapes = in_registers.map(|&(ty, passing)| pieces::shape(b, ty, passing, self.banks(b)));
-        shapes.map(|shape| (shape.count * shape.piece.bytes() / b.contract.word.bytes()) as usize).sum()
+        shapes.map(|shape| (shape.count * shape.piece.bytes().div_ceil(b.contract.word.bytes())) as usize).sum()
     }
 
     /// The pair that the next two integer registers make.

@@ -1,6 +1,7 @@
 //! A call that reuses the caller's frame. Its stack arguments take the place of the caller's own.
 
 use kerf_ir::{Call, CallFlags, CallingConvention, Function, FunctionFlags, Op, Passing, Register, Span, Type, Value};
+use kerf_target::{FrameRole, RegisterSet};
 
 use super::assign::Assignment;
 use super::{Arguments, Frame, Site, add_variadic_registers, local_copy, push_call, send_with};
@@ -28,6 +29,12 @@ pub(crate) fn tail_call(
     let restart = frame.restart.filter(|_| kind.is_guaranteed && kind.is_recursive);
     if restart.is_none() {
         check(b, frame, &arguments, kind.is_guaranteed, in_memory)?;
+    }
+    if !kind.is_guaranteed
+        && !leaves_register(b, &arguments)
+        && b.definition(site.callee).is_none_or(|callee| callee.op != Op::Symbol)
+    {
+        return Err("the arguments leave no register for the callee's address");
     }
     // An object may come from the very bytes that other arguments are about to overwrite.
     let detach = |&(value, passing): &(_, Passing)| match passing {
@@ -102,6 +109,16 @@ fn check(
         }
     };
     if fits { Ok(()) } else { Err("it has more stack arguments than the caller") }
+}
+
+/// Whether some register that holds addresses is neither an argument's nor the frame pointer.
+fn leaves_register(b: &Builder<'_>, arguments: &Assignment) -> bool {
+    let description = b.contract.description;
+    let taken =
+        arguments.registers().map(|(register, _)| register).chain(b.contract.frame.register(FrameRole::Pointer));
+    let taken = taken.fold(RegisterSet::EMPTY, |all, register| all | description.registers.register(register).units);
+    let mut pointers = description.types.iter().filter(|entry| entry.ty == b.contract.pointer);
+    pointers.any(|entry| description.registers.class(entry.class).units.overlaps(!taken))
 }
 
 /// Whether the epilogue would put back what the register of an argument held before.

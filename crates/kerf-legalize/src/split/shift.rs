@@ -6,10 +6,14 @@ use crate::builder::Builder;
 use crate::parts::{List, Parts};
 
 pub(super) fn shift(b: &Builder<'_>, op: Op, words: &[Parts], amount: Parts) -> List {
-    let word = b.contract.word;
-    if b.contract.has(Op::RotateCarry, word) {
-        return super::steps::shift(b, op, words, amount);
+    match b.contract.has(Op::RotateCarry, b.contract.word) {
+        true => super::steps::shift(b, op, words, amount),
+        false => by_funnels(b, op, words, amount),
     }
+}
+
+pub(super) fn by_funnels(b: &Builder<'_>, op: Op, words: &[Parts], amount: Parts) -> List {
+    let word = b.contract.word;
     let fill = if op == Op::AShr { b.sign_fill(words[words.len() - 1]) } else { b.zero(word) };
     // Words move towards the front of this list.
     let in_order = |mut words: List| {

@@ -2,18 +2,21 @@
 
 use kerf_ir::{Flags, Op, Type};
 
-use super::shift::move_words;
+use super::shift::{by_funnels, move_words};
 use super::words::{ADDITION, chain};
 use crate::builder::Builder;
 use crate::parts::{List, Parts};
 
 /// Up to this many words, a shift by an unknown amount is steps alone.
 const MAX_STEPPED_WORDS: usize = 8;
+/// The most steps that are written out. No shift of bytes needs more.
+const MAX_STEPS: u32 = 4;
 
 pub(super) fn shift(b: &Builder<'_>, op: Op, words: &[Parts], amount: Parts) -> List {
     let word = b.contract.word;
-    if let Some(amount) = b.known_amount(amount) {
-        return by_constant(b, op, words, amount);
+    if let Some(known) = b.known_amount(amount) {
+        let steps = (known % word.bits()).min(word.bits() - known % word.bits());
+        return if steps > MAX_STEPS { by_funnels(b, op, words, amount) } else { by_constant(b, op, words, known) };
     }
     if words.len() <= MAX_STEPPED_WORDS {
         return in_loop(b, op, words, b.trunc(amount, word));

@@ -3,12 +3,13 @@
 
 use kerf_emit::{CallSite, FrameStep};
 use kerf_ir::{self as ir, Block, Op, Register, refill};
+use kerf_target::FrameRole;
 
 use super::template::Statement;
 use super::{Line, Listing};
 use crate::code::{Edge, Function, Instruction, Opcode, Operand, Properties, Role};
 use crate::frame::{Bases, Entry, Frame, FrameBuilder, OutOfReach, address};
-use crate::isa::{Form, Writing};
+use crate::isa::{Copies, Form, Writing};
 use crate::{Subtarget, reference};
 
 /// Completes "the function …" with why it has no listing.
@@ -56,7 +57,7 @@ struct Walk<'a> {
     is_framed: bool,
     /// Whether the unwind rules say that registers are saved. An epilogue leaves those in force.
     has_saved_rules: bool,
-    /// Whether a call may need labels around it, or a mark after it.
+    /// Whether a call may need labels or a copy of the frame pointer around it, or a mark after it.
     watches_calls: bool,
 }
 
@@ -86,7 +87,9 @@ impl Linearizer {
             bases,
             is_framed: false,
             has_saved_rules: false,
-            watches_calls: !input.source.landing_pads.is_empty() || input.function.calls_returns_twice,
+            watches_calls: !input.source.landing_pads.is_empty()
+                || input.function.calls_returns_twice
+                || input.frame.needs.copies_pointer(),
         };
         for (index, &block) in input.order.iter().enumerate() {
             walk.block(block, input.order.get(index + 1).copied())?;
@@ -271,6 +274,7 @@ impl Walk<'_> {
         if !self.watches_calls || !is_call() {
             return self.own_instruction(instruction);
         }
+        self.copy_pointer(|copies| copies.store)?;
         match self.input.source.landing_pads.is_empty() {
             true => self.own_instruction(instruction)?,
             false => self.call_site(instruction, landing)?,
@@ -279,7 +283,18 @@ impl Walk<'_> {
         if self.function.calls_returns_twice && !self.state.needs_mark.is_empty() {
             self.builder().mark_label();
         }
-        Ok(())
+        self.copy_pointer(|copies| copies.load)
+    }
+
+    /// Stores or reloads the frame pointer, if a callee may overwrite it.
+    fn copy_pointer(&mut self, pick: fn(&Copies) -> Opcode) -> Result<(), Problem> {
+        let Input { subtarget, frame: Frame { needs, .. }, .. } = *self.input;
+        if !needs.copies_pointer() {
+            return Ok(());
+        }
+        let (pointer, (base, start)) = (subtarget.role(FrameRole::Pointer), self.bases.outgoing);
+        let opcode = pick(subtarget.copies(pointer, needs.lost_pointer_bytes));
+        self.builder().spill_code(opcode, pointer, (base, start + needs.outgoing as i64)).map_err(too_far)
     }
 
     /// The line is made where it will stay, since a copy of what was just written byte by byte is slow.

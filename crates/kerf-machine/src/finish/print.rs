@@ -102,7 +102,13 @@ impl<'a> Printer<'a> {
         let syntax = usize::from(reference::specifier(own)).checked_sub(1).map(|index| self.isa.specifiers[index]);
         let (before, after) = syntax.and_then(|syntax| syntax.split_once("{}")).unwrap_or_default();
         self.text(before);
+        let start = self.text.len();
         self.speller.referent(&mut self.text, referent);
+        let mut reserved = self.isa.description.dialect.reserved_names.iter();
+        if reserved.any(|name| name.as_bytes().eq_ignore_ascii_case(&self.text[start..])) {
+            self.text.insert(start, b'(');
+            self.text(")");
+        }
         if reference::offset(own) != 0 {
             self.text(if reference::offset(own) > 0 { "+" } else { "" });
             self.number(reference::offset(own));

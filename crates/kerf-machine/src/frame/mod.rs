@@ -139,7 +139,7 @@ impl Frame {
             let is_guard = self.needs.guard == Some(ir::Slot(slot));
             u64::from(is_guard) << 63 | u64::from(sparseness) << 56 | size.min((1 << 56) - 1)
         });
-        self.size = self.needs.outgoing;
+        self.size = self.needs.call_area();
         for &index in &self.used {
             let slot = &function.slots[index as usize];
             self.offsets[index as usize] = slot.align.min(limit).round_up(self.size.min(MAX_FRAME_BYTES));

@@ -38,6 +38,8 @@ pub struct Needs {
     pub has_assembly: bool,
     /// The bytes in which calls get their arguments, with any linkage area: a multiple of the stack's alignment.
     pub outgoing: u64,
+    /// The bytes that a copy of the frame pointer takes if callees do not keep that register, and else 0.
+    pub lost_pointer_bytes: u16,
     /// The bytes that it keeps just below its incoming arguments.
     pub below_incoming: u64,
     /// The bytes of stack arguments that it removes.
@@ -81,6 +83,9 @@ impl Needs {
             outgoing: subtarget.frame.size(FrameSize::LinkageArea) as u64,
             ..Self::default()
         };
+        if subtarget.call_clobbers.units.overlaps(subtarget.role_units(FrameRole::Pointer)) {
+            needs.lost_pointer_bytes = subtarget.word_bytes();
+        }
         if keeps_all || name != CallingConvention::C {
             needs.results = subtarget.units_of(&function.passings[function.signature.results.range()]);
         }
@@ -126,6 +131,17 @@ impl Needs {
     /// Whether the frame has a frame pointer in any case.
     pub fn has_frame_pointer(&self) -> bool {
         self.wants_frame_pointer || self.loses_stack_pointer()
+    }
+
+    /// Whether the frame pointer waits just above the outgoing arguments during each call.
+    pub(crate) fn copies_pointer(&self) -> bool {
+        self.lost_pointer_bytes > 0 && (self.has_dynamic_stack || self.has_calls && self.has_frame_pointer())
+    }
+
+    /// The bytes that stay at the stack pointer when the frame grows: the outgoing arguments, and any such copy.
+    pub(crate) fn call_area(&self) -> u64 {
+        self.outgoing
+            + if self.copies_pointer() { self.entry_align.round_up(self.lost_pointer_bytes.into()) } else { 0 }
     }
 
     /// The greatest alignment that a slot can get.

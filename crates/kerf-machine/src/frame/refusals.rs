@@ -5,6 +5,7 @@ use kerf_target::{FrameRole, FrameSize, FrameStepKind as Step};
 
 use super::{Frame, MAX_FRAME_BYTES, MAX_SCALABLE_BYTES};
 use crate::Subtarget;
+use crate::code::Function;
 
 /// The attributes that need a step, each under LLVM's name and the flag behind it.
 const ATTRIBUTES: [(FunctionFlags, Step, &str); 3] = [
@@ -43,6 +44,21 @@ impl Frame {
         } else {
             return None;
         })
+    }
+
+    /// The same for control that comes back from a callee by another way than its return. The copy of a frame pointer
+    /// that callees overwrite may be gone by then.
+    pub(crate) fn refuse_reentry(&self, function: &Function, source: &kerf_ir::Function) -> Option<String> {
+        let cause = if !self.needs.copies_pointer() {
+            return None;
+        } else if !source.landing_pads.is_empty() {
+            "an exception"
+        } else if function.calls_returns_twice && self.needs.has_dynamic_stack {
+            "`longjmp`"
+        } else {
+            return None;
+        };
+        Some(format!("needs a frame pointer, which {cause} would lose on this machine"))
     }
 
     fn missing_step(&self, info: &FunctionInfo, subtarget: &Subtarget) -> Option<&'static str> {

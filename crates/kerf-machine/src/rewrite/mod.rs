@@ -13,12 +13,14 @@ pub use self::rules::Candidate;
 use crate::frame::Needs;
 use crate::{Listing, Subtarget};
 
-/// Delay slots are added in any case, and the rest is done only if the function is to be optimized.
+/// Delay slots and the rewrites that say `always` come in any case, and the rest only in optimized code.
 pub(crate) fn run(listing: &mut Listing, needs: &Needs, subtarget: &Subtarget, optimize: bool) {
     if optimize {
         displace::move_lazily(&mut listing.lines, subtarget);
-        rules::apply(&mut listing.lines, listing.isa, subtarget.features);
+        rules::apply(&mut listing.lines, listing.isa, subtarget.features, true);
         wide::clear_before_leaving(&mut listing.lines, needs, subtarget);
+    } else if subtarget.always_rewrites {
+        rules::apply(&mut listing.lines, listing.isa, subtarget.features, false);
     }
     listing.add_delay_slots(0..listing.lines.len());
     if optimize && listing.isa.delay_filler.is_some() {

@@ -5,7 +5,7 @@ use kerf_target::program::{Gap, Rewrite};
 
 use super::motion::{commute, is_bound, is_junction};
 use crate::Line;
-use crate::code::{Constraint, Properties};
+use crate::code::{Constraint, Opcode, Properties};
 use crate::isa::InstructionSet;
 
 /// How many lines before the last of a rewrite are searched for its first.
@@ -50,6 +50,7 @@ impl<'a> Candidate<'a> {
 struct Rewriter<'a> {
     isa: &'a InstructionSet,
     features: Features,
+    optimize: bool,
     lines: &'a mut [Line],
     /// How many lines are yet to be looked at.
     waiting: usize,
@@ -57,12 +58,13 @@ struct Rewriter<'a> {
     flags_read: u64,
 }
 
-pub(super) fn apply(lines: &mut Vec<Line>, isa: &InstructionSet, features: Features) {
+/// Unless it is to `optimize`, it applies only the rewrites that say `always`.
+pub(super) fn apply(lines: &mut Vec<Line>, isa: &InstructionSet, features: Features, optimize: bool) {
     if isa.rewrites.is_empty() {
         return;
     }
     let mut kept = lines.len();
-    let mut rewriter = Rewriter { isa, features, waiting: kept, lines, flags_read: 0 };
+    let mut rewriter = Rewriter { isa, features, optimize, waiting: kept, lines, flags_read: 0 };
     while rewriter.waiting > 0 {
         let last = rewriter.waiting - 1;
         let has_rewrites =
@@ -86,7 +88,8 @@ impl Rewriter<'_> {
         let line = &self.lines[self.waiting];
         let properties = self.isa.properties(line.opcode);
         if properties.contains(Properties::WRITES_FLAGS) {
-            self.flags_read = 0;
+            let is_described = line.opcode.0 >= Opcode::SHARED;
+            self.flags_read &= if is_described { self.isa.form(line.opcode).spared.into() } else { 0 };
         }
         if properties.contains(Properties::READS_FLAGS) {
             let code = self.isa.form(line.opcode).condition.map(|field| line.fields[usize::from(field)]);
@@ -99,7 +102,10 @@ impl Rewriter<'_> {
         let mut order = 0;
         loop {
             let rewrites = self.isa.rewrites.get(usize::from(self.lines[self.waiting - 1].opcode.0)).copied();
-            let mut open = rewrites.unwrap_or_default().iter().filter(|rewrite| rewrite.order >= order);
+            let mut open = rewrites
+                .unwrap_or_default()
+                .iter()
+                .filter(|rewrite| rewrite.order >= order && (self.optimize || rewrite.is_always));
             let Some((rewrite, (first, result))) = open.find_map(|rewrite| Some((rewrite, self.attempt(rewrite)?)))
             else {
                 return true;
@@ -139,7 +145,7 @@ impl Rewriter<'_> {
                 let can_pass = |line: &Line| !is_junction(line, isa) && commute(moved, line, isa);
                 return self.lines[first + 1..last].iter().all(can_pass).then_some(fired);
             }
-            if self.lines[first].opcode.0 < crate::code::Opcode::SHARED {
+            if self.lines[first].opcode.0 < Opcode::SHARED {
                 break;
             }
         }

@@ -72,7 +72,7 @@ impl Selector<'_> {
 
     /// The builtin `outgoing`.
     pub fn outgoing(&self) -> i64 {
-        reference::offset(self.needs.outgoing as i64)
+        reference::offset(self.needs.call_area() as i64)
     }
 
     /// Emits an instruction, and gives the handle of its first result; those of the others follow. `foldable` has a

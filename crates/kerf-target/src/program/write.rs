@@ -159,6 +159,8 @@ pub struct NewLine {
 pub struct Rewrite {
     /// Its place among all rewrites. What it makes is offered only to those after it, so rewriting ends.
     pub order: u16,
+    /// Whether it applies to unoptimized code too.
+    pub is_always: bool,
     /// The first of two instructions, and how far from the last it may be.
     pub first: Option<(Opcode, Gap)>,
     /// With which features.

@@ -212,8 +212,15 @@ impl<'a> Audit<'a> {
                 FrameRole::Stack | FrameRole::Scratch | FrameRole::OtherScratch if is_saved => {
                     self.error(place, format!("`{name}` is the frame's `{}`, and so cannot be `saved`", role.name()));
                 }
-                FrameRole::Pointer if !is_saved && self.machine.is_allocatable(register) => {
-                    self.error(place, format!("the frame pointer `{name}` is in a class, and so must be `saved`"));
+                FrameRole::Pointer
+                    if !is_saved
+                        && !convention.lost_in_calls.contains(&register)
+                        && self.machine.is_allocatable(register) =>
+                {
+                    self.error(
+                        place,
+                        format!("the frame pointer `{name}` is in a class, and so must be `saved` or `lost_in_calls`"),
+                    );
                 }
                 _ => {}
             }

@@ -76,7 +76,7 @@ impl Sketch<'_> {
             return self.expand(instruction, steps, operands);
         }
         if instruction.properties.contains(&Property::WritesFlags) {
-            self.flags.clear();
+            self.flags.retain(|&(code, _)| (0..16).contains(&code) && instruction.spared >> code & 1 != 0);
         }
         let mut outputs = vec![None; instruction.layout.outputs().count()];
         let (mut obstacle, mut is_described) = (format!("`{}` has no `does` or `means`", instruction.name), false);
