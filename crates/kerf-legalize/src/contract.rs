@@ -24,6 +24,8 @@ pub struct Contract {
     /// The widest integer that one register holds.
     pub(crate) word: Type,
     pub(crate) pointer: Type,
+    /// Whether the registers that hold vectors are those that hold words.
+    pub(crate) has_vectors_in_words: bool,
     pub(crate) hooks: &'static [Hook],
     /// What follows the names of Kerf's own routines.
     pub(crate) routine_suffix: String,
@@ -123,6 +125,7 @@ impl Contract {
             convention,
             word,
             pointer: description.addressing.pointer,
+            has_vectors_in_words: false,
             hooks: &[],
             routine_suffix: String::new(),
             integer_indices: std::array::from_fn(index_of),
@@ -132,6 +135,8 @@ impl Contract {
             actions: (0..cells).map(|_| AtomicU32::new(0)).collect(),
             instances: Vec::new(),
         };
+        let vector = contract.vectors().next();
+        contract.has_vectors_in_words = vector.is_some_and(|vector| contract.class(vector) == contract.class(word));
         contract.mark_legal_cells();
         let is_plain = |&ty: &Type| {
             contract.platform().unaligned_access && contract.has(Op::Load, ty) && contract.has(Op::Store, ty)

@@ -88,6 +88,11 @@ impl Contract {
         if ty.lanes() == 1 {
             return None;
         }
+        // In the integer registers, packing a lane costs as much as an operation on it, so only full registers pay.
+        if self.has_vectors_in_words {
+            let is_filled = |vector: Type| vector.element() == element && ty.lanes().is_multiple_of(vector.lanes());
+            return self.vectors().any(is_filled).then_some(element);
+        }
         if self.vectors().any(|vector| vector.element() == element) {
             return Some(element);
         }

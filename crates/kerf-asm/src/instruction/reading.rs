@@ -12,7 +12,7 @@ use super::reference_to;
 use super::solve::{Base, Equation, Problem, Subject, field_bit};
 use crate::Assembler;
 use crate::cursor::{Cursor, is_in_name};
-use crate::expression::Step;
+use crate::expression::{Expression, Step};
 
 pub struct Reader<'r, 'a> {
     assembler: &'r mut Assembler<'a>,
@@ -179,10 +179,8 @@ impl<'r, 'a> Reader<'r, 'a> {
             _ => true,
         };
         let has_sigil = state.cursor.eat(self.isa.grammar.sigil);
-        let named = self
-            .assembler
-            .index
-            .registers(state.cursor.take_while(|byte| byte.is_ascii_alphanumeric() || byte == b'_'));
+        let is_in_register = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'%');
+        let named = self.assembler.index.registers(state.cursor.take_while(is_in_register));
         let Some(&(_, register)) =
             named.iter().find(|&&(own, register)| has_sigil && own == view && is_allowed(register))
         else {
@@ -237,7 +235,8 @@ impl<'r, 'a> Reader<'r, 'a> {
             return self.miss(start, |_| Wanted::Thing(if is_free { "a number or a symbol" } else { "a symbol" }));
         };
         let mut closings = specifiers.filter(|own| opened.map_or(own.0.0.is_empty(), |opened| opened == *own));
-        let specifier = closings.find(|((_, after), _)| closes(cursor, after)).map(|(_, number)| number);
+        let closing = closings.find(|((_, after), _)| closes(cursor, after));
+        let specifier = closing.map(|(_, number)| number);
         if opened.is_some() && specifier.is_none() {
             return self.miss(*cursor, |_| Wanted::Text(")"));
         }
@@ -260,6 +259,10 @@ impl<'r, 'a> Reader<'r, 'a> {
                     state.cursor = start;
                     self.field(field, state)
                 }
+                Some(number) if let Some(number) = closing.and_then(|((_, suffix), _)| self.apply(suffix, number)) => {
+                    self.equations.push(Equation::written(Subject::Field(field), number, start.position()));
+                    Some(())
+                }
                 _ => self.miss(start, |_| Wanted::Thing("a symbol, or a symbol plus a number")),
             };
         };
@@ -271,6 +274,15 @@ impl<'r, 'a> Reader<'r, 'a> {
         state.line.fields[field] = reference::specified(reference_to(target.symbol, offset), specifier.unwrap_or(0));
         state.known |= field_bit(field);
         Some(())
+    }
+
+    /// What the dialect's function of this name makes of a number.
+    fn apply(&mut self, name: &str, number: i64) -> Option<i64> {
+        let functions = self.assembler.settings.target.description.dialect.functions;
+        let (_, function) = functions.iter().find(|(known, _)| *known == name)?;
+        let mut call = Expression::number(number, Position::default());
+        call.steps.push(Step::Call(function));
+        self.assembler.evaluate(&call).ok()?.number()
     }
 
     fn finish(&mut self, mut state: State) {
@@ -302,7 +314,7 @@ impl<'r, 'a> Reader<'r, 'a> {
 /// Passes the end of a specifier, unless it is only the start of a longer one.
 fn closes(cursor: &mut Cursor, text: &str) -> bool {
     let mut after = *cursor;
-    let is_there = after.eat(text) && !after.peek().is_some_and(is_in_name);
+    let is_there = after.eat(text) && !after.peek().is_some_and(|next| is_in_name(next) || next == b'@');
     *cursor = if is_there { after } else { *cursor };
     is_there
 }

@@ -19,7 +19,7 @@ pub(super) fn remainder(b: &Builder<'_>, operation: &Operation) -> Outcome {
 }
 
 /// Divides the magnitudes. A remainder has the dividend's sign.
-pub(super) fn by_magnitudes(b: &Builder<'_>, operation: &Operation) -> Outcome {
+pub(crate) fn by_magnitudes(b: &Builder<'_>, operation: &Operation) -> Outcome {
     let [x, y, _] = operation.args;
     let (x_sign, y_sign) = (b.sign_fill(x), b.sign_fill(y));
     let (x, y) = (b.negate_if(x, x_sign), b.negate_if(y, y_sign));

@@ -46,7 +46,7 @@ pub(crate) fn by_words(b: &Builder<'_>, operation: &Operation) -> Outcome {
                 .or_else(|| one(join(multiply::multiply(b, &b.words(x), &b.words(y)))));
         }
         UDiv | URem => return library::divide(b, operation).or_else(|| divide::in_routine(b, operation)),
-        SDiv | SRem => return library::divide(b, operation),
+        SDiv | SRem => return library::divide(b, operation).or_else(|| b.outline(operation, divide::by_magnitudes)),
         ByteSwap | BitReverse => join(b.words(x).iter().rev().map(|&word| reverse(b, operation.op, word)).collect()),
         PopCount => b.unsigned(count_ones(b, x), x.bits()),
         LeadingZeros | LeadingZerosNonzero | TrailingZeros | TrailingZerosNonzero => {

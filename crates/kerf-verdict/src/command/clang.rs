@@ -78,7 +78,8 @@ impl ClangFlag {
     /// Checks the word after `-mllvm`, which clang's optimizer is given too.
     pub fn check_llvm_flag(word: &str) -> Result<(), Refusal> {
         let word = &word[usize::from(word.starts_with("--"))..];
-        let names_target = ["-x86-", "-aarch64-", "-riscv-", "-avr-"].iter().any(|start| word.starts_with(start));
+        let names_target =
+            ["-x86-", "-aarch64-", "-riscv-", "-avr-", "-ppc-"].iter().any(|start| word.starts_with(start));
         let reason = match LlcFlag::find_word(word) {
             Some(Ruling::Refuse(reason)) => reason,
             Some(Ruling::Honour(LlcFlag::Own)) => "give clang's own flag in its place",

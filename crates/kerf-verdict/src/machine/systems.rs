@@ -70,9 +70,12 @@ const HOSTED: System = System { flush_mode: None, ..BARE_METAL };
 const LINUX: System = System {
     row: Row {
         names: "linux",
-        verdict: Honoured("x86-64's guard is at `%fs:40`, and RISC-V flushes code with `__riscv_flush_icache`"),
+        verdict: Honoured(
+            "x86-64's guard is at `%fs:40` and PowerPC's at `-0x7008(r2)`, and RISC-V flushes code with \
+             `__riscv_flush_icache`",
+        ),
     },
-    guards: &[("x86_64", Guard::Thread(40))],
+    guards: &[("x86_64", Guard::Thread(40)), ("powerpc", Guard::Thread(-0x7008))],
     flush_mode: Some("mode:linux"),
     ..HOSTED
 };
@@ -111,7 +114,7 @@ pub(super) const SYSTEMS: &[System] = &[
     },
     System {
         row: Row { names: "hurd kfreebsd", verdict: Honoured("x86-64's guard is at `%fs:40`") },
-        guards: LINUX.guards,
+        guards: &[("x86_64", Guard::Thread(40))],
         ..HOSTED
     },
     System {
