@@ -7,6 +7,7 @@ fn main() -> ExitCode {
         (cfg!(feature = "avr"), "avr.rs", "avr/avr.kerf"),
         (cfg!(feature = "riscv"), "rv32.rs", "riscv/rv32.kerf"),
         (cfg!(feature = "riscv"), "rv64.rs", "riscv/rv64.kerf"),
+        (cfg!(feature = "sparc"), "sparc.rs", "sparc/sparc.kerf"),
         (cfg!(feature = "spe"), "spe.rs", "spe/spe.kerf"),
     ];
     let mut wanted = machines.into_iter().filter(|&(is_wanted, ..)| is_wanted);

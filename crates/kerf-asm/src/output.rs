@@ -44,6 +44,9 @@ impl Assembler<'_> {
                 None => self.note_reference(relocation),
             }
         }
+        for contents in &mut contents {
+            contents.relocations.retain(|relocation| relocation.kind != kerf_emit::Relocation::NAMING);
+        }
         let symbols = (0..self.symbols.all.len()).map(|index| self.entry(SymbolId::new(index)));
         let symbols: Vec<_> = symbols.chain(section_symbols.into_iter().map(Ok)).collect::<Result<_>>()?;
         let group = |(name, deduplicate): &(Box<[u8]>, bool)| {

@@ -101,6 +101,7 @@ impl Assembler<'_> {
             b"restore" => FrameStep::Restored(self.dwarf_register(cursor)?),
             b"remember_state" => FrameStep::Remember,
             b"restore_state" => FrameStep::Recall,
+            b"window_save" => FrameStep::WindowEntered,
             b"negate_ra_state" => FrameStep::ToggleSigned,
             _ => return Ok(None),
         };
@@ -126,7 +127,6 @@ impl Assembler<'_> {
             b"undefined" => bytes = on_registers(dwarf::DW_CFA_undefined, 1)?,
             b"same_value" => bytes = on_registers(dwarf::DW_CFA_same_value, 1)?,
             b"register" => bytes = on_registers(dwarf::DW_CFA_register, 2)?,
-            b"window_save" => bytes.push(dwarf::DW_CFA_GNU_window_save.0),
             b"escape" => {
                 self.list(cursor, |this, cursor| this.count(cursor, 255).map(|byte| bytes.push(byte as u8)))?
             }

@@ -133,6 +133,7 @@ fn write(target: &Target, features: Features, mut line: Line, number: u32) -> Sa
             relocations: encoder
                 .relocations()
                 .iter()
+                .filter(|own| own.kind != kerf_emit::Relocation::NAMING)
                 .map(|own| (own.offset, own.kind, own.addend + distance))
                 .collect(),
         }),

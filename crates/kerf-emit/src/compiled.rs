@@ -31,6 +31,11 @@ pub struct Relocation {
     pub addend: i64,
 }
 
+impl Relocation {
+    /// The type of `relocate(none, r)`. It fills nothing, and only brings its symbol into the object's table.
+    pub const NAMING: u32 = u32::MAX;
+}
+
 /// A function's instructions, encoded.
 #[derive(Clone, Debug, Default)]
 pub struct MachineCode {

@@ -118,6 +118,8 @@ impl Rule {
             FrameStep::Restored(register) => Self::new(dwarf::DW_CFA_restore_extended, &[register.into()]),
             FrameStep::Remember => Self::new(dwarf::DW_CFA_remember_state, &[]),
             FrameStep::Recall => Self::new(dwarf::DW_CFA_restore_state, &[]),
+            FrameStep::Moved(from, to) => Self::new(dwarf::DW_CFA_register, &[from.into(), to.into()]),
+            FrameStep::WindowEntered => Self::new(dwarf::DW_CFA_GNU_window_save, &[]),
             FrameStep::ToggleSigned => Self::new(dwarf::DW_CFA_AARCH64_negate_ra_state, &[]),
         })
     }

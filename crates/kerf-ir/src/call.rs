@@ -123,6 +123,9 @@ pub struct Signature {
     pub variadic_after: Option<u32>,
     /// In legal IR: the bytes of stack arguments that the callee removes.
     pub popped: u32,
+    /// The size of the object that an `sret` argument points to. In legal IR: that of any result in memory, if the
+    /// convention has calls say so.
+    pub result_bytes: Option<u32>,
 }
 
 bitflags::bitflags! {

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use kerf_ir::{Domain, Memory, Op, Term, Type};
+use kerf_ir::{Align, Domain, Memory, Op, Term, Type};
 use kerf_target::{
     Cell, Class, Convention, Conventions, Description, Features, FrameRules, Instances, Legal, Platform, ShuffleForm,
 };
@@ -323,6 +323,14 @@ impl Contract {
     /// Whether a select costs more than one instruction, so that several on one condition should share a branch.
     pub(crate) fn selects_by_branch(&self, ty: Type) -> bool {
         !self.is_one_instruction(Op::Select, ty)
+    }
+
+    /// The integer of two words, if one instruction loads or stores it at an address with this alignment.
+    pub(crate) fn movable_pair(&self, align: Align) -> Option<Type> {
+        let pair = Type::int(2 * self.word.bits());
+        let is_aligned = align.bytes() >= pair.bytes().into();
+        (is_aligned && self.is_one_instruction(Op::Load, pair) && self.is_one_instruction(Op::Store, pair))
+            .then_some(pair)
     }
 
     pub(crate) fn is_one_instruction(&self, op: Op, ty: Type) -> bool {

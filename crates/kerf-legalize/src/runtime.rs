@@ -98,7 +98,10 @@ impl Builder<'_> {
 
     /// Calls a function that does not unwind. `result` may be [`Type::VOID`].
     pub fn call_library(&self, name: impl Into<Cow<'static, str>>, arguments: &[Parts], result: Type) -> Parts {
-        let name = name.into();
+        let mut name = name.into();
+        if let Some((_, other)) = self.contract.platform().renamed_routines.iter().find(|(usual, _)| *usual == name) {
+            name = other.clone().into();
+        }
         if self.contract.platform().has_no_runtime && !name.starts_with(ROUTINE_PREFIX) {
             self.refuse_library(&name);
         }

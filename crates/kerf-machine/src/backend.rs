@@ -63,7 +63,7 @@ impl Job<'_> {
             registers,
             opcodes: target.instructions.opcodes,
             available: *allocatable & !needs.reserved(subtarget) & !subtarget.reserved,
-            saved: *allocatable & !clobbers.units,
+            saved: needs.costly(*allocatable & !clobbers.units, subtarget),
             slot_align: needs.slot_align().bytes(),
             // The quick way gives slots to values that never leave their registers, and a naked function has no frame.
             optimize: self.settings.optimize || needs.flags.contains(FunctionFlags::NAKED),
@@ -212,7 +212,7 @@ impl Backend {
     fn lay_out(&mut self, job: &Job<'_>, environment: &Environment<'_>) {
         let is_small = job.info().flags.intersects(FunctionFlags::SMALL | FunctionFlags::COLD);
         let loop_align_log2 = if is_small { 0 } else { job.subtarget.target.description.object.preferred_align.log2 };
-        let style = Style { loop_align_log2, has_short_returns: self.frame.is_empty() };
+        let style = Style { loop_align_log2, has_short_returns: self.frame.is_empty() || self.frame.has_window };
         self.order.clear();
         self.order.extend(self.layout.run(&mut self.function, environment, style));
     }

@@ -1,6 +1,6 @@
 //! Calling conventions. A description gives one as a list of settings, and this module says what they mean.
 
-use kerf_ir::{Align, Register};
+use kerf_ir::{Align, Register, Type};
 
 use crate::setting::{alignment, number, register, registers, width};
 use crate::{Clobbers, Platform, RegisterFile, RegisterSet, Requirement};
@@ -92,6 +92,15 @@ pub struct Convention {
     pub most_results: Option<usize>,
     /// `result_pointer`: the register of the address for results, if it is not the first argument's.
     pub result_pointer: Option<Register>,
+    /// `result_pointer_at`: where in the home area that address travels, if not in a register.
+    pub result_pointer_at: Option<u32>,
+    /// `marks_result_calls`: a call of a function that returns through memory differs from others, as does that return.
+    pub marks_result_calls: bool,
+    /// `floats_by_reference_above`: a float of more bits travels as the address of a copy, or in memory if it is the
+    /// only result.
+    pub floats_by_reference_above: Option<u32>,
+    /// `frame_flush`: the description's intrinsic that writes the register windows of all callers to their frames.
+    pub frame_flush: Option<String>,
     /// `downward_blocks`: each argument takes an even number of registers from the end of those that are left, or
     /// else it and all later ones go on the stack. The results together take 2, 4 or 8 from the end.
     pub downward_blocks: bool,
@@ -199,6 +208,12 @@ impl Convention {
         Align::of(self.stack_alignment.max(1).into())
     }
 
+    /// Whether `ty` is a float that `floats_by_reference_above` speaks of.
+    #[inline]
+    pub fn is_float_by_reference(&self, ty: Type) -> bool {
+        self.floats_by_reference_above.is_some_and(|most| ty.is_float() && !ty.is_vector() && ty.bits() > most)
+    }
+
     /// Changes that alignment as a module asks, as far as the machine allows.
     pub fn override_stack_align(&mut self, align: Align) {
         let least = self.least_stack_alignment.unwrap_or(self.stack_alignment);
@@ -266,6 +281,10 @@ impl Convention {
             ("frame_record", [frame, address]) => self.frame_record = Some((number(frame)?, number(address)?)),
             ("single_argument", []) => self.single_argument = true,
             ("last_word_first", []) => self.last_word_first = true,
+            ("frame_flush", [name]) => self.frame_flush = Some((*name).to_owned()),
+            ("result_pointer_at", [offset]) => self.result_pointer_at = Some(number::<u16>(offset)?.into()),
+            ("marks_result_calls", []) => self.marks_result_calls = true,
+            ("floats_by_reference_above", [bits]) => self.floats_by_reference_above = Some(width(bits)?),
             ("downward_blocks", []) => self.downward_blocks = true,
             _ => return self.platform.set(key, words),
         }

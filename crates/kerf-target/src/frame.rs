@@ -3,7 +3,7 @@
 
 use kerf_ir::{CallingConvention, Register, named_enum};
 
-use crate::{Class, Features, Requirement};
+use crate::{Class, Features, RegisterSet, Requirement};
 
 named_enum! {
     /// What a frame uses a register for.
@@ -79,6 +79,8 @@ named_enum! {
         CallAtEntry = "call_at_entry",
         /// `()`: clears the upper parts of wide registers, before a call or an exit of a function that uses them.
         ClearWide = "clear_wide",
+        /// `(n)`: moves to a new register window, whose stack pointer is the old one plus `n`.
+        EnterWindow = "enter_window",
     }
 }
 
@@ -90,7 +92,12 @@ impl FrameStepKind {
             Self::Align => (3, 1),
             Self::Push | Self::Pop => (1, 0),
             Self::BranchIfAbove => (1, 1),
-            Self::Open | Self::ShiftReturnAddress | Self::Sign | Self::Authenticate | Self::CallAtEntry => (0, 1),
+            Self::Open
+            | Self::ShiftReturnAddress
+            | Self::Sign
+            | Self::Authenticate
+            | Self::CallAtEntry
+            | Self::EnterWindow => (0, 1),
             Self::Touch | Self::MarkEntry | Self::MarkLabel | Self::NoOperation | Self::ClearWide => (0, 0),
         }
     }
@@ -152,6 +159,51 @@ pub enum FrameSetting {
     UpperHalves(u16),
     /// `handler`.
     Handler(HandlerSteps),
+    /// `window`: a caller's register, and its name in the callee's window.
+    Window(Register, Register),
+    /// `window_locals`.
+    WindowLocals(RegisterSet),
+    /// `window_exit`: the opcode of an exit, and that of the one which also leaves the window.
+    WindowExit(u16, u16),
+}
+
+/// A machine's register windows. A function that enters a new one finds its caller's *outer* registers as its own
+/// *inner* ones, and has fresh outer and local registers.
+#[derive(Clone, Debug, Default)]
+pub struct Windows {
+    /// Each outer register with the inner one that it becomes.
+    pub shared: Vec<(Register, Register)>,
+    /// The units that no other window sees.
+    pub locals: RegisterSet,
+    exits: Vec<(u16, u16)>,
+}
+
+impl Windows {
+    /// What a callee with a window calls a register of its caller's.
+    #[inline]
+    pub fn inward(&self, register: Register) -> Register {
+        self.shared.iter().find(|&&(outer, _)| outer == register).map_or(register, |&(_, inner)| inner)
+    }
+
+    /// The reverse.
+    pub fn outward(&self, register: Register) -> Register {
+        self.shared.iter().find(|&&(_, inner)| inner == register).map_or(register, |&(outer, _)| outer)
+    }
+
+    /// The registers that a function has to itself only in a window of its own.
+    pub fn fresh(&self) -> RegisterSet {
+        self.locals | self.shared.iter().map(|&(outer, _)| outer).collect()
+    }
+
+    /// The registers that a call leaves alone, with no saves.
+    pub fn kept(&self) -> RegisterSet {
+        self.locals | self.shared.iter().map(|&(_, inner)| inner).collect()
+    }
+
+    /// The opcode that does what an exit does, and leaves the window.
+    pub fn exit(&self, opcode: u16) -> Option<u16> {
+        self.exits.iter().rfind(|&&(plain, _)| plain == opcode).map(|&(_, leaving)| leaving)
+    }
 }
 
 /// The lines of a machine's `frame` items that hold for some features. A later line overrides an earlier one.
@@ -167,6 +219,8 @@ pub struct FrameRules {
     pub upper_halves: Option<u16>,
     specials: Vec<SpecialSaves>,
     handlers: Vec<HandlerSteps>,
+    /// The register windows. They are empty on a machine without any.
+    pub windows: Windows,
 }
 
 impl FrameRules {
@@ -182,6 +236,9 @@ impl FrameRules {
                 FrameSetting::Special(special) => rules.specials.push(special),
                 FrameSetting::UpperHalves(dwarf) => rules.upper_halves = Some(dwarf),
                 FrameSetting::Handler(handler) => rules.handlers.push(handler),
+                FrameSetting::Window(outer, inner) => rules.windows.shared.push((outer, inner)),
+                FrameSetting::WindowLocals(units) => rules.windows.locals = units,
+                FrameSetting::WindowExit(plain, leaving) => rules.windows.exits.push((plain, leaving)),
             }
         }
         rules
@@ -221,6 +278,12 @@ impl FrameRules {
     #[inline]
     pub fn special(&self, register: Register) -> Option<&SpecialSaves> {
         self.specials.iter().rfind(|special| special.register == register)
+    }
+
+    /// Whether the machine has register windows.
+    #[inline]
+    pub fn has_windows(&self) -> bool {
+        self.has(FrameStepKind::EnterWindow)
     }
 
     /// What a handler does around its frame, if anything.

@@ -156,6 +156,8 @@ pub struct InstructionTables {
     pub flag_results: &'static [(Op, i64)],
     /// The sequence that turns such a code into an `i1`, and keeps the flags.
     pub set_from_flags: Option<u16>,
+    /// The sequence that computes what the builtin `global_base` gives.
+    pub find_global_base: Option<u16>,
     /// The result registers that the allocator does not hand out.
     pub transfers: &'static [Transfer],
     /// For each opcode up to the last that has any, the rewrites that end in it.

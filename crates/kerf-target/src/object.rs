@@ -52,7 +52,8 @@ pub struct ObjectFormat {
     pub absolute_relocations: &'static [(u8, u32)],
     /// For each size in bytes, the relocation that stores an address less that of the field.
     pub relative_relocations: &'static [(u8, u32)],
-    /// The relocation that stores a variable's offset in its thread's block for a debugger, and its suffix in text.
+    /// The relocation that stores a variable's offset in its thread's block for a debugger, and how text asks for it: with
+    /// `{}` for the symbol, or as its suffix.
     pub thread_offset: Option<(u32, &'static str)>,
     /// The alignment of every instruction.
     pub instruction_align: Align,
@@ -173,6 +174,10 @@ pub enum FrameStep {
     Recall,
     /// The return address is now signed if it was not, and the reverse.
     ToggleSigned,
+    /// The first register's value is now in the second.
+    Moved(u16, u16),
+    /// The function has a register window of its own, and its caller's is saved at the canonical frame address.
+    WindowEntered,
 }
 
 /// A section of build attributes, one of which names the architecture with its extensions.

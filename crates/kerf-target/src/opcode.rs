@@ -58,7 +58,7 @@ impl Opcode {
 bitflags::bitflags! {
     /// What an instruction does beside defining its results.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Properties: u16 {
+    pub struct Properties: u32 {
         /// It must run exactly where it stands, even if its results are unused.
         const SIDE_EFFECT = 1;
         /// It reads memory that may change.
@@ -91,6 +91,10 @@ bitflags::bitflags! {
         const DELAY_SLOT = 1 << 14;
         /// It is the unconditional jump.
         const JUMP = 1 << 15;
+        /// It depends on state or timing that no operand shows, so it never moves, and nothing moves across it.
+        const PINNED = 1 << 16;
+        /// An expansion puts it in the delay slot of the instruction before it.
+        const IN_SLOT = 1 << 17;
     }
 }
 

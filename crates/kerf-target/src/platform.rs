@@ -28,6 +28,11 @@ pub struct Platform {
     pub libgcc_divmod: Vec<u32>,
     /// `libgcc_products`: the widths that libgcc multiplies in less room than their words' products would take.
     pub libgcc_products: Vec<u32>,
+    /// `routine`: the routines that the system has under other names than libgcc's, each with that name.
+    pub renamed_routines: Vec<(String, String)>,
+    /// `compare_routine`: a format, and the routine that compares two of it in the place of libgcc's. It gives 0 for
+    /// equal, 1 for less, 2 for greater and 3 for unordered.
+    pub compare_routines: Vec<(Float, String)>,
     /// `flash_space`: the address spaces that can only be read.
     pub flash_spaces: Vec<u16>,
     /// `plain_spaces`, with the first and the last: address spaces that are other names for space 0.
@@ -123,6 +128,8 @@ impl Platform {
             ("libgcc_floats", _) => self.libgcc_floats = each(words, format)?,
             ("libgcc_divmod", _) => self.libgcc_divmod = each(words, width)?,
             ("libgcc_products", _) => self.libgcc_products = each(words, width)?,
+            ("routine", &[usual, name]) => self.renamed_routines.push((usual.to_owned(), name.to_owned())),
+            ("compare_routine", &[float, name]) => self.compare_routines.push((format(float)?, name.to_owned())),
             ("flash_space", _) => self.flash_spaces = each(words, space)?,
             ("plain_spaces", [first, last]) => self.plain_spaces = Some(space(first)?..=space(last)?),
             ("thread_guard", [offset]) => self.guard = StackGuard::Thread(number(offset)?),

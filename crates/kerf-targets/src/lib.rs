@@ -14,4 +14,5 @@ macro_rules! target {
 target!("avr", AVR, avr, "avr.rs");
 target!("riscv", RV32, rv32, "rv32.rs");
 target!("riscv", RV64, rv64, "rv64.rs");
+target!("sparc", SPARC, sparc, "sparc.rs");
 target!("spe", SPE, spe, "spe.rs");

@@ -10,7 +10,7 @@ use crate::parse::syntax::{Item, Name};
 use crate::source::{Place, Result};
 
 /// Keys that are of no use without another.
-const COMPANIONS: [(&str, &str); 11] = [
+const COMPANIONS: &[(&str, &str)] = &[
     ("push", "pop"),
     ("open", "linkage_area"),
     ("link_slot", "linkage_area"),
@@ -22,6 +22,10 @@ const COMPANIONS: [(&str, &str); 11] = [
     ("add_scaled", "scratch"),
     ("sign", "authenticate"),
     ("mark_entry", "mark_label"),
+    ("window", "enter_window"),
+    ("enter_window", "window"),
+    ("enter_window", "window_exit"),
+    ("enter_window", "link"),
 ];
 
 impl Checker {
@@ -37,7 +41,7 @@ impl Checker {
         }
         let find = |wanted: &str| keys.iter().find(|key| key.text == wanted);
         let basics = ["stack", "pointer", "add"].map(|wanted| (keys.first(), wanted));
-        for (key, wanted) in basics.into_iter().chain(COMPANIONS.map(|(key, wanted)| (find(key), wanted))) {
+        for (key, wanted) in basics.into_iter().chain(COMPANIONS.iter().map(|&(key, wanted)| (find(key), wanted))) {
             if let (Some(key), None) = (key, find(wanted)) {
                 return key.place.fail(format!("this frame also needs `{wanted}`"));
             }
@@ -91,6 +95,16 @@ impl Checker {
                 leave: self.step(leave, (0, 0))?,
                 bytes: bytes.number::<u16>()?.into(),
             }),
+            ("window", [outer, inner]) => FrameSetting::Window(self.register(outer)?, self.register(inner)?),
+            ("window_locals", _) => {
+                FrameSetting::WindowLocals(words.iter().map(|word| self.register(word)).collect::<Result<_>>()?)
+            }
+            ("window_exit", [plain, leaving]) => {
+                let index = self.instruction(plain)?;
+                let layout = &self.machine.instructions[index].layout;
+                let leaving = self.step(leaving, (layout.registers.len(), layout.fields.len()))?;
+                FrameSetting::WindowExit(Opcode::described(index).0, leaving)
+            }
             _ => return unknown(key, words, "a frame"),
         })
     }

@@ -86,8 +86,8 @@ structs! {
     Intrinsic { name, operands, results, constant_operands, is_pure, requires }
     ConstraintLetter { name, class }
     InstructionTables {
-        opcodes, type_infos, copies, jump, delay_filler, flag_results, set_from_flags, transfers, rewrites, encodings, views, words,
-        specifiers, grammar, sources
+        opcodes, type_infos, copies, jump, delay_filler, flag_results, set_from_flags, find_global_base, transfers,
+        rewrites, encodings, views, words, specifiers, grammar, sources
     }
     OpcodeInfo { name, properties, field_count, commutes, memory_forms }
     Copies { class, bytes, requires, copy, load, store }
@@ -124,7 +124,7 @@ macro_rules! enums {
 enums! {
     FrameSetting {
         Role(role, register), Size(size, bytes), Step(step, opcode), Pairs(pairs), Special(special), UpperHalves(dwarf),
-        Handler(handler)
+        Handler(handler), Window(outer, inner), WindowLocals(units), WindowExit(plain, leaving)
     }
     Term {
         Number(number), Unary(operator, inner), Binary(operator, left, right), Builtin(builtin, args),

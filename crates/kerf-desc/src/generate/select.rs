@@ -129,7 +129,11 @@ fn by_index(program: &Program) -> String {
         "fn operand(s: &mut Selector, index: u16, value: i64, parts: &mut [i64]) {{ match index {{\n{}_ => unreachable!() }} }}\n\
          fn sequence(s: &mut Selector, index: u16, argument: i64) -> Option<i64> {{ match index {{\n{}_ => unreachable!() }} }}\n",
         addresses.into_iter().map(address).collect::<String>(),
-        transfers.chain(program.tables.set_from_flags).map(sequence).collect::<String>(),
+        transfers
+            .chain(program.tables.set_from_flags)
+            .chain(program.tables.find_global_base)
+            .map(sequence)
+            .collect::<String>(),
     )
 }
 

@@ -34,5 +34,7 @@ fn opcodes(setting: &FrameSetting) -> Vec<u16> {
         FrameSetting::Pairs(pairs) => vec![pairs.save, pairs.restore],
         FrameSetting::Special(special) => vec![special.save, special.restore],
         FrameSetting::Handler(handler) => vec![handler.enter, handler.leave],
+        FrameSetting::WindowExit(_, leaving) => vec![leaving],
+        FrameSetting::Window(..) | FrameSetting::WindowLocals(_) => Vec::new(),
     }
 }

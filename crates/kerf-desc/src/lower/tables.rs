@@ -92,6 +92,7 @@ pub fn instruction_tables(machine: &'static Machine) -> InstructionTables {
         delay_filler: machine.delay_filler,
         flag_results: &machine.flag_results,
         set_from_flags: sequence("set_from_flags"),
+        find_global_base: sequence("find_global_base"),
         transfers: each(transfers, |transfer| transfer),
         rewrites: write::rewrites(machine),
         encodings: leak(std::array::from_fn(encoding)),

@@ -62,9 +62,8 @@ impl Stage {
             Distance => (1, Some(Stage::Encode)),
             Unit | IsTested => (2, Some(Stage::Expand)),
             Pair => (1, Some(Stage::Expand)),
-            AllLanes | IsHandler | IsSupervisor | IsUntracked | Temporary | Outgoing | Incoming | IsVolatile => {
-                (0, Some(Stage::Select))
-            }
+            AllLanes | IsHandler | IsSupervisor | IsUntracked | Temporary | Outgoing | Incoming | IsVolatile
+            | GlobalBase | ResultBytes => (0, Some(Stage::Select)),
             _ => (1, Some(Stage::Select)),
         }
     }

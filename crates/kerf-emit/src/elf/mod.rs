@@ -156,7 +156,9 @@ impl<'a> Object<'a> {
     /// Adds a relocation to the current section.
     fn relocate(&mut self, relocation: Relocation) {
         self.symbols[relocation.symbol.index()].is_referenced = true;
-        self.contents[self.current.index()].relocations.push(relocation);
+        if relocation.kind != crate::Relocation::NAMING {
+            self.contents[self.current.index()].relocations.push(relocation);
+        }
     }
 
     /// A place as its section's symbol and an addend.

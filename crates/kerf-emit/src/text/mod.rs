@@ -117,8 +117,11 @@ impl<'a> Text<'a> {
                 Word::Name(Name::Global(id)) => spell::write_global(text, id, &self.globals[id]),
                 Word::Name(Name::Direct(id)) => spell::write_direct_name(text, id, &self.globals[id]),
                 Word::Name(Name::ThreadOffset(id)) => {
+                    let spelling = self.output.platform.thread_offset.map_or("", |(_, spelling)| spelling);
+                    let (before, after) = spelling.split_once("{}").unwrap_or(("", spelling));
+                    text.extend_from_slice(before.as_bytes());
                     spell::write_global(text, id, &self.globals[id]);
-                    text.extend(self.output.platform.thread_offset.iter().flat_map(|(_, suffix)| suffix.bytes()));
+                    text.extend_from_slice(after.as_bytes());
                 }
                 Word::Name(name) => spell::write_local(text, self.function, name),
                 Title(title) => spell::write_name(text, title),

@@ -53,6 +53,8 @@ impl Speller<'_> {
             FrameStep::Restored(register) => ("restore ", Some(register), None),
             FrameStep::Remember => ("remember_state", None, None),
             FrameStep::Recall => ("restore_state", None, None),
+            FrameStep::Moved(from, to) => ("register ", Some(from), Some(to.into())),
+            FrameStep::WindowEntered => ("window_save", None, None),
             FrameStep::ToggleSigned => ("negate_ra_state", None, None),
         };
         text.extend_from_slice(b"\t.cfi_");

@@ -11,6 +11,7 @@ pub(super) struct Passings {
     params: Option<Vec<Passing>>,
     results: Option<Vec<Passing>>,
     variadic_after: Option<u32>,
+    result_bytes: Option<u32>,
     popped: u32,
 }
 
@@ -21,6 +22,7 @@ impl Passings {
             params: line.after("takes", |line| line.parenthesized(passing))?,
             results: line.after("gives", |line| line.parenthesized(passing))?,
             variadic_after: line.after("variadic", Line::number)?,
+            result_bytes: line.after("fills", Line::number)?,
             popped: line.after("pops", Line::number)?.unwrap_or(0),
         })
     }
@@ -37,6 +39,7 @@ impl Passings {
             results,
             variadic_after: self.variadic_after,
             popped: self.popped,
+            result_bytes: self.result_bytes,
         }
     }
 }

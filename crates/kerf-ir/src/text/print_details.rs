@@ -43,6 +43,7 @@ impl FunctionText<'_> {
         self.passings(f, "takes", signature.params)?;
         self.passings(f, "gives", signature.results)?;
         signature.variadic_after.iter().try_for_each(|fixed| write!(f, " variadic {fixed}"))?;
+        signature.result_bytes.iter().try_for_each(|bytes| write!(f, " fills {bytes}"))?;
         if signature.popped == 0 { Ok(()) } else { write!(f, " pops {}", signature.popped) }
     }
 

@@ -1,7 +1,7 @@
 //! Gives each piece of a list of arguments or results a register or a place on the stack.
 
 use kerf_ir::{Align, CallingConvention, Passing, Register, Type};
-use kerf_target::{Banks, Convention, FrameSize, Scope, Variadic};
+use kerf_target::{Banks, Convention, FrameSize, RegisterSet, Scope, Variadic};
 use smallvec::SmallVec;
 
 use super::blocks::Leaves;
@@ -149,7 +149,8 @@ impl Assignment {
             assignment.order_words(b);
         }
         let are_few = assignment.convention(b).most_results.is_none_or(|most| assignment.places.len() <= most);
-        (assignment.stack_size == 0 && are_few).then_some(assignment)
+        let is_lone_wide_float = assignment.routes[..] == [Route::Doubles];
+        (assignment.stack_size == 0 && are_few && !is_lone_wide_float).then_some(assignment)
     }
 
     #[inline]
@@ -180,6 +181,10 @@ impl Assignment {
         {
             return self.places.push(Place { location: Location::Register(register), ty });
         }
+        if let (Passing::ResultPointer, Some(offset)) = (passing, convention.result_pointer_at) {
+            return self.places.push(Place { location: Location::Stack(offset.into()), ty });
+        }
+        let bank = if route == Route::Doubles && bank == Bank::Float { Bank::Vector } else { bank };
         if self.direction == Direction::Arguments {
             self.start_array(b, ty, passing, Shape { piece, count, bank });
             if self.packed_leaves > 0 {
@@ -218,6 +223,9 @@ impl Assignment {
             let (used, all) =
                 if bank == Bank::Mask { (self.masks, &banks.masks) } else { (self.floats, &banks.vectors) };
             return if is_named && used + count as usize <= all.len() { Route::Direct } else { Route::InMemory };
+        }
+        if convention.is_float_by_reference(ty) {
+            return if self.direction == Direction::Arguments { Route::InMemory } else { Route::Doubles };
         }
         if convention.downward_blocks {
             let is_pair = pieces::shape(b, ty, passing, banks).piece.bits() > b.contract.word.bits();
@@ -325,6 +333,12 @@ impl Assignment {
             Bank::Mask => (&banks.masks, &mut self.masks),
             Bank::Extended => (&banks.extended, &mut self.extended),
         };
+        if bank != Bank::Integer && takes_two(b, ty, registers) {
+            let first = used.next_multiple_of(2);
+            let pair = pair_of(b, registers.get(first..first + 2)?)?;
+            *used = first + 2;
+            return Some(Place { location: Location::Register(pair), ty });
+        }
         match registers.get(*used) {
             Some(&register) => {
                 *used += 1;
@@ -392,14 +406,31 @@ pub(super) fn starts_pair(b: &Builder<'_>, convention: &Convention, ty: Type) ->
     !ty.is_vector() || convention.paired_vectors && (ty.is_int() || ty.element_bits() > b.contract.word.bits())
 }
 
+/// Whether a type is held in pairs, of which a bank lists the halves.
+fn takes_two(b: &Builder<'_>, ty: Type, bank: &[Register]) -> bool {
+    let file = &b.contract.description.registers;
+    b.contract.class(ty).is_some_and(|class| file.class(class).width == 2)
+        && bank.first().is_some_and(|&first| file.register(first).units.len() == 1)
+}
+
+/// The register that is made of just these.
+pub(super) fn pair_of(b: &Builder<'_>, halves: &[Register]) -> Option<Register> {
+    let units: RegisterSet = halves.iter().copied().collect();
+    let number = b.contract.description.registers.registers.iter().position(|register| register.units == units)?;
+    Some(Register(number as u8))
+}
+
 /// Whether a value is one that `wide_by_reference` speaks of.
 pub(super) fn is_wide(b: &Builder<'_>, ty: Type) -> bool {
     ty.lanes() > 1 || ty.is_float() && ty.bits() > b.contract.word.bits()
 }
 
 /// The size and alignment of a member of the record in which results travel when registers run out.
-fn member(ty: Type) -> (u64, Align) {
+fn member(b: &Builder<'_>, ty: Type) -> (u64, Align) {
     let size = u64::from(ty.bytes());
+    if b.contract.convention.is_float_by_reference(ty) {
+        return (size, b.natural_align(size));
+    }
     let align = Align::of(if ty.is_vector() && !ty.is_scalable() {
         size.next_power_of_two()
     } else {
@@ -415,14 +446,14 @@ pub(super) fn record_members(
     types: impl Iterator<Item = Type> + Clone,
 ) -> impl Iterator<Item = Address> {
     let is_scalable = types.clone().any(Type::is_scalable);
-    types.map(member).scan(0, move |end, (size, align)| {
+    types.map(|ty| member(b, ty)).scan(0, move |end, (size, align)| {
         let offset = align.round_up(*end);
         *end = offset + size;
         Some(if is_scalable { b.at_scaled(record, offset) } else { b.at(record, offset) })
     })
 }
 
-pub(super) fn record_footprint(types: impl Iterator<Item = Type>) -> (u64, Align) {
+pub(super) fn record_footprint(b: &Builder<'_>, types: impl Iterator<Item = Type>) -> (u64, Align) {
     let grow = |(end, most): (u64, Align), (size, align): (u64, Align)| (align.round_up(end) + size, most.max(align));
-    types.map(member).fold((0, Align::default()), grow)
+    types.map(|ty| member(b, ty)).fold((0, Align::default()), grow)
 }

@@ -1,8 +1,7 @@
 //! The conventions in which an argument takes a whole block of registers or none: each a block below that of the
 //! argument before it, or only the first.
 
-use kerf_ir::{Passing, Register, Type};
-use kerf_target::RegisterSet;
+use kerf_ir::{Passing, Type};
 use smallvec::SmallVec;
 
 use super::assign::{Assignment, Location, Place};
@@ -77,10 +76,8 @@ impl Assignment {
 
     /// The pair that the next two integer registers make.
     pub(super) fn next_pair(&mut self, b: &Builder<'_>, ty: Type) -> Option<Place> {
-        let units: RegisterSet =
-            self.banks(b).integers.get(self.integers..self.integers + 2)?.iter().copied().collect();
-        let pair = b.contract.description.registers.registers.iter().position(|register| register.units == units)?;
+        let pair = super::assign::pair_of(b, self.banks(b).integers.get(self.integers..self.integers + 2)?)?;
         self.integers += 2;
-        Some(Place { location: Location::Register(Register(pair as u8)), ty })
+        Some(Place { location: Location::Register(pair), ty })
     }
 }

@@ -44,7 +44,7 @@ pub(super) struct Restart {
     pub stack: Option<Parts>,
 }
 
-fn results(input: &Function) -> impl Iterator<Item = (Type, Passing)> {
+fn results(input: &Function) -> impl Iterator<Item = (Type, Passing)> + Clone {
     input.result_types.iter().copied().zip(input.passings[input.signature.results.range()].iter().copied())
 }
 
@@ -57,6 +57,7 @@ pub(crate) fn enter(b: &Builder<'_>, input: &Function) -> (Frame, List) {
         return enter_interrupt(b, input, name);
     }
     let types = input.params(Block::ENTRY).map(|param| input.ty(param)).zip(passings.iter().copied());
+    let result_bytes = super::result_bytes(b, signature, results(input));
     let results = Assignment::of_results(b, name, results(input));
     let parameters = Assignment::of_arguments(b, name, results.is_none(), types.clone(), signature.variadic_after);
 
@@ -70,7 +71,8 @@ pub(crate) fn enter(b: &Builder<'_>, input: &Function) -> (Frame, List) {
     let params = push_passings(b, registers.map(|(register, _)| register));
     let is_scalable = parameters.is_scalable || results.as_ref().is_some_and(|results| results.is_scalable);
     let (convention, popped) = (legal_convention(b, name, is_scalable), parameters.popped(b));
-    b.function_mut().signature = Signature { convention, params, variadic_after: None, popped, ..signature };
+    b.function_mut().signature =
+        Signature { convention, params, variadic_after: None, popped, result_bytes, ..signature };
     let may_restart = forwards || name == CallingConvention::Tail;
     let restart = (may_restart && tail::is_undone(b, &parameters)).then(|| start_anew(b, input, &mut values));
 
@@ -206,7 +208,7 @@ pub(crate) fn leave(b: &Builder<'_>, input: &Function, frame: &Frame, values: &[
         (None, pointer) => {
             let types = values.iter().map(|value| value.ty);
             let pointer = pointer.unwrap_or_else(|| b.undef(b.contract.pointer));
-            let record = Address::new(pointer, assign::record_footprint(types.clone()).1);
+            let record = Address::new(pointer, assign::record_footprint(b, types.clone()).1);
             let members = assign::record_members(b, record, types);
             values.iter().zip(members).for_each(|(&value, member)| b.store(value, member));
             Registers::new()

@@ -59,6 +59,10 @@ impl<'a> Site<'a> {
             .chain(self.arguments.iter().copied())
     }
 
+    fn result_bytes(&self, b: &Builder<'_>) -> Option<u32> {
+        result_bytes(b, self.details.signature, self.results.iter().copied())
+    }
+
     fn assign_results(&self, b: &Builder<'_>) -> Option<Assignment> {
         check_convention(b, self.details.signature, Some(self.details.position));
         Assignment::of_results(b, self.details.signature.convention, self.results.iter().copied())
@@ -121,7 +125,7 @@ pub(crate) fn push_plain(
 pub(crate) fn start(b: &Builder<'_>, site: &Site<'_>, op: Op, edges: &[Edge]) -> Returned {
     let results = site.assign_results(b);
     let record = results.is_none().then(|| {
-        let (size, align) = assign::record_footprint(site.results.iter().map(|&(ty, _)| ty));
+        let (size, align) = assign::record_footprint(b, site.results.iter().map(|&(ty, _)| ty));
         match site.results.iter().any(|(ty, _)| ty.is_scalable()) {
             true => b.scalable_temporary(size),
             false => b.slot_address(b.new_slot(SlotKind::Local, size, align)),
@@ -137,6 +141,23 @@ pub(crate) fn start(b: &Builder<'_>, site: &Site<'_>, op: Op, edges: &[Edge]) ->
     b.add_edges(edges);
     let registers = push_call(b, op, site, &registers, results.as_ref(), popped);
     Returned { assignment: results, registers, record, stack_before }
+}
+
+/// The size of the result that a function leaves in memory, if its calls and returns must know.
+#[inline]
+fn result_bytes(
+    b: &Builder<'_>,
+    signature: Signature,
+    results: impl Iterator<Item = (Type, Passing)> + Clone,
+) -> Option<u32> {
+    if !b.contract.convention.marks_result_calls {
+        return None;
+    }
+    signature.result_bytes.or_else(|| {
+        let is_in_memory = Assignment::of_results(b, signature.convention, results.clone()).is_none();
+        let (size, align) = assign::record_footprint(b, results.map(|(ty, _)| ty));
+        is_in_memory.then_some(align.round_up(size) as u32)
+    })
 }
 
 /// Refuses a convention that the machine does not have.
@@ -265,6 +286,7 @@ fn push_call(
         results: push_passings(b, results.clone().map(|(register, _)| register)),
         variadic_after: None,
         popped,
+        result_bytes: site.result_bytes(b),
     };
     let index = b.function().calls.len() as u32;
     b.function_mut().calls.push(Call { signature, ..site.details });

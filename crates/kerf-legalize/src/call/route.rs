@@ -13,6 +13,8 @@ pub(super) enum Route {
     Bits,
     /// Its words one by one, where they fall in no register pair.
     Words,
+    /// A wide float's bits, as `double`s.
+    Doubles,
     /// The address of the value's pieces, a word each.
     Reference,
     /// The address of the value, as memory holds it.
@@ -28,6 +30,16 @@ fn as_words(b: &Builder<'_>, ty: Type) -> Type {
     b.contract.word.vector(ty.bits() / b.contract.word.bits())
 }
 
+fn as_doubles(ty: Type) -> Type {
+    Type::F64.vector(ty.bits() / Type::F64.bits())
+}
+
+/// The place of a value that travels [in memory](Route::InMemory). Its alignment matters only to a strict machine.
+fn in_memory(b: &Builder<'_>, pointer: Parts, ty: Type) -> Address {
+    let is_strict = !b.contract.platform().unaligned_access;
+    Address::new(pointer, if is_strict { b.natural_align(ty.bytes().into()) } else { Align::default() })
+}
+
 fn words(b: &Builder<'_>, value: Parts) -> List {
     let mut words = List::new();
     pieces::split(b, value, Passing::Plain, &b.contract.convention.arguments, &mut words);
@@ -41,6 +53,7 @@ impl Route {
             Route::Direct => (ty, passing),
             Route::Bits => (ty.as_int(), Passing::Plain),
             Route::Words => (as_words(b, ty), Passing::Plain),
+            Route::Doubles => (as_doubles(ty), Passing::Plain),
             Route::Reference | Route::InMemory | Route::Copy { .. } => (b.contract.pointer, Passing::Plain),
         }
     }
@@ -58,7 +71,7 @@ impl Route {
                 b.store_words(words(b, value).into_iter(), Address::new(pointer, align));
             }
             Route::Copy { size, align } => super::copy_object(b, Address::new(pointer, align), value, size, align),
-            _ => b.store(value, Address::new(pointer, Align::default())),
+            _ => b.store(value, in_memory(b, pointer, value.ty)),
         }
     }
 
@@ -69,6 +82,7 @@ impl Route {
             Route::Bits => b.to_bits(value),
             Route::InMemory => b.spill(value).pointer,
             Route::Words => b.bitcast(value, as_words(b, value.ty)),
+            Route::Doubles => b.bitcast(value, as_doubles(value.ty)),
             Route::Reference => {
                 let words = words(b, value);
                 let copy = b.temporary(words.len().next_power_of_two() as u32 * b.contract.word.bytes());
@@ -84,8 +98,8 @@ impl Route {
     pub fn arrive(self, b: &Builder<'_>, travelled: Parts, ty: Type) -> Parts {
         match self {
             Route::Direct | Route::Copy { .. } => travelled,
-            Route::Bits | Route::Words => b.bitcast(travelled, ty),
-            Route::InMemory => b.load(ty, Address::new(travelled, Align::default())),
+            Route::Bits | Route::Words | Route::Doubles => b.bitcast(travelled, ty),
+            Route::InMemory => b.load(ty, in_memory(b, travelled, ty)),
             Route::Reference => {
                 let (banks, align) =
                     (&b.contract.convention.arguments, b.natural_align(b.contract.word.bytes().into()));

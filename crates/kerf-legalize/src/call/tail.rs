@@ -27,6 +27,9 @@ pub(crate) fn tail_call(
     let in_memory = site.assign_results(b).is_none();
     let arguments = site.assign_arguments(b, in_memory);
     let restart = frame.restart.filter(|_| kind.is_guaranteed && kind.is_recursive);
+    if site.result_bytes(b).is_some() != b.function().signature.result_bytes.is_some() {
+        return Err("only one of the two returns through memory");
+    }
     if restart.is_none() {
         check(b, frame, &arguments, kind.is_guaranteed, in_memory)?;
     }

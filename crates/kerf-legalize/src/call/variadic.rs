@@ -109,7 +109,7 @@ pub(super) fn save_registers(
         return (!integers.is_empty()).then(|| {
             let (size, align) = (integer_offset(b, integers.len()), Align::of(b.contract.word.bytes().into()));
             let area = match incoming.filter(|_| convention.variadic == Variadic::HomeArea) {
-                Some(home) => b.at(home, integer_offset(b, parameters.integers)),
+                Some(home) => b.at(home, convention.home_area.saturating_sub(size)),
                 None => b.slot_address(b.new_slot(SlotKind::BelowIncoming, size.into(), align)),
             };
             b.store_words(integers.into_iter(), area);
@@ -155,6 +155,7 @@ pub(crate) fn next_argument(b: &Builder<'_>, convention: &Convention, pointer: P
     let Shape { piece, count, bank } = pieces::shape(b, ty, Passing::Plain, &convention.arguments);
     let route = match bank {
         _ if convention.wide_by_reference && assign::is_wide(b, ty) => Route::InMemory,
+        _ if convention.is_float_by_reference(ty) => Route::InMemory,
         Bank::Integer if convention.by_reference_above.is_some_and(|most| count > most) => Route::Reference,
         Bank::Float if convention.widest_float.is_some() => Route::Bits,
         _ => Route::Direct,

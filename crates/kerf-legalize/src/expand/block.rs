@@ -120,7 +120,8 @@ impl<'a, 'b> Transfer<'a, 'b> {
         let is_unknown_byte = matches!(source, Source::Byte(byte) if b.known(byte).is_none());
         let takes_vectors = !is_unknown_byte && !b.flags.contains(FunctionFlags::NO_IMPLICIT_FLOAT);
         let vector = b.contract.vectors().rfind(|&ty| takes_vectors && b.contract.has(Op::Store, ty));
-        let widest = u64::from(vector.unwrap_or(b.contract.word).bytes());
+        let pair = || b.contract.movable_pair(align).filter(|_| matches!(source, Source::Memory(_)));
+        let widest = u64::from(vector.or_else(pair).unwrap_or(b.contract.word).bytes());
         let widest = match b.contract.platform() {
             platform if platform.unaligned_access => widest,
             platform if platform.unaligned_words => widest.min(align.bytes().max(b.contract.word.bytes().into())),
@@ -140,7 +141,9 @@ impl<'a, 'b> Transfer<'a, 'b> {
     fn type_of(&self, bytes: u64) -> Type {
         let word = self.b.contract.word;
         match bytes as u32 {
-            bytes if bytes > word.bytes() => word.vector(bytes / word.bytes()),
+            bytes if bytes > word.bytes() && self.b.contract.vectors().next().is_some() => {
+                word.vector(bytes / word.bytes())
+            }
             bytes => Type::int(bytes * 8),
         }
     }

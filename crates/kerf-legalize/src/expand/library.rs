@@ -157,6 +157,10 @@ fn libm(b: &Builder<'_>, operation: &Operation) -> Outcome {
 /// Each of libgcc's comparisons gives a number that stands to zero as its operands do to each other, if ordered.
 fn compare(b: &Builder<'_>, predicate: FloatPredicate, x: Parts, y: Parts) -> Parts {
     use FloatPredicate::*;
+    let routines = &b.contract.platform().compare_routines;
+    if let Some((_, name)) = routines.iter().find(|(format, _)| Type::float(*format) == x.ty) {
+        return compare_by_outcome(b, predicate, b.call_library(name.clone(), &[x, y], b.c_int()));
+    }
     let (name, test) = match predicate {
         False => return b.zero(Type::I1),
         Oeq => ("eq", IntPredicate::Eq),
@@ -170,6 +174,21 @@ fn compare(b: &Builder<'_>, predicate: FloatPredicate, x: Parts, y: Parts) -> Pa
     };
     let result = Type::int(b.contract.word.bits().min(32));
     b.icmp(test, b.call_library(format!("__{name}{}2", mode(x.ty)), &[x, y], result), 0)
+}
+
+/// Whether a predicate holds of an outcome, which is 0 for equal, 1 for less, 2 for greater and 3 for unordered.
+fn compare_by_outcome(b: &Builder<'_>, predicate: FloatPredicate, outcome: Parts) -> Parts {
+    use FloatPredicate::{Oeq, Ogt, Olt, Uno};
+    let holds = [Oeq, Olt, Ogt, Uno].map(|single| predicate as u8 & single as u8 != 0);
+    let first = |wanted: bool| holds.iter().take_while(|&&own| own != wanted).count() as i64;
+    match holds.iter().filter(|&&own| own).count() {
+        1 => b.eq(outcome, first(true)),
+        3 => b.ne(outcome, first(false)),
+        _ => {
+            let bits = holds.iter().rfold(0, |bits, &own| bits << 1 | i64::from(own));
+            b.trunc(b.lshr(b.constant(outcome.ty, bits), outcome), Type::I1)
+        }
+    }
 }
 
 fn convert(b: &Builder<'_>, operation: &Operation) -> Outcome {

@@ -84,10 +84,18 @@ fn outer_frame(b: &Builder<'_>, op: Op, depth: u32) -> Parts {
     let field = |frame, offset: i32| {
         b.load(pointer, Address::new(b.offset(frame, offset.into()), b.natural_align(pointer.bytes().into())))
     };
-    let [frame, _] = b.repeat([b.op(Op::FrameAddress, pointer, &[]), b.pointer_constant(depth)], |[frame, left]| {
-        let left = b.sub(left, 1);
-        ([field(frame, link), left], b.ne(left, 0))
-    });
+    if let Some(flush) = &b.contract.convention.frame_flush {
+        b.intrinsic(flush.as_bytes(), &[], &[]).err().into_iter().for_each(|message| b.refuse(message));
+    }
+    // A window is saved where its own stack pointer points, which is the frame pointer of the window below.
+    let steps = depth - u32::from(op == Op::ReturnAddress && b.contract.frame.has_windows());
+    let mut frame = b.op(Op::FrameAddress, pointer, &[]);
+    if steps > 0 {
+        [frame, _] = b.repeat([frame, b.pointer_constant(steps)], |[frame, left]| {
+            let left = b.sub(left, 1);
+            ([field(frame, link), left], b.ne(left, 0))
+        });
+    }
     if op == Op::FrameAddress {
         return frame;
     }

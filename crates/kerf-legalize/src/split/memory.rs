@@ -36,8 +36,21 @@ fn word_of(b: &Builder<'_>, ty: Type) -> Type {
     b.contract.layout(Type::int(ty.bytes().min(b.contract.word.bytes()) * 8)).part
 }
 
+/// The type and the places of the register pairs that a long value can be moved in, the least significant first.
+fn pairs(b: &Builder<'_>, ty: Type, address: Address) -> Option<(Type, impl Iterator<Item = Address>)> {
+    let divides = |pair: &Type| ty.bits() > pair.bits() && ty.bits().is_multiple_of(pair.bits());
+    let pair = b.contract.movable_pair(address.memory.align).filter(divides)?;
+    let count = ty.bits() / pair.bits();
+    let place = move |index| if b.contract.is_big_endian() { count - 1 - index } else { index };
+    Some((pair, (0..count).map(move |index| b.at(address, place(index) * pair.bytes()))))
+}
+
 pub(crate) fn load(b: &Builder<'_>, operation: &Operation) -> Outcome {
     let (ty, address) = (operation.ty, Address::of(operation, operation.args[0]));
+    if let Some((pair, places)) = pairs(b, ty, address) {
+        let words: List = places.flat_map(|place| b.words(b.load(pair, place))).collect();
+        return one(b.bitcast(b.join_words(Type::int(ty.bits()), &words, Padding::Any), ty));
+    }
     let word = word_of(b, ty);
     let mut words = List::new();
     for piece in pieces(b, ty.bytes(), address) {
@@ -61,6 +74,10 @@ pub(crate) fn store(b: &Builder<'_>, operation: &Operation) -> Outcome {
     let (word, bytes) = (word_of(b, value.ty), value.ty.bytes());
     let whole = b.unsigned(b.bitcast(value, Type::int(value.ty.bits())), bytes * 8);
     let words = if bytes > word.bytes() { b.words(whole) } else { b.parts(whole).collect() };
+    if let Some((pair, places)) = pairs(b, value.ty, Address::of(operation, pointer)) {
+        places.zip(words.chunks(2)).for_each(|(place, two)| b.store(b.join_words(pair, two, Padding::Any), place));
+        return DONE;
+    }
     for piece in pieces(b, bytes, Address::of(operation, pointer)) {
         let part = b.lshr(words[(piece.start / word.bytes()) as usize], piece.start % word.bytes() * 8);
         let operands = [part, piece.address.pointer];

@@ -179,6 +179,8 @@ fn ask(selector: &mut Selector, builtin: Builtin, argument: i64) -> i64 {
         Outgoing => selector.outgoing(),
         AllLanes => selector.all_lanes(),
         Incoming => selector.incoming(),
+        GlobalBase => selector.global_base(),
+        ResultBytes => selector.result_bytes(),
         IsDisjoint => selector.is_disjoint(argument).into(),
         HasNoNans => selector.has_no_nans(argument).into(),
         IsNonNegative => selector.is_non_negative(argument).into(),

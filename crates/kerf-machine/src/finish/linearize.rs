@@ -189,6 +189,7 @@ impl Walk<'_> {
             }
             Opcode::UNREACHABLE => {}
             _ if properties.contains(Properties::BRANCH) => self.branch(last, edges, next),
+            _ if properties.contains(Properties::EXIT) && self.input.frame.has_window => self.leave_window(last)?,
             _ if properties.contains(Properties::EXIT) => {
                 self.epilogue();
                 if self.input.frame.needs.most_popped > 0 {
@@ -238,6 +239,14 @@ impl Walk<'_> {
         if std::mem::take(&mut self.is_framed) {
             self.builder().epilogue();
         }
+    }
+
+    /// The unwind rules stay as they are, since nothing of the function runs after such an exit.
+    fn leave_window(&mut self, exit: &Instruction) -> Result<(), Problem> {
+        let leaving = self.input.subtarget.frame.windows.exit(exit.opcode.0);
+        let opcode = Opcode(leaving.ok_or("ends with an instruction that has no `window_exit`")?);
+        self.builder().epilogue();
+        self.instruction(&Instruction { opcode, ..*exit }, None)
     }
 
     fn jump(&mut self, target: Block, next: Option<Block>) {

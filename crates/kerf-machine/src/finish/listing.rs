@@ -123,12 +123,15 @@ impl Listing {
         self.add_delay_slots(start..last.max(start));
     }
 
-    /// Puts a no-op after each of some lines that has a delay slot. To a debugger the slot is a part of its branch.
+    /// Puts a no-op after each of some lines whose delay slot is empty. To a debugger the slot is a part of its branch.
     pub(crate) fn add_delay_slots(&mut self, range: std::ops::Range<usize>) {
         let Some(no_op) = self.isa.delay_filler else { return };
-        for (index, line) in (range.start..).zip(self.lines.split_off(range.start)) {
+        let (isa, mut rest) = (self.isa, (range.start..).zip(self.lines.split_off(range.start)).peekable());
+        while let Some((index, line)) = rest.next() {
             self.lines.push(line);
-            if index < range.end && self.isa.properties(line.opcode).contains(Properties::DELAY_SLOT) {
+            let is_filled =
+                rest.peek().is_some_and(|(_, next)| isa.properties(next.opcode).contains(Properties::IN_SLOT));
+            if index < range.end && isa.properties(line.opcode).contains(Properties::DELAY_SLOT) && !is_filled {
                 self.origin = line.origin;
                 self.add(no_op, &[], &[]);
             }

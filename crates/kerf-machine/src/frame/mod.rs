@@ -12,6 +12,7 @@ mod saves;
 mod scalable;
 mod shape;
 mod steps;
+mod window;
 mod wrap;
 
 use kerf_ir::{self as ir, Align, FunctionFlags, Register, SlotKind, refill};
@@ -42,6 +43,8 @@ pub struct Frame {
     saves: Vec<Save>,
     shape: Shape,
     has_pointer: bool,
+    /// Whether it has a register window of its own.
+    pub(crate) has_window: bool,
     /// Whether it signs its return address.
     signs: bool,
     /// The register that its steps may overwrite.
@@ -70,6 +73,7 @@ impl Frame {
         for slot in (0..kept).filter(|&slot| function.slots[slot].kind == SlotKind::Local) {
             self.mentions[slot] = 1;
         }
+        self.has_window = subtarget.frame.has_windows() && window::settle(function, &needs, subtarget);
         match function.written {
             Some(written) => {
                 self.written = written;
@@ -84,7 +88,7 @@ impl Frame {
         }
         self.place_locals(function, needs.slot_align());
         self.has_pointer = match subtarget.frame.is_stack_a_base() {
-            true => self.needs.has_frame_pointer(),
+            true => self.needs.has_frame_pointer() || self.has_window,
             false => self.size > 0 || self.reads_incoming || needs.has_dynamic_stack,
         };
         self.scratch = choose_scratch(function, subtarget);

@@ -21,6 +21,14 @@ impl FrameBuilder<'_> {
         if frame.is_empty() {
             return;
         }
+        if frame.has_window {
+            self.enter_window(shape.storing);
+            for save in &frame.saves {
+                self.access(save, Direction::Save);
+                self.note_saved(save);
+            }
+            return self.lower();
+        }
         if let Some(handler) = self.subtarget.frame.handler(frame.needs.convention) {
             self.listing.add(Opcode(handler.enter), &[], &[]);
         }
@@ -52,6 +60,13 @@ impl FrameBuilder<'_> {
     pub fn epilogue(&mut self) {
         let (frame, shape) = (self.frame, self.frame.shape);
         if frame.is_empty() {
+            return;
+        }
+        if frame.has_window {
+            // The exit itself leaves the window, and so removes the frame.
+            for save in &frame.saves {
+                self.transfer(save.register, save.bytes, Direction::Restore, (self.pointer, -save.depth));
+            }
             return;
         }
         self.counts_from_stack = !frame.is_anchored();

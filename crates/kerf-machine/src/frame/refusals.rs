@@ -25,8 +25,10 @@ impl Frame {
         let most_bytes = MAX_FRAME_BYTES.min(u64::MAX >> (64 - description.addressing.pointer.bits()));
         let pointer = || description.registers.register(subtarget.role(FrameRole::Pointer)).name;
         let is_misaligned = |slot: &SlotData| slot.kind == SlotKind::Local && slot.align > needs.slot_align();
-        let is_pointer_needed =
-            needs.loses_stack_pointer() || self.scalable.size > 0 || !subtarget.frame.is_stack_a_base();
+        let is_pointer_needed = needs.loses_stack_pointer()
+            || self.has_window
+            || self.scalable.size > 0
+            || !subtarget.frame.is_stack_a_base();
         Some(if self.scalable.size > MAX_SCALABLE_BYTES {
             format!("needs a stack frame of more than {MAX_SCALABLE_BYTES} × vscale bytes")
         } else if self.size.saturating_add(needs.most_popped) > most_bytes {

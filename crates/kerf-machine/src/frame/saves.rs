@@ -44,7 +44,10 @@ impl Frame {
             return;
         }
         let convention = subtarget.conventions.get(self.needs.convention);
-        let record = self.save_record(subtarget);
+        let record = match subtarget.frame.has_windows() {
+            true => subtarget.frame.windows.kept(),
+            false => self.save_record(subtarget),
+        };
         let kept = !(record | subtarget.reserved | self.needs.results);
         let lost = |frame: &Self, bytes| frame.lost(function, subtarget, bytes) & kept;
         let whole = lost(self, u16::MAX);

@@ -80,13 +80,14 @@ impl Frame {
             && self.scalable.size == 0
             && bottom - pushed <= self.short_step(subtarget)
             && !self.needs_probes(bottom - pushed, subtarget);
-        let storing = match has_stores {
+        let storing = match has_stores || self.has_window {
             true if is_one_step => bottom,
-            true => round_up(stored),
+            true => round_up(stored + rules.size(FrameSize::LinkageArea)),
             false => pushed,
         };
         let saved_pointer = self.saves.iter().find(|save| Some(save.register) == rules.register(FrameRole::Pointer));
         let pointer = match saved_pointer.filter(|_| rules.is_stack_a_base()) {
+            _ if self.has_window => 0,
             Some(save) => save.depth + subtarget.convention.frame_record.map_or(0, |(link, _)| link.into()),
             None => bottom,
         };

@@ -51,6 +51,7 @@ impl Wrapper {
         };
         let needs_frame = |block: Block| function.body(block).iter().any(uses_frame);
         let is_ordinary = !frame.needs.has_frame_pointer()
+            && !frame.has_window
             && frame.needs.below_incoming == 0
             && frame.size <= MAX_WRAPPED_BYTES
             && !frame.needs.convention.is_handler()

@@ -37,13 +37,13 @@ impl Touched {
     }
 }
 
-/// Whether control may come to a line from elsewhere or go elsewhere from it, or the line is no instruction.
+/// Whether control may come to a line from elsewhere or go elsewhere from it, or the line is pinned or no instruction.
 #[inline]
 pub(super) fn is_junction(line: &Line, isa: &InstructionSet) -> bool {
     const LEAVES: Properties =
         Properties::CALL.union(Properties::EXIT).union(Properties::SKIPS).union(Properties::DELAY_SLOT);
     line.opcode.0 < Opcode::SHARED
-        || isa.properties(line.opcode).intersects(LEAVES)
+        || isa.properties(line.opcode).intersects(LEAVES.union(Properties::PINNED))
         || isa.form(line.opcode).label.is_some()
 }
 

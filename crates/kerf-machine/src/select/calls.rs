@@ -18,6 +18,12 @@ impl<'a> Selector<'a> {
         })
     }
 
+    /// What the function itself calls a register of its caller's. It is selected as if it had a window of its own.
+    #[inline]
+    fn inward(&self, register: Register) -> Register {
+        self.subtarget.frame.windows.inward(register)
+    }
+
     #[inline]
     fn transfer(&self, register: Register) -> Option<&'static Transfer> {
         self.isa.transfers.iter().find(|transfer| transfer.register == register)
@@ -39,9 +45,10 @@ impl<'a> Selector<'a> {
 
     pub(super) fn select_function_entry(&mut self) {
         for (param, register) in self.ir.params(Block::ENTRY).zip(self.registers(self.ir.signature.params)) {
-            self.take(param, register);
+            self.take(param, self.inward(register));
         }
         self.emit_passed(Opcode::ENTRY, &[]);
+        self.define_global_base();
     }
 
     pub(super) fn select_landing_pad(&mut self, pad: Value) {
@@ -57,7 +64,7 @@ impl<'a> Selector<'a> {
         let inst = &self.ir[call];
         let ir::Call { signature, flags, .. } = self.ir.calls[inst.data as usize];
         for (&arg, register) in self.ir.args(call)[1..].iter().zip(self.registers(signature.params)) {
-            self.pass(arg, Constraint::Fixed(register));
+            self.pass(arg, Constraint::Fixed(if inst.op == Op::TailCall { self.inward(register) } else { register }));
         }
         self.out.blocks[self.block.index()].is_cold |= flags.intersects(CallFlags::COLD | CallFlags::NO_RETURN);
         self.out.calls_returns_twice |= flags.contains(CallFlags::RETURNS_TWICE);
@@ -68,6 +75,11 @@ impl<'a> Selector<'a> {
             self.take(result, register);
         }
         self.call_clobbers = self.clobbers_of(signature, inst.op == Op::Invoke);
+        if flags.contains(CallFlags::RETURNS_TWICE) && self.subtarget.frame.has_windows() {
+            // A long jump finds the window as the function last left it, not as it was at this call.
+            self.call_clobbers =
+                Some(self.intern(Clobbers { units: self.subtarget.allocatable, ..Clobbers::default() }));
+        }
         self.run_rules(Op::Call, call);
         self.call_clobbers = None;
         if inst.op == Op::Call {
@@ -113,6 +125,11 @@ impl<'a> Selector<'a> {
         self.call().is_some_and(|call| call.flags.contains(CallFlags::UNTRACKED))
     }
 
+    /// The builtin `result_bytes`.
+    pub fn result_bytes(&self) -> i64 {
+        self.call().map_or(self.ir.signature, |call| call.signature).result_bytes.map_or(-1, i64::from)
+    }
+
     /// The builtin `passes`.
     pub fn passes(&self, register: i64) -> bool {
         self.call().is_some_and(|call| self.registers(call.signature.params).any(|passed| passed.0 == register as u8))
@@ -134,7 +151,7 @@ impl<'a> Selector<'a> {
         for (&result, register) in self.ir.args(exit).iter().zip(self.registers(self.ir.signature.results)).rev() {
             match self.transfer(register) {
                 Some(transfer) => drop((self.isa.sequence)(self, transfer.send, handle(result))),
-                None => self.pass(result, Constraint::Fixed(register)),
+                None => self.pass(result, Constraint::Fixed(self.inward(register))),
             }
         }
         self.run_rules(Op::Return, exit);

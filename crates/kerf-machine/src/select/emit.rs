@@ -70,6 +70,19 @@ impl Selector<'_> {
             | i64::from(self.out.new_slot(SlotData { kind: SlotKind::Incoming, size: 0, align: Align::default() }).0)
     }
 
+    /// The builtin `global_base`.
+    pub fn global_base(&mut self) -> i64 {
+        let info = (self.isa.type_info)(self.isa, self.module.addressing.pointer).expect("a register holds a pointer");
+        MADE << 32 | i64::from(self.global_base.get_or_insert_with(|| self.out.new_virtual(info)).0)
+    }
+
+    /// Computes the global base, if any rule has asked for it. The function's entry is the last to be selected.
+    pub(super) fn define_global_base(&mut self) {
+        let Some(register) = self.global_base else { return };
+        let found = self.isa.find_global_base.and_then(|find| (self.isa.sequence)(self, find, 0));
+        self.bind(found.expect("a description that asks for a global base finds it") as u32 | TEMPORARY_ID, register);
+    }
+
     /// The builtin `outgoing`.
     pub fn outgoing(&self) -> i64 {
         reference::offset(self.needs.call_area() as i64)

@@ -80,6 +80,8 @@ pub struct Selector<'a> {
     /// The comparison in `out.code` that the code so far starts with, if only flags that it sets are read there.
     next_comparison: Option<usize>,
     scratch_slot: Option<Slot>,
+    /// The register that the builtin `global_base` gives, once a rule has asked for it.
+    global_base: Option<Virtual>,
     /// The entry of [`Function::clobbers`] for the next call, if its convention is not the standard one.
     call_clobbers: Option<u16>,
     all_lanes: Value,
@@ -134,6 +136,7 @@ impl Selection {
             made_constant: 0,
             next_comparison: None,
             scratch_slot: None,
+            global_base: None,
             call_clobbers: None,
             all_lanes,
             vector_constants: 0,

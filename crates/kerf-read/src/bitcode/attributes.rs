@@ -1,6 +1,6 @@
 //! The lists of attributes. A list is made of groups, each for a function, its result or one of its parameters.
 
-use kerf_ir::{Align, CallFlags, Position};
+use kerf_ir::{Align, CallFlags, Passing, Position};
 use kerf_verdict::Refusal;
 use kerf_verdict::module::Attribute;
 use rustc_hash::FxHashMap;
@@ -139,6 +139,9 @@ impl Group {
             Ok(Some(Meaning::Align)) => self.value.align = Some(Align::of(value.max(1))),
             Ok(Some(Meaning::StackAlign)) => self.value.stack_align = Some(Align::of(value.max(1))),
             Ok(Some(Meaning::ByValue)) => self.value.by_value = Some(types.get(value, position)?),
+            Ok(Some(Meaning::ResultPointer)) => {
+                (self.value.passing, self.value.result) = (Passing::ResultPointer, Some(types.get(value, position)?));
+            }
             Ok(Some(Meaning::Element)) => self.value.element = Some(types.get(value, position)?),
             Ok(None) => {}
             Err(refusal) => self.function.refuse(refusal),

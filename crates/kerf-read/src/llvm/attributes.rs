@@ -16,6 +16,8 @@ pub(crate) struct ValueAttributes {
     /// How it travels, unless that is by value.
     pub passing: Passing,
     pub by_value: Option<Ty>,
+    /// What an `sret` argument points to.
+    pub result: Option<Ty>,
     /// What an operand of assembly points to.
     pub element: Option<Ty>,
     pub align: Option<Align>,
@@ -31,6 +33,7 @@ pub(crate) enum Meaning {
     Align,
     StackAlign,
     ByValue,
+    ResultPointer,
     Element,
 }
 
@@ -43,7 +46,7 @@ impl Meaning {
             Attribute::ByValue => Self::ByValue,
             Attribute::ElementType => Self::Element,
             Attribute::Nest => Self::Passing(Passing::Nest),
-            Attribute::ResultPointer => Self::Passing(Passing::ResultPointer),
+            Attribute::ResultPointer => Self::ResultPointer,
             Attribute::SignExtend => Self::Passing(Passing::SignExtend),
             Attribute::ZeroExtend => Self::Passing(Passing::ZeroExtend),
             Attribute::Cold => Self::Flags(FunctionFlags::COLD),

@@ -75,12 +75,16 @@ impl Lowering<'_> {
         fixed: Option<usize>,
     ) -> Result<Signature> {
         let start = self.function.passings.len();
-        let mut variadic_after = fixed.map(|_| 0);
+        let (mut variadic_after, mut result_bytes) = (fixed.map(|_| 0), None);
         for (index, (ty, attributes)) in parameters.enumerate() {
             if !ty.is_leaf() && !ty.is_aggregate() {
                 return self.wrong_type("an argument that a function can take", ty);
             }
             self.push_passings(ty, &attributes)?;
+            if let Some(object) = attributes.result {
+                result_bytes =
+                    Some(self.types.sized(object, self.position).map_or(0, |footprint| footprint.size as u32));
+            }
             if fixed.is_some_and(|fixed| index < fixed) {
                 variadic_after = Some((self.function.passings.len() - start) as u32);
             }
@@ -88,7 +92,7 @@ impl Lowering<'_> {
         let middle = self.function.passings.len();
         self.push_passings(result.0, &result.1)?;
         let (params, results) = (Span::new(start, middle), Span::new(middle, self.function.passings.len()));
-        Ok(Signature { convention, params, results, variadic_after, popped: 0 })
+        Ok(Signature { convention, params, results, variadic_after, popped: 0, result_bytes })
     }
 
     /// Says how each leaf of one argument or result travels.

@@ -1,6 +1,6 @@
 //! The syntax of attributes, calling conventions and instruction flags.
 
-use kerf_ir::{CallingConvention, Flags};
+use kerf_ir::{CallingConvention, Flags, Passing};
 use kerf_verdict::Ruling;
 use kerf_verdict::module::{Attribute, Convention};
 
@@ -84,7 +84,7 @@ impl Lexer<'_> {
                 return Ok(true);
             }
             Ok(Some(Meaning::Flags(flags))) => attributes.info.flags |= flags,
-            Ok(Some(Meaning::Passing(_) | Meaning::ByValue | Meaning::Element)) => {
+            Ok(Some(Meaning::Passing(_) | Meaning::ByValue | Meaning::ResultPointer | Meaning::Element)) => {
                 attributes.refuse(Attribute::refusal(word, "only a value can have it"))
             }
             Ok(None) => {}
@@ -159,6 +159,7 @@ impl Parser<'_> {
             Meaning::Align => of.align = Some(self.tokens.alignment()?),
             Meaning::StackAlign => of.stack_align = Some(self.tokens.alignment()?),
             Meaning::ByValue => of.by_value = type_argument(self)?,
+            Meaning::ResultPointer => (of.passing, of.result) = (Passing::ResultPointer, type_argument(self)?),
             Meaning::Element => of.element = type_argument(self)?,
             Meaning::Passing(passing) => {
                 of.passing = passing;

@@ -105,6 +105,10 @@ named_enum! {
         Outgoing = "outgoing",
         /// When selecting: the address of the arguments that the caller put on the stack, as a base.
         Incoming = "incoming",
+        /// When selecting: what the sequence `find_global_base` gives. It runs once, at the function's entry.
+        GlobalBase = "global_base",
+        /// When selecting a call or a return: the size of the result that travels in memory, or -1 if none does.
+        ResultBytes = "result_bytes",
         /// When selecting: the longest scalable mask with every lane set, as a constant that loops hoist.
         AllLanes = "all_lanes",
         /// When selecting: whether an `or` is known to add.

@@ -200,7 +200,9 @@ mod tests {
 
     #[test]
     fn each_feature_has_one_verdict_and_implies_only_known_ones() {
-        for table in ["x86_64", "aarch64", "riscv64", "avr", "powerpcspe"].map(|name| features_of(name).unwrap()) {
+        for table in
+            ["x86_64", "aarch64", "riscv64", "avr", "sparc", "powerpcspe"].map(|name| features_of(name).unwrap())
+        {
             let mut names: Vec<_> = table.names().collect();
             names.sort_unstable();
             assert_eq!(names.windows(2).find(|pair| pair[0] == pair[1]), None);

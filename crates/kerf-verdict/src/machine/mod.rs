@@ -6,6 +6,7 @@ mod features;
 mod restrictions;
 mod riscv;
 mod riscv_isa;
+mod sparc;
 mod spe;
 mod systems;
 mod triple;
@@ -42,6 +43,7 @@ pub fn features_of(architecture: &str) -> Option<&'static FeatureTable> {
         "riscv32" => Some(&riscv::RV32),
         "riscv64" => Some(&riscv::RV64),
         "avr" => Some(&avr::TABLE),
+        "sparc" => Some(&sparc::TABLE),
         "powerpcspe" => Some(&spe::TABLE),
         _ => None,
     }
@@ -49,7 +51,7 @@ pub fn features_of(architecture: &str) -> Option<&'static FeatureTable> {
 
 /// Every row, under the title of its table.
 pub fn tables() -> Vec<(String, Vec<Row>)> {
-    let features = [&x86::TABLE, &aarch64::TABLE, &riscv::RV32, &avr::TABLE, &spe::TABLE]
+    let features = [&x86::TABLE, &aarch64::TABLE, &riscv::RV32, &avr::TABLE, &sparc::TABLE, &spe::TABLE]
         .map(|table| (format!("Features of {}", table.title), table.rows.to_vec()));
     let systems = ("Systems".to_owned(), systems::SYSTEMS.iter().map(|system| system.row).collect());
     let others = ("Other parts of a triple".to_owned(), [triple::ARCHITECTURES, triple::OTHER_WORDS].concat());

@@ -30,6 +30,6 @@ pub enum Floats {
 impl FeatureSet {
     /// The names of the registers that code must leave alone.
     pub fn reserved_registers(&self) -> impl Iterator<Item = &'static str> {
-        self.iter().filter_map(|name| name.strip_prefix("reserve-")).filter(|name| name.starts_with('x'))
+        self.iter().filter_map(|name| name.strip_prefix("reserve-")).filter(|name| name.ends_with(char::is_numeric))
     }
 }

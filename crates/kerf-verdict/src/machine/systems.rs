@@ -71,11 +71,11 @@ const LINUX: System = System {
     row: Row {
         names: "linux",
         verdict: Honoured(
-            "x86-64's guard is at `%fs:40` and PowerPC's at `-0x7008(r2)`, and RISC-V flushes code with \
-             `__riscv_flush_icache`",
+            "x86-64's guard is at `%fs:40`, SPARC's at `%g7+20` and PowerPC's at `-0x7008(r2)`, and RISC-V flushes \
+             code with `__riscv_flush_icache`",
         ),
     },
-    guards: &[("x86_64", Guard::Thread(40)), ("powerpc", Guard::Thread(-0x7008))],
+    guards: &[("x86_64", Guard::Thread(40)), ("sparc", Guard::Thread(20)), ("powerpc", Guard::Thread(-0x7008))],
     flush_mode: Some("mode:linux"),
     ..HOSTED
 };

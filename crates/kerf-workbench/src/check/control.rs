@@ -97,7 +97,8 @@ impl Audit<'_> {
             let choices = self.choices(layout, Part::Register(index)).into_iter().map(|number| Register(number as u8));
             let mistake = { choices }.find_map(|choice| {
                 let is_argument = is_fixed && convention.1.arguments.integers.contains(&choice);
-                let why = convention.1.saved.contains(&choice).then_some("the epilogue restores");
+                let is_restored = convention.1.saved.contains(&choice) && !self.frame.windows.kept().contains(choice);
+                let why = is_restored.then_some("the epilogue restores");
                 Some((choice, why.or(is_argument.then_some("may hold an argument"))?))
             });
             if let Some((choice, why)) = mistake {
@@ -141,7 +142,8 @@ impl Audit<'_> {
             let is_transfer = TRANSFERS.iter().any(|&property| has(instruction, property))
                 || instruction.layout.fields.contains(&FieldKind::Label)
                 || matches!(self.operations[index], Some((Op::IndirectJump | Op::JumpTable, _)));
-            if is_transfer && !has(instruction, Property::DelaySlot) {
+            // A branch that annuls its slot `skips` instead.
+            if is_transfer && !has(instruction, Property::DelaySlot) && !has(instruction, Property::Skips) {
                 self.warn(
                     instruction.place,
                     format!("`{}` has no `delay_slot`, though other transfers do", instruction.name),

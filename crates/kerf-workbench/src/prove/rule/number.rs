@@ -150,7 +150,9 @@ impl Sketch<'_> {
             (Builtin::IsNonNegative, Some(zext)) if zext.op == Op::ZExt && !zext.ty.is_vector() => {
                 self.compare(IntPredicate::Sge, zext.args[0], 0)
             }
-            (Builtin::Pool | Builtin::Temporary | Builtin::Incoming, _) => return Err("it names an address".to_owned()),
+            (Builtin::Pool | Builtin::Temporary | Builtin::Incoming | Builtin::GlobalBase, _) => {
+                return Err("it names an address".to_owned());
+            }
             _ => return Ok(self.input(builtin.name(), Type::I64)),
         };
         let is_promised = self.input(builtin.name(), Type::I1);
