@@ -21,6 +21,7 @@ pub const FOR_TESTS: &[Tool] = &[
     ("riscv64-unknown-elf-gcc", "gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf"),
     ("avr-gcc", "gcc-avr avr-libc"),
     ("simavr", "simavr"),
+    ("powerpc-linux-gnu-gcc", "gcc-powerpc-linux-gnu"),
     ("z3", "z3"),
     ("chromium-headless-shell", "chromium-headless-shell"),
 ];

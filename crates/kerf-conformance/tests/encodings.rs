@@ -61,3 +61,12 @@ fn link_avr_branch(own: &mut Assembled) {
         (u16::from_le_bytes([*low, *high]) & !mask | (((target - 2) >> 1 << shift) as u16) & mask).to_le_bytes();
     own.relocations.clear();
 }
+
+#[test]
+fn spe() {
+    // `llvm-mc` has a wrong syntax for `evsel` and a wrong opcode for `evfscfui`, lacks `evfsctuiz`, and takes `@tlsgd`
+    // only in a call of `__tls_get_addr`. The file tests run all four, as Kerf and as GNU `as` encode them.
+    let llvm = llvm("powerpcspe", "+spe,+e500,+booke,+isel", (&[0x4c, 0x00, 0x00, 0x24], "rfid"));
+    let exempt = &["SelectLanes", "Convert<uitofp, v2f32>", "Convert<fptoui, v2f32>", "CallFinder"];
+    check(&kerf_targets::SPE, "+spe", &Llvm { exempt, ..llvm });
+}

@@ -61,8 +61,9 @@ impl<'a> Constraint<'a> {
             if constraint.registers.is_none() {
                 (constraint.registers, constraint.letter) = (registers, code);
             }
+            let is_address = matches!(code, "A" | "Q") || code == "Z" && is_indirect;
             constraint.allows_memory |=
-                matches!(code, "m" | "o" | "V" | "g" | "X") || registers.is_none() && matches!(code, "A" | "Q");
+                matches!(code, "m" | "o" | "V" | "g" | "X") || registers.is_none() && is_address;
             constraint.allows_immediate |= matches!(code, "i" | "n" | "s" | "g" | "X");
             has_range |= registers.is_none() && (matches!(code, "e" | "Z" | "S") || ('I'..='P').contains(&first));
         }
@@ -130,7 +131,11 @@ fn carrier(b: &Builder<'_>, ty: Type, kind: PlaceKind) -> Option<(Type, u32)> {
         return Some((layout.part, layout.count));
     }
     let mut held = b.contract.types().filter(|other| holds(other) && !other.is_scalable() && !ty.is_scalable());
-    if let Some(wider) = held.clone().find(|other| other.bits() >= ty.bits()) {
+    // An integer of several words means several registers, even where those have upper halves.
+    let is_upper_half = |other: &Type| {
+        ty.is_int() && !ty.is_vector() && ty.bits() > word.bits() && b.contract.class(*other) == b.contract.class(word)
+    };
+    if let Some(wider) = held.clone().find(|other| other.bits() >= ty.bits() && !is_upper_half(other)) {
         return Some((wider, 1));
     }
     let is_piece = |piece: &Type| piece.is_int() && !piece.is_vector() && ty.bits().is_multiple_of(piece.bits());

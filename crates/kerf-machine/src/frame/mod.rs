@@ -86,7 +86,7 @@ impl Frame {
         if needs.has_scalable_slots {
             self.place_scalable(function, subtarget);
         }
-        self.place_locals(function, needs.slot_align());
+        self.place_locals(function, needs.slot_align().max(subtarget.stack_align()));
         self.has_pointer = match subtarget.frame.is_stack_a_base() {
             true => self.needs.has_frame_pointer() || self.has_window,
             false => self.size > 0 || self.reads_incoming || needs.has_dynamic_stack,

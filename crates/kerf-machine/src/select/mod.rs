@@ -308,7 +308,7 @@ impl Selector<'_> {
     fn improve(&mut self, instruction: Instruction) {
         let properties = self.isa.properties(instruction.opcode);
         self.state.extensions.note(self.out, &instruction, properties);
-        if properties.contains(Properties::WRITES_FLAGS) {
+        if properties.intersects(Properties::WRITES_FLAGS | Properties::CALL) {
             self.share_comparison(&instruction, properties);
         }
     }

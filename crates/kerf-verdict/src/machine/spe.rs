@@ -14,6 +14,7 @@ const ROWS: &[Row] = &[
         verdict: Honoured("only `float` has instructions, and Kerf's own routines compute `double`"),
     },
     Row { names: "hard-float", verdict: Honoured("with it off, Kerf's own routines compute floats") },
+    Row { names: "soft-float", verdict: Honoured("the same as `-hard-float`") },
     Row { names: "longcall", verdict: Honoured("every call goes through the count register") },
     Row { names: "booke e500 msync", verdict: Harmless("all of Kerf's code is for such a core") },
     Row { names: "secure-plt", verdict: Harmless("code suits either kind of procedure linkage table") },
@@ -49,6 +50,9 @@ const IMPLICATIONS: &[Implication] = &[("efpu2", "spe"), ("spe", "hard-float")];
 
 /// With hard floats but no SPE, LLVM's code uses the classic float registers.
 fn restrict(features: &mut FeatureSet) -> Restrictions {
+    if features.has("soft-float") {
+        features.disable("hard-float");
+    }
     let is_classic = features.has("hard-float") && !features.has("spe");
     Restrictions { floats: if is_classic { Floats::Unpassable } else { Floats::Usual }, ..Restrictions::default() }
 }
