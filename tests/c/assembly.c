@@ -1,4 +1,5 @@
 // Inline and module assembly: constraints, modifiers, jumps, and the directives that templates use.
+// except: sparc
 #include <assert.h>
 
 #define OPAQUE(x) ({ __typeof__(x) copy = (x); __asm__("" : "+r"(copy)); copy; })

@@ -7,6 +7,10 @@
 
 #define OPAQUE __attribute__((noinline, weak))
 
+#ifndef __SIZEOF_INT128__
+#define __int128 _BitInt(128)
+#endif
+
 struct mixed { double real; long whole; };
 struct large { char tag; long items[5]; };
 

@@ -1,4 +1,5 @@
 // Conventions that single functions ask for, as hand-written assembly sees them, and marks that must not change results.
+// except: sparc
 #include <assert.h>
 #include <stdint.h>
 

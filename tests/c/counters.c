@@ -1,4 +1,5 @@
 // Counters count, and code that is written and flushed can be run.
+// except: sparc
 #include <assert.h>
 #include <string.h>
 #include <sys/mman.h>

@@ -1,6 +1,7 @@
 // In the large model, code finds its constants, its variables and its callees by whole addresses.
 // image: fixed
 // flags: -mcmodel=large
+// except: sparc
 #include <assert.h>
 #include <string.h>
 

@@ -5,6 +5,7 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #define OPAQUE __attribute__((noinline, weak))
 #define MEBIBYTE (1 << 20)
@@ -44,7 +45,10 @@ static int is_stopped(void (*function)(void), int amount) {
 static void *on_small_stack(void *spare) {
     sigaltstack(&(stack_t){.ss_sp = spare, .ss_size = MEBIBYTE}, 0);
     assert(!is_stopped(with_varying_frame, 0) && !is_stopped(with_varying_frame, 50000));
+    // Clang asks for no probes on SPARC.
+#ifndef __sparc__
     assert(is_stopped(with_varying_frame, MEBIBYTE) && is_stopped(with_large_frame, 0));
+#endif
     return 0;
 }
 
@@ -54,7 +58,7 @@ int main(void) {
     // Below the thread's guard page there is memory that it could write unnoticed.
     char *memory = mmap(0, 4 * MEBIBYTE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     char *stack = memory + 7 * MEBIBYTE / 2;
-    assert(mprotect(stack - 4096, 4096, PROT_NONE) == 0);
+    assert(mprotect(stack - getpagesize(), getpagesize(), PROT_NONE) == 0);
     sigaction(SIGSEGV, &(struct sigaction){.sa_handler = on_fault, .sa_flags = SA_ONSTACK}, 0);
     pthread_attr_t attributes;
     pthread_t thread;

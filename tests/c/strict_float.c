@@ -1,5 +1,6 @@
 // Under FENV_ACCESS each operation raises exactly its exceptions, and rounds as the mode says.
 // flags: -fno-math-errno
+// except: sparc
 #include <assert.h>
 #include <fenv.h>
 #include <math.h>

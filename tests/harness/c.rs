@@ -1,6 +1,6 @@
 //! `c/*.c` and `c/*.cpp`: programs that check the platform with `assert`. Clang makes their IR, with the flags of
-//! any `// flags:` line, for the machines of any `// machine:` line. `// image: fixed` leaves out the builds
-//! that are position-independent.
+//! any `// flags:` line, for the machines of any `// machine:` line, and not for those of `// except:`.
+//! `// image: fixed` leaves out the builds that are position-independent.
 
 use libtest_mimic::{Failed, Trial};
 use xshell::{Shell, cmd};

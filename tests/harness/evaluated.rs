@@ -14,6 +14,7 @@ pub fn trials() -> Vec<Trial> {
         ("riscv/rv64.kerf", "riscv64-unknown-linux-gnu", "+m,+a,+f,+d,+c,+zba,+zbb"),
         ("riscv/rv32.kerf", "riscv32-unknown-elf", ""),
         ("avr/avr.kerf", "avr", ""),
+        ("sparc/sparc.kerf", "sparc-unknown-linux-gnu", ""),
     ];
     let trial =
         |(file, triple, features)| Trial::test(format!("evaluated {file}"), move || check(file, triple, features));

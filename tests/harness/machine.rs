@@ -12,8 +12,10 @@ pub struct Machine {
     features: &'static str,
     /// What its features keep out of assembly text.
     pub forbidden: &'static [&'static str],
-    /// The C++ compiler that assembles and links.
-    pub linker: &'static str,
+    /// The C++ compiler that assembles and links, and its flags.
+    pub linker: &'static [&'static str],
+    /// Whether lld can link for it.
+    has_lld: bool,
     /// The words of the command that runs a program.
     pub emulator: &'static [&'static str],
 }
@@ -24,7 +26,8 @@ pub const MACHINES: &[Machine] = &[
         triple: "x86_64-unknown-linux-gnu",
         features: "",
         forbidden: &[],
-        linker: "c++",
+        linker: &["c++"],
+        has_lld: true,
         emulator: &[],
     },
     Machine {
@@ -32,7 +35,8 @@ pub const MACHINES: &[Machine] = &[
         triple: "aarch64-unknown-linux-gnu",
         features: "",
         forbidden: &[],
-        linker: "aarch64-linux-gnu-g++",
+        linker: &["aarch64-linux-gnu-g++"],
+        has_lld: true,
         emulator: &["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"],
     },
     Machine {
@@ -40,8 +44,23 @@ pub const MACHINES: &[Machine] = &[
         triple: "riscv64-unknown-linux-gnu",
         features: "+m,+a,+f,+d,+c",
         forbidden: &[],
-        linker: "riscv64-linux-gnu-g++",
+        linker: &["riscv64-linux-gnu-g++"],
+        has_lld: true,
         emulator: &["qemu-riscv64", "-L", "/usr/riscv64-linux-gnu"],
+    },
+    Machine {
+        name: "sparc",
+        triple: "sparc-unknown-linux-gnu",
+        features: "",
+        forbidden: &[],
+        // Debian has the 32-bit libraries only beside the 64-bit ones.
+        linker: &[
+            "sparc64-linux-gnu-g++",
+            "-m32",
+            "-Wl,--dynamic-linker=/usr/sparc64-linux-gnu/lib32/ld-linux.so.2,-rpath=/usr/sparc64-linux-gnu/lib32",
+        ],
+        has_lld: false,
+        emulator: &["qemu-sparc32plus", "-L", "/"],
     },
 ];
 
@@ -91,7 +110,7 @@ pub struct Build {
     pub optimize: bool,
     pub image: Image,
     pub format: Format,
-    /// Whether each function and variable has its own section, and lld drops those that are not used.
+    /// Whether each function and variable has its own section, and the linker drops those that are not used.
     collects_sections: bool,
     /// Whether the object is made by Kerf's assembler, from text.
     is_assembled: bool,
@@ -174,16 +193,18 @@ impl Machine {
         shell.change_dir(directory.path());
         let (linker, file) = (self.linker, if build.format == Format::Object { "test.o" } else { "test.s" });
         shell.write_file(file, self.compile(module, build)?)?;
-        if build.collects_sections {
+        if build.collects_sections && self.has_lld {
             // A compiler takes the `ld` in a directory that `-B` names, whichever target it is for.
             cmd!(shell, "sh -c 'ln -s \"$(command -v ld.lld-22)\" ld'").quiet().run()?;
         }
         let collect = if build.collects_sections { &["-B.", "-Wl,--gc-sections"][..] } else { &[] };
         let link = |arguments: &[&str]| {
-            cmd!(shell, "{linker} {collect...} {arguments...} -pthread -latomic -Wl,--fatal-warnings").quiet().run()
+            cmd!(shell, "env {linker...} {collect...} {arguments...} -pthread -latomic -Wl,--fatal-warnings")
+                .quiet()
+                .run()
         };
         match build.image {
-            Image::FixedExecutable => link(&["-no-pie", file])?,
+            Image::FixedExecutable => link(&["-fno-pie", "-no-pie", file])?,
             Image::MovableExecutable => link(&["-pie", file])?,
             Image::SharedLibrary => link(&["-shared", file, "-o", "test.so"]).and_then(|()| link(&["./test.so"]))?,
         }

@@ -69,11 +69,11 @@ impl File {
         })
     }
 
-    /// The machines that a `; machine:` line names, or else `usual`.
+    /// The machines that a `; machine:` line names, or else those of `usual` that no `; except:` line does.
     fn machines(&self, usual: &'static [Machine]) -> Vec<&'static Machine> {
         let names = self.directives("machine").flat_map(|(_, names)| names.split(' '));
         let named: Vec<_> = names.map(|name| Machine::named(name).expect("a test names known machines")).collect();
-        if named.is_empty() { usual.iter().collect() } else { named }
+        if named.is_empty() { usual.iter().filter(|machine| !self.is_excepted(machine.name)).collect() } else { named }
     }
 
     /// Whether the file is for every machine, and its `; except:` line lacks `name`.

@@ -159,7 +159,7 @@ fn execute(machine: &Machine, object: &[u8], count: u32, records: &[u8]) -> Resu
     );
     shell.write_file("driver.cpp", driver)?;
     shell.write_file("test.o", object)?;
-    cmd!(shell, "{linker} driver.cpp test.o -latomic").quiet().run()?;
+    cmd!(shell, "env {linker...} driver.cpp test.o -latomic").quiet().run()?;
     Ok(cmd!(shell, "timeout 300 {emulator...} ./a.out").stdin(records).ignore_status().output()?.stdout)
 }
 

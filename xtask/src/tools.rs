@@ -18,6 +18,7 @@ pub const FOR_TESTS: &[Tool] = &[
     ("qemu-aarch64", "qemu-user"),
     ("aarch64-linux-gnu-g++", "g++-aarch64-linux-gnu"),
     ("riscv64-linux-gnu-g++", "g++-riscv64-linux-gnu"),
+    ("/usr/lib/gcc-cross/sparc64-linux-gnu/12/32/libstdc++.a", "g++-multilib-sparc64-linux-gnu"),
     ("riscv64-unknown-elf-gcc", "gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf"),
     ("avr-gcc", "gcc-avr avr-libc"),
     ("simavr", "simavr"),

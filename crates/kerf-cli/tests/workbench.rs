@@ -409,6 +409,18 @@ fn test_runs_on_a_built_in_target() {
 }
 
 #[test]
+fn sparc_passes_its_tests_and_no_rule_is_refuted() {
+    let desk = Desk::new();
+    let link = "--libraries --link 'sparc64-linux-gnu-gcc -m32 -static {object} -lm -latomic -o {program}'";
+    for processor in ["v7", "v9"] {
+        let line =
+            format!("kerf test -mtriple=sparc-linux -mcpu={processor} {link} --run 'qemu-sparc32plus {{program}}'");
+        desk.expect(&line, 0, &["sparc passes"]);
+    }
+    desk.expect("kerf prove -mtriple=sparc --only rules", 0, &["0 refuted"]);
+}
+
+#[test]
 fn a_released_description_still_checks_explains_and_proves() {
     let desk = Desk::new();
     desk.shell.write_file("tiny.kerf", include_str!("released/tiny.kerf")).unwrap();

@@ -44,6 +44,12 @@ fn riscv() {
 }
 
 #[test]
+fn sparc() {
+    let llvm = llvm("sparc", "+leon,+hasleoncasa", (&[0x81, 0x43, 0xc0, 0x00], "stbar"));
+    check(&kerf_targets::SPARC, "+hasleoncasa", &llvm);
+}
+
+#[test]
 fn avr() {
     let llvm = llvm("avr", "+avr6,+des", (&[0xfb, 0x94], "des"));
     check(

@@ -22,7 +22,7 @@ const KEYWORDS: &str = "\
     below_stack save_area two_areas object_flags unaligned_access plain_spaces flash_space thread_guard pair_exchange \
     pair_load no_runtime libm libgcc_floats libgcc_integers libgcc_divmod libgcc_products \
     paired_vectors objects_by_reference counted_area unaligned_words libm_lacks \
-    result_pointer_at marks_result_calls floats_by_reference_above frame_flush routine compare_routine \
+    result_pointer_at marks_result_calls quads_by_reference frame_flush routine compare_routine \
     special upper_halves pairs handler window window_locals window_exit \
     aliases layout default_processor code_models fixed_code_models guard_base \
     flags addends instruction_order instruction_alignment preferred_alignment padding short_padding_first gap_byte \

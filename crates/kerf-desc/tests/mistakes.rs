@@ -43,6 +43,8 @@ fn each_mistake_has_its_message_and_line() {
         ("instruction Wide(a: i64) syntax \"w\" encode 0x00", "`i64` is not a type that a register holds"),
         ("rule sub<i32>(a, b) => Add(a)", "`Add` takes 2 operands, not 1"),
         ("rule frobnicate<i32>(a) => a", "`frobnicate` is not an operation"),
+        ("rule sub<i32>(a, _) => Add(a, global_base())", "needs an earlier `sequence find_global_base()`"),
+        ("convention c { result_pointer_at 8 }", "must be within the `home_area`"),
         ("for Missing { }", "`Missing` is not a table"),
         ("define again { again } again", "families nest more than"),
     ];

@@ -96,9 +96,8 @@ pub struct Convention {
     pub result_pointer_at: Option<u32>,
     /// `marks_result_calls`: a call of a function that returns through memory differs from others, as does that return.
     pub marks_result_calls: bool,
-    /// `floats_by_reference_above`: a float of more bits travels as the address of a copy, or in memory if it is the
-    /// only result.
-    pub floats_by_reference_above: Option<u32>,
+    /// `quads_by_reference`: an `f128` travels as the address of a copy, or in memory if it is the only result.
+    pub quads_by_reference: bool,
     /// `frame_flush`: the description's intrinsic that writes the register windows of all callers to their frames.
     pub frame_flush: Option<String>,
     /// `downward_blocks`: each argument takes an even number of registers from the end of those that are left, or
@@ -208,10 +207,10 @@ impl Convention {
         Align::of(self.stack_alignment.max(1).into())
     }
 
-    /// Whether `ty` is a float that `floats_by_reference_above` speaks of.
+    /// Whether `quads_by_reference` holds for a type.
     #[inline]
-    pub fn is_float_by_reference(&self, ty: Type) -> bool {
-        self.floats_by_reference_above.is_some_and(|most| ty.is_float() && !ty.is_vector() && ty.bits() > most)
+    pub fn is_quad_by_reference(&self, ty: Type) -> bool {
+        self.quads_by_reference && ty == Type::F128
     }
 
     /// Changes that alignment as a module asks, as far as the machine allows.
@@ -282,9 +281,12 @@ impl Convention {
             ("single_argument", []) => self.single_argument = true,
             ("last_word_first", []) => self.last_word_first = true,
             ("frame_flush", [name]) => self.frame_flush = Some((*name).to_owned()),
-            ("result_pointer_at", [offset]) => self.result_pointer_at = Some(number::<u16>(offset)?.into()),
+            ("result_pointer_at", [offset]) if number::<u32>(offset)? >= self.home_area => {
+                return Err("this must be within the `home_area`, which is given first".to_owned());
+            }
+            ("result_pointer_at", [offset]) => self.result_pointer_at = Some(number(offset)?),
             ("marks_result_calls", []) => self.marks_result_calls = true,
-            ("floats_by_reference_above", [bits]) => self.floats_by_reference_above = Some(width(bits)?),
+            ("quads_by_reference", []) => self.quads_by_reference = true,
             ("downward_blocks", []) => self.downward_blocks = true,
             _ => return self.platform.set(key, words),
         }

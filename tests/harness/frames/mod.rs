@@ -116,6 +116,18 @@ const AARCH64: Abilities = Abilities {
 
 const SVE: Abilities = Abilities { has_scalable_vectors: true, ..AARCH64 };
 
+const SPARC: Abilities = Abilities {
+    conventions: &["ccc", "fastcc"],
+    keep_arguments: &[],
+    clobbers: &[
+        ("~{l0},~{i1},~{o2}", r"mov -1, %l0\0Amov -1, %i1\0Amov -1, %o2"),
+        ("~{g1},~{o7}", r"clr %g1\0Aclr %o7"),
+    ],
+    types: &["i8", "i32", "i64", "i128", "float", "double"],
+    chains: 12,
+    ..RISCV
+};
+
 const AVR: Abilities = Abilities {
     conventions: &["ccc", "fastcc", "preserve_mostcc"],
     attributes: &[r#""frame-pointer"="all""#],
@@ -130,7 +142,14 @@ const AVR: Abilities = Abilities {
 
 pub fn trials() -> Vec<Trial> {
     let mut trials = Vec::new();
-    let hosted = [("x86_64", &X86), ("x86_64-v3", &X86), ("aarch64", &AARCH64), ("sve", &SVE), ("riscv64", &RISCV)];
+    let hosted = [
+        ("x86_64", &X86),
+        ("x86_64-v3", &X86),
+        ("aarch64", &AARCH64),
+        ("sve", &SVE),
+        ("riscv64", &RISCV),
+        ("sparc", &SPARC),
+    ];
     for (name, abilities) in hosted {
         for (first_seed, build) in (0..).step_by(1000).zip(BUILDS) {
             let execute = move |module: &str| Ok(Machine::named(name)?.execute(module.as_bytes(), build)?.into());

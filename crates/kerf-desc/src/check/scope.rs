@@ -3,7 +3,7 @@
 use kerf_ir::Type;
 
 use super::{Checker, Meaning};
-use crate::model::{ANY_REGISTER, Builtin, Layout, NO_REGISTER, Param, Stage, Term};
+use crate::model::{ANY_REGISTER, Builtin, Layout, NO_REGISTER, Param, Sequence, Stage, Term};
 use crate::parse::syntax::{Call, Expr, ExprKind, Name};
 use crate::source::Result;
 
@@ -186,6 +186,15 @@ impl Checker {
             (_, Some(builtin)) => {
                 if !scope.has(builtin) {
                     return Err(name.is_not("available in this clause"));
+                }
+                let finds_base = |sequence: &Sequence| {
+                    let gives_register = matches!(sequence.results[..], [(_, Some(_))]);
+                    sequence.name == "find_global_base" && sequence.layout.width() == 0 && gives_register
+                };
+                if builtin == Builtin::GlobalBase && !self.machine.sequences.iter().any(finds_base) {
+                    return name
+                        .place
+                        .fail("this needs an earlier `sequence find_global_base()` that gives a register");
                 }
                 expect_count(&name, Stage::signature(builtin).0, call.args.len())?;
                 Ok(Term::Builtin(builtin, args()?))

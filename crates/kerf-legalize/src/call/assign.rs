@@ -149,8 +149,8 @@ impl Assignment {
             assignment.order_words(b);
         }
         let are_few = assignment.convention(b).most_results.is_none_or(|most| assignment.places.len() <= most);
-        let is_lone_wide_float = assignment.routes[..] == [Route::Doubles];
-        (assignment.stack_size == 0 && are_few && !is_lone_wide_float).then_some(assignment)
+        let is_lone_quad = assignment.routes[..] == [Route::Doubles];
+        (assignment.stack_size == 0 && are_few && !is_lone_quad).then_some(assignment)
     }
 
     #[inline]
@@ -224,7 +224,7 @@ impl Assignment {
                 if bank == Bank::Mask { (self.masks, &banks.masks) } else { (self.floats, &banks.vectors) };
             return if is_named && used + count as usize <= all.len() { Route::Direct } else { Route::InMemory };
         }
-        if convention.is_float_by_reference(ty) {
+        if convention.is_quad_by_reference(ty) {
             return if self.direction == Direction::Arguments { Route::InMemory } else { Route::Doubles };
         }
         if convention.downward_blocks {
@@ -428,7 +428,7 @@ pub(super) fn is_wide(b: &Builder<'_>, ty: Type) -> bool {
 /// The size and alignment of a member of the record in which results travel when registers run out.
 fn member(b: &Builder<'_>, ty: Type) -> (u64, Align) {
     let size = u64::from(ty.bytes());
-    if b.contract.convention.is_float_by_reference(ty) {
+    if b.contract.convention.is_quad_by_reference(ty) {
         return (size, b.natural_align(size));
     }
     let align = Align::of(if ty.is_vector() && !ty.is_scalable() {

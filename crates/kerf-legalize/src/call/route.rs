@@ -13,7 +13,7 @@ pub(super) enum Route {
     Bits,
     /// Its words one by one, where they fall in no register pair.
     Words,
-    /// A wide float's bits, as `double`s.
+    /// The bits of an `f128`, as two `double`s.
     Doubles,
     /// The address of the value's pieces, a word each.
     Reference,
@@ -28,10 +28,6 @@ pub(super) enum Route {
 
 fn as_words(b: &Builder<'_>, ty: Type) -> Type {
     b.contract.word.vector(ty.bits() / b.contract.word.bits())
-}
-
-fn as_doubles(ty: Type) -> Type {
-    Type::F64.vector(ty.bits() / Type::F64.bits())
 }
 
 /// The place of a value that travels [in memory](Route::InMemory). Its alignment matters only to a strict machine.
@@ -53,7 +49,7 @@ impl Route {
             Route::Direct => (ty, passing),
             Route::Bits => (ty.as_int(), Passing::Plain),
             Route::Words => (as_words(b, ty), Passing::Plain),
-            Route::Doubles => (as_doubles(ty), Passing::Plain),
+            Route::Doubles => (Type::F64.vector(2), Passing::Plain),
             Route::Reference | Route::InMemory | Route::Copy { .. } => (b.contract.pointer, Passing::Plain),
         }
     }
@@ -82,7 +78,7 @@ impl Route {
             Route::Bits => b.to_bits(value),
             Route::InMemory => b.spill(value).pointer,
             Route::Words => b.bitcast(value, as_words(b, value.ty)),
-            Route::Doubles => b.bitcast(value, as_doubles(value.ty)),
+            Route::Doubles => b.bitcast(value, Type::F64.vector(2)),
             Route::Reference => {
                 let words = words(b, value);
                 let copy = b.temporary(words.len().next_power_of_two() as u32 * b.contract.word.bytes());

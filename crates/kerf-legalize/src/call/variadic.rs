@@ -155,7 +155,7 @@ pub(crate) fn next_argument(b: &Builder<'_>, convention: &Convention, pointer: P
     let Shape { piece, count, bank } = pieces::shape(b, ty, Passing::Plain, &convention.arguments);
     let route = match bank {
         _ if convention.wide_by_reference && assign::is_wide(b, ty) => Route::InMemory,
-        _ if convention.is_float_by_reference(ty) => Route::InMemory,
+        _ if convention.is_quad_by_reference(ty) => Route::InMemory,
         Bank::Integer if convention.by_reference_above.is_some_and(|most| count > most) => Route::Reference,
         Bank::Float if convention.widest_float.is_some() => Route::Bits,
         _ => Route::Direct,

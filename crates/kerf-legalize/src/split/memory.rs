@@ -4,7 +4,7 @@ use kerf_ir::{Align, Narrow, Op, Type};
 
 use crate::builder::{Address, Builder};
 use crate::operation::{DONE, Operation, Outcome, one};
-use crate::parts::{List, Padding};
+use crate::parts::{List, Padding, Parts};
 
 /// Some bytes of an integer, within one word.
 #[derive(Clone, Copy)]
@@ -36,13 +36,26 @@ fn word_of(b: &Builder<'_>, ty: Type) -> Type {
     b.contract.layout(Type::int(ty.bytes().min(b.contract.word.bytes()) * 8)).part
 }
 
-/// The type and the places of the register pairs that a long value can be moved in, the least significant first.
+/// The type and the places of the register pairs that a long float can be moved in, the least significant first. An
+/// integer is more often computed on, and then loses more to their constraints than it gains.
 fn pairs(b: &Builder<'_>, ty: Type, address: Address) -> Option<(Type, impl Iterator<Item = Address>)> {
-    let divides = |pair: &Type| ty.bits() > pair.bits() && ty.bits().is_multiple_of(pair.bits());
+    let divides = |pair: &Type| ty.is_float() && ty.bits() > pair.bits() && ty.bits().is_multiple_of(pair.bits());
     let pair = b.contract.movable_pair(address.memory.align).filter(divides)?;
     let count = ty.bits() / pair.bits();
     let place = move |index| if b.contract.is_big_endian() { count - 1 - index } else { index };
     Some((pair, (0..count).map(move |index| b.at(address, place(index) * pair.bytes()))))
+}
+
+/// The pair of two words, which may be the one that they were taken from.
+fn rejoin(b: &Builder<'_>, pair: Type, words: &[Parts]) -> Parts {
+    let source = |index: usize| {
+        let part = b.definition(words[index]).filter(|inst| inst.op == Op::Part && inst.data as usize == index)?;
+        Some(b.operand(&part, 0)).filter(|whole| whole.ty == pair)
+    };
+    match (source(0), source(1)) {
+        (Some(low), Some(high)) if low.value() == high.value() => low,
+        _ => b.join_words(pair, words, Padding::Any),
+    }
 }
 
 pub(crate) fn load(b: &Builder<'_>, operation: &Operation) -> Outcome {
@@ -75,7 +88,7 @@ pub(crate) fn store(b: &Builder<'_>, operation: &Operation) -> Outcome {
     let whole = b.unsigned(b.bitcast(value, Type::int(value.ty.bits())), bytes * 8);
     let words = if bytes > word.bytes() { b.words(whole) } else { b.parts(whole).collect() };
     if let Some((pair, places)) = pairs(b, value.ty, Address::of(operation, pointer)) {
-        places.zip(words.chunks(2)).for_each(|(place, two)| b.store(b.join_words(pair, two, Padding::Any), place));
+        places.zip(words.chunks(2)).for_each(|(place, two)| b.store(rejoin(b, pair, two), place));
         return DONE;
     }
     for piece in pieces(b, bytes, Address::of(operation, pointer)) {

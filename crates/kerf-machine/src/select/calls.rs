@@ -75,10 +75,8 @@ impl<'a> Selector<'a> {
             self.take(result, register);
         }
         self.call_clobbers = self.clobbers_of(signature, inst.op == Op::Invoke);
-        if flags.contains(CallFlags::RETURNS_TWICE) && self.subtarget.frame.has_windows() {
-            // A long jump finds the window as the function last left it, not as it was at this call.
-            self.call_clobbers =
-                Some(self.intern(Clobbers { units: self.subtarget.allocatable, ..Clobbers::default() }));
+        if inst.op == Op::Invoke || flags.contains(CallFlags::RETURNS_TWICE) {
+            self.clobber_on_second_way(flags);
         }
         self.run_rules(Op::Call, call);
         self.call_clobbers = None;
@@ -102,6 +100,21 @@ impl<'a> Selector<'a> {
         }
         clobbers.partly &= !clobbers.units;
         Some(self.intern(clobbers))
+    }
+
+    /// Adds to the next call what is lost when an unwinder or a long jump comes back from it.
+    fn clobber_on_second_way(&mut self, flags: CallFlags) {
+        let subtarget = self.subtarget;
+        let lost = match flags.contains(CallFlags::RETURNS_TWICE) && subtarget.frame.has_windows() {
+            // A long jump finds the window as the function last left it, not as it was at this call.
+            true => subtarget.allocatable,
+            false => subtarget.convention.exception.iter().copied().collect(),
+        };
+        let known = self.out.clobbers[usize::from(self.call_clobbers.unwrap_or(CALL_CLOBBERS))];
+        if known.units | lost != known.units {
+            let clobbers = Clobbers { units: known.units | lost, partly: known.partly & !lost, ..known };
+            self.call_clobbers = Some(self.intern(clobbers));
+        }
     }
 
     /// The call that is being selected, if it is one.

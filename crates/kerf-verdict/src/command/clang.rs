@@ -79,7 +79,7 @@ impl ClangFlag {
     pub fn check_llvm_flag(word: &str) -> Result<(), Refusal> {
         let word = &word[usize::from(word.starts_with("--"))..];
         let names_target =
-            ["-x86-", "-aarch64-", "-riscv-", "-avr-", "-ppc-"].iter().any(|start| word.starts_with(start));
+            ["-x86-", "-aarch64-", "-riscv-", "-avr-", "-sparc-", "-ppc-"].iter().any(|start| word.starts_with(start));
         let reason = match LlcFlag::find_word(word) {
             Some(Ruling::Refuse(reason)) => reason,
             Some(Ruling::Honour(LlcFlag::Own)) => "give clang's own flag in its place",
