@@ -12,7 +12,7 @@ __attribute__((noinline)) static void add(long x) { total += x; }
 // Leaves bits on the stack that no narrow value has above it.
 __attribute__((noinline)) static void soil(void) {
   volatile long area[64];
-  for (int i = 0; i < 64; i++) area[i] = 0x5555555555555555;
+  for (int i = 0; i < 64; i++) area[i] = (long)0x5555555555555555;
 }
 
 __attribute__((noinline)) static void circle(int rounds) {

@@ -34,6 +34,7 @@ pub fn ir(file: &File, machine: &Machine, build: &Build) -> Result<Vec<u8>, Fail
     };
     let dwarf = if build.image == Image::SharedLibrary { "-gdwarf-4" } else { "-gdwarf-5" };
     let flags = file.directives("flags").flat_map(|(_, flags)| flags.split(' '));
+    let flags = ["-fasynchronous-unwind-tables", "-Wno-unused-command-line-argument"].into_iter().chain(flags);
     Ok(cmd!(shell, "clang-22 --target={triple} {level} {model} {dwarf} {flags...} -S -emit-llvm {path} -o -")
         .read()?
         .into_bytes())

@@ -20,8 +20,8 @@ pub fn trials(file: &File) -> Vec<Trial> {
     let trial = |machine: &'static Machine, build: &'static Build| {
         file.trial(&format!("{} {}", machine.name, build.name), |file| check(file, machine, build))
     };
-    MACHINES
-        .iter()
+    file.machines(MACHINES)
+        .into_iter()
         .zip(0..)
         .flat_map(|(machine, index)| builds(index).iter().map(move |build| trial(machine, build)))
         .collect()

@@ -1,7 +1,7 @@
 //! What a description's `frame` says: the roles of registers, a few sizes, and the instructions that do each step. The
 //! frame builder in `kerf-machine` decides the layout and the order of the steps.
 
-use kerf_ir::{CallingConvention, Register, named_enum};
+use kerf_ir::{CallingConvention, FunctionFlags, Register, named_enum};
 
 use crate::{Class, Features, RegisterSet, Requirement};
 
@@ -284,6 +284,13 @@ impl FrameRules {
     #[inline]
     pub fn has_windows(&self) -> bool {
         self.has(FrameStepKind::EnterWindow)
+    }
+
+    /// Whether a function's attributes say that the stack may be misaligned on entry. With windows it never is, since the
+    /// system may save one there at any time.
+    #[inline]
+    pub fn doubts_alignment(&self, flags: FunctionFlags) -> bool {
+        flags.contains(FunctionFlags::REALIGN_STACK) && !self.has_windows()
     }
 
     /// What a handler does around its frame, if anything.

@@ -16,7 +16,7 @@ const COMMON: &str = "
 const EXCEPTIONS: &str = "
 @_ZTIi = external global ptr
 declare i32 @__gxx_personality_v0(...)
-declare ptr @__cxa_allocate_exception(i64)
+declare ptr @__cxa_allocate_exception(ptr)
 declare void @__cxa_throw(ptr, ptr, ptr)
 declare ptr @__cxa_begin_catch(ptr)
 declare void @__cxa_end_catch()
@@ -134,7 +134,8 @@ impl Writer {
                 }
                 // The detour through memory hides what the compiler believes of the alignment.
                 self.line(&format!("  store volatile ptr {name}, ptr @address"));
-                let address = self.value("load volatile i16, ptr @address");
+                let address = self.value("load volatile ptr, ptr @address");
+                let address = self.value(&format!("ptrtoint ptr {address} to i16"));
                 let low = self.value(&format!("and i16 {address}, {}", extent.align - 1));
                 self.require(&format!("icmp eq i16 {low}, 0"));
             }
@@ -277,7 +278,7 @@ impl Writer {
         match ending {
             Ending::Return => self.line("  ret void"),
             Ending::Throw => {
-                let exception = self.value("call ptr @__cxa_allocate_exception(i64 4)");
+                let exception = self.value("call ptr @__cxa_allocate_exception(ptr inttoptr (i32 4 to ptr))");
                 self.line(&format!("  call void @__cxa_throw(ptr {exception}, ptr @_ZTIi, ptr null)\n  unreachable"));
             }
             Ending::LongJump => self.line("  call void @llvm.eh.sjlj.longjmp(ptr @buffer)\n  unreachable"),

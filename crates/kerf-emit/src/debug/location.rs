@@ -86,7 +86,7 @@ impl Locator<'_> {
                 false
             }
             Meaning::Address | Meaning::Home => true,
-            Meaning::Parts => bits == size || bits < size && note.fragment == Fragment::WHOLE,
+            Meaning::Parts => bits == size || bits < size && note.fragment == Fragment::WHOLE && !self.addressing.big_endian,
             Meaning::Value if self.steps(note) == [Step::Operand(0)] => bits >= size || bits == 1 || bits > self.word(),
             Meaning::Value => size <= self.word(),
         }
@@ -115,16 +115,27 @@ impl Locator<'_> {
         let note = self.note(residence);
         match (note.meaning, self.steps(note), self.operands(residence).next()) {
             (Meaning::Parts, ..) => self.operands(residence).for_each(|(place, bits)| {
-                self.storage(place, bits, out);
+                self.storage(self.low_end(place, bits, bits), bits, out);
                 piece(out, bits);
             }),
-            (Meaning::Value, [Step::Operand(0)], Some((place, bits @ 2..))) => self.storage(place, bits, out),
+            (Meaning::Value, [Step::Operand(0)], Some((place, bits @ 2..))) => self.storage(self.low_end(place, bits, self.size(note.fragment)), bits, out),
             (meaning, steps, _) => {
                 steps.iter().for_each(|&step| self.step(step, residence, out));
                 if meaning == Meaning::Value {
                     out.op(DW_OP_stack_value);
                 }
             }
+        }
+    }
+
+    /// The place of the low `wanted` bits of a scalar that has `bits`.
+    fn low_end(&self, place: Place, bits: u64, wanted: u64) -> Place {
+        match place {
+            Place::Memory(base, offset) if self.addressing.big_endian && wanted != 0 && bits <= self.word() => {
+                let skipped = bits.div_ceil(8).next_power_of_two().saturating_sub(wanted.div_ceil(8));
+                Place::Memory(base, offset + skipped as i64)
+            }
+            _ => place,
         }
     }
 

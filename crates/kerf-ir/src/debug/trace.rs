@@ -64,7 +64,7 @@ impl Fragment {
 pub enum Meaning {
     /// The fragment's value.
     Value,
-    /// It has no steps: its operands are the parts of the value, the lowest first.
+    /// It has no steps: its operands are the parts of the value, in the order of memory.
     Parts,
     /// The fragment's address.
     Address,

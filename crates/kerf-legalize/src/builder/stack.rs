@@ -1,7 +1,7 @@
 //! How a function's slots are aligned and reached. A frame whose stack pointer moves has no base pointer: its locals lie
 //! at fixed distances from the frame pointer, and one that asks for more alignment than that has is rounded up to it.
 
-use kerf_ir::{Align, FunctionFlags, Op, Slot, SlotKind, Type};
+use kerf_ir::{Align, Op, Slot, SlotKind, Type};
 use kerf_target::{FrameSize, FrameStepKind};
 
 use super::{Address, Builder};
@@ -40,7 +40,7 @@ impl Builder<'_> {
     /// The alignment of the stack on entry.
     pub fn entry_align(&self) -> Align {
         let usual = self.contract.convention.stack_align();
-        let is_doubtful = self.flags.contains(FunctionFlags::REALIGN_STACK)
+        let is_doubtful = self.contract.frame.doubts_alignment(self.flags)
             || self.contract.conventions.get(self.function().signature.convention).interrupt_frame;
         if is_doubtful { usual.min(Align::of(self.contract.word.bytes().into())) } else { usual }
     }

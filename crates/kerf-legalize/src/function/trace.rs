@@ -135,7 +135,7 @@ impl Walk<'_, '_> {
             let is_plain = note.meaning == Meaning::Value && output.steps[note.steps.range()] == [Step::Operand(0)];
             note.meaning = is_plain.then_some(Meaning::Parts)?;
         }
-        let mut left = bits;
+        let (mut left, start) = (bits, output.operands.len());
         for part in self.b.parts(whole) {
             if whole.ty.is_vector() && (part.ty.element_bits() != whole.bits() || whole.bits() < u8::BITS) {
                 return None;
@@ -143,6 +143,9 @@ impl Walk<'_, '_> {
             let own = left.min(part.ty.bits());
             output.operands.push(Operand::of(&self.b.function(), part.value(), Some(own).filter(|&own| own != 0)?)?);
             left -= own;
+        }
+        if self.b.contract.is_big_endian() && !whole.ty.is_vector() {
+            output.operands[start..].reverse();
         }
         Some(())
     }

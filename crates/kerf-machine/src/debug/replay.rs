@@ -174,7 +174,7 @@ impl Replay<'_> {
     fn is_in_place(&self, residence: Residence) -> bool {
         let mut pairs = self.operands(residence.note).iter().zip(&self.out.places[residence.places.range()]);
         pairs.all(|(&operand, place)| match operand {
-            Operand::Value(value, _) => self.places_of(Virtual(value.0)).any(|own| own == *place),
+            Operand::Value(value, bits) => self.places_of(Virtual(value.0), bits).any(|own| own == *place),
             Operand::Number(..) | Operand::Slot(..) => true,
         })
     }
@@ -184,7 +184,7 @@ impl Replay<'_> {
         self.places.clear();
         for index in 0..self.operands(note).len() {
             self.places.push(match self.operands(note)[index] {
-                Operand::Value(value, _) => self.places_of(Virtual(value.0)).next()?,
+                Operand::Value(value, bits) => self.places_of(Virtual(value.0), bits).next()?,
                 Operand::Number(number, _) => Place::Number(number),
                 Operand::Slot(slot, offset) => {
                     self.address(slot).map(|(base, start)| Place::Address(base, start.wrapping_add(offset)))?
@@ -194,10 +194,14 @@ impl Replay<'_> {
         Some(Span::push(&mut self.out.places, self.places.drain(..)))
     }
 
-    fn places_of(&self, value: Virtual) -> impl Iterator<Item = Place> {
-        self.state.storages(value).filter_map(|storage| match storage {
+    /// Where the low `bits` of a value are. In memory that is the smallest power of two of bytes that holds them.
+    fn places_of(&self, value: Virtual, bits: u32) -> impl Iterator<Item = Place> {
+        let Context { subtarget, function, .. } = self.context;
+        let spare = u32::from(function.virtuals[value.index()].bytes).saturating_sub(bits.div_ceil(8).next_power_of_two());
+        let skipped = if subtarget.target.description.addressing.big_endian { i64::from(spare) } else { 0 };
+        self.state.storages(value).filter_map(move |storage| match storage {
             Storage::Register(register) => Some(Place::Register(self.dwarf(register))),
-            Storage::Slot(slot) => self.address(slot).map(|(base, offset)| Place::Memory(base, offset)),
+            Storage::Slot(slot) => self.address(slot).map(|(base, offset)| Place::Memory(base, offset + skipped)),
         })
     }
 

@@ -63,7 +63,7 @@ impl Needs {
     pub(crate) fn of(function: &ir::Function, info: &FunctionInfo, subtarget: &Subtarget) -> Self {
         let (flags, name) = (info.flags, function.signature.convention.with_attributes(info.flags));
         let (convention, stack_align) = (subtarget.conventions.get(name), subtarget.stack_align());
-        let is_doubtful = flags.contains(FunctionFlags::REALIGN_STACK) || convention.interrupt_frame;
+        let is_doubtful = subtarget.frame.doubts_alignment(flags) || convention.interrupt_frame;
         let keeps_all = flags.contains(FunctionFlags::KEEPS_REGISTERS);
         let popped = function.signature.popped.into();
         let mut needs = Self {
