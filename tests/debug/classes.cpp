@@ -55,3 +55,6 @@ int main() {
 // unoptimized: = {value = 33}
 // gdb: ptype shapes::Base
 // shows: virtual int area(void) const;
+
+// Under QEMU, gdb cannot read the register windows of callers.
+// except: sparc

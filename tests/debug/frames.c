@@ -61,3 +61,6 @@ int main(void) {
 // shows: int (*)(const struct point *, ...)
 // gdb: print greeting
 // shows: "hello"
+
+// Under QEMU, gdb cannot read the register windows of callers.
+// except: sparc

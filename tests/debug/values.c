@@ -72,3 +72,6 @@ int main(void) {
     sink = work(table[1], table[2], table[3]);
     return 0;
 }
+
+// Under QEMU, gdb cannot read the register windows of callers.
+// except: sparc

@@ -8,8 +8,9 @@ use kerf_ir::interpret::{Datum, Interpreter};
 use kerf_ir::{Program, Stage, Type};
 use libtest_mimic::{Failed, Trial};
 
+use crate::board::{BOARDS, Board};
 use crate::machine::{BUILDS, MACHINES, Machine};
-use crate::{File, board, random_program, run};
+use crate::{File, random_program, run};
 
 /// The programs of one module, which must fit the smallest board unoptimized, and the calls of each.
 const PROGRAMS: u64 = 2;
@@ -22,7 +23,15 @@ pub fn trials() -> Vec<Trial> {
 }
 
 fn check(seed: u64) -> Result<(), Failed> {
-    let file = module(seed)?;
+    let (big, little): (Vec<_>, Vec<_>) =
+        MACHINES.iter().chain([Machine::named("x86_64-v3")?]).partition(|machine| machine.name == "sparc");
+    check_on(seed, &little, BOARDS)?;
+    check_on(seed, &big, &[])
+}
+
+/// The machines and boards have one byte order, on which the results depend.
+fn check_on(seed: u64, machines: &[&Machine], boards: &[Board]) -> Result<(), Failed> {
+    let file = module(seed, machines[0])?;
     let (module, mut faults) = (run::with_main(&file)?, String::new());
     let mut note = |name: String, status: Result<i64, Failed>| {
         if let Err(fault) = status.and_then(|status| run::judge(&file, status)) {
@@ -30,10 +39,10 @@ fn check(seed: u64) -> Result<(), Failed> {
         }
     };
     for build in &BUILDS[..2] {
-        for machine in MACHINES.iter().chain([Machine::named("x86_64-v3")?]) {
+        for machine in machines {
             note(format!("{} {}", machine.name, build.name), machine.execute(module.as_bytes(), build).map(i64::from));
         }
-        for board in board::BOARDS {
+        for board in boards {
             note(format!("{} {}", board.title(), build.name), board.execute(&module, build.optimize));
         }
     }
@@ -45,11 +54,11 @@ fn check(seed: u64) -> Result<(), Failed> {
 }
 
 /// A file such as those of `run/`.
-fn module(seed: u64) -> Result<File, Failed> {
+fn module(seed: u64, machine: &Machine) -> Result<File, Failed> {
     let mut rng = Rng::with_seed(seed);
     let names: Vec<_> = (0..PROGRAMS).map(|number| format!("program{number}")).collect();
     let mut text: String = names.iter().map(|name| random_program::program(&mut rng, name)).collect();
-    let program = Program::parse(&crate::compile(text.as_bytes(), &MACHINES[0].options(Format::Ir(Stage::Input)))?)?;
+    let program = Program::parse(&crate::compile(text.as_bytes(), &machine.options(Format::Ir(Stage::Input)))?)?;
     let mut interpreter = Interpreter::with_program(&program)?;
     for (name, _) in names.iter().flat_map(|name| (0..CALLS).map(move |call| (name, call))) {
         let argument = rng.i32(..) >> rng.u8(..32);

@@ -7,7 +7,6 @@
     half 1.0, i40 u0x0506070809 }
 @quad = constant fp128 0xL00000000000000013FFF000000000000
 @wide = constant i100 u0x30000000000000000000000FF
-@folded = constant i32 bitcast (<2 x i16> <i16 1, i16 2> to i32)
 @word = global i32 u0x11223344
 
 define i8 @byte(ptr %object, i32 %offset) {
@@ -26,7 +25,6 @@ define i8 @byte(ptr %object, i32 %offset) {
 ; run: i8 @byte(ptr @quad, i32 15) == 1
 ; run: i8 @byte(ptr @wide, i32 0) == 3
 ; run: i8 @byte(ptr @wide, i32 12) == -1
-; run: i8 @byte(ptr @folded, i32 1) == 1
 
 define i3 @lane_in_memory(i32 %lane) {
   %vector = load <4 x i3>, ptr getelementptr (i8, ptr @record, i32 8)

@@ -86,7 +86,9 @@ impl Locator<'_> {
                 false
             }
             Meaning::Address | Meaning::Home => true,
-            Meaning::Parts => bits == size || bits < size && note.fragment == Fragment::WHOLE && !self.addressing.big_endian,
+            Meaning::Parts => {
+                bits == size || bits < size && note.fragment == Fragment::WHOLE && !self.addressing.big_endian
+            }
             Meaning::Value if self.steps(note) == [Step::Operand(0)] => bits >= size || bits == 1 || bits > self.word(),
             Meaning::Value => size <= self.word(),
         }
@@ -118,7 +120,9 @@ impl Locator<'_> {
                 self.storage(self.low_end(place, bits, bits), bits, out);
                 piece(out, bits);
             }),
-            (Meaning::Value, [Step::Operand(0)], Some((place, bits @ 2..))) => self.storage(self.low_end(place, bits, self.size(note.fragment)), bits, out),
+            (Meaning::Value, [Step::Operand(0)], Some((place, bits @ 2..))) => {
+                self.storage(self.low_end(place, bits, self.size(note.fragment)), bits, out)
+            }
             (meaning, steps, _) => {
                 steps.iter().for_each(|&step| self.step(step, residence, out));
                 if meaning == Meaning::Value {

@@ -197,7 +197,8 @@ impl Replay<'_> {
     /// Where the low `bits` of a value are. In memory that is the smallest power of two of bytes that holds them.
     fn places_of(&self, value: Virtual, bits: u32) -> impl Iterator<Item = Place> {
         let Context { subtarget, function, .. } = self.context;
-        let spare = u32::from(function.virtuals[value.index()].bytes).saturating_sub(bits.div_ceil(8).next_power_of_two());
+        let spare =
+            u32::from(function.virtuals[value.index()].bytes).saturating_sub(bits.div_ceil(8).next_power_of_two());
         let skipped = if subtarget.target.description.addressing.big_endian { i64::from(spare) } else { 0 };
         self.state.storages(value).filter_map(move |storage| match storage {
             Storage::Register(register) => Some(Place::Register(self.dwarf(register))),
