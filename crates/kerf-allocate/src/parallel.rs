@@ -122,7 +122,7 @@ impl Sequencer<'_> {
             }
             if pass == MOST_PASSES {
                 transfers.iter_mut().for_each(|transfer| self.set_aside(transfer));
-            } else if transfers.len() == count {
+            } else if transfers.len() == count && !self.try_exchange(transfers) {
                 let blocked = transfers[0].to;
                 let is_in_the_way = |from| from == blocked || self.units(from).overlaps(self.units(blocked));
                 let reader = transfers.iter().position(|transfer| is_in_the_way(transfer.from));
@@ -176,6 +176,46 @@ impl Sequencer<'_> {
             self.settled |= self.units(transfer.to);
         }
         !is_blocked
+    }
+
+    /// Breaks a cycle of registers: one exchange does a copy, and leaves what was in its target in its source.
+    fn try_exchange(&mut self, transfers: &mut Vec<Transfer>) -> bool {
+        let Some((index, to, from)) = self.find_exchange(transfers) else { return false };
+        self.steps.all.push(Step::Exchange(to, from));
+        let (target, source) = (Place::Register(to), Place::Register(from));
+        self.written |= self.units(target) | self.units(source);
+        transfers.remove(index);
+        self.remove_reader(source);
+        self.settled |= self.units(target);
+        transfers.retain_mut(|transfer| {
+            if transfer.from != target {
+                return true;
+            }
+            self.remove_reader(target);
+            transfer.from = source;
+            let is_done = transfer.to == source;
+            match is_done {
+                true => self.settled |= self.units(source),
+                false => self.add_reader(source),
+            }
+            !is_done
+        });
+        true
+    }
+
+    /// A copy whose source no other reads, and is yet to be overwritten, with its target and its source.
+    fn find_exchange(&self, transfers: &[Transfer]) -> Option<(usize, Register, Register)> {
+        let exchangeable = self.context.environment.exchangeable;
+        transfers.iter().enumerate().find_map(|(index, transfer)| {
+            let (Place::Register(to), Place::Register(from)) = (transfer.to, transfer.from) else { return None };
+            let is_whole = |other: &Transfer| other.from == transfer.to || !self.units(other.from).contains(to);
+            let is_fit = exchangeable.contains(to)
+                && exchangeable.contains(from)
+                && self.unit_readers[usize::from(from.0)] == 1
+                && (self.targets & !self.settled).contains(from)
+                && transfers.iter().all(is_whole);
+            is_fit.then_some((index, to, from))
+        })
     }
 
     /// Breaks a cycle: moves a copy's source to where no copy writes.

@@ -268,6 +268,10 @@ impl Rewriter {
                 self.code.push(instruction);
             }
             Step::Move { to, from, bytes } => self.write_copy(Opcode::MOVE, [written(to), read(from)], bytes, function),
+            Step::Exchange(first, second) => {
+                let operands = [written(first), written(second), read(first), read(second)];
+                self.code.push(function.instruction(Opcode::EXCHANGE, &operands, &[]));
+            }
             Step::Load { to, from, bytes } => {
                 self.write_copy(Opcode::RELOAD, [written(to), Operand::slot(self.slot(from))], bytes, function);
             }

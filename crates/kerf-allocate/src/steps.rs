@@ -25,6 +25,7 @@ pub enum Step {
         from: Register,
         bytes: u16,
     },
+    Exchange(Register, Register),
     Load {
         to: Register,
         from: Storage,

@@ -14,6 +14,8 @@ pub struct Environment<'a> {
     pub available: RegisterSet,
     /// The units that the function must save before it writes them.
     pub saved: RegisterSet,
+    /// The registers of one unit, of which one instruction swaps any two.
+    pub exchangeable: RegisterSet,
     /// The greatest alignment that a spill slot can get, in bytes.
     pub slot_align: u64,
     /// Whether to spend time on better code.

@@ -22,6 +22,8 @@ const KEYWORDS: &str = "\
     below_stack save_area two_areas object_flags unaligned_access plain_spaces flash_space thread_guard pair_exchange \
     pair_load no_runtime libm libgcc_floats libgcc_integers libgcc_divmod libgcc_products \
     paired_vectors objects_by_reference counted_area unaligned_words libm_lacks \
+    single_argument last_word_first arguments_in_place spares in_memory always absolute_jump_tables reserved_names \
+    needs_hash \
     result_pointer_at marks_result_calls quads_by_reference frame_flush routine compare_routine \
     special upper_halves pairs handler window window_locals window_exit \
     aliases layout default_processor code_models fixed_code_models guard_base \

@@ -217,11 +217,11 @@ impl<'a, S: Sink<'a>> Walk<'_, S> {
 
     fn debug_sections(&mut self, tables: &Tables) -> Result<(), Inexpressible> {
         let mut ids = Vec::new();
-        for section in tables.sections() {
+        for section in tables.sections(self.output.platform) {
             self.enter(section, Align::default());
             ids.push(self.current);
         }
-        tables.sections().enumerate().try_for_each(|(index, section)| {
+        tables.sections(self.output.platform).enumerate().try_for_each(|(index, section)| {
             self.enter(section, Align::default());
             tables.write(index, &ids, self.sink)
         })

@@ -244,5 +244,7 @@ bitflags::bitflags! {
         const SINGLE_THREAD = 1 << 12;
         /// A comparison or addition of what were pointers.
         const POINTER = 1 << 13;
+        /// A load from memory that does not change while the function runs, so that it may be moved or repeated.
+        const INVARIANT = 1 << 14;
     }
 }

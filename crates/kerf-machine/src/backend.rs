@@ -4,6 +4,7 @@ use kerf_allocate::{Allocator, Unsatisfiable, check};
 use kerf_code::layout::{Layout, Style};
 use kerf_emit::{Code, CompiledFunction, Located, Output, Speller, TypeTable};
 use kerf_ir::{self as ir, Align, Block, Error, FramePointer, FunctionFlags, FunctionInfo, GlobalId, Inst, Op};
+use kerf_target::RegisterSet;
 
 use crate::code::{Environment, Function, JumpTable, Opcode};
 use crate::debug::{self, Tracker};
@@ -64,6 +65,7 @@ impl Job<'_> {
             opcodes: target.instructions.opcodes,
             available: *allocatable & !needs.reserved(subtarget) & !subtarget.reserved,
             saved: needs.costly(*allocatable & !clobbers.units, subtarget),
+            exchangeable: subtarget.exchange.map_or(RegisterSet::EMPTY, |(_, registers)| registers),
             slot_align: needs.slot_align().bytes(),
             // The quick way gives slots to values that never leave their registers, and a naked function has no frame.
             optimize: self.settings.optimize || needs.flags.contains(FunctionFlags::NAKED),

@@ -1,7 +1,7 @@
 //! A target with its features and its ABI chosen.
 
 use kerf_ir::{Align, CallingConvention, Function, Register, Type};
-use kerf_target::{ClassInfo, Clobbers, Convention, Conventions, Features, FrameRole, FrameRules, RegisterSet};
+use kerf_target::{ClassInfo, Clobbers, Convention, Conventions, Features, FrameRole, FrameRules, Opcode, RegisterSet};
 
 use crate::Target;
 use crate::code::VirtualInfo;
@@ -25,6 +25,8 @@ pub struct Subtarget {
     pub(crate) frame: FrameRules,
     /// Whether any rewrite applies to unoptimized code.
     pub(crate) always_rewrites: bool,
+    /// The first exchange that any `copies` of single units have, and the registers that it swaps.
+    pub(crate) exchange: Option<(Opcode, RegisterSet)>,
     /// The units of all classes.
     pub(crate) allocatable: RegisterSet,
     /// The widest class of single registers that pointers are held in.
@@ -51,8 +53,11 @@ impl Subtarget {
             }
         }
         let pointers = (isa.type_info)(isa, description.addressing.pointer).expect("a register holds a pointer").class;
+        let mut of_units = copies.iter().filter(|copies| file.class(copies.class).width == 1);
+        let exchange = of_units.find_map(|copies| Some((copies.exchange?, file.class(copies.class).members)));
         Self {
             target,
+            exchange,
             features,
             call_clobbers: convention.clobbers(file),
             conventions: Conventions::new(description, features, convention.clone()),

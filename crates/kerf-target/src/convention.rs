@@ -105,6 +105,8 @@ pub struct Convention {
     pub downward_blocks: bool,
     /// `single_argument`: only the first argument travels in registers, if all of it fits, in a variadic call too.
     pub single_argument: bool,
+    /// `arguments_in_place`: a callee may read a stack argument wherever it needs it, rather than once on entry.
+    pub arguments_in_place: bool,
     /// `last_word_first`: the results, and a single argument, fill the integer registers that they use in reverse.
     pub last_word_first: bool,
     /// `nest`: the register of a nested function's chain.
@@ -279,6 +281,7 @@ impl Convention {
             ("float_count", [name]) => self.float_count = Some(register(name, file)?),
             ("frame_record", [frame, address]) => self.frame_record = Some((number(frame)?, number(address)?)),
             ("single_argument", []) => self.single_argument = true,
+            ("arguments_in_place", []) => self.arguments_in_place = true,
             ("last_word_first", []) => self.last_word_first = true,
             ("frame_flush", [name]) => self.frame_flush = Some((*name).to_owned()),
             ("result_pointer_at", [offset]) if number::<u32>(offset)? >= self.home_area => {

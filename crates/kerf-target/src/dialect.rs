@@ -23,6 +23,8 @@ pub struct Dialect {
     pub checks_features: bool,
     /// Whether instructions take their immediates both as signed and as unsigned.
     pub wraps: bool,
+    /// Whether a `#` before a number cannot be left out, since a number alone is an address.
+    pub needs_hash: bool,
     /// The names, in either case, that an operand puts in parentheses when a symbol has one, lest it be a register.
     pub reserved_names: &'static [&'static str],
     /// The statements that open a file. They ask other assemblers for what Kerf's does anyway.
@@ -48,6 +50,7 @@ impl Default for Dialect {
             branch_dot: 0,
             checks_features: false,
             wraps: false,
+            needs_hash: false,
             reserved_names: &[],
             preamble: &[],
             switches: &[],

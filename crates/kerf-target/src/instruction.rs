@@ -126,6 +126,8 @@ pub struct Copies {
     pub load: Opcode,
     /// The store.
     pub store: Opcode,
+    /// What swaps two whole registers, if anything does.
+    pub exchange: Option<Opcode>,
 }
 
 /// How a result moves through a register that the allocator does not hand out.

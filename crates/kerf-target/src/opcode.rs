@@ -46,8 +46,10 @@ impl Opcode {
     pub const PROLOGUE: Self = Self(12);
     /// After allocation: removes the stack frame, on the way to blocks that run without it.
     pub const EPILOGUE: Self = Self(13);
+    /// After allocation: swaps two whole registers. It writes its first two operands, and reads the same two.
+    pub const EXCHANGE: Self = Self(14);
     /// The number of opcodes that every target has. The target's own follow.
-    pub const SHARED: u16 = 14;
+    pub const SHARED: u16 = 15;
 
     /// The opcode of the description's instruction with this index.
     pub const fn described(index: usize) -> Self {
@@ -178,4 +180,5 @@ pub const SHARED_OPCODE_INFOS: [OpcodeInfo; Opcode::SHARED as usize] = [
     shared("label", Properties::empty(), 2),
     shared("prologue", Properties::SIDE_EFFECT, 0),
     shared("epilogue", Properties::SIDE_EFFECT, 0),
+    shared("exchange", Properties::empty(), 0),
 ];

@@ -165,6 +165,10 @@ impl<'a> Checker<'a> {
             Opcode::MOVE => {
                 contents.copy(self.units(register).zip(self.units(operands[1].register)), bytes() / width())
             }
+            Opcode::EXCHANGE => {
+                let [first, second] = [register, operands[1].register].map(Location::Unit);
+                contents.copy([(first, second), (second, first)].into_iter(), u16::MAX)
+            }
             Opcode::RELOAD => {
                 contents.copy(self.units(register).zip(self.slot(operands[1], bytes())?), bytes() / width())
             }

@@ -62,10 +62,14 @@ impl Walk<'_> {
             Constraint::Tied(tied) if pair.contains(&tied) => Some((tied, operand.value())),
             _ => None,
         });
+        let suits = |place: u8, register| match operands[usize::from(place)].constraint {
+            Constraint::Class(class) => self.context.demands.usable(class).contains(register),
+            _ => true,
+        };
         let merit = |value: Virtual, place: u8| match (tie, self.state(value).register) {
             (Some((tied, _)), _) if tied != place => 0,
             (Some((_, result)), Some(register)) if self.dies(value) => {
-                2 + u8::from(self.home(result) == Some(register))
+                2 + u8::from(self.home(result) == Some(register)) + 2 * u8::from(suits(place, register))
             }
             (Some(_), register) => u8::from(register.is_none()),
             (None, register) => {

@@ -10,6 +10,9 @@ use crate::parallel::{Place, Transfer};
 use crate::steps::Held;
 use kerf_code::{Instruction, Virtual};
 
+/// For how many points a value may wait in the register of one that it has been exchanged with, whatever the plan says.
+const MAX_EXCHANGE_SPAN: u32 = 8;
+
 /// The units of an instruction's operands.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Footprint {
@@ -151,8 +154,20 @@ impl Walk<'_> {
             None if held.is_dirty || self.home(held.value).is_some() => self.points_left(held.value),
             None => return None,
         };
+        // Whatever is planned there can have its register back for another exchange.
+        let partner = self.exchange_partner(held).filter(|&partner| !self.units(partner).overlaps(busy));
+        if partner.is_some() && needed <= MAX_EXCHANGE_SPAN {
+            return partner;
+        }
         let register = self.free_register(held.value, self.usable(held.value), busy)?;
         (self.unplanned_run(self.units(register)) >= needed.min(64)).then_some(register)
+    }
+
+    /// Where the value comes from that displaces `held`, if one exchange would move both.
+    fn exchange_partner(&self, held: Held) -> Option<Register> {
+        let fit = self.context.environment.exchangeable & self.usable(held.value);
+        let &(incoming, _) = self.memory.reads.iter().find(|&&(_, register)| register == held.register)?;
+        self.source(incoming).filter(|&source| fit.contains(source) && fit.contains(held.register))
     }
 
     /// A value that was fetched for the instruction, and lives on, stays in its register, if only as a spare copy.

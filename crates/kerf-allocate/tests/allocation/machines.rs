@@ -75,7 +75,8 @@ fn environment(singles: u8, pairs: u8, classes: &[(Range<u8>, u8)], saved: Regis
         bank: Class(*bank),
     });
     let registers = RegisterFile { registers, classes: classes.collect::<Vec<_>>().leak() };
-    Environment { registers, opcodes: opcodes(), available: set(0..singles), saved, slot_align: 16, optimize: true }
+    let (available, exchangeable) = (set(0..singles), RegisterSet::EMPTY);
+    Environment { registers, opcodes: opcodes(), available, saved, exchangeable, slot_align: 16, optimize: true }
 }
 
 fn kind(class: u8, sizes: &'static [u16], narrow: u8) -> Kind {
@@ -86,10 +87,11 @@ fn clobbers(call: Clobbers, other: RegisterSet) -> Vec<Clobbers> {
     vec![Clobbers::default(), call, Clobbers { units: other, ..Clobbers::default() }]
 }
 
-/// Like x86: two banks, of which calls keep a part of one, and a register that is set aside.
+/// Like x86: two banks, of which calls keep a part of one, a register that is set aside, and an exchange.
 pub fn two_banks() -> Machine {
     let mut environment = environment(14, 0, &[(0..9, 0), (0..4, 0), (9..14, 2)], set(5..9));
     environment.available &= !set(8..9);
+    environment.exchangeable = set(0..9);
     let call = Clobbers { units: set(0..5) | set(9..14), ..Clobbers::default() };
     Machine { environment, kinds: vec![kind(0, &[4, 8], 1), kind(2, &[8, 16], 2)], clobbers: clobbers(call, set(2..3)) }
 }
@@ -101,10 +103,10 @@ pub fn tuples() -> Machine {
     Machine { environment, kinds: vec![Kind { tuple: 3, ..kind(0, &[8, 16], 1) }], clobbers: clobbers(call, set(7..8)) }
 }
 
-/// Like AVR: bytes, pairs of them, and few pairs that can be pointers.
+/// Like AVR: bytes, pairs of them, and few pairs that can be pointers. Some bytes can be exchanged.
 pub fn pairs() -> Machine {
     let classes = [(0..14, 0), (6..14, 0), (14..21, 0), (18..21, 0)];
-    let environment = environment(14, 7, &classes, set(0..5));
+    let environment = Environment { exchangeable: set(6..14), ..environment(14, 7, &classes, set(0..5)) };
     let call = Clobbers { units: set(5..14), ..Clobbers::default() };
     let kinds = vec![kind(0, &[1], 1), Kind { half: Some(0), ..kind(2, &[2], 3) }];
     Machine { environment, kinds, clobbers: clobbers(call, set(0..2)) }

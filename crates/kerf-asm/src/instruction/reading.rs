@@ -118,7 +118,7 @@ impl<'r, 'a> Reader<'r, 'a> {
         Some(())
     }
 
-    /// Spaces may stand around marks, and must stand between words. A `#` before a number may be left out.
+    /// Spaces may stand around marks, and must stand between words. Most dialects let a `#` be left out.
     fn text(&mut self, text: &'static str, cursor: &mut Cursor) -> Option<()> {
         let is_in_word = |byte: u8| is_in_name(byte) && byte != b'$';
         let mut rest = text;
@@ -131,10 +131,7 @@ impl<'r, 'a> Reader<'r, 'a> {
             }
             let is_there = match first {
                 b' ' => cursor.rest().len() < self.operand_bytes || !cursor.peek().is_some_and(is_in_word),
-                b'#' => {
-                    cursor.eat("#");
-                    true
-                }
+                b'#' => cursor.eat("#") || !self.assembler.settings.target.description.dialect.needs_hash,
                 _ if is_in_word(first) => {
                     cursor.eat_here(token) && (rest.is_empty() || !cursor.peek().is_some_and(is_in_word))
                 }

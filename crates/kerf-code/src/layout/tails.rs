@@ -56,5 +56,5 @@ pub fn duplicate(
 fn may_copy(instruction: &Instruction, environment: &Environment<'_>) -> bool {
     instruction.opcode.0 >= Opcode::SHARED
         && !environment.opcode(instruction.opcode).properties.contains(Properties::CALL)
-        || [Opcode::MOVE, Opcode::SPILL, Opcode::RELOAD].contains(&instruction.opcode)
+        || [Opcode::MOVE, Opcode::EXCHANGE, Opcode::SPILL, Opcode::RELOAD].contains(&instruction.opcode)
 }

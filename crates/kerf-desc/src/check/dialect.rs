@@ -61,6 +61,7 @@ impl Checker {
             ("branch_dot", [bytes]) => dialect.branch_dot = bytes.number()?,
             ("checks_features", []) => dialect.checks_features = true,
             ("wraps", []) => dialect.wraps = true,
+            ("needs_hash", []) => dialect.needs_hash = true,
             ("reserved_names", _) => words.iter().for_each(|name| push(&mut dialect.reserved_names, text(name))),
             ("preamble", _) => words.iter().for_each(|statement| push(&mut dialect.preamble, text(statement))),
             ("switch", [statement, effect, changes @ ..]) => {

@@ -3,7 +3,9 @@
 use super::body::BodyChecker;
 use super::encoding::OperandEncoding;
 use super::{Checker, Meaning};
-use crate::model::{Copies, Direction, FieldKind, Instruction, Layout, Param, Property, Reach, Stage, Step};
+use crate::model::{
+    Constraint, Copies, Direction, FieldKind, Instruction, Layout, Param, Property, Reach, Stage, Step,
+};
 use crate::parse::syntax::{Clause, Entry, Item, Name, Path, Statement};
 use crate::source::{Place, Result};
 
@@ -61,12 +63,20 @@ impl Checker {
                 Ok(())
             }
             Item::Copies { class, bytes, instructions, requires } => {
-                let [copy, load, store] = &instructions[..] else {
-                    return class.place.fail("`copies` lists a move, a load and a store");
+                let (Some([copy, load, store]), ..=4) = (instructions.first_chunk(), instructions.len()) else {
+                    return class.place.fail("`copies` lists a move, a load and a store, and perhaps an exchange");
                 };
+                let exchange = instructions.get(3).map(|path| self.exchanger(path)).transpose()?;
                 let instructions = [self.copier(copy, false)?, self.copier(load, true)?, self.copier(store, true)?];
                 let (place, class, requires) = (class.place, self.class(class)?, self.requirement(requires)?);
-                self.machine.copies.push(Copies { place, class, bytes: bytes.number()?, requires, instructions });
+                self.machine.copies.push(Copies {
+                    place,
+                    class,
+                    bytes: bytes.number()?,
+                    requires,
+                    instructions,
+                    exchange,
+                });
                 Ok(())
             }
             _ => Ok(()),
@@ -92,6 +102,17 @@ impl Checker {
             _ => {
                 Err(name.is_not(if touches_memory { "able to reach a stack slot" } else { "a move between registers" }))
             }
+        }
+    }
+
+    fn exchanger(&self, path: &Path) -> Result<usize> {
+        let name = path.joined();
+        let index = self.instruction(&name)?;
+        let Instruction { layout, .. } = &self.machine.instructions[index];
+        let ties = layout.registers.iter().take(2).map(|register| register.constraint);
+        match layout.width() == 4 && ties.eq([Constraint::Tied(2), Constraint::Tied(3)]) {
+            true => Ok(index),
+            false => Err(name.is_not("an exchange, whose parameters are `out d = a, out e = b, a, b`")),
         }
     }
 

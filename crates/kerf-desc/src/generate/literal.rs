@@ -69,7 +69,7 @@ structs! {
     AttributeScheme { section, section_type, vendor, tags, architecture, extension_flags }
     Dialect {
         comment, separator, word_bytes, aligns_by_power, longest_statement, branch_dot, checks_features, wraps, preamble,
-        reserved_names, switches, constants, functions, mentions
+        needs_hash, reserved_names, switches, constants, functions, mentions
     }
     Switch { statement, effect, changes }
     Mention { kind, unit, modifiers, wording }
@@ -90,7 +90,7 @@ structs! {
         rewrites, encodings, views, words, specifiers, grammar, sources
     }
     OpcodeInfo { name, properties, field_count, commutes, memory_forms }
-    Copies { class, bytes, requires, copy, load, store }
+    Copies { class, bytes, requires, copy, load, store, exchange }
     Grammar { instructions, operands, spellings, parts, text, words, views, sigil, formulas }
     Shape { operands, fields, requires, frame, access, label, condition, spared, fold, reach }
     Rewrite { order, is_always, first, requires, condition, result }

@@ -10,7 +10,13 @@ pub fn rare_instructions(machine: &Machine) -> Vec<bool> {
     let steps = rules.flat_map(|rule| &rule.steps).chain(machine.sequences.iter().flat_map(|sequence| &sequence.steps));
     let rewritten = machine.rewrites.iter().filter_map(|rewrite| rewrite.result.as_ref());
     let mut pending: Vec<_> = steps.chain(rewritten).filter_map(Step::instruction).collect();
-    pending.extend(machine.copies.iter().flat_map(|copies| copies.instructions).chain(machine.jump));
+    pending.extend(
+        machine
+            .copies
+            .iter()
+            .flat_map(|copies| copies.instructions.into_iter().chain(copies.exchange))
+            .chain(machine.jump),
+    );
     let of_frames = machine.frame.iter().flat_map(|(_, setting)| opcodes(setting));
     pending.extend(of_frames.map(|opcode| usize::from(opcode - Opcode::SHARED)));
 

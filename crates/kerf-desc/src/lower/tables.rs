@@ -86,7 +86,8 @@ pub fn instruction_tables(machine: &'static Machine) -> InstructionTables {
         type_infos: each(types, |(ty, class)| (ty, VirtualInfo { class, bytes: machine.copy_bytes(ty, class) })),
         copies: each(&machine.copies, |copies| {
             let [copy, load, store] = copies.instructions.map(Opcode::described);
-            Copies { class: copies.class, bytes: copies.bytes, requires: copies.requires, copy, load, store }
+            let exchange = copies.exchange.map(Opcode::described);
+            Copies { class: copies.class, bytes: copies.bytes, requires: copies.requires, copy, load, store, exchange }
         }),
         jump: machine.jump.map_or(Opcode::JUMP, Opcode::described),
         delay_filler: machine.delay_filler,

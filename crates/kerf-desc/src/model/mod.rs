@@ -197,6 +197,8 @@ pub struct Copies {
     pub requires: Requirement,
     /// The move, the load and the store.
     pub instructions: [usize; 3],
+    /// What swaps two registers, if anything does.
+    pub exchange: Option<usize>,
     /// Where it is written.
     pub place: Place,
 }

@@ -107,9 +107,12 @@ impl Tables {
         Ok(Self { sections, symbols })
     }
 
-    /// The sections that [`Tables::write`] fills, by index.
-    pub fn sections(&self) -> impl Iterator<Item = Section> {
-        self.sections.iter().map(|&(id, _)| section(id))
+    /// The sections that [`Tables::write`] fills, by index. Strings are not merged where addends are in their fields,
+    /// since some linkers then move a string and leave its offsets as they were.
+    pub fn sections(&self, platform: &crate::Platform) -> impl Iterator<Item = Section> + use<'_> {
+        let may_merge = platform.implicit_addends.is_none();
+        let plain = |section| Section { flags: elf::SectionFlags(0), entry_size: 0, ..section };
+        self.sections.iter().map(move |&(id, _)| if may_merge { section(id) } else { plain(section(id)) })
     }
 
     /// Fills the current section with the one at `index`. `ids` has the id of each.

@@ -428,7 +428,7 @@ pub(super) fn is_wide(b: &Builder<'_>, ty: Type) -> bool {
 /// The size and alignment of a member of the record in which results travel when registers run out.
 fn member(b: &Builder<'_>, ty: Type) -> (u64, Align) {
     let size = u64::from(ty.bytes());
-    if b.contract.convention.is_quad_by_reference(ty) {
+    if b.contract.convention.is_quad_by_reference(ty) || b.contract.convention.stack_alignment <= 1 {
         return (size, b.natural_align(size));
     }
     let align = Align::of(if ty.is_vector() && !ty.is_scalable() {

@@ -1,8 +1,8 @@
 //! The callee's side of a call: its entry and its returns.
 
 use kerf_ir::{
-    Block, CallFlags, CallingConvention, Function, FunctionFlags, Inst, Op, Passing, Register, Signature, SlotKind,
-    Type,
+    Block, CallFlags, CallingConvention, Flags, Function, FunctionFlags, Inst, Op, Passing, Register, Signature,
+    SlotKind, Type,
 };
 use kerf_target::Convention;
 
@@ -84,7 +84,10 @@ pub(crate) fn enter(b: &Builder<'_>, input: &Function) -> (Frame, List) {
     let incoming = area.map(|area| b.at(area, most_popped - popped));
     let mut references = List::new();
     let hidden = results.is_none().then_some((b.contract.pointer, Passing::ResultPointer));
-    let mut arguments = parameters.receive(b, hidden.into_iter().chain(types), &values, incoming, &mut references);
+    // Only a guaranteed tail call writes over the stack arguments.
+    let stays = parameters.convention(b).arguments_in_place && !may_restart && !pops;
+    let source = incoming.map(|address| if stays { Address { flags: Flags::INVARIANT, ..address } } else { address });
+    let mut arguments = parameters.receive(b, hidden.into_iter().chain(types), &values, source, &mut references);
     let result_pointer = match hidden {
         Some(_) => Some(arguments.remove(0)),
         None => passings.iter().position(|&passing| passing == Passing::ResultPointer).map(|index| arguments[index]),

@@ -82,6 +82,7 @@ impl<'a> Walk<'a, '_> {
             || b.contract.conventions.variant(signature.convention).is_some()
             || convention.home_area != 0
             || convention.callee_pops
+            || convention.single_argument && arguments.len() > 1
             || !arguments.iter().zip(passed).chain([&value].into_iter().zip(returned)).all(is_plain)
         {
             return false;

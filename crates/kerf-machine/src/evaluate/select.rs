@@ -185,6 +185,7 @@ fn ask(selector: &mut Selector, builtin: Builtin, argument: i64) -> i64 {
         HasNoNans => selector.has_no_nans(argument).into(),
         IsNonNegative => selector.is_non_negative(argument).into(),
         IsSingleThread => selector.is_single_thread(argument).into(),
+        IsInvariant => selector.is_invariant(argument).into(),
         IsUsedOnce => selector.is_used_once(argument).into(),
         IsVolatile => selector.is_volatile().into(),
         IsUnused => selector.is_unused(argument).into(),

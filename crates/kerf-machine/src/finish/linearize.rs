@@ -351,6 +351,10 @@ impl Walk<'_> {
         let copies = || self.input.subtarget.copies(operands[0].register, self.function.fields(instruction)[0] as u16);
         match instruction.opcode {
             Opcode::MOVE => self.listing.add(copies().copy, &[operands[0].register, operands[1].register], &[]),
+            Opcode::EXCHANGE => {
+                let (opcode, _) = self.input.subtarget.exchange.expect("only a machine with an exchange gets one");
+                self.listing.add(opcode, &[0, 1, 2, 3].map(|index| operands[index].register), &[]);
+            }
             Opcode::SPILL => return self.spill_code(copies().store, operands[0].register, &operands[1]),
             Opcode::RELOAD => return self.spill_code(copies().load, operands[0].register, &operands[1]),
             Opcode::PROLOGUE => {

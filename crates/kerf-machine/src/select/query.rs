@@ -95,11 +95,10 @@ impl Selector<'_> {
             || self.optimize && (!self.has_loops || self.state.loops.of(home) == self.state.loops.of(self.block))
     }
 
-    /// A load moves only past pure instructions, and is never repeated.
+    /// A load moves only past pure instructions, and is never repeated, unless what it reads cannot change.
     pub(super) fn may_fold_load(&self, load: Value) -> bool {
-        self.facts(load).epoch == self.facts(self.root).epoch
-            && self.ir[load].is_plain_access()
-            && self.serves_root(load)
+        let is_in_order = self.facts(load).epoch == self.facts(self.root).epoch;
+        is_in_order && self.ir[load].is_plain_access() && self.serves_root(load) || self.is_invariant(handle(load))
     }
 
     /// The operands of `own`, if it is a load that may be folded even though it may be volatile.
@@ -251,6 +250,12 @@ impl Selector<'_> {
     /// The builtin `is_single_thread`.
     pub fn is_single_thread(&self, own: i64) -> bool {
         self.has_flag(own, Flags::SINGLE_THREAD)
+    }
+
+    /// The builtin `is_invariant`.
+    #[inline]
+    pub fn is_invariant(&self, load: i64) -> bool {
+        self.has_flag(load, Flags::INVARIANT)
     }
 
     /// The builtin `is_used_once`.

@@ -119,6 +119,8 @@ named_enum! {
         HasNoNans = "has_no_nans",
         /// When selecting: whether a fence orders only against signal handlers.
         IsSingleThread = "is_single_thread",
+        /// When selecting: whether a load may be repeated anywhere in the function.
+        IsInvariant = "is_invariant",
         /// When selecting: whether a value has one use.
         IsUsedOnce = "is_used_once",
         /// When selecting: whether the access being selected is volatile or atomic.

@@ -46,7 +46,8 @@ impl Audit<'_> {
     }
 
     fn copies(&mut self, copies: &Copies) {
-        let roles = ["move", "load", "store"].into_iter().zip([1, 1, 0]).zip(copies.instructions);
+        let roles = ["move", "load", "store", "exchange"].into_iter().zip([1, 1, 0, 1]);
+        let roles = roles.zip(copies.instructions.into_iter().chain(copies.exchange));
         for ((role, results), index) in roles {
             let instruction = &self.machine.instructions[index];
             let mistake = if self.can_have(index, Property::WritesFlags) {

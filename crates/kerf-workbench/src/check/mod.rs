@@ -90,8 +90,11 @@ impl Bench {
     fn lacking_for_objects(&self) -> Vec<String> {
         let mut lacks = self.subtarget.target.lacks(self.subtarget.features);
         let has_tables = self.contract.is_legal(Cell { op: Op::JumpTable, ty: Type::VOID, other: Type::VOID, form: 0 });
-        let relative = self.contract.description().object.relative_relocations;
-        if has_tables && relative.iter().all(|&(bytes, _)| bytes != 4) {
+        let object = &self.contract.description().object;
+        if has_tables
+            && !object.has_absolute_jump_tables
+            && object.relative_relocations.iter().all(|&(bytes, _)| bytes != 4)
+        {
             lacks.push("a `relative` relocation that `fills value:32`, for jump tables".to_owned());
         }
         lacks
