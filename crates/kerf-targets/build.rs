@@ -5,6 +5,7 @@ use std::process::ExitCode;
 fn main() -> ExitCode {
     let machines = [
         (cfg!(feature = "avr"), "avr.rs", "avr/avr.kerf"),
+        (cfg!(feature = "hc12"), "hc12.rs", "hc12/hc12.kerf"),
         (cfg!(feature = "riscv"), "rv32.rs", "riscv/rv32.kerf"),
         (cfg!(feature = "riscv"), "rv64.rs", "riscv/rv64.kerf"),
         (cfg!(feature = "sparc"), "sparc.rs", "sparc/sparc.kerf"),

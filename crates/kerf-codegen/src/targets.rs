@@ -34,6 +34,8 @@ static ARCHITECTURES: &[Architecture] = &[
     Architecture::new(&kerf_targets::RV64, &[]),
     #[cfg(feature = "avr")]
     Architecture::new(&kerf_targets::AVR, &[]),
+    #[cfg(feature = "hc12")]
+    Architecture::new(&kerf_targets::HC12, &[]),
     #[cfg(feature = "sparc")]
     Architecture::new(&kerf_targets::SPARC, &[]),
     #[cfg(feature = "spe")]

@@ -12,6 +12,7 @@ macro_rules! target {
 }
 
 target!("avr", AVR, avr, "avr.rs");
+target!("hc12", HC12, hc12, "hc12.rs");
 target!("riscv", RV32, rv32, "rv32.rs");
 target!("riscv", RV64, rv64, "rv64.rs");
 target!("sparc", SPARC, sparc, "sparc.rs");

@@ -8,6 +8,7 @@ use crate::Verdict::{self, Harmless, Honoured, Refused};
 pub(super) const ARCHITECTURES: &[Row] = &[
     Row { names: "aarch64_be riscv32be riscv64be", verdict: Refused("Kerf has only the little-endian variant") },
     Row { names: "aarch64_32 arm64_32 i386 i486 i586 i686", verdict: Refused("Kerf has only the 64-bit variant") },
+    Row { names: "m68hc11 m6811 m9s12x m9s12xg xgate", verdict: Refused("Kerf has only the 68HC12 and the HCS12") },
     Row { names: "sparcel sparcv9 sparc64", verdict: Refused("Kerf has only big-endian SPARC with 32 bits") },
     Row {
         names: "powerpc ppc ppc32 powerpcle ppcle ppc32le powerpc64 ppc64 powerpc64le ppc64le",
