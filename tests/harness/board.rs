@@ -5,6 +5,7 @@ use std::process::Output;
 
 use kerf_codegen::{Format, Options};
 use libtest_mimic::{Failed, Trial};
+use tempfile::TempDir;
 use xshell::{Shell, cmd};
 
 use crate::{File, Outcome, run};
@@ -67,8 +68,17 @@ const AVR6: Board = Board {
     ..AVR
 };
 
+pub const HC12: Board = Board {
+    name: "hc12",
+    triple: "m68hc12",
+    start: "hc12.s",
+    link: ["m68hc11-ld -m m68hc12elf --no-warn-rwx-segments --fatal-warnings", "-T hc12.ld"],
+    emulator: "m68hc11-run",
+    ..AVR
+};
+
 pub const BOARDS: &[Board] =
-    &[RV32I, Board { name: "rv32imafdc", features: "+m,+a,+f,+d,+c,+zba,+zbb", ..RV32I }, AVR, AVR31, AVR6];
+    &[RV32I, Board { name: "rv32imafdc", features: "+m,+a,+f,+d,+c,+zba,+zbb", ..RV32I }, AVR, AVR31, AVR6, HC12];
 
 /// The calls of a file in `run/` on each board that its `; except:` line does not name.
 pub fn trials(file: &File) -> Vec<Trial> {
@@ -86,8 +96,8 @@ impl Board {
         self.processor.unwrap_or(self.name)
     }
 
-    pub fn execute(&self, module: &str, optimize: bool) -> Result<i64, Failed> {
-        let options = Options {
+    pub fn options(&self, optimize: bool) -> Options {
+        Options {
             triple: Some(self.triple.into()),
             processor: self.processor.map(str::to_owned),
             features: self.features.into(),
@@ -96,15 +106,35 @@ impl Board {
             optimize,
             verify: true,
             ..Options::default()
-        };
+        }
+    }
+
+    pub fn execute(&self, module: &str, optimize: bool) -> Result<i64, Failed> {
         // `main` gives an `int`.
-        let module = if self.triple == "avr" { as_short_main(module) } else { module.to_owned() };
-        let (shell, directory) = (Shell::new()?, tempfile::tempdir()?);
+        let is_short = matches!(self.triple, "avr" | "m68hc12");
+        let module = if is_short { as_short_main(module) } else { module.to_owned() };
+        self.run(&crate::compile(module.as_bytes(), &self.options(optimize))?)
+    }
+
+    /// Makes `a.out` in a new directory, and gives a shell that is there.
+    pub fn link(&self, object: &[u8]) -> Result<(Shell, TempDir), Failed> {
+        let (shell, directory, boards) = (Shell::new()?, tempfile::tempdir()?, Path::new(ROOT).join("boards"));
         shell.change_dir(directory.path());
-        shell.write_file("test.o", crate::compile(module.as_bytes(), &options)?)?;
-        let ([linker, libraries], start) =
-            (self.link.map(str::split_whitespace), Path::new(ROOT).join("boards").join(self.start));
-        cmd!(shell, "env {linker...} {start} test.o {libraries...}").quiet().run()?;
+        shell.write_file("test.o", object)?;
+        let ([linker, libraries], mut start) = (self.link.map(str::split_whitespace), boards.join(self.start));
+        // A machine without a C compiler has only a linker.
+        if self.start.ends_with(".s") {
+            let mut assembled = kerf_codegen::assemble(&shell.read_binary_file(&start)?, &self.options(false))?;
+            start = "start.o".into();
+            shell.write_file(&start, assembled.to_bytes()?)?;
+        }
+        cmd!(shell, "env {linker...} -L {boards} {start} test.o {libraries...}").quiet().run()?;
+        Ok((shell, directory))
+    }
+
+    /// The status that a program exits with.
+    pub fn run(&self, object: &[u8]) -> Result<i64, Failed> {
+        let (shell, _directory) = self.link(object)?;
         let emulator = self.emulator.split_whitespace();
         let output = cmd!(shell, "timeout 60 {emulator...} a.out").ignore_status().output()?;
         let status = match self.triple {

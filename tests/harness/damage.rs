@@ -16,8 +16,7 @@ pub fn trials(file: &File) -> Vec<Trial> {
 
 /// The options for the file's first machine, or for its `; triple:`.
 fn options(file: &File, format: Format) -> Options {
-    let options = file.machines(MACHINES)[0].options(format);
-    Options { triple: file.directives("triple").map(|(_, triple)| triple.into()).next().or(options.triple), ..options }
+    file.options(file.machines(MACHINES)[0], format)
 }
 
 fn respelled(file: &File) -> Outcome {

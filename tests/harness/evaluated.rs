@@ -12,6 +12,7 @@ use crate::{File, Outcome, c, compile};
 pub fn trials() -> Vec<Trial> {
     let machines = [
         ("riscv/rv64.kerf", "riscv64-unknown-linux-gnu", "+m,+a,+f,+d,+c,+zba,+zbb"),
+        ("hc12/hc12.kerf", "m68hc12", ""),
         ("riscv/rv32.kerf", "riscv32-unknown-elf", ""),
         ("avr/avr.kerf", "avr", ""),
         ("sparc/sparc.kerf", "sparc-unknown-linux-gnu", ""),

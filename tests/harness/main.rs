@@ -13,6 +13,7 @@ mod evaluated;
 mod frames;
 #[path = "../../crates/kerf-legalize/tests/legalize/generate.rs"]
 mod generate;
+mod hc12;
 mod machine;
 mod matrix;
 mod mir;
@@ -29,7 +30,8 @@ mod whole;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use kerf_codegen::Options;
+use kerf_codegen::{Format, Options};
+use kerf_ir::RelocationModel;
 use kerf_ir::interpret::sample as values;
 use libtest_mimic::{Arguments, Failed, Trial};
 
@@ -81,6 +83,16 @@ impl File {
         !self.is_excepted(name) && self.directives("machine").next().is_none()
     }
 
+    /// The options for a machine, with the file's `; triple:` and `; image: fixed`.
+    fn options(&self, machine: &Machine, format: Format) -> Options {
+        let mut options = machine.options(format);
+        options.triple = self.directives("triple").map(|(_, triple)| triple.into()).next().or(options.triple);
+        if self.directives("image").any(|(_, image)| image == "fixed") {
+            options.relocation_model = RelocationModel::Static;
+        }
+        options
+    }
+
     fn is_excepted(&self, name: &str) -> bool {
         self.directives("except").any(|(_, names)| names.split(' ').any(|own| own == name))
     }
@@ -130,6 +142,7 @@ fn main() {
     trials.extend(matrix::trials());
     trials.extend(whole::trials());
     trials.extend(chips::trials());
+    trials.extend(hc12::trials());
     trials.extend(splats::trials());
     trials.extend(verdicts::trials());
     libtest_mimic::run(&Arguments::from_args(), trials).exit();

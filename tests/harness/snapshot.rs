@@ -1,5 +1,6 @@
 //! `snapshot/*.ll`: what each stage named by `; show: read legalize asm` makes of a module, kept in a `.out` file. A
-//! `; machine:` line names other machines than x86-64, and a `; triple:` line any other target.
+//! `; machine:` line names other machines than x86-64, and a `; triple:` line any other target. With
+//! `; image: fixed` the code is not position-independent.
 
 use kerf_codegen::Format;
 use kerf_codegen::ir::{Program, Stage};
@@ -18,8 +19,7 @@ pub fn check(file: &File) -> Outcome {
             "asm" => Format::Assembly,
             _ => return Err(format!("there is no stage `{stage}`").into()),
         };
-        let mut options = machine.options(format);
-        options.triple = file.directives("triple").map(|(_, triple)| triple.into()).next().or(options.triple);
+        let mut options = file.options(machine, format);
         options.features.extend(file.directives("features").map(|(_, features)| features));
         let text = String::from_utf8(crate::compile(file.text.as_bytes(), &options)?)?;
         if format != Format::Assembly {

@@ -25,12 +25,13 @@ pub fn trials() -> Vec<Trial> {
 fn check(seed: u64) -> Result<(), Failed> {
     let (big, little): (Vec<_>, Vec<_>) =
         MACHINES.iter().chain([Machine::named("x86_64-v3")?]).partition(|machine| machine.name == "sparc");
-    check_on(seed, &little, BOARDS)?;
-    check_on(seed, &big, &[])
+    let (big_boards, little_boards): (Vec<_>, Vec<_>) = BOARDS.iter().partition(|board| board.name == "hc12");
+    check_on(seed, &little, &little_boards)?;
+    check_on(seed, &big, &big_boards)
 }
 
 /// The machines and boards have one byte order, on which the results depend.
-fn check_on(seed: u64, machines: &[&Machine], boards: &[Board]) -> Result<(), Failed> {
+fn check_on(seed: u64, machines: &[&Machine], boards: &[&Board]) -> Result<(), Failed> {
     let file = module(seed, machines[0])?;
     let (module, mut faults) = (run::with_main(&file)?, String::new());
     let mut note = |name: String, status: Result<i64, Failed>| {

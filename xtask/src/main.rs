@@ -24,11 +24,11 @@ fn main() -> Result<()> {
     shell.change_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
     match arguments.split_first().map(|(task, rest)| (task.as_str(), rest)) {
         Some(("test", rest)) => {
-            tools::install(&shell, tools::FOR_TESTS)?;
+            tools::install_for_tests(&shell)?;
             Ok(cmd!(shell, "cargo test --workspace --profile quick --no-fail-fast {rest...}").run()?)
         }
         Some(("bless", rest)) => {
-            tools::install(&shell, tools::FOR_TESTS)?;
+            tools::install_for_tests(&shell)?;
             let test = cmd!(shell, "cargo test --package kerf-tests --profile quick --test files {rest...}");
             Ok(test.env("UPDATE_EXPECT", "1").run()?)
         }

@@ -55,7 +55,8 @@ impl Desk {
 
 #[test]
 fn every_machine_is_total() {
-    let built_in = ["x86_64", "x86_64 -mcpu=x86-64-v3", "aarch64", "riscv32", "riscv64 -mattr=+m,+a,+d,+c,+zbb", "avr"];
+    let built_in =
+        ["x86_64", "x86_64 -mcpu=x86-64-v3", "aarch64", "riscv32", "riscv64 -mattr=+m,+a,+d,+c,+zbb", "avr", "m68hc12"];
     let machines = built_in.map(|flags| format!("-mtriple={flags}")).into_iter();
     for machine in machines.chain(EXAMPLES.map(|name| format!("--target-file {name}.kerf"))) {
         let text =
@@ -215,7 +216,7 @@ fn prove_follows_parts_loops_and_memory() {
 /// A rule that relies on more than its instructions' `does` needs a `means` on them.
 #[test]
 fn no_built_in_rule_is_refuted() {
-    for triple in ["x86_64", "aarch64", "riscv32", "riscv64", "avr"] {
+    for triple in ["x86_64", "aarch64", "riscv32", "riscv64", "avr", "m68hc12"] {
         Desk::new().expect(&format!("kerf prove -mtriple={triple} --only rules --timeout 1"), 0, &[" 0 refuted"]);
     }
     for kind in ["arms", "branches", "expands"] {

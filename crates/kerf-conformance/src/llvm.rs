@@ -3,6 +3,7 @@
 use std::fs;
 use std::process::Command;
 
+use crate::Peer;
 use crate::assembled::{Assembled, Outcome, Refusals, each};
 
 /// `llvm-mc`, set up for one target.
@@ -42,13 +43,27 @@ impl Llvm {
         };
         Err(String::from_utf8_lossy(&output.stderr).lines().filter_map(refusal).collect())
     }
+}
 
-    pub(crate) fn assemble(&self, texts: &[&str]) -> Vec<Outcome> {
+impl Peer for Llvm {
+    fn preamble(&self) -> &str {
+        self.preamble
+    }
+
+    fn is_exempt(&self, name: &str) -> bool {
+        self.exempt.contains(&name)
+    }
+
+    fn link(&self, code: &mut Assembled) {
+        (self.link)(code)
+    }
+
+    fn assemble(&self, texts: &[&str]) -> Vec<Outcome> {
         each(self.preamble, texts, |source| self.run("-filetype=obj", source))
     }
 
     /// The text of each piece of code, without comments or spaces.
-    pub(crate) fn disassemble<'a>(&self, pieces: impl Iterator<Item = &'a [u8]>) -> Vec<String> {
+    fn disassemble<'a>(&self, pieces: impl Iterator<Item = &'a [u8]>) -> Vec<String> {
         let (separator, mnemonic) = self.separator;
         let group =
             |bytes: &[u8]| format!("[{}]\n", bytes.iter().map(|byte| format!("{byte:#04x} ")).collect::<String>());

@@ -1,13 +1,13 @@
-//! Every described instruction of every target is assembled and encoded as `llvm-mc` does it.
+//! Every described instruction of every target is assembled and encoded as `llvm-mc` does it, or GNU `as`.
 
-use kerf_conformance::{Assembled, Llvm, disagreements};
+use kerf_conformance::{Assembled, Gnu, Llvm, Peer, disagreements};
 use kerf_machine::Target;
 
 /// How many instructions a failure lists.
 const MAX_LISTED: usize = 60;
 
-fn check(target: &'static Target, features: &str, llvm: &Llvm) {
-    let mut faults = disagreements(target, features, llvm);
+fn check(target: &'static Target, features: &str, peer: &impl Peer) {
+    let mut faults = disagreements(target, features, peer);
     let count = faults.len();
     faults.dedup_by_key(|fault| fault.split([':', '<']).next().map(str::to_owned));
     faults.truncate(MAX_LISTED);
@@ -29,6 +29,13 @@ fn x86_64() {
 fn aarch64() {
     let llvm = llvm("aarch64", "+v8.3a,+sve,+aes", (&[0xe0, 0x03, 0xbf, 0xd6], "drps"));
     check(&kerf_aarch64::TARGET, "+lse,+sve", &llvm);
+}
+
+#[test]
+fn hc12() {
+    const R_M68HC11_RL_JUMP: u32 = 20;
+    let gnu = Gnu { program: "m68hc11-as", flags: &["-m68hc12", "-mshort"], hints: &[R_M68HC11_RL_JUMP] };
+    check(&kerf_targets::HC12, "", &gnu);
 }
 
 #[test]

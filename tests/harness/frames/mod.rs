@@ -140,6 +140,15 @@ const AVR: Abilities = Abilities {
     ..BARE_RISCV
 };
 
+const HC12: Abilities = Abilities {
+    conventions: &["ccc", "fastcc"],
+    keep_arguments: &[],
+    clobbers: &[("~{d},~{x}", r"ldd #-1\0Aldx #-1")],
+    types: &["i8", "i16", "i32", "i64"],
+    size_bits: 9,
+    ..AVR
+};
+
 pub fn trials() -> Vec<Trial> {
     let mut trials = Vec::new();
     let hosted = [
@@ -159,7 +168,11 @@ pub fn trials() -> Vec<Trial> {
         }
     }
     for board in BOARDS {
-        let abilities = if board.name.starts_with("rv32") { &BARE_RISCV } else { &AVR };
+        let abilities = match board.name {
+            "avr" => &AVR,
+            "hc12" => &HC12,
+            _ => &BARE_RISCV,
+        };
         for (first_seed, level, optimize) in [(0, "O2", true), (1000, "O0", false)] {
             trials.push(Trial::test(format!("frames {} {level}", board.name), move || {
                 check(abilities, first_seed, |module| board.execute(module, optimize))
