@@ -77,8 +77,18 @@ pub const HC12: Board = Board {
     ..AVR
 };
 
+pub const SPE: Board = Board {
+    name: "spe",
+    triple: "powerpcspe-unknown-linux-gnu",
+    abi: None,
+    start: "spe.c",
+    link: ["powerpc-linux-gnu-gcc -O1 -msoft-float -fno-pie -ffreestanding -nostdlib -static -Wl,--fatal-warnings", ""],
+    emulator: "qemu-ppc -cpu e500v2",
+    ..RV32I
+};
+
 pub const BOARDS: &[Board] =
-    &[RV32I, Board { name: "rv32imafdc", features: "+m,+a,+f,+d,+c,+zba,+zbb", ..RV32I }, AVR, AVR31, AVR6, HC12];
+    &[RV32I, Board { name: "rv32imafdc", features: "+m,+a,+f,+d,+c,+zba,+zbb", ..RV32I }, AVR, AVR31, AVR6, HC12, SPE];
 
 /// The calls of a file in `run/` on each board that its `; except:` line does not name.
 pub fn trials(file: &File) -> Vec<Trial> {

@@ -22,6 +22,7 @@ mod random_program;
 mod refuse;
 mod run;
 mod snapshot;
+mod spe;
 mod splats;
 mod translated;
 mod verdicts;
@@ -143,6 +144,7 @@ fn main() {
     trials.extend(whole::trials());
     trials.extend(chips::trials());
     trials.extend(hc12::trials());
+    trials.extend(spe::trials());
     trials.extend(splats::trials());
     trials.extend(verdicts::trials());
     libtest_mimic::run(&Arguments::from_args(), trials).exit();

@@ -25,7 +25,8 @@ pub fn trials() -> Vec<Trial> {
 fn check(seed: u64) -> Result<(), Failed> {
     let (big, little): (Vec<_>, Vec<_>) =
         MACHINES.iter().chain([Machine::named("x86_64-v3")?]).partition(|machine| machine.name == "sparc");
-    let (big_boards, little_boards): (Vec<_>, Vec<_>) = BOARDS.iter().partition(|board| board.name == "hc12");
+    let (big_boards, little_boards): (Vec<_>, Vec<_>) =
+        BOARDS.iter().partition(|board| ["hc12", "spe"].contains(&board.name));
     check_on(seed, &little, &little_boards)?;
     check_on(seed, &big, &big_boards)
 }

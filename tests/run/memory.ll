@@ -1,6 +1,6 @@
 ; Aggregates as values and in memory, initializers, and constant expressions.
 ; The initializers need 64-bit pointers, and LLVM turns the atomics into AArch64's intrinsics.
-; except: rv32i rv32imafdc avr hc12 sparc mir
+; except: rv32i rv32imafdc avr hc12 sparc spe mir
 
 %outer = type { i8, %inner, [2 x i16] }
 %inner = type <{ i8, i32 }>

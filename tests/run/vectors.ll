@@ -1,5 +1,5 @@
 ; Vectors with padding lanes, sub-byte lanes and masks. `big_endian.ll` has the other order of lanes in bits.
-; except: hc12 sparc
+; except: hc12 sparc spe
 
 define <3 x i32> @divide(<3 x i32> %a, <3 x i32> %b) {
   %quotient = sdiv <3 x i32> %a, %b

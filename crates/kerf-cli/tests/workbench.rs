@@ -422,6 +422,23 @@ fn sparc_passes_its_tests_and_no_rule_is_refuted() {
 }
 
 #[test]
+fn spe_runs_c_passes_its_tests_and_no_rule_is_refuted() {
+    let desk = Desk::new();
+    desk.shell.write_file("start.c", include_str!("../../../tests/boards/spe.c")).unwrap();
+    desk.shell.write_file("checks.c", include_str!("../../../tests/boards/spe_checks.c")).unwrap();
+    let compile = "kerf cc --target=powerpcspe-linux-gnu -O2 -w -fno-math-errno -c";
+    let (link, run) = ("ld.lld-22 start.o", "qemu-ppc -cpu e500v2");
+    let build = format!("{compile} -ffreestanding start.c && {compile} checks.c && {link} checks.o -o checks");
+    desk.expect(&format!("{build} && {run} checks"), 0, &[]);
+    let line =
+        format!("kerf test -mtriple=powerpcspe --link '{link} {{object}} -o {{program}}' --run '{run} {{program}}'");
+    desk.expect(&line, 0, &["powerpcspe passes"]);
+    let checked = desk.expect("kerf check -q -mtriple=powerpcspe", 0, &["is total"]);
+    assert!(!checked.contains("warning"), "{checked}");
+    desk.expect("kerf prove -mtriple=powerpcspe --only rules --timeout 1", 0, &[" 0 refuted"]);
+}
+
+#[test]
 fn a_released_description_still_checks_explains_and_proves() {
     let desk = Desk::new();
     desk.shell.write_file("tiny.kerf", include_str!("released/tiny.kerf")).unwrap();

@@ -149,6 +149,18 @@ const HC12: Abilities = Abilities {
     ..AVR
 };
 
+const SPE: Abilities = Abilities {
+    conventions: &["ccc", "fastcc"],
+    keep_arguments: &[],
+    clobbers: &[
+        ("~{r30},~{r14},~{cr3}", r"evsplati 30, -1\0Aevsplati 14, -1\0Acrset 13"),
+        ("~{r0},~{r12},~{lr}", r"li 0, -1\0Ali 12, -1\0Amtlr 0"),
+    ],
+    types: &["i8", "i32", "i64", "i128", "float", "double", "<4 x i32>"],
+    has_exceptions: false,
+    ..RISCV
+};
+
 pub fn trials() -> Vec<Trial> {
     let mut trials = Vec::new();
     let hosted = [
@@ -171,6 +183,7 @@ pub fn trials() -> Vec<Trial> {
         let abilities = match board.name {
             "avr" => &AVR,
             "hc12" => &HC12,
+            "spe" => &SPE,
             _ => &BARE_RISCV,
         };
         for (first_seed, level, optimize) in [(0, "O2", true), (1000, "O0", false)] {
