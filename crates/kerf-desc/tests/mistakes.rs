@@ -45,6 +45,11 @@ fn each_mistake_has_its_message_and_line() {
         ("rule frobnicate<i32>(a) => a", "`frobnicate` is not an operation"),
         ("rule sub<i32>(a, _) => Add(a, global_base())", "needs an earlier `sequence find_global_base()`"),
         ("convention c { result_pointer_at 8 }", "must be within the `home_area`"),
+        ("instruction Stop() syntax \"stop\" encode 0x00 in_memory", "only an instruction with an `or` operand"),
+        ("instruction Stop() in_memory cost 2", "only `syntax`, `encode` and `expands` follow `in_memory`"),
+        ("instruction Stop() spares 16", "`16` is not a condition code below 16"),
+        ("operand Step(n: u8) instruction Go(s: Step) encode s", "whose last `encode` has no condition"),
+        ("copies General bytes 4 { Add, Add, Add, Add }", "`Add` is not an exchange"),
         ("for Missing { }", "`Missing` is not a table"),
         ("define again { again } again", "families nest more than"),
     ];

@@ -30,6 +30,7 @@ const X86_64: Platform = Platform {
     marks_variant_conventions: false,
     large_data: None,
     constants_in_code: false,
+    has_absolute_jump_tables: false,
     flash: None,
 };
 const PC32: u32 = 2;

@@ -8,10 +8,11 @@ use super::assign::{Assignment, Location, Place};
 use super::pieces;
 use crate::builder::Builder;
 
-pub(super) type Leaves = SmallVec<[(Type, Passing); 8]>;
+type Leaf = (Type, Passing);
+pub(super) type Leaves = SmallVec<[Leaf; 8]>;
 
 /// The leaves of the first argument, and those of the others.
-fn split_argument(leaves: &[(Type, Passing)]) -> (&[(Type, Passing)], &[(Type, Passing)]) {
+fn split_argument(leaves: &[Leaf]) -> (&[Leaf], &[Leaf]) {
     let count = match leaves.first() {
         Some(&(_, Passing::Array { leaves, .. } | Passing::Record { leaves })) => leaves as usize,
         _ => 1,
@@ -20,7 +21,7 @@ fn split_argument(leaves: &[(Type, Passing)]) -> (&[(Type, Passing)], &[(Type, P
 }
 
 impl Assignment {
-    pub(super) fn add_single_argument(&mut self, b: &Builder<'_>, leaves: &[(Type, Passing)], is_named: bool) {
+    pub(super) fn add_single_argument(&mut self, b: &Builder<'_>, leaves: &[Leaf], is_named: bool) {
         let (first, others) = split_argument(leaves);
         let fits = is_named && self.words(b, first) <= self.banks(b).integers.len();
         self.add_block(b, first, fits.then_some(0));
@@ -43,7 +44,7 @@ impl Assignment {
         }
     }
 
-    pub(super) fn add_argument_blocks(&mut self, b: &Builder<'_>, mut leaves: &[(Type, Passing)]) {
+    pub(super) fn add_argument_blocks(&mut self, b: &Builder<'_>, mut leaves: &[Leaf]) {
         let mut free = Some(self.banks(b).integers.len() - self.integers);
         while !leaves.is_empty() {
             let (argument, rest) = split_argument(leaves);
@@ -54,13 +55,13 @@ impl Assignment {
         self.integers = self.banks(b).integers.len();
     }
 
-    pub(super) fn add_result_block(&mut self, b: &Builder<'_>, leaves: &[(Type, Passing)]) {
+    pub(super) fn add_result_block(&mut self, b: &Builder<'_>, leaves: &[Leaf]) {
         let size = self.words(b, leaves).next_power_of_two().max(2);
         self.add_block(b, leaves, self.banks(b).integers.len().checked_sub(size));
     }
 
     /// Puts leaves in the registers from the one with index `first` on, or else on the stack.
-    fn add_block(&mut self, b: &Builder<'_>, leaves: &[(Type, Passing)], first: Option<usize>) {
+    fn add_block(&mut self, b: &Builder<'_>, leaves: &[Leaf], first: Option<usize>) {
         self.integers = first.unwrap_or(self.banks(b).integers.len());
         for &(ty, passing) in leaves {
             self.add(b, ty, passing, true);
@@ -68,7 +69,7 @@ impl Assignment {
     }
 
     /// The registers that some leaves fill.
-    fn words(&self, b: &Builder<'_>, leaves: &[(Type, Passing)]) -> usize {
+    fn words(&self, b: &Builder<'_>, leaves: &[Leaf]) -> usize {
         let in_registers = leaves.iter().filter(|(_, passing)| !matches!(passing, Passing::ByValue { .. }));
         let shapes = in_registers.map(|&(ty, passing)| pieces::shape(b, ty, passing, self.banks(b)));
         shapes.map(|shape| (shape.count * shape.piece.bytes().div_ceil(b.contract.word.bytes())) as usize).sum()
