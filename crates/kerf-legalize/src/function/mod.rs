@@ -195,7 +195,7 @@ impl Walk<'_, '_> {
     }
 
     /// Appends an instruction of the commonest kinds if it is legal, and no fold or shortcut could apply to it.
-    #[inline]
+    #[inline(always)]
     fn unchanged(&mut self, inst: &Inst) -> Option<Parts> {
         use Op::*;
         let (b, [x, y, _]) = (self.b, inst.args);

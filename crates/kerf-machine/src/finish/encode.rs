@@ -3,7 +3,7 @@
 use kerf_emit::Relocation;
 use kerf_target::Features;
 
-use crate::isa::{InstructionSet, Routine, Writing};
+use crate::isa::{Form, InstructionSet, Routine, Writing};
 use crate::{Line, evaluate, reference};
 
 /// Bytes with their relocations.
@@ -37,7 +37,13 @@ impl Encoder {
     /// Appends a line that does not expand.
     #[inline]
     pub fn line(&mut self, isa: &InstructionSet, line: &Line) {
-        let Writing::Encoded(encode, _) = &isa.form(line.opcode).writing else {
+        self.line_of(isa.form(line.opcode), isa, line);
+    }
+
+    /// The same, for a caller that has looked up the line's form.
+    #[inline(always)]
+    pub(crate) fn line_of(&mut self, form: &Form, isa: &InstructionSet, line: &Line) {
+        let Writing::Encoded(encode, _) = &form.writing else {
             unreachable!("a listing holds no instruction that expands")
         };
         self.start = self.bytes.len();

@@ -74,8 +74,11 @@ impl Relaxer {
         refill(&mut self.fixed.label_offsets, listing.label_count as usize, 0);
         for (index, line) in listing.lines.iter().enumerate() {
             let is_shared = line.opcode.0 < Opcode::SHARED;
-            if !is_shared && listing.isa.form(line.opcode).label.is_none() {
-                self.fixed.line(listing.isa, line);
+            if !is_shared
+                && let form = listing.isa.form(line.opcode)
+                && form.label.is_none()
+            {
+                self.fixed.line_of(form, listing.isa, line);
             } else if line.opcode == Opcode::ASSEMBLY {
                 self.add_pieces(listing, index);
             } else {

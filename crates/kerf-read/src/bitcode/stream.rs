@@ -227,9 +227,7 @@ impl Abbreviation {
     #[inline(always)]
     fn read<'a>(&self, bits: &mut Bits<'a>, record: &mut Record<'a>) -> bool {
         record.code = self.code.read(bits);
-        for field in &self.fields {
-            record.operands.push(field.read(bits));
-        }
+        append(bits, &mut record.operands, self.fields.iter());
         match self.tail {
             None => true,
             Some(Tail::Array(element)) => array(bits, element, &mut record.operands),
@@ -272,11 +270,20 @@ fn array(bits: &mut Bits, element: Scalar, operands: &mut Vec<u64>) -> bool {
     let length = bits.variable(6);
     let fits = length <= bits.len() as u64;
     if fits {
-        for _ in 0..length {
-            operands.push(element.read(bits));
-        }
+        append(bits, operands, std::iter::repeat_n(&element, length as usize));
     }
     fits
+}
+
+/// Reads a number for each field. Room is made for all at once, and the bits stay in registers meanwhile.
+#[inline(always)]
+fn append<'f>(bits: &mut Bits, operands: &mut Vec<u64>, fields: impl Iterator<Item = &'f Scalar>) {
+    let mut rest = *bits;
+    operands.extend(fields.map(
+        #[inline(always)]
+        |field| field.read(&mut rest),
+    ));
+    *bits = rest;
 }
 
 impl Record<'_> {

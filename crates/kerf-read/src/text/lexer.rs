@@ -50,6 +50,9 @@ const QUOTED: u64 = u64::MAX - 1;
 /// This many digits always fit an `i64`.
 const SAFE_DIGITS: usize = 18;
 
+/// As many bytes as follow the first of `getelementptr`, and one more.
+const WORD_CHUNK: usize = 13;
+
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Token<'a> {
     pub kind: Kind,
@@ -207,6 +210,16 @@ impl<'a> Lexer<'a> {
         end
     }
 
+    /// The same for a word. Most are short, and a whole chunk needs only one check of the bounds.
+    #[inline(always)]
+    fn word_end(&self, start: usize) -> usize {
+        let Some(chunk) = self.source.get(start..start + WORD_CHUNK) else { return self.name_end(start) };
+        match chunk.iter().position(|&byte| !IS_NAME_BYTE[usize::from(byte)]) {
+            Some(length) => start + length,
+            None => self.name_end(start + WORD_CHUNK),
+        }
+    }
+
     /// Where the digits from `start` on end, and their value.
     #[inline(always)]
     fn digits(&self, start: usize) -> (usize, u64) {
@@ -220,7 +233,7 @@ impl<'a> Lexer<'a> {
 
     #[inline(always)]
     fn word(&mut self, start: usize) {
-        self.set(Kind::Word, start, self.name_end(start + 1), NOT_A_NUMBER);
+        self.set(Kind::Word, start, self.word_end(start + 1), NOT_A_NUMBER);
         self.take_colon();
     }
 
