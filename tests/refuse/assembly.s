@@ -79,3 +79,47 @@ jmp 1f
 
 // target: x86_64
 .cfi_startproc
+
+// target: x86_64
+.macro twice operand
+  addl \operand, %eax
+.endm
+twice %rax
+
+// target: x86_64
+.macro forever
+forever
+.endm
+forever
+
+// target: x86_64
+.rept 1 << 40
+nop
+.endr
+
+// target: x86_64
+.macro grow text
+grow \text\text\text\text
+.endm
+grow x
+
+// target: x86_64
+.macro one value:req
+.endm
+one
+
+// target: x86_64
+.if 1
+nop
+
+// target: x86_64
+.include "no such file"
+
+// target: x86_64
+.ifndef WIDTH
+.error "define WIDTH"
+.endif
+
+// target: aarch64
+add x0, x0, #later
+.set later, 5000

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use kerf_ir::{Error, Position};
 
 use crate::Result;
-use crate::statements::string_length;
+use crate::preprocess::string_length;
 
 #[derive(Clone, Copy)]
 pub struct Cursor<'a> {

@@ -49,12 +49,17 @@ pub struct Value {
 }
 
 impl Value {
-    fn of(addend: i64) -> Self {
+    pub fn of(addend: i64) -> Self {
         Self { addend, ..Self::default() }
     }
 
     pub fn number(self) -> Option<i64> {
         (self.plus.is_none() && self.minus.is_none()).then_some(self.addend)
+    }
+
+    /// Whether it is a number or a known place, so that nothing later in the file can turn it into another number.
+    pub fn is_settled(self) -> bool {
+        self.minus.is_none() && self.plus.is_none_or(|term| term.place.is_some())
     }
 
     /// Its symbol, if it is one plus a number.

@@ -1,5 +1,7 @@
 //! Sections as lists of fragments.
 
+use std::collections::BTreeMap;
+
 use kerf_emit::elf::{Section, SectionId, SymbolId};
 use kerf_ir::{Align, Error, Position};
 use kerf_machine::{Branch, Padding};
@@ -69,10 +71,19 @@ impl Fragment {
 pub struct SectionData {
     pub section: Section,
     pub align: Align,
-    /// Its fragments. There is always one.
+    /// Its fragments, or while the source is read those of `subsection`. There is always one.
     pub order: Vec<usize>,
+    subsection: u32,
+    other_subsections: BTreeMap<u32, Vec<usize>>,
     /// Where it was first named.
     pub position: Position,
+}
+
+/// A section, and the subsection of it that takes what is assembled.
+#[derive(Clone, Copy)]
+pub struct Destination {
+    pub section: SectionId,
+    pub subsection: u32,
 }
 
 /// A section's name, its group, the symbol that it is linked to, and the number that sets it apart from its namesakes.
@@ -113,8 +124,32 @@ impl Sections {
         self.current =
             *self.by_key.entry(((*section.name).into(), section.comdat, section.linked_to, unique)).or_insert(new);
         if self.current == new {
-            self.all.push(SectionData { section, align: Align::default(), order: Vec::new(), position });
+            let (align, order, subsection, other_subsections) = Default::default();
+            self.all.push(SectionData { section, align, order, subsection, other_subsections, position });
             self.start_fragment();
+        }
+    }
+
+    pub fn destination(&self) -> Destination {
+        Destination { section: self.current, subsection: self.all[self.current.index()].subsection }
+    }
+
+    pub fn go_to(&mut self, Destination { section, subsection }: Destination) {
+        self.current = section;
+        let data = self.section();
+        data.other_subsections.insert(data.subsection, std::mem::take(&mut data.order));
+        (data.order, data.subsection) = (data.other_subsections.remove(&subsection).unwrap_or_default(), subsection);
+        if data.order.is_empty() {
+            self.start_fragment();
+        }
+    }
+
+    /// Puts each section's subsections in the order of their numbers.
+    pub fn join_subsections(&mut self) {
+        for data in &mut self.all {
+            let mut all = std::mem::take(&mut data.other_subsections);
+            all.insert(data.subsection, std::mem::take(&mut data.order));
+            data.order = all.into_values().flatten().collect();
         }
     }
 
@@ -131,7 +166,8 @@ impl Sections {
 
     /// The start of the current section.
     pub fn start(&self) -> Place {
-        Place { fragment: self.all[self.current.index()].order[0], offset: 0 }
+        let data = &self.all[self.current.index()];
+        Place { fragment: data.other_subsections.get(&0).unwrap_or(&data.order)[0], offset: 0 }
     }
 
     pub fn here(&self) -> Place {

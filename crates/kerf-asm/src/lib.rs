@@ -1,7 +1,7 @@
 //! The assembler. It knows no instruction: it matches text against the grammar that is generated from a description's
 //! `syntax` clauses, and hands what it finds to the same encoder that compiled code goes through.
 //!
-//! The source is read once, into fragments: fixed bytes followed by one thing whose size is not yet known. Layout then
+//! The source is read into fragments: fixed bytes followed by one thing whose size is not yet known. Layout then
 //! settles those sizes, and what refers to symbols is filled in or left to the linker.
 
 mod cursor;
@@ -10,15 +10,18 @@ mod encoded;
 mod evaluate;
 mod expression;
 pub mod extensions;
+mod forecast;
 mod fragment;
 mod instruction;
 mod layout;
 mod lines;
 mod output;
-mod statements;
+mod preprocess;
 mod symbol;
 mod template;
 mod unwind;
+
+use std::path::PathBuf;
 
 use kerf_emit::Platform;
 use kerf_emit::elf::ObjectFile;
@@ -29,10 +32,14 @@ use kerf_target::Features;
 use crate::cursor::Cursor;
 use crate::directive::Modes;
 pub use crate::encoded::Compiled;
+use crate::forecast::Forecast;
 use crate::fragment::Sections;
 use crate::instruction::Index;
 use crate::symbol::{Definition, Symbols};
 pub use crate::template::Templates;
+
+/// The most passes in which the numbers that instructions take from later in the file must settle.
+const MAX_PASSES: u32 = 16;
 
 type Result<T = ()> = std::result::Result<T, Error>;
 
@@ -47,28 +54,48 @@ pub struct Settings {
     pub features: Features,
     /// Whether every instruction is taken, whatever it requires.
     pub takes_all: bool,
+    /// Where `.include` and `.incbin` look for a file, after the working directory.
+    pub include_directories: Vec<PathBuf>,
+}
+
+/// What the assembler has made.
+pub struct Assembly {
+    /// The object.
+    pub file: ObjectFile<'static>,
+    /// What `.warning` directives have said.
+    pub warnings: Vec<Error>,
 }
 
 /// Assembles a file.
-pub fn assemble(source: &[u8], settings: Settings) -> Result<ObjectFile<'static>> {
+pub fn assemble(source: &[u8], settings: Settings) -> Result<Assembly> {
     assemble_with(source, settings, None)
 }
 
 /// Assembles the text of a module, which names the functions that are already encoded.
-pub fn assemble_module(source: &[u8], settings: Settings, compiled: Compiled) -> Result<ObjectFile<'static>> {
+pub fn assemble_module(source: &[u8], settings: Settings, compiled: Compiled) -> Result<Assembly> {
     assemble_with(source, settings, Some(compiled))
 }
 
-fn assemble_with(source: &[u8], settings: Settings, compiled: Option<Compiled>) -> Result<ObjectFile<'static>> {
+fn assemble_with(source: &[u8], settings: Settings, compiled: Option<Compiled>) -> Result<Assembly> {
     let index = Index::new(settings.target.instructions);
-    let mut assembler = Assembler { compiled, ..Assembler::new(settings, &index) };
-    assembler.read(source)?;
-    assembler.symbols.apply_versions();
-    assembler.lay_out()?;
-    assembler.write_frames()?;
-    assembler.write_lines()?;
-    assembler.lay_out()?;
-    assembler.into_file()
+    let mut forecast = Forecast::new(Default::default(), true);
+    for _ in 0..MAX_PASSES {
+        let mut assembler = Assembler { compiled, forecast, ..Assembler::new(settings.clone(), &index) };
+        let outcome = assembler.pass(source);
+        let texts = std::mem::take(&mut assembler.preprocessor.texts);
+        let values = outcome.map(|()| assembler.found_values());
+        forecast = match (values, assembler.forecast.has_deferred) {
+            (Ok(values), _) if !assembler.forecast.is_confirmed_by(&values) => Forecast::new(values, true),
+            // Once more, to say what is wrong with the instruction that was passed over.
+            (Ok(values), true) => Forecast::new(values, false),
+            (Ok(_), false) => {
+                let warnings = assembler.warnings.drain(..).map(|warning| texts.trace(warning)).collect();
+                return Ok(Assembly { file: assembler.finish().map_err(|error| texts.trace(error))?, warnings });
+            }
+            (Err(error), _) => return Err(texts.trace(error)),
+        };
+    }
+    Err(Error::new(Position::default(), "the sizes of instructions and the numbers in them never settle"))
 }
 
 struct Assembler<'a> {
@@ -76,6 +103,9 @@ struct Assembler<'a> {
     index: &'a Index,
     compiled: Option<Compiled<'a>>,
     modes: Modes,
+    preprocessor: preprocess::Preprocessor,
+    forecast: Forecast,
+    warnings: Vec<Error>,
     symbols: Symbols,
     sections: Sections,
     frames: unwind::Frames,
@@ -94,6 +124,9 @@ impl<'a> Assembler<'a> {
             index,
             compiled: None,
             modes,
+            preprocessor: Default::default(),
+            forecast: Default::default(),
+            warnings: Vec::new(),
             symbols,
             sections,
             frames,
@@ -103,31 +136,32 @@ impl<'a> Assembler<'a> {
         }
     }
 
-    fn read(&mut self, source: &[u8]) -> Result {
-        if u32::try_from(source.len()).is_err() {
-            return Err(Error::new(Position::default(), "assembly text can have at most 4 GiB"));
-        }
-        let text = statements::separate(source, &self.settings.target.description.dialect)?;
-        let mut start = 0;
-        for statement in text.split(|&byte| byte == b'\n') {
-            self.statement(Cursor::new(statement, start))?;
-            start += statement.len() + 1;
-        }
-        Ok(())
+    /// Reads the source and lays it out.
+    fn pass(&mut self, source: &[u8]) -> Result {
+        self.read(source)?;
+        self.sections.join_subsections();
+        self.symbols.apply_versions();
+        self.lay_out()
     }
 
-    fn statement(&mut self, mut cursor: Cursor) -> Result {
-        while self.label(&mut cursor)? {}
-        if cursor.is_at_end() {
-            return Ok(());
+    fn finish(mut self) -> Result<ObjectFile<'static>> {
+        self.write_frames()?;
+        self.write_lines()?;
+        self.lay_out()?;
+        self.into_file()
+    }
+
+    /// Follows a statement, and says so, if it is `name = value` or `name .req register`.
+    fn definition(&mut self, mut cursor: Cursor) -> Result<bool> {
+        let Some(name) = cursor.name() else { return Ok(false) };
+        if cursor.eat("=") {
+            self.assign(&name, &mut cursor)?;
+        } else if cursor.peek() == Some(b'.') && cursor.word().eq_ignore_ascii_case(b".req") {
+            self.name_register(&name, &mut cursor)?;
+        } else {
+            return Ok(false);
         }
-        let mut after = cursor;
-        if let Some(name) = after.name()
-            && after.eat("=")
-        {
-            return self.assign(&name, &mut after).and_then(|()| after.expect_end());
-        }
-        if cursor.peek() == Some(b'.') { self.directive(cursor) } else { self.instruction(cursor) }
+        cursor.expect_end().map(|()| true)
     }
 
     /// Defines a label, if one comes next.

@@ -93,7 +93,12 @@ impl Assembler<'_> {
 
     /// Adds the table to `.debug_line`, once the code is laid out.
     pub fn write_lines(&mut self) -> Result {
-        let (lines, position) = (std::mem::take(&mut self.lines), Position::default());
+        let (mut lines, position) = (std::mem::take(&mut self.lines), Position::default());
+        for rows in lines.rows.values_mut() {
+            // Subsections put code in another order than the text has.
+            let first = rows[0].place;
+            rows.sort_by_cached_key(|row| self.span(first, row.place).ok());
+        }
         let mut sequences = Vec::new();
         for (&section, rows) in &lines.rows {
             self.sections.current = section;

@@ -57,7 +57,9 @@ impl TemplateAssembler for Templates {
         let mut assembler = Assembler::new(Settings { features: template.features, ..self.settings.clone() }, index);
         assembler.is_template = true;
         assembler.read(template.text).ok()?;
+        assembler.sections.join_subsections();
         let is_self_contained = assembler.modes.leave_no_trace(template.features)
+            && assembler.preprocessor.leaves_no_trace()
             && assembler.settings.platform.flags == self.settings.platform.flags
             && assembler.hides_its_symbols(template.unique);
         assembler.settle_forms()?;

@@ -7,7 +7,7 @@ use clap::Parser;
 use kerf_codegen::{Options, assemble};
 
 use crate::Outcome;
-use crate::compile::Input;
+use crate::compile::{Input, Warnings};
 use crate::flags::{self, STREAM};
 use crate::workbench::describe;
 
@@ -27,16 +27,21 @@ struct Flags {
     /// A machine description to assemble for; once for each of its files that no other includes
     #[arg(long, value_name = "FILE")]
     target_file: Vec<PathBuf>,
+    /// A directory in which .include and .incbin look for files
+    #[arg(short = 'I', value_name = "DIRECTORY")]
+    include_directories: Vec<PathBuf>,
     #[command(flatten)]
     processor: flags::Processor,
 }
 
 /// `arguments` starts with `as`.
 pub fn run(arguments: &[OsString]) -> Outcome {
-    let Flags { input, output, mtriple, target_file, processor } =
+    let Flags { input, output, mtriple, target_file, include_directories, processor } =
         Flags::try_parse_from(flags::respell(arguments.iter().cloned())).map_err(flags::failure)?;
-    let options = Options { triple: mtriple, described: describe(&target_file)?, ..processor.options() };
+    let described = describe(&target_file)?;
+    let options = Options { triple: mtriple, described, include_directories, ..processor.options() };
     let output = output.unwrap_or_else(|| if input == *STREAM { input.clone() } else { input.with_extension("o") });
     let input = Input::read(&input)?;
-    input.write(&mut assemble(&input.source, &options).map_err(|error| input.failure(&error))?, &output)
+    let assembled = assemble(&input.source, &options).map_err(|error| input.failure(&error))?;
+    input.write(&mut input.heed_warnings(assembled, &|_| Warnings::Shown)?, &output)
 }

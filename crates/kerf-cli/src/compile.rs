@@ -72,6 +72,11 @@ impl Input {
         policy: &dyn Fn(&str) -> Warnings,
     ) -> Outcome<Compiled> {
         let compiled = compile_observed(&self.source, options, observer).map_err(|error| self.failure(&error))?;
+        self.heed_warnings(compiled, policy)
+    }
+
+    /// Shows the warnings on what was made of this input, and fails if one is fatal.
+    pub fn heed_warnings(&self, compiled: Compiled, policy: &dyn Fn(&str) -> Warnings) -> Outcome<Compiled> {
         let warnings = |fate| compiled.warnings().iter().filter(move |warning| policy(warning.kind) == fate);
         for message in Warning::describe_all(warnings(Warnings::Shown), &self.name, &self.source) {
             report(format_args!("kerf: {message}"));

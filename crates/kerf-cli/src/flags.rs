@@ -128,6 +128,9 @@ pub struct Flags {
     /// List the size of each frame in this file
     #[arg(long, value_name = "FILE")]
     pub stack_usage_file: Option<PathBuf>,
+    /// A directory in which .include and .incbin look for files
+    #[arg(short = 'I', value_name = "DIRECTORY")]
+    include_directories: Vec<PathBuf>,
     /// The size above which a variable may be far from the code [default: the module's]
     #[arg(long, value_name = "BYTES")]
     large_data_threshold: Option<u64>,
@@ -202,10 +205,10 @@ pub fn respell(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
     let respell = |argument: OsString| {
         let flag = argument.to_str().filter(|_| !is_value && !are_flags_over).and_then(|text| text.strip_prefix('-'));
         let name = flag.map(|flag| flag.strip_prefix('-').unwrap_or(flag));
-        is_value = matches!(name, Some("o" | "mattr"));
+        is_value = matches!(name, Some("o" | "I" | "mattr"));
         are_flags_over |= flag == Some("-");
         match name.map(|name| (name, name.as_bytes())) {
-            None | Some((_, [] | [b'0'..=b'9', ..])) => argument,
+            None | Some((_, [] | [b'0'..=b'9', ..] | [b'I', ..])) => argument,
             Some((name, [_] | [_, b'=' | b'0'..=b'9', ..])) => format!("-{name}").into(),
             Some((name, _)) => format!("--{name}").into(),
         }
@@ -283,6 +286,7 @@ impl Flags {
                 has_stack_sizes: self.stack_size_section,
             },
             function_flags,
+            include_directories: self.include_directories.clone(),
             stack_usage: self.stack_usage_file.is_some(),
             large_data_threshold: self.large_data_threshold,
             emulated_thread_locals: self.emulated_tls,

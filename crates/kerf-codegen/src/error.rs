@@ -1,13 +1,10 @@
 //! Why a compilation failed, and how to show where.
 
-use std::{fmt, io};
+use std::io;
 
 use kerf_emit::WriteError;
-use kerf_ir::Position;
+use kerf_ir::{Excerpt, printable};
 use kerf_read::Origin;
-
-/// How many bytes of a long line are shown on each side of a fault.
-const CONTEXT_BYTES: usize = 100;
 
 /// Why a compilation failed.
 #[derive(Debug, thiserror::Error)]
@@ -26,7 +23,7 @@ pub enum Error {
 /// Something that the module has asked to be warned of.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Warning {
-    /// Its kind, as clang's `-W` flags call it: `attribute-warning` or `frame-larger-than`.
+    /// Its kind, as clang's `-W` flags call it: `attribute-warning`, `frame-larger-than` or `inline-asm`.
     pub kind: &'static str,
     /// What it says, and where. It becomes an [`Error`] if warnings are fatal.
     pub report: kerf_ir::Error,
@@ -98,43 +95,5 @@ fn place_in_source(Origin { name, line }: &Origin, message: &str) -> String {
         _ if !message.contains(&name) => format!(", in {name}{}", line.unwrap_or_default()),
         Some(line) => format!(",{line}"),
         None => String::new(),
-    }
-}
-
-/// A place in a text. It prints as the line, with a caret below it.
-pub(crate) struct Excerpt {
-    /// The line, from 1.
-    line: usize,
-    /// The byte in that line, from 1.
-    column: usize,
-    before: String,
-    after: String,
-}
-
-impl Excerpt {
-    pub fn new(source: &[u8], position: Position) -> Self {
-        let (before, after) = source.split_at(source.len().min(position.0 as usize));
-        let before = before.strip_prefix(b"\xef\xbb\xbf").unwrap_or(before);
-        let line = 1 + before.iter().filter(|&&byte| byte == b'\n').count();
-        let before = before.rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
-        let after = after.split(|&byte| matches!(byte, b'\n' | b'\r')).next().unwrap_or_default();
-        let ellipsis = |side: &[u8]| if side.len() > CONTEXT_BYTES { "..." } else { "" };
-        Self {
-            line,
-            column: before.len() + 1,
-            before: format!("{}{}", ellipsis(before), printable(&before[before.len().saturating_sub(CONTEXT_BYTES)..])),
-            after: format!("{}{}", printable(&after[..after.len().min(CONTEXT_BYTES)]), ellipsis(after)),
-        }
-    }
-}
-
-/// Control characters become spaces, so that they neither act on a terminal nor move the caret.
-fn printable(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).replace(char::is_control, " ")
-}
-
-impl fmt::Display for Excerpt {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}\n{}^", self.before, self.after, " ".repeat(self.before.chars().count()))
     }
 }

@@ -89,7 +89,8 @@ pub fn compile_program(program: &ir::Program, options: &Options) -> Result<Compi
     pipeline::run(source, machine, options, &(), Times::new(options.time_stages))
 }
 
-/// Assembles a file of assembly text into an object. Of the options, only those that choose the machine count.
+/// Assembles a file of assembly text into an object. Of the options, only those that choose the machine and
+/// the include directories count.
 ///
 /// ```
 /// use kerf_codegen::{Options, assemble};
@@ -99,6 +100,7 @@ pub fn compile_program(program: &ir::Program, options: &Options) -> Result<Compi
 /// # Ok::<(), kerf_codegen::Error>(())
 /// ```
 pub fn assemble(source: &[u8], options: &Options) -> Result<Compiled, Error> {
-    let contents = compiled::Contents::File(assembly::of_file(source, options)?);
-    Ok(Compiled { contents, options: options.clone(), times: Times::new(false), remarks: Default::default() })
+    let mut remarks = Default::default();
+    let contents = assembly::contents(assembly::of_file(source, options)?, &mut remarks);
+    Ok(Compiled { contents, options: options.clone(), times: Times::new(false), remarks })
 }

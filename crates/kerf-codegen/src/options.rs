@@ -71,6 +71,8 @@ pub struct Options {
     pub dwarf_version: Option<u16>,
     /// Whether to write the module's debug information, if it has any. The code is the same either way.
     pub debug_info: bool,
+    /// Where `.include` and `.incbin` in assembly look for a file, after the working directory.
+    pub include_directories: Vec<std::path::PathBuf>,
     /// What to make.
     pub format: Format,
     /// Whether Kerf checks its own work after each stage. A build with debug assertions always does.
@@ -123,6 +125,7 @@ impl Default for Options {
             emulated_thread_locals: false,
             dwarf_version: None,
             debug_info: true,
+            include_directories: Vec::new(),
             format: Format::default(),
             verify: false,
             time_stages: false,

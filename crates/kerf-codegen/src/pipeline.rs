@@ -29,7 +29,7 @@ pub(crate) fn run(
     }
     let variants = Variants::new(&machine, source.module(), options)?;
     let has_assembly = source.module().assembly.as_ref().is_some_and(|(text, _)| !text.trim().is_empty());
-    let templates = &Templates::new(variants.assembler_settings(!variants.is_for_one_chip(&machine)));
+    let templates = &Templates::new(variants.assembler_settings(options, !variants.is_for_one_chip(&machine)));
     let (prohibitions, warnings) = (&Prohibitions::of(source.module()), Mutex::default());
     let plan = Plan { variants: &variants, options, observer, templates, prohibitions, warnings: &warnings };
     let mut remarks = Remarks::default();
@@ -51,9 +51,8 @@ pub(crate) fn run(
                 Contents::Code { module, functions, platform: variants.platform.clone() }
             } else {
                 let output = output(&module, &variants.platform, options);
-                Contents::File(
-                    times.measure(Stage::Emit, || assembly::of_module(&output, &functions, &variants, &machine))?,
-                )
+                let assemble = || assembly::of_module(&output, &functions, &variants, &machine, options);
+                assembly::contents(times.measure(Stage::Emit, assemble)?, &mut remarks)
             }
         }
     };

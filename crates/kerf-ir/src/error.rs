@@ -1,7 +1,7 @@
 //! The error that every stage gives for input it must refuse.
 
 /// A byte offset in the input file.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Position(pub u32);
 
 /// Input that is malformed, ill-typed or unsupported.

@@ -10,6 +10,7 @@ mod cfg;
 #[doc(hidden)]
 pub mod debug;
 mod error;
+mod excerpt;
 mod form;
 mod function;
 mod id;
@@ -26,6 +27,8 @@ pub use attributes::*;
 pub use call::*;
 pub use cfg::*;
 pub use error::*;
+#[doc(hidden)]
+pub use excerpt::{Excerpt, printable};
 pub use form::*;
 pub use function::*;
 pub use id::*;

@@ -41,6 +41,33 @@ impl Assembler<'_> {
         Ok(())
     }
 
+    /// Numbers of 128 bits. Only one in hexadecimal digits can have more than 64.
+    pub(super) fn wide_integers(&mut self, cursor: &mut Cursor) -> Result {
+        self.list(cursor, |this, cursor| {
+            let mut after = *cursor;
+            let digits = after.eat("0x").then(|| String::from_utf8_lossy(after.take_while(is_in_name)));
+            let is_alone = after.is_at_end() || after.peek() == Some(b',');
+            let number = match digits.filter(|_| is_alone) {
+                Some(digits) => u128::from_str_radix(&digits, 16)
+                    .or_else(|_| cursor.expected("a number of 128 bits"))
+                    .inspect(|_| *cursor = after)?,
+                None => this.constant(cursor)? as u128,
+            };
+            this.sections.append(&if this.is_big_endian() { number.to_be_bytes() } else { number.to_le_bytes() });
+            Ok(())
+        })
+    }
+
+    /// `.incbin "file", skip, count`
+    pub(super) fn include_bytes(&mut self, cursor: &mut Cursor) -> Result {
+        let (position, (_, bytes)) = (cursor.position(), self.file_contents(cursor)?);
+        let rest = &bytes[self.optional_count(cursor, bytes.len() as u64)?.unwrap_or(0) as usize..];
+        let taken = &rest[..self.optional_count(cursor, rest.len() as u64)?.map_or(rest.len(), |count| count as usize)];
+        self.preprocessor.texts.charge_data(bytes.len(), position)?;
+        self.sections.append(taken);
+        Ok(())
+    }
+
     /// `.reloc ., type, symbol + addend` asks for a relocation of the bytes that come next.
     pub(super) fn relocation(&mut self, cursor: &mut Cursor) -> Result {
         let position = cursor.skip_spaces().position();
@@ -62,7 +89,7 @@ impl Assembler<'_> {
     }
 
     /// The number that an expression is, if that is known before layout.
-    pub(super) fn known(&self, expression: &Expression) -> Option<i64> {
+    pub fn known(&self, expression: &Expression) -> Option<i64> {
         self.evaluate(expression).ok()?.number()
     }
 

@@ -1,11 +1,12 @@
 //! Directives that change how instructions are read.
 
 use kerf_emit::AttributeValue;
-use kerf_emit::elf::SectionId;
 use kerf_target::{Dialect, Features, Switch, SwitchEffect};
 use kerf_verdict::machine::{FeatureSet, features_of};
+use rustc_hash::FxHashMap;
 
 use crate::cursor::{Cursor, is_in_name};
+use crate::fragment::Destination;
 use crate::{Assembler, Result, extensions};
 
 /// What directives have put in force.
@@ -14,15 +15,17 @@ pub struct Modes {
     /// Whether each delay slot gets a no-op.
     pub fills_slots: bool,
     pub is_intel: bool,
-    pub(super) previous_section: Option<SectionId>,
+    pub(super) previous_section: Option<Destination>,
     /// Each with the one that came before it.
-    pub(super) pushed_sections: Vec<(SectionId, Option<SectionId>)>,
+    pub(super) pushed_sections: Vec<(Destination, Option<Destination>)>,
     /// Whether an `.ident` has opened `.comment`.
     pub(super) has_comment: bool,
     /// Whether a directive has spoken of more than the code at hand: of sections, symbols, frames or lines.
-    pub(super) concerns_file: bool,
+    pub concerns_file: bool,
     /// What [`SwitchEffect::Push`] has remembered: the features, and whether slots are filled.
     pushed_switches: Vec<(Features, bool)>,
+    /// The names that `.req` has given to registers, in lower case, each with the register's own.
+    register_names: FxHashMap<Vec<u8>, Vec<u8>>,
 }
 
 impl Modes {
@@ -39,12 +42,22 @@ impl Modes {
             previous_section,
             pushed_sections,
             pushed_switches,
+            register_names: FxHashMap::default(),
         }
+    }
+
+    /// The own name of the register that goes by `name`.
+    pub fn register_called<'n>(&'n self, name: &'n [u8]) -> &'n [u8] {
+        if self.register_names.is_empty() {
+            return name;
+        }
+        self.register_names.get(&name.to_ascii_lowercase()).map_or(name, Vec::as_slice)
     }
 
     /// Whether what comes next in a file would not notice the directives so far, given the features before them.
     pub fn leave_no_trace(&self, features: Features) -> bool {
-        !self.concerns_file && !self.is_intel && self.features == features && self.pushed_switches.is_empty()
+        let is_all_closed = self.pushed_switches.is_empty() && self.register_names.is_empty();
+        !self.concerns_file && !self.is_intel && self.features == features && is_all_closed
     }
 }
 
@@ -59,6 +72,29 @@ impl Assembler<'_> {
     pub(super) fn choose_syntax(&mut self, is_intel: bool, cursor: &mut Cursor) -> Result {
         cursor.eat(if is_intel { "noprefix" } else { "prefix" });
         self.modes.is_intel = is_intel;
+        Ok(())
+    }
+
+    /// `name .req register`
+    pub fn name_register(&mut self, name: &[u8], cursor: &mut Cursor) -> Result {
+        let mut start = *cursor;
+        cursor.eat(self.settings.target.instructions.grammar.sigil);
+        let register = self.modes.register_called(cursor.word()).to_ascii_lowercase();
+        if self.index.registers(&register).is_empty() {
+            return start.expected("a register");
+        }
+        let is_register = !self.index.registers(name).is_empty();
+        if is_register
+            || *self.modes.register_names.entry(name.to_ascii_lowercase()).or_insert(register.clone()) != register
+        {
+            return Err(start.skip_spaces().error(format!("`{}` already names a register", name.escape_ascii())));
+        }
+        Ok(())
+    }
+
+    /// `.unreq name`
+    pub(super) fn forget_register_name(&mut self, cursor: &mut Cursor) -> Result {
+        self.modes.register_names.remove(&cursor.expect_name()?.to_ascii_lowercase());
         Ok(())
     }
 

@@ -4,6 +4,7 @@ use kerf_emit::elf::Section;
 use object::elf;
 
 use crate::cursor::Cursor;
+use crate::fragment::Destination;
 use crate::{Assembler, Result};
 
 const FLAGS: [(u8, elf::SectionFlags); 10] = [
@@ -46,20 +47,39 @@ pub(super) fn keyword(cursor: &mut Cursor) -> Result<Vec<u8>> {
 }
 
 impl Assembler<'_> {
-    fn enter(&mut self, section: Section, unique: Option<u64>, start: Cursor) {
-        self.modes.previous_section = Some(self.sections.current);
+    fn enter(&mut self, section: Section, unique: Option<u64>, subsection: u32, start: Cursor) {
+        self.modes.previous_section = Some(self.sections.destination());
         self.sections.switch(section, unique, start.position());
+        self.sections.go_to(Destination { section: self.sections.current, subsection });
     }
 
+    /// `.text subsection`
     pub(super) fn plain_section(&mut self, name: &[u8], cursor: &mut Cursor) -> Result {
-        self.enter(Section::called(name), None, *cursor);
+        let (start, subsection) = (*cursor, self.subsection_number(cursor)?);
+        self.enter(Section::called(name), None, subsection, start);
         Ok(())
     }
 
-    /// `.section name, "flags", @type, entry size, linked symbol, group, comdat, unique, number`
+    fn subsection_number(&mut self, cursor: &mut Cursor) -> Result<u32> {
+        if cursor.is_at_end() { Ok(0) } else { self.count(cursor, i32::MAX as u64).map(|number| number as u32) }
+    }
+
+    pub(super) fn subsection(&mut self, cursor: &mut Cursor) -> Result {
+        let subsection = self.subsection_number(cursor)?;
+        self.modes.previous_section = Some(self.sections.destination());
+        self.sections.go_to(Destination { section: self.sections.current, subsection });
+        Ok(())
+    }
+
+    /// `.section name, subsection, "flags", @type, entry size, linked symbol, group, comdat, unique, number`
     pub(super) fn section(&mut self, cursor: &mut Cursor) -> Result {
         let start = *cursor.skip_spaces();
         let mut section = Section::called(&title(cursor)?);
+        let mut after = *cursor;
+        let mut subsection = 0;
+        if after.eat(",") && after.skip_spaces().peek().is_some_and(|byte| byte.is_ascii_digit()) {
+            (subsection, *cursor) = (self.subsection_number(&mut after)?, after);
+        }
         let letters = if cursor.eat(",") { self.section_flags(&mut section, cursor)? } else { Vec::new() };
         if cursor.eat(",") {
             section.ty = self.section_type(cursor)?;
@@ -81,7 +101,7 @@ impl Assembler<'_> {
         }
         let unique = cursor.eat(",").then(|| cursor.expect("unique")).transpose()?;
         let unique = unique.map(|()| self.optional_count(cursor, u32::MAX.into())).transpose()?.flatten();
-        self.enter(section, unique, start);
+        self.enter(section, unique, subsection, start);
         Ok(())
     }
 
@@ -118,19 +138,21 @@ impl Assembler<'_> {
     }
 
     pub(super) fn push_section(&mut self, cursor: &mut Cursor) -> Result {
-        self.modes.pushed_sections.push((self.sections.current, self.modes.previous_section));
+        self.modes.pushed_sections.push((self.sections.destination(), self.modes.previous_section));
         self.section(cursor)
     }
 
     pub(super) fn pop_section(&mut self, statement: Cursor) -> Result {
-        (self.sections.current, self.modes.previous_section) =
+        let (destination, previous) =
             self.modes.pushed_sections.pop().ok_or_else(|| statement.error("no section has been pushed"))?;
+        self.sections.go_to(destination);
+        self.modes.previous_section = previous;
         Ok(())
     }
 
     pub(super) fn previous_section(&mut self, statement: Cursor) -> Result {
-        let previous = self.modes.previous_section.replace(self.sections.current);
-        self.sections.current = previous.ok_or_else(|| statement.error("no section came before this one"))?;
+        let previous = self.modes.previous_section.replace(self.sections.destination());
+        self.sections.go_to(previous.ok_or_else(|| statement.error("no section came before this one"))?);
         Ok(())
     }
 }

@@ -77,14 +77,27 @@ impl Assembler<'_> {
         self.assign(&name, cursor)
     }
 
+    /// `.equiv name, value`
+    pub(super) fn set_once(&mut self, cursor: &mut Cursor) -> Result {
+        let id = self.symbol(cursor)?;
+        cursor.expect(",")?;
+        let value = self.assigned_value(cursor)?;
+        self.symbols.define(id, Definition::Equal(value.clone()), value.position)
+    }
+
+    /// An expression, or its number if that is known, which later assignments then leave alone.
+    fn assigned_value(&mut self, cursor: &mut Cursor) -> Result<Expression> {
+        let value = self.expression(cursor)?;
+        Ok(self.known(&value).map(|number| Expression::number(number, value.position)).unwrap_or(value))
+    }
+
     /// A symbol that was assigned before may be assigned again.
     pub fn assign(&mut self, name: &[u8], cursor: &mut Cursor) -> Result {
         if name == b"." {
             return self.advance_to(cursor);
         }
-        let value = self.expression(cursor)?;
+        let value = self.assigned_value(cursor)?;
         let (position, mut id) = (value.position, self.symbols.named(name, value.position)?);
-        let value = self.known(&value).map_or(value, |number| Expression::number(number, position));
         if let Definition::Equal(_) = self.symbols[id].definition {
             id = self.symbols.succeed(id)?;
         }

@@ -180,6 +180,10 @@ impl Mismatch {
         self.wanted.extend((own == self.furthest).then_some(wanted));
     }
 
+    pub fn knows_mnemonic(&self) -> bool {
+        !self.wanted.is_empty()
+    }
+
     pub fn into_error(self, statement: Cursor) -> Error {
         let (mut choices, mut values, mnemonic) =
             (Vec::new(), [Values::default(), Values::default()], { statement }.word().escape_ascii());

@@ -40,52 +40,55 @@ pub fn fixups(encoder: &Encoder, start: usize, position: Position) -> impl Itera
 }
 
 impl Assembler<'_> {
-    pub fn instruction(&mut self, cursor: Cursor) -> Result {
-        let is_intel = self.modes.is_intel && cursor.peek() != Some(b'.');
+    /// Assembles a statement, and says so, if it is an instruction.
+    pub fn try_instruction(&mut self, cursor: Cursor) -> Result<bool> {
+        let is_intel = self.is_intel(cursor);
         let lines = if is_intel { Vec::new() } else { Reader::read(self, cursor, None) };
         if !lines.is_empty() {
-            return self.emit_best(lines, cursor.position());
+            return self.emit_best(lines, cursor.position()).map(|()| true);
         }
-        let text = std::str::from_utf8(cursor.rest()).ok();
-        let Some(respelling) = text.and_then(|text| self.respell(text, is_intel)) else {
-            return Err(self.explain(cursor, if is_intel { &[] } else { std::slice::from_ref(&cursor) }));
-        };
-        self.sections.append(&respelling.prefix);
-        if respelling.texts.is_empty() { Ok(()) } else { self.respelled(cursor, &respelling, is_intel) }
-    }
-
-    /// A statement that is no instruction as it stands, in other words.
-    fn respell(&self, statement: &str, is_intel: bool) -> Option<Respelling> {
-        let target = self.settings.target;
-        match target.description.dialect.constants.iter().find(|(name, _)| statement.contains(name)) {
-            Some((name, number)) => {
-                Some(Respelling { texts: vec![statement.replace(name, &number.to_string())], ..Respelling::default() })
-            }
-            None => (target.irregular_syntax?.respell)(statement, is_intel),
-        }
-    }
-
-    fn respelled(&mut self, cursor: Cursor, respelling: &Respelling, is_intel: bool) -> Result {
-        let mut cursors: Vec<_> = respelling.texts.iter().map(|text| cursor.respelled(text, !is_intel)).collect();
-        let mut meanings: Vec<_> = cursors.iter().map(|&own| Reader::read(self, own, None)).collect();
+        let Some(respelling) = self.respell(cursor) else { return Ok(false) };
+        let texts = respelling.texts.iter().map(|text| cursor.respelled(text, !is_intel));
+        let mut meanings: Vec<_> = texts.map(|text| Reader::read(self, text, None)).collect();
         meanings.retain(|lines| !lines.is_empty());
         if meanings.len() > 1 && !respelling.is_ordered {
             return Err(cursor.error("the operands do not tell the size of this operation"));
         }
-        match meanings.into_iter().next() {
-            Some(lines) => self.emit_best(lines, cursor.position()),
-            None => {
-                cursors.extend((!is_intel).then_some(cursor));
-                Err(self.explain(cursor, &cursors))
+        if meanings.is_empty() && !respelling.texts.is_empty() {
+            return Ok(false);
+        }
+        self.sections.append(&respelling.prefix);
+        meanings.into_iter().next().map_or(Ok(()), |lines| self.emit_best(lines, cursor.position())).map(|()| true)
+    }
+
+    fn is_intel(&self, statement: Cursor) -> bool {
+        self.modes.is_intel && statement.peek() != Some(b'.')
+    }
+
+    /// Whether some instruction is called by this word.
+    pub fn is_mnemonic(&mut self, word: Cursor) -> bool {
+        let mut mismatch = Mismatch::default();
+        !Reader::read(self, word, Some(&mut mismatch)).is_empty() || mismatch.knows_mnemonic()
+    }
+
+    /// A statement that is no instruction as it stands, in other words.
+    fn respell(&self, cursor: Cursor) -> Option<Respelling> {
+        let (target, statement) = (self.settings.target, std::str::from_utf8(cursor.rest()).ok()?);
+        match target.description.dialect.constants.iter().find(|(name, _)| statement.contains(name)) {
+            Some((name, number)) => {
+                Some(Respelling { texts: vec![statement.replace(name, &number.to_string())], ..Respelling::default() })
             }
+            None => (target.irregular_syntax?.respell)(statement, self.is_intel(cursor)),
         }
     }
 
     /// Reads each way to put a statement again, and says where the one that got furthest went wrong.
-    fn explain(&mut self, statement: Cursor, ways: &[Cursor]) -> kerf_ir::Error {
-        let mut mismatch = Mismatch::default();
-        for &cursor in ways {
-            Reader::read(self, cursor, Some(&mut mismatch));
+    pub fn explain(&mut self, statement: Cursor) -> kerf_ir::Error {
+        let (is_intel, mut mismatch) = (self.is_intel(statement), Mismatch::default());
+        let texts = self.respell(statement).unwrap_or_default().texts;
+        for way in texts.iter().map(|text| statement.respelled(text, !is_intel)).chain((!is_intel).then_some(statement))
+        {
+            Reader::read(self, way, Some(&mut mismatch));
         }
         mismatch.into_error(statement)
     }

@@ -12,6 +12,7 @@ use super::reference_to;
 use super::solve::{Base, Equation, Problem, Subject, field_bit};
 use crate::Assembler;
 use crate::cursor::{Cursor, is_in_name};
+use crate::evaluate::Value;
 use crate::expression::{Expression, Step};
 
 pub struct Reader<'r, 'a> {
@@ -176,8 +177,8 @@ impl<'r, 'a> Reader<'r, 'a> {
             _ => true,
         };
         let has_sigil = state.cursor.eat(self.isa.grammar.sigil);
-        let is_in_register = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'%');
-        let named = self.assembler.index.registers(state.cursor.take_while(is_in_register));
+        let name = state.cursor.take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'%'));
+        let named = self.assembler.index.registers(self.assembler.modes.register_called(name));
         let Some(&(_, register)) =
             named.iter().find(|&&(own, register)| has_sigil && own == view && is_allowed(register))
         else {
@@ -190,10 +191,18 @@ impl<'r, 'a> Reader<'r, 'a> {
 
     fn number(&mut self, cursor: &mut Cursor) -> Option<(i64, Position)> {
         let start = *cursor.skip_spaces();
-        match self.assembler.constant(cursor) {
-            Ok(number) => Some((number, start.position())),
+        let assembler = &mut *self.assembler;
+        let number = assembler.expression(cursor).and_then(|expression| {
+            let known = assembler.evaluate(&expression).map(Value::number);
+            match known {
+                Ok(Some(_)) => known,
+                _ => assembler.forecast.number_for(&expression).map_or(known, |number| Ok(Some(number))),
+            }
+        });
+        match number {
+            Ok(Some(number)) => Some((number, start.position())),
             Err(error) if error.position > start.position() => self.miss(start, |_| Wanted::Fault(error)),
-            Err(_) => self.miss(start, |_| Wanted::Thing("a number")),
+            Ok(None) | Err(_) => self.miss(start, |_| Wanted::Thing("a number")),
         }
     }
 
@@ -240,11 +249,11 @@ impl<'r, 'a> Reader<'r, 'a> {
         if specifier.is_some() && matches!(cursor.peek(), Some(b'+' | b'-')) {
             expression = expression.combined(Step::Add, self.assembler.expression(cursor).ok()?);
         }
-        let value = self
-            .assembler
-            .evaluate(&expression)
-            .map_err(|error| self.miss::<()>(start, |_| Wanted::Fault(error)))
-            .ok()?;
+        let mut value = self.assembler.evaluate(&expression);
+        if is_free && specifier.is_none() && !value.as_ref().is_ok_and(|value| value.is_settled()) {
+            value = self.assembler.forecast.value_of(&expression).map_or(value, |number| Ok(Value::of(number)));
+        }
+        let value = value.map_err(|error| self.miss::<()>(start, |_| Wanted::Fault(error))).ok()?;
         let Some(target) = value.address() else {
             return match value.number().filter(|_| is_free) {
                 Some(number) if specifier.is_none() => {

@@ -163,7 +163,8 @@ impl Job {
     fn options(&self, format: Format) -> Outcome<Options> {
         let level = self.0.iter().rev().find_map(|word| word.to_str()?.strip_prefix("-O"));
         let (optimize, relocation_model) = (level.is_some_and(|level| level != "0"), RelocationModel::Pic);
-        let mut options = Options { optimize, relocation_model, format, ..Options::default() };
+        let include_directories = self.values("-I").map(PathBuf::from).collect();
+        let mut options = Options { optimize, relocation_model, format, include_directories, ..Options::default() };
         let mut words = self.0.iter();
         while let Some(word) = words.next() {
             let Some(flag) = ClangFlag::judge_word(word.as_bytes()).map_err(Failure::new)? else { continue };

@@ -129,11 +129,12 @@ impl Variants {
     }
 
     /// Encodings use the features that all functions have.
-    pub fn assembler_settings(&self, takes_all: bool) -> kerf_asm::Settings {
+    pub fn assembler_settings(&self, options: &Options, takes_all: bool) -> kerf_asm::Settings {
         let Subtarget { target, features, .. } = self.distinct[0].subtarget;
         let each = self.used().map(|variant| variant.subtarget.features.0);
         let features = Features(each.reduce(|all, own| all & own).unwrap_or(features.0));
-        kerf_asm::Settings { target, platform: self.platform.clone(), features, takes_all }
+        let (platform, include_directories) = (self.platform.clone(), options.include_directories.clone());
+        kerf_asm::Settings { target, platform, features, takes_all, include_directories }
     }
 
     /// Whether the whole module is for one chip: its functions agree, and the machine has no extensions to declare.
