@@ -29,7 +29,7 @@ pub(crate) fn run<State: Send, T: Send, E: Send>(
     }
     let (next, first_failure) = (AtomicUsize::new(0), AtomicUsize::new(usize::MAX));
     let work = || {
-        let (mut state, mut results) = (new_state(), Vec::new());
+        let (mut state, mut results) = (new_state(), Vec::with_capacity(sizes.len() / threads));
         while let Some(&index) = order.get(next.fetch_add(1, Relaxed)) {
             if index < first_failure.load(Relaxed) {
                 results
@@ -46,7 +46,11 @@ pub(crate) fn run<State: Send, T: Send, E: Send>(
             others.into_iter().map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         std::iter::once(work()).chain(joined).unzip()
     });
-    let mut results: Vec<_> = results.into_iter().flatten().collect();
+    let join = |mut all: Vec<_>, mut share| {
+        all.append(&mut share);
+        all
+    };
+    let mut results = results.into_iter().reduce(join).unwrap_or_default();
     results.sort_unstable_by_key(|&(index, _)| index);
     Ok((results.into_iter().map(|(_, result)| result).collect::<Result<_, E>>()?, states))
 }

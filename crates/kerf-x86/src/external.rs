@@ -170,7 +170,7 @@ fn start(encoder: &mut Encoder, size: i64, opcode: i64, rex: i64) {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn with_operands(
     encoder: &mut Encoder,
     size: i64,

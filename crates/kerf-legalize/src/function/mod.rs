@@ -122,9 +122,13 @@ impl Walk<'_, '_> {
     fn body(&mut self, block: Block) -> Option<Block> {
         let (&terminator, body) = self.input.body(block).split_last().expect("a block has a terminator");
         if let Some((&last, body)) = body.split_last() {
-            for &value in body {
-                self.trace(value);
-                self.instruction(value);
+            if self.tracer.is_none() && !self.b.is_watched() {
+                body.iter().for_each(|&value| self.unwatched_instruction(value));
+            } else {
+                for &value in body {
+                    self.trace(value);
+                    self.instruction(value);
+                }
             }
             self.trace(last);
             self.b.note_source(last);
@@ -137,8 +141,13 @@ impl Walk<'_, '_> {
         self.terminator(block, terminator)
     }
 
-    #[inline(always)]
+    #[inline]
     fn instruction(&mut self, value: Value) {
+        if self.b.is_watched() { self.other_instruction(value) } else { self.unwatched_instruction(value) }
+    }
+
+    #[inline(always)]
+    fn unwatched_instruction(&mut self, value: Value) {
         let inst = &self.input[value];
         match self.unchanged_access(inst) {
             Some(result) => self.tables.values[value.index()] = result,
@@ -155,7 +164,7 @@ impl Walk<'_, '_> {
             Op::Store if !b.options.optimize => self.input.ty(x),
             _ => return None,
         };
-        if !b.contract.has_plain_accesses(ty) || inst.leaves_space_zero() || b.is_watched() {
+        if !b.contract.has_plain_accesses(ty) || inst.leaves_space_zero() {
             return None;
         }
         let args = [self.parts(x).value(), if inst.op == Op::Store { self.parts(y).value() } else { y }, Value::NONE];

@@ -32,7 +32,7 @@ impl<'a> Bits<'a> {
     }
 
     pub fn position(&self) -> Position {
-        Position((self.next().min(self.end) / 8) as u32)
+        Position((self.next() / 8) as u32)
     }
 
     /// How many bits are left.

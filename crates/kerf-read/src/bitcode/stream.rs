@@ -17,11 +17,11 @@ const MAX_FIELDS: u64 = 256;
 #[derive(Clone, Copy)]
 struct Scalar {
     width: u8,
-    is_character: bool,
     /// The low `width` bits.
     mask: u32,
-    /// The bit which says that another chunk follows, if the width is variable.
+    /// The bit which says that another chunk follows, if the width is variable. For a character it is all bits.
     more: u32,
+    /// What a chunk of zeros stands for.
     literal: u64,
 }
 
@@ -212,7 +212,7 @@ impl Abbreviation {
                     _ => return None,
                 }),
                 Some(3) if left == 1 => is_array = true,
-                Some(4) => fields.push(Scalar { is_character: true, ..Scalar::fixed(6) }),
+                Some(4) => fields.push(Scalar::CHARACTER),
                 Some(5) if left == 0 && !is_array => tail = Some(Tail::Blob),
                 Some(_) => return None,
             }
@@ -227,7 +227,9 @@ impl Abbreviation {
     #[inline(always)]
     fn read<'a>(&self, bits: &mut Bits<'a>, record: &mut Record<'a>) -> bool {
         record.code = self.code.read(bits);
-        append(bits, &mut record.operands, self.fields.iter());
+        for field in &self.fields {
+            record.operands.push(field.read(bits));
+        }
         match self.tail {
             None => true,
             Some(Tail::Array(element)) => array(bits, element, &mut record.operands),
@@ -243,8 +245,10 @@ impl Abbreviation {
 }
 
 impl Scalar {
+    const CHARACTER: Self = Self { more: u32::MAX, literal: SIX_BIT_CHARACTERS[0] as u64, ..Self::fixed(6) };
+
     const fn fixed(width: u8) -> Self {
-        Self { width, is_character: false, mask: ((1u64 << width) - 1) as u32, more: 0, literal: 0 }
+        Self { width, mask: ((1u64 << width) - 1) as u32, more: 0, literal: 0 }
     }
 
     const fn variable(width: u8) -> Self {
@@ -254,12 +258,12 @@ impl Scalar {
     #[inline(always)]
     fn read(&self, bits: &mut Bits) -> u64 {
         let chunk = bits.masked(self.width, self.mask.into());
-        if chunk as u32 & self.more != 0 {
-            bits.go_on(chunk, self.width)
-        } else if self.is_character {
+        if chunk as u32 & self.more == 0 {
+            chunk | self.literal
+        } else if self.more == Self::CHARACTER.more {
             SIX_BIT_CHARACTERS[chunk as usize % 64].into()
         } else {
-            chunk | self.literal
+            bits.go_on(chunk, self.width)
         }
     }
 }
@@ -270,20 +274,11 @@ fn array(bits: &mut Bits, element: Scalar, operands: &mut Vec<u64>) -> bool {
     let length = bits.variable(6);
     let fits = length <= bits.len() as u64;
     if fits {
-        append(bits, operands, std::iter::repeat_n(&element, length as usize));
+        for _ in 0..length {
+            operands.push(element.read(bits));
+        }
     }
     fits
-}
-
-/// Reads a number for each field. Room is made for all at once, and the bits stay in registers meanwhile.
-#[inline(always)]
-fn append<'f>(bits: &mut Bits, operands: &mut Vec<u64>, fields: impl Iterator<Item = &'f Scalar>) {
-    let mut rest = *bits;
-    operands.extend(fields.map(
-        #[inline(always)]
-        |field| field.read(&mut rest),
-    ));
-    *bits = rest;
 }
 
 impl Record<'_> {
