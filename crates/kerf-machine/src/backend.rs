@@ -126,7 +126,7 @@ impl Backend {
             number_types(source);
         }
         let trace = source.trace.take();
-        let needs = self.select(job, source);
+        let needs = self.select(job, source)?;
         let environment = job.environment(&needs);
         let word = job.output.module.addressing.pointer.bits();
         let follow = |trace: Box<_>| {
@@ -145,14 +145,14 @@ impl Backend {
         let mut backend = Self::default();
         backend.selection.origins = Some(Vec::new());
         number_types(source);
-        let needs = backend.select(job, source);
+        let needs = backend.select(job, source)?;
         let selected = backend.function.clone();
         backend.allocate(job, source, &job.environment(&needs))?;
         let (runtime_names, origins) = (backend.selection.runtime_names, backend.selection.origins.unwrap_or_default());
         Ok(Inspection { selected, allocated: backend.function, runtime_names, origins })
     }
 
-    fn select(&mut self, job: &Job<'_>, source: &mut ir::Function) -> Needs {
+    fn select(&mut self, job: &Job<'_>, source: &mut ir::Function) -> Result<Needs, Error> {
         let (info, Job { subtarget, settings, .. }) = (job.info(), *job);
         let mut needs = Needs::of(source, &info, subtarget);
         let mut all_lanes = ir::Value::NONE;
@@ -163,13 +163,16 @@ impl Backend {
         let (module, optimize) = (job.output.module, settings.optimize);
         let input = select::Input { subtarget, module, function: source, optimize, all_lanes };
         self.selection.run(input, &mut self.function, &mut needs);
+        if let Some(name) = self.selection.refused_intrinsic.take() {
+            return Err(job.error(&format!("calls `{name}` with a constant that is out of its range")));
+        }
         needs.wants_frame_pointer |= match info.frame_pointer.unwrap_or(settings.frame_pointer) {
             _ if info.flags.contains(FunctionFlags::NAKED) => false,
             FramePointer::None => false,
             FramePointer::NonLeaf => needs.has_calls,
             FramePointer::All => true,
         };
-        needs
+        Ok(needs)
     }
 
     fn allocate(&mut self, job: &Job<'_>, source: &ir::Function, environment: &Environment<'_>) -> Result<(), Error> {

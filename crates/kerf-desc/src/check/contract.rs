@@ -20,7 +20,7 @@ impl Checker {
                 return rule.place.fail("this operation has a type that no register holds");
             };
             match &node.data {
-                Data::Intrinsic(name) => self.add_intrinsic(name, node, rule, requires),
+                Data::Intrinsic(name) => self.add_intrinsic(name, node, rule, requires)?,
                 Data::Masks(_, masks) if rule.conditions.is_empty() && self.are_total(&node.args) => {
                     self.machine.shuffles.push(ShuffleDefinition {
                         ty: rule.ty,
@@ -49,7 +49,6 @@ impl Checker {
         self.machine.rules = rules;
         self.machine.legal.sort();
         self.machine.legal.dedup();
-        self.machine.intrinsics.sort_by(|first, second| first.name.cmp(&second.name));
         Ok(())
     }
 
@@ -78,29 +77,42 @@ impl Checker {
         }
     }
 
-    fn add_intrinsic(&mut self, name: &str, node: &Node, rule: &Rule, requires: Requirement) {
-        if let Some(known) = self.machine.intrinsics.iter_mut().find(|known| known.name == name) {
-            known.requires.present &= requires.present;
-            known.requires.absent &= requires.absent;
-            return;
+    /// The rules come in the order of their intrinsics' names.
+    fn add_intrinsic(&mut self, name: &str, node: &Node, rule: &Rule, requires: Requirement) -> Result<()> {
+        let constants = node.args.iter().enumerate().filter(|(_, (_, arg))| !is_total(&self.machine, arg));
+        let new = IntrinsicDefinition {
+            name: name.to_owned(),
+            operands: node.args.iter().map(|&(ty, _)| ty).collect(),
+            results: (0..rule.outcomes.len()).map(|index| node.types[index.min(1)]).collect(),
+            constant_operands: constants.fold(0, |all, (index, _)| all | 1u32.checked_shl(index as u32).unwrap_or(0)),
+            is_pure: self.are_pure(&rule.steps),
+            requires,
+        };
+        let Some(known) = self.machine.intrinsics.last_mut().filter(|known| known.name == name) else {
+            self.machine.intrinsics.push(new);
+            return Ok(());
+        };
+        if known.results != new.results {
+            return rule.place.fail(format!("another rule gives `{name}` the results {:?}", known.results));
         }
-        let is_pure = rule.steps.iter().all(|step| match step {
+        // The last rule is the most general, and so shows the types best.
+        known.operands = new.operands;
+        known.constant_operands &= new.constant_operands;
+        known.is_pure &= new.is_pure;
+        known.requires.present &= requires.present;
+        known.requires.absent &= requires.absent;
+        Ok(())
+    }
+
+    fn are_pure(&self, steps: &[Step]) -> bool {
+        steps.iter().all(|step| match step {
             Step::Emit { instruction, .. } => {
                 let properties = &self.machine.instructions[*instruction].properties;
                 !properties.contains(&Property::SideEffect) && !properties.contains(&Property::Loads)
             }
             Step::Convert { .. } => true,
-            Step::Run { .. } => false,
-        });
-        let constants = node.args.iter().enumerate().filter(|(_, (_, arg))| !is_total(&self.machine, arg));
-        self.machine.intrinsics.push(IntrinsicDefinition {
-            name: name.to_owned(),
-            operands: node.args.iter().map(|&(ty, _)| ty).collect(),
-            results: (0..rule.outcomes.len()).map(|index| node.types[index.min(1)]).collect(),
-            constant_operands: constants.fold(0, |all, (index, _)| all | 1u32.checked_shl(index as u32).unwrap_or(0)),
-            is_pure,
-            requires,
-        });
+            Step::Run { sequence, .. } => self.are_pure(&self.machine.sequences[*sequence].steps),
+        })
     }
 }
 

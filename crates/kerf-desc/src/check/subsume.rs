@@ -122,10 +122,6 @@ pub fn forms(node: &Node) -> impl Iterator<Item = u8> {
 }
 
 /// What the selector looks a rule up by.
-fn root(rule: &Rule) -> (Option<Op>, Type) {
-    (rule.pattern.node().map(|node| node.op), rule.ty)
-}
-
 impl Checker {
     /// Appends a rule that can fire after `rules`. One that cannot is a mistake, unless it is implied.
     pub fn push_reachable(&self, rules: &mut Vec<Rule>, rule: Rule) -> Result<()> {
@@ -152,12 +148,13 @@ impl Checker {
         let mut all = std::mem::take(&mut self.machine.rules);
         all.extend(all.iter().flat_map(swapped_variants).collect::<Vec<_>>());
         all.sort_by_cached_key(|rule| {
-            let is_shuffle = root(rule).0 == Some(Op::Shuffle);
+            let is_shuffle = rule.root().0 == Some(Op::Shuffle);
             let specific = (size(&self.machine, &rule.pattern), !rule.conditions.is_empty());
             let features = rule.requires.present.count_ones();
-            (root(rule), Reverse(specific), if is_shuffle { rule.cost } else { 0 }, rule.is_implied, Reverse(features))
+            (Reverse(specific), if is_shuffle { rule.cost } else { 0 }, rule.is_implied, Reverse(features))
         });
-        for group in all.chunk_by(|first, second| root(first) == root(second)) {
+        all.sort_by(|first, second| first.root().cmp(&second.root()));
+        for group in all.chunk_by(|first, second| first.root() == second.root()) {
             let mut rules = Vec::new();
             group.iter().try_for_each(|rule| self.push_reachable(&mut rules, rule.clone()))?;
             self.machine.rules.append(&mut rules);

@@ -1,7 +1,9 @@
 //! Writes the selector: a function for each operand and sequence, one for each operation and type, and their table.
 
-use kerf_ir::Type;
-use kerf_target::program::{Action, Arms, Branch, Emission, Folding, Local, Program, Selection, Sequence, Term, Test};
+use kerf_ir::{Op, Type};
+use kerf_target::program::{
+    Action, Arms, Branch, Emission, Folding, Local, Program, Selection, Sequence, Term, Test, Tree,
+};
 
 use super::expression::{condition, local, locals, term, terms};
 use super::list;
@@ -141,19 +143,27 @@ fn dispatch(program: &Program) -> String {
     let (selection, mut family) = (&program.selection, Family::new("select", "s: &mut Selector, x0: i64", "-> bool"));
     let types: Vec<_> = program.tables.type_infos.iter().map(|&(ty, _)| ty).chain([Type::VOID]).collect();
     let mut members = vec![family.add("false\n")];
+    let body = |tree: &Tree| {
+        let tests = branches(selection, tree.branches, &|_| "true".to_owned());
+        format!("let [x1, x2, x3] = s.args(x0);\n{tests}false\n")
+    };
     // The last column is for the types that no register holds.
     let mut table = vec![vec![0; types.len() + 1]; selection.operations.len()];
     for (row, rules) in table.iter_mut().zip(selection.operations) {
         for (ty, tree) in rules.trees {
             row[types.iter().position(|known| known == ty).unwrap_or(types.len())] = members.len();
-            let body = branches(selection, tree.branches, &|_| "true".to_owned());
-            members.push(family.add(&format!("let [x1, x2, x3] = s.args(x0);\n{body}false\n")));
+            members.push(family.add(&body(tree)));
         }
     }
+    table[Op::Intrinsic as usize].fill(members.len());
+    let by_number = "let entry = &INTRINSICS[s.data(x0) as usize];\n(entry.run)(s, x0, entry.constants)\n";
+    members.push(family.add(by_number));
+    let intrinsics: Vec<_> = selection.intrinsics.iter().map(|tree| family.add(&body(tree))).collect();
     let written = family.write();
     let (ops, columns) = (table.len(), types.len() + 1);
     format!(
         "{}static SELECTORS: &[Generated<Select>] = &[{}];\n\
+         static INTRINSICS: &[Generated<Select>] = &[{}];\n\
          static SELECTOR_OF: [[u16; {columns}]; {ops}] = {table:?};\n\
          static TYPE_SOURCES: [TypeSource; {ops}] = [{}];\n\
          fn select(s: &mut Selector, op: Op, root: i64) -> bool {{\n\
@@ -162,6 +172,7 @@ fn dispatch(program: &Program) -> String {
          (entry.run)(s, root, entry.constants)\n}}\n",
         written.source,
         list(members, |member| written.reference(member)),
+        list(intrinsics, |member| written.reference(member)),
         list(selection.operations, |rules| rules.type_source.source()),
         list(types.iter().enumerate(), |(index, ty)| format!("{} => {index}", ty.to_raw())),
         types.len(),

@@ -10,15 +10,19 @@ use super::tree::{Draft, Locals, Matcher, Purpose, Setting};
 use crate::model::{self, Direction, Machine, Operand, Outcome, Rule, Stage, Step, Term};
 
 pub fn selection(machine: &'static Machine) -> Selection {
-    let root = |rule: &Rule| rule.pattern.node().map(|node| (node.op, rule.ty));
-    let mut trees = vec![Vec::new(); Op::ALL.len()];
-    for rules in machine.rules.chunk_by(|first, second| root(first) == root(second)) {
-        let Some((op, ty)) = root(&rules[0]) else { continue };
-        trees[op as usize].push((ty, tree(machine, rules, Setting::Rule)));
+    let (mut trees, mut intrinsics) = (vec![Vec::new(); Op::ALL.len()], Vec::new());
+    for rules in machine.rules.chunk_by(|first, second| first.root() == second.root()) {
+        match rules[0].root() {
+            // Both the rules and the intrinsics are sorted by name.
+            (_, Some(_), _) => intrinsics.push(tree(machine, rules, Setting::Rule)),
+            (Some(op), None, ty) => trees[op as usize].push((ty, tree(machine, rules, Setting::Rule))),
+            (None, None, _) => {}
+        }
     }
     let rules = |(&op, trees): (_, Vec<_>)| Rules { type_source: type_source(op), trees: trees.leak() };
     Selection {
         operations: each(Op::ALL.iter().zip(trees), rules),
+        intrinsics: intrinsics.leak(),
         operands: each(&machine.operands, |operand| arms(machine, operand)),
         sequences: each(&machine.sequences, |named| sequence(machine, named)),
     }
@@ -27,7 +31,7 @@ pub fn selection(machine: &'static Machine) -> Selection {
 fn type_source(op: Op) -> TypeSource {
     let info = op.info();
     match info.operands.iter().position(|&term| term == ir::Term::T) {
-        _ if info.results.first() == Some(&ir::Term::T) || op == Op::Intrinsic => TypeSource::Result,
+        _ if info.results.first() == Some(&ir::Term::T) => TypeSource::Result,
         Some(index) => TypeSource::Operand(index as u8),
         None => TypeSource::None,
     }

@@ -201,7 +201,7 @@ impl<'a> Matcher<'a> {
         if is_root && node.op.info().data == DataKind::Memory && node.accesses == Accesses::Ordinary {
             self.tests.push(Test::Equal(builtin(Builtin::Space, value), 0));
         }
-        if let Data::Intrinsic(name) = &node.data {
+        if !is_root && let Data::Intrinsic(name) = &node.data {
             let number = self.context.machine.intrinsics.binary_search_by(|intrinsic| intrinsic.name.cmp(name));
             self.tests.push(Test::Equal(Term::Selector(Query::Data(value)), number.map_or(-1, |number| number as i64)));
         }

@@ -205,3 +205,12 @@ pub struct Sequence {
     /// The cost of its instructions.
     pub cost: u8,
 }
+
+impl Rule {
+    /// What it selects: an operation on a type, and if that is an intrinsic its name. Such rules are tried together.
+    pub fn root(&self) -> (Option<Op>, Option<&str>, Type) {
+        let node = self.pattern.node();
+        let name = node.and_then(|node| if let Data::Intrinsic(name) = &node.data { Some(&**name) } else { None });
+        (node.map(|node| node.op), name, self.ty)
+    }
+}

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::cursor::{Cursor, MAX_DEPTH, nesting};
-use super::lex::{Gap, Kind, Token};
+use super::lex::{self, Gap, Kind, Token};
 use super::syntax::Name;
 use crate::source::{Place, Result};
 
@@ -56,9 +56,33 @@ impl Expander {
                 (Kind::Name, "for") => self.repeat(&mut cursor, depth)?,
                 (Kind::Name, "when") => self.choose(&mut cursor, depth)?,
                 (Kind::Name, name) if self.definitions.contains_key(name) => self.invoke(token, &mut cursor, depth)?,
+                (Kind::Text, text) if text.contains('(') => self.expand_within(token, depth)?,
                 _ => self.output.push(token.clone()),
             }
         }
+        Ok(())
+    }
+
+    /// Writes out the macros that a string calls between its braces.
+    fn expand_within(&mut self, string: &Token, depth: usize) -> Result<()> {
+        let mut text = String::new();
+        for piece in string.text.split_inclusive('}') {
+            let Some((before, inside)) = piece.strip_suffix('}').and_then(|piece| piece.rsplit_once('{')) else {
+                text += piece;
+                continue;
+            };
+            let mut tokens = lex::tokens(inside, string.place.file).unwrap_or_default();
+            if !tokens.windows(2).any(|pair| pair[1].is("(") && self.definitions.contains_key(&*pair[0].text)) {
+                text += piece;
+                continue;
+            }
+            tokens.iter_mut().for_each(|token| token.place = string.place);
+            let start = self.output.len();
+            self.expand(&tokens, depth + 1)?;
+            let spelled = |token: Token| format!("{}{}", if token.gap == Gap::None { "" } else { " " }, token.text);
+            text += &format!("{before}{{{}}}", self.output.drain(start..).map(spelled).collect::<String>());
+        }
+        self.output.push(Token { text: text.into(), ..string.clone() });
         Ok(())
     }
 
@@ -220,7 +244,11 @@ fn loop_body(cursor: &mut Cursor) -> Result<Vec<Token>> {
 
 fn inline_rows(cursor: &mut Cursor) -> Result<Vec<Vec<Vec<Token>>>> {
     if cursor.is_at("[") {
-        return Ok(split(cursor.group("[")?).into_iter().map(|cell| vec![cell]).collect());
+        return Ok(split(cursor.group("[")?)
+            .into_iter()
+            .filter(|cell| !cell.is_empty())
+            .map(|cell| vec![cell])
+            .collect());
     }
     let start = cursor.word()?;
     cursor.expect("..")?;

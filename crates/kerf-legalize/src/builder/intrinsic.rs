@@ -5,30 +5,59 @@ use kerf_ir::{Inst, Op, Type};
 use super::Builder;
 use crate::parts::{List, Padding, Parts};
 
+/// Whether a register type has the size of `ty`, or the same lanes and wider ones.
+fn can_carry(register: Type, ty: Type) -> bool {
+    let has_same_lanes = register.with_element(Type::I1) == ty.with_element(Type::I1);
+    register.is_scalable() == ty.is_scalable() && register.bits() == ty.bits()
+        || has_same_lanes && register.element_bits() >= ty.element_bits()
+}
+
 impl Builder<'_> {
     /// The results of an intrinsic, or why it cannot be called so. Its rule takes and gives a vector that fills
-    /// several registers as those.
+    /// several registers as those, and any other value in the low bits of the register type that it names.
     pub fn intrinsic(&self, name: &[u8], operands: &[Parts], results: &[Type]) -> Result<List, String> {
-        let mut registers = List::new();
+        let mut given = List::new();
         for &operand in operands {
             match self.filled_registers(operand.ty) {
-                (_, 1) => registers.push(operand),
-                _ => registers.extend(self.parts(operand)),
+                (_, 1) => given.push(operand),
+                _ => given.extend(self.parts(operand)),
             }
         }
         let shapes = results.iter().map(|&ty| self.filled_registers(ty));
-        let types: Vec<Type> = shapes.flat_map(|(part, count)| std::iter::repeat_n(part, count)).collect();
-        let index = self.find_intrinsic(name, &registers, &types)?;
+        let wanted: Vec<Type> = shapes.flat_map(|(part, count)| std::iter::repeat_n(part, count)).collect();
+        let index = self.find_intrinsic(name, &given, &wanted)?;
+        let intrinsic = &self.contract.description.intrinsics[index];
+        let registers: List =
+            given.iter().zip(intrinsic.operands).map(|(&value, &ty)| self.carried(value, ty)).collect();
         let inst = Inst::new(Op::Intrinsic, Type::VOID, &[]).data(index as u32);
-        let mut pieces = self.push_list(inst, registers, types).into_iter();
-        let join = |&ty: &Type| self.assemble(ty, pieces.by_ref().take(self.filled_registers(ty).1), Padding::Any);
+        let made = self.push_list(inst, registers, intrinsic.results.iter().copied());
+        let pieces: List = made.into_iter().zip(wanted).map(|(value, ty)| self.carried(value, ty)).collect();
+        let mut pieces = pieces.into_iter();
+        let join = |&ty: &Type| match self.filled_registers(ty) {
+            (_, 1) => pieces.next().expect("each result has a piece"),
+            (_, count) => self.assemble(ty, pieces.by_ref().take(count), Padding::Any),
+        };
         Ok(results.iter().map(join).collect())
+    }
+
+    /// The bits of a value in another type, of which one [can carry](can_carry) the other.
+    fn carried(&self, value: Parts, ty: Type) -> Parts {
+        match self.known(value) {
+            _ if value.ty == ty => value,
+            // A constant keeps its number, so that a rule can test its range. `true` is 1.
+            Some(number) if !ty.is_vector() && ty.is_int() && value.ty.is_int() && !value.ty.is_vector() => {
+                self.constant(ty, if value.ty == Type::I1 { number & 1 } else { number })
+            }
+            _ if value.ty.bits() == ty.bits() => self.bitcast(value, ty),
+            _ => self.bitcast(self.resize(self.to_bits(value), ty.as_int(), Padding::Any), ty),
+        }
     }
 
     /// Whether the description selects an intrinsic with these features.
     pub fn has_intrinsic(&self, name: &str) -> bool {
-        let mut all = self.contract.description.intrinsics.iter();
-        all.any(|intrinsic| intrinsic.name == name && intrinsic.requires.holds(self.contract.features))
+        let all = self.contract.description.intrinsics;
+        let found = all.binary_search_by_key(&name, |intrinsic| intrinsic.name);
+        found.is_ok_and(|index| all[index].requires.holds(self.contract.features))
     }
 
     /// The type and number of the registers that a vector fills exactly. Any other type stands for itself.
@@ -51,7 +80,15 @@ impl Builder<'_> {
         if !intrinsic.requires.holds(contract.features) || !has_registers {
             return Err(format!("`{shown}` needs a processor feature that this function does not have"));
         }
-        if !operands.iter().map(|operand| &operand.ty).eq(intrinsic.operands) || results != intrinsic.results {
+        let takes = |(&ty, &operand): (&Type, &Parts)| {
+            let is_small = |number| i32::try_from(number).is_ok() && !operand.ty.is_vector();
+            can_carry(ty, operand.ty) || ty == Type::I32 && self.known(operand).is_some_and(is_small)
+        };
+        let gives = |(&register, &ty): (&Type, &Type)| can_carry(register, ty);
+        if (operands.len(), results.len()) != (intrinsic.operands.len(), intrinsic.results.len())
+            || !intrinsic.operands.iter().zip(operands).all(takes)
+            || !intrinsic.results.iter().zip(results).all(gives)
+        {
             return Err(format!("`{shown}` takes {:?} and gives {:?}", intrinsic.operands, intrinsic.results));
         }
         let lacks_constant = |&(index, &operand): &(usize, &Parts)| {

@@ -24,8 +24,11 @@ fn selection(selector: &Selector) -> &'static Selection {
 pub(crate) fn select(selector: &mut Selector, op: Op, root: i64) -> bool {
     let rules = &selection(selector).operations[op as usize];
     let (ty, [first, second, third]) = (selector.root_type(root, rules.type_source), selector.args(root));
-    let tree = rules.trees.iter().find(|(known, _)| *known == ty);
-    tree.is_some_and(|(_, tree)| run(selector, tree, &[root, first, second, third], &mut []))
+    let tree = match op {
+        Op::Intrinsic => selection(selector).intrinsics.get(selector.data(root) as usize),
+        _ => rules.trees.iter().find(|(known, _)| *known == ty).map(|(_, tree)| tree),
+    };
+    tree.is_some_and(|tree| run(selector, tree, &[root, first, second, third], &mut []))
 }
 
 pub(crate) fn operand(selector: &mut Selector, index: u16, value: i64, parts: &mut [i64]) {

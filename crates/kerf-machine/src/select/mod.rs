@@ -53,6 +53,8 @@ pub struct Selection {
     extensions: Extensions,
     /// The routines that the function calls: the IR's, then those that rules name.
     pub runtime_names: Vec<Cow<'static, str>>,
+    /// An intrinsic that no rule has taken. The function then has no valid code.
+    pub refused_intrinsic: Option<&'static str>,
     /// If it is wanted: each instruction that was selected, with where the operands of its machine code end.
     pub origins: Option<Vec<(Value, u32)>>,
 }
@@ -254,8 +256,21 @@ impl Selector<'_> {
 
     #[inline]
     fn run_rules(&mut self, op: Op, value: Value) {
-        let is_selected = (self.isa.select)(self, op, handle(value));
-        assert!(is_selected, "the legalizer let `{}` through, which no rule selects", Cell::of(self.ir, value));
+        if !(self.isa.select)(self, op, handle(value)) {
+            self.give_up_on(value);
+        }
+    }
+
+    /// Only an intrinsic's rules may fail, on constants that no instruction holds.
+    #[cold]
+    fn give_up_on(&mut self, value: Value) {
+        let inst = &self.ir[value];
+        assert!(
+            inst.op == Op::Intrinsic,
+            "the legalizer let `{}` through, which no rule selects",
+            Cell::of(self.ir, value)
+        );
+        self.state.refused_intrinsic = Some(self.isa.description.intrinsics[inst.data as usize].name);
     }
 
     #[inline(never)]

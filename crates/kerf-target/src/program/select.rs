@@ -10,6 +10,8 @@ use crate::{Opcode, Requirement};
 pub struct Selection {
     /// The rules of each operation.
     pub operations: &'static [Rules],
+    /// The rules of each intrinsic, in the order of the description's list. They are not among the operations'.
+    pub intrinsics: &'static [Tree],
     /// The arms of each operand.
     pub operands: &'static [Arms],
     /// Each sequence. Its arguments are its first locals.
