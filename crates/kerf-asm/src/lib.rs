@@ -16,6 +16,7 @@ mod instruction;
 mod layout;
 mod lines;
 mod output;
+mod pool;
 mod preprocess;
 mod symbol;
 mod template;
@@ -106,6 +107,7 @@ struct Assembler<'a> {
     preprocessor: preprocess::Preprocessor,
     forecast: Forecast,
     warnings: Vec<Error>,
+    pools: pool::Pools,
     symbols: Symbols,
     sections: Sections,
     frames: unwind::Frames,
@@ -127,6 +129,7 @@ impl<'a> Assembler<'a> {
             preprocessor: Default::default(),
             forecast: Default::default(),
             warnings: Vec::new(),
+            pools: Default::default(),
             symbols,
             sections,
             frames,
@@ -140,6 +143,7 @@ impl<'a> Assembler<'a> {
     fn pass(&mut self, source: &[u8]) -> Result {
         self.read(source)?;
         self.sections.join_subsections();
+        self.place_last_literals()?;
         self.symbols.apply_versions();
         self.lay_out()
     }

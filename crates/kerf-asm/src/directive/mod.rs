@@ -49,6 +49,7 @@ impl Assembler<'_> {
             b"align" => self.align(dialect.aligns_by_power, cursor),
 
             b"intel_syntax" | b"att_syntax" => self.choose_syntax(name == b".intel_syntax", cursor),
+            b"ltorg" | b"pool" => self.place_literals(),
             b"unreq" => self.forget_register_name(cursor),
             b"err" | b"error" | b"abort" => Err(message(statement, cursor)?),
             // These permit the linker something, or allow what is allowed anyway.

@@ -6,12 +6,14 @@ use kerf_machine::isa::InstructionSet;
 use kerf_target::grammar::{Grammar, Part, Spelling};
 use rustc_hash::FxHashMap;
 
+use crate::cursor::is_in_name;
+
 /// The most bytes in a mnemonic or in the name of a register.
 const MAX_NAME: usize = 32;
 
 pub struct Index {
-    /// The spellings by their stem: the fixed text that their mnemonic starts with.
-    stems: FxHashMap<&'static [u8], Vec<Entry>>,
+    /// The spellings by their stem: what their mnemonic starts with, as far as that is text and words.
+    stems: FxHashMap<Box<[u8]>, Vec<Entry>>,
     /// For each name, the views and registers that have it.
     registers: FxHashMap<Box<[u8]>, Vec<(u8, Register)>>,
     /// The words of each list, each with its number.
@@ -37,18 +39,56 @@ fn lowered<T>(name: &[u8], with: impl FnOnce(&[u8]) -> T) -> T {
     with(&buffer[..length])
 }
 
+/// Each way in which `parts` go on after `start`, and whether that is the whole mnemonic.
+fn stems_of(grammar: &Grammar, words: &[Vec<(i64, &str)>], parts: &[Part], start: String) -> Vec<(String, bool)> {
+    match parts {
+        [Part::Text(text), rest @ ..] => match grammar.text[text.range()].split_once(' ') {
+            Some((end, _)) => vec![(start + end, true)],
+            None => stems_of(grammar, words, rest, start + &grammar.text[text.range()]),
+        },
+        [Part::Word(list, _), rest @ ..] => {
+            let ways = words[usize::from(*list)].iter().filter(|(_, word)| !word.is_empty());
+            let after = |&(_, word): &(i64, &str)| match word.split_once(' ') {
+                Some((end, _)) => vec![(start.clone() + &end.to_ascii_lowercase(), true)],
+                None => stems_of(grammar, words, rest, start.clone() + &word.to_ascii_lowercase()),
+            };
+            let mut stems: Vec<_> = ways.flat_map(after).collect();
+            stems.sort();
+            stems.dedup();
+            // A spelling is tried once, so none of its stems may start another.
+            let is_tried_twice = stems.windows(2).any(|pair| !pair[0].1 && pair[1].0.starts_with(&pair[0].0));
+            if is_tried_twice { vec![(start, false)] } else { stems }
+        }
+        [] | [Part::Condition(_), ..] if !start.is_empty() => {
+            vec![(start, parts.iter().all(|part| matches!(part, Part::Condition(_))))]
+        }
+        _ => vec![(start, false)],
+    }
+}
+
 impl Index {
     pub fn new(isa: &InstructionSet) -> Self {
         let (grammar, mut stems, mut registers) = (&isa.grammar, FxHashMap::default(), FxHashMap::default());
+        let words = |list: &&'static str| {
+            let numbered = (0..).zip(list.split(Grammar::SEPARATOR));
+            numbered.flat_map(|(number, ways)| ways.split('|').map(move |word| (number, word))).collect()
+        };
+        let words: Vec<Vec<_>> = grammar.words.iter().map(words).collect();
         for (spellings, opcode) in grammar.instructions.iter().zip((Opcode::SHARED..).map(Opcode)) {
             for &spelling in &grammar.spellings[spellings.range()] {
-                let text = match grammar.parts[spelling.range()] {
-                    [Part::Text(text), ..] => &grammar.text[text.range()],
-                    _ => "",
-                };
-                let stem = text.split(' ').next().unwrap_or(text);
-                let entry = Entry { opcode, spelling, is_whole: stem != text };
-                stems.entry(stem.as_bytes()).or_insert_with(Vec::new).push(entry);
+                for (mut stem, mut is_whole) in
+                    stems_of(grammar, &words, &grammar.parts[spelling.range()], String::new())
+                {
+                    // A statement's mnemonic ends where a name does.
+                    if let Some(end) = stem.bytes().position(|byte| !is_in_name(byte)) {
+                        (stem, is_whole) = (stem[..end].to_owned(), true);
+                    }
+                    stems.entry(stem.into_bytes().into()).or_insert_with(Vec::new).push(Entry {
+                        opcode,
+                        spelling,
+                        is_whole,
+                    });
+                }
             }
         }
         for view in 0..grammar.views.len() {
@@ -59,12 +99,8 @@ impl Index {
                 }
             }
         }
-        let words = |list: &&'static str| {
-            let numbered = (0..).zip(list.split(Grammar::SEPARATOR));
-            numbered.flat_map(|(number, ways)| ways.split('|').map(move |word| (number, word))).collect()
-        };
         let specifiers = isa.specifiers.iter().map(|syntax| syntax.split_once("{}").unwrap_or_default()).collect();
-        Self { stems, registers, specifiers, words: grammar.words.iter().map(words).collect() }
+        Self { stems, registers, specifiers, words }
     }
 
     /// The spellings that may have this mnemonic.

@@ -9,9 +9,9 @@ use super::solve::{Equation, Problem, Subject, field_bit};
 use crate::cursor::Cursor;
 
 /// How far from zero the values of a field are tried one by one.
-const WINDOW: i64 = 1 << 15;
+const WINDOW: i64 = 1 << 12;
 /// The most combinations of fields that are tried.
-const MAX_TRIES: usize = 1 << 17;
+const MAX_TRIES: usize = 1 << 14;
 /// The most alternatives that a message lists.
 const MAX_LISTED: usize = 8;
 
@@ -37,6 +37,8 @@ pub struct Values {
     /// The least and the greatest, where they go on evenly from those.
     ends: [Option<i64>; 2],
     is_decimal: bool,
+    /// Whether there are others, which follow no rule that could be found.
+    is_partial: bool,
 }
 
 #[derive(Default)]
@@ -79,16 +81,20 @@ impl Values {
     fn of(rest: Problem, equation: &Equation) -> Self {
         let (subject, mut choices) = (equation.subject, vec![rest]);
         let fields = (0..rest.form.fields.len()).filter(|&field| subject.reads() & !rest.known & field_bit(field) != 0);
-        for field in fields {
-            let (low, high) = rest.form.fields[field].range();
-            let values = low.max(-WINDOW)..=high.min(WINDOW);
+        let ranges: Vec<_> = fields.map(|field| (field, rest.form.fields[field].range())).collect();
+        let combinations = ranges.iter().map(|(_, (low, high))| high.abs_diff(*low) as f64 + 1.0).product::<f64>();
+        let is_partial = ranges.len() > 1 && combinations > MAX_TRIES as f64;
+        // A few of those still show that this number is to blame.
+        let window = if is_partial { MAX_LISTED as i64 } else { WINDOW };
+        for (field, (low, high)) in ranges {
+            let values = low.max(-window)..=high.min(window);
             let all = choices.into_iter().flat_map(|own| values.clone().map(move |value| own.with_field(field, value)));
             choices = all.take(MAX_TRIES).collect();
         }
         let solutions = choices.into_iter().filter_map(Problem::solve);
         let near: BTreeSet<_> = solutions.map(|line| Problem { line, ..rest }.compute(subject)).collect();
         let ends = [end(rest, subject, near.iter().copied()), end(rest, subject, near.iter().rev().copied())];
-        Self { near, ends, is_decimal: equation.is_decimal }
+        Self { near, ends, is_decimal: equation.is_decimal, is_partial }
     }
 
     fn add(&mut self, other: &Self) {
@@ -192,6 +198,9 @@ impl Mismatch {
                 Wanted::Text(text) => choices.push(format!("`{text}`")),
                 Wanted::Thing(thing) => choices.push(thing.to_owned()),
                 Wanted::Registers(names) => choices.extend(ranges(&names)),
+                Wanted::Values(position, own) if own.is_partial => {
+                    return Error::new(position, format!("no form of `{mnemonic}` holds this number"));
+                }
                 Wanted::Values(_, own) => values[usize::from(!own.is_regular())].add(&own),
                 Wanted::Fault(error) => return error,
                 Wanted::OtherOperands => {

@@ -2,7 +2,7 @@
 //! numbers is collected as equations, and solved once the whole text has matched.
 
 use kerf_ir::{Position, Register};
-use kerf_machine::code::Constraint;
+use kerf_machine::code::{Constraint, Properties};
 use kerf_machine::isa::{FieldKind, Form, InstructionSet, signed, unsigned};
 use kerf_machine::{Line, reference};
 use kerf_target::grammar::{DECIMAL_UNIT, Formula, Part};
@@ -95,6 +95,9 @@ impl<'r, 'a> Reader<'r, 'a> {
             Part::Text(text) => self.text(&grammar.text[text.range()], &mut state.cursor)?,
             Part::Register { index, view, is_open } => self.register(base.register(index), view, is_open, state)?,
             Part::Field(field) => self.field(base.field(field), state)?,
+            Part::Symbol(field) if state.cursor.skip_spaces().peek() == Some(b'=') => {
+                self.literal(base.field(field), state)?
+            }
             Part::Symbol(field) => self.reference(base.field(field), false, state)?,
             Part::Reference(field) => self.reference(base.field(field), true, state)?,
             Part::Number(formula) => {
@@ -278,6 +281,21 @@ impl<'r, 'a> Reader<'r, 'a> {
             return self.miss(start, |_| Wanted::Thing("a symbol plus a number of at most 32 bits"));
         };
         state.line.fields[field] = reference::specified(reference_to(target.symbol, offset), specifier.unwrap_or(0));
+        state.known |= field_bit(field);
+        Some(())
+    }
+
+    /// `=value`, for the label of an instruction that loads its first register.
+    fn literal(&mut self, field: usize, state: &mut State) -> Option<()> {
+        let (start, form) = (state.cursor, self.form(state));
+        let loads = form.label.is_some() && self.isa.properties(state.line.opcode).contains(Properties::LOADS);
+        let size = form.operands.first().map(|operand| operand.info.bytes).filter(|&bytes| loads && bytes <= 8);
+        let Some(size) = size else { return self.miss(start, |_| Wanted::Thing("a symbol")) };
+        state.cursor.advance(1);
+        let value = self.assembler.expression(&mut state.cursor);
+        let label = value.and_then(|value| self.assembler.literal(value, size as u8));
+        let label = label.map_err(|error| self.miss::<()>(start, |_| Wanted::Fault(error))).ok()?;
+        state.line.fields[field] = reference_to(label, 0);
         state.known |= field_bit(field);
         Some(())
     }
