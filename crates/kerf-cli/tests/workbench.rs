@@ -6,13 +6,27 @@ use tempfile::TempDir;
 use xshell::{Shell, cmd};
 
 const KERF: &str = env!("CARGO_BIN_EXE_kerf");
-const EXAMPLES: [&str; 4] = ["gpu", "hc12", "sparc", "spe"];
+const EXAMPLES: [(&str, &str); 4] = [
+    ("gpu", "examples/targets"),
+    ("hc12", "crates/kerf-targets/description/hc12"),
+    ("sparc", "crates/kerf-targets/description/sparc"),
+    ("spe", "crates/kerf-targets/description/spe"),
+];
 
 fn in_project(path: &str) -> String {
     std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)).unwrap()
 }
 
-/// A directory with the example machines.
+/// A description with what it includes, as one file.
+fn in_one_piece(directory: &str, file: &str) -> String {
+    let expand = |line: &str| match line.strip_prefix("include ") {
+        Some(name) => in_one_piece(directory, name.trim_matches('"')),
+        None => format!("{line}\n"),
+    };
+    in_project(&format!("{directory}/{file}")).lines().map(expand).collect()
+}
+
+/// A directory with some machines to edit.
 struct Desk {
     shell: Shell,
     directory: TempDir,
@@ -22,8 +36,9 @@ impl Desk {
     fn new() -> Self {
         let (shell, directory) = (Shell::new().unwrap(), tempfile::tempdir().unwrap());
         shell.change_dir(directory.path());
-        for name in EXAMPLES {
-            shell.write_file(format!("{name}.kerf"), in_project(&format!("examples/targets/{name}.kerf"))).unwrap();
+        for (name, home) in EXAMPLES {
+            let file = format!("{name}.kerf");
+            shell.write_file(&file, in_one_piece(home, &file)).unwrap();
         }
         Self { shell, directory }
     }
@@ -58,7 +73,7 @@ fn every_machine_is_total() {
     let built_in =
         ["x86_64", "x86_64 -mcpu=x86-64-v3", "aarch64", "riscv32", "riscv64 -mattr=+m,+a,+d,+c,+zbb", "avr", "m68hc12"];
     let machines = built_in.map(|flags| format!("-mtriple={flags}")).into_iter();
-    for machine in machines.chain(EXAMPLES.map(|name| format!("--target-file {name}.kerf"))) {
+    for machine in machines.chain(EXAMPLES.map(|(name, _)| format!("--target-file {name}.kerf"))) {
         let text =
             Desk::new().expect(&format!("kerf check {machine}"), 0, &["is total", "legal", "saturate::by_overflow"]);
         assert!(!text.contains("warning"), "{text}");
@@ -69,9 +84,9 @@ fn every_machine_is_total() {
 fn check_names_what_is_missing_and_no_more() {
     let desk = Desk::new();
     let deletions = [
-        ("sparc", "    xor, \"xor\", 0x03\n", "    xor, \"xor\", 0x03\n    udiv, \"udiv\", 0x0e\n", None),
-        ("spe", "    and, \"and\", 28\n", "", Some("a rule for `and<i32>`")),
-        ("hc12", "    does d = shl(a, 1)\n", "", Some("a rule for `shl<i16>`")),
+        ("sparc", "rule mul<i32>(a, b) => Compute<smul>(a, b)\n", "", None),
+        ("spe", "    does d = sub(a, b)\n", "", Some("a rule for `sub<i32>`")),
+        ("spe", "    does branch(c)\n", "", Some("a rule for `branch`")),
         ("gpu", "rule branch(c) => BranchIfSet(c)\n", "", Some("a rule for `branch`")),
         ("sparc", "rule const<i32>(i) => ", "rule const<i32>(i: u22) => ", Some("a rule for every `const<i32>`")),
     ];
@@ -85,12 +100,12 @@ fn check_names_what_is_missing_and_no_more() {
 #[test]
 fn check_reports_dead_rules_and_overlaps() {
     let desk = Desk::new();
-    desk.edit("spe", "rule branch(c) =>", "rule add<i32>(a, b) => Compute<or>(a, b)\nrule branch(c) =>");
+    desk.edit("sparc", "rule sext<i32, i1>", "rule add<i32>(a, b) => Compute<or>(a, b)\nrule sext<i32, i1>");
     desk.expect("kerf check --target-file edited.kerf", 1, &["this can never fire", "edited.kerf:"]);
-    desk.edit("spe", "\"xor\", 316", "\"xor\", 444");
+    desk.edit("sparc", "    xor, 0x03", "    xor, 0x02");
     desk.expect(
         "kerf check -q --target-file edited.kerf",
-        0,
+        1,
         &["the encodings of `Compute<or>` and `Compute<xor>` overlap", "--> edited.kerf:", "^^^"],
     );
 }
@@ -100,9 +115,9 @@ fn check_reports_mistakes_with_flags() {
     let desk = Desk::new();
     let plants = [
         ("b: i32)\n    has writes_flags\n    syntax \"cmp", "b: i32)\n    syntax \"cmp", "`Compare` gives a `Carry`"),
-        ("first(a, b)\n        has writes_flags", "first(a, b)", "gives a flag"),
-        ("(code: u4)\n    has reads_flags", "(code: u4)", "needs `has reads_flags`"),
-        ("c.code ^ 8", "c.code ^ 1", "by their codes, the `inverse` of"),
+        ("signed_first(a, i)\n        has writes_flags", "signed_first(a, i)", "gives a flag"),
+        ("7 != 0\n    has reads_flags", "7 != 0", "needs `has reads_flags`"),
+        ("condition.code ^ 8", "condition.code ^ 1", "by their codes, the `inverse` of"),
         ("sgt 10, sge 11", "sgt 11, sge 10", "by their codes, the `inverse` of"),
         ("sgt 10, sge 11", "sgt 11, sge 11", "`sge` and `sgt` get the same code"),
     ];
@@ -192,18 +207,14 @@ fn interpret_agrees_before_and_after() {
 #[test]
 fn prove_follows_parts_loops_and_memory() {
     let desk = Desk::new();
-    for name in EXAMPLES {
+    for (name, _) in EXAMPLES {
         desk.expect(
             &format!("kerf prove --timeout 120 --target-file {name}.kerf 'sadd.sat i37'"),
             0,
             &["proved: sadd_sat i37"],
         );
-        desk.expect(
-            &format!("kerf prove --timeout 120 --target-file {name}.kerf --only rules"),
-            0,
-            &[" 0 refuted, 0 unknown"],
-        );
     }
+    desk.expect("kerf prove --timeout 120 --target-file gpu.kerf --only rules", 0, &[" 0 refuted, 0 unknown"]);
     desk.expect(
         "kerf prove --timeout 120 -mtriple=avr 'shl i13' 'udiv i7 by 3' 'store i13' 'extractelement <3 x i7>'",
         0,
@@ -228,17 +239,17 @@ fn no_built_in_rule_is_refuted() {
 fn prove_refutes_wrong_rules() {
     let desk = Desk::new();
     let plants = [
-        ("Compute<sub>(g0, a)", "Compute<sub>(a, g0)"),
-        ("i & 0x3ff)", "i & 0x1ff)"),
-        ("Immediate<and>(a, 1)", "Immediate<and>(a, 3)"),
-        ("keeps i1 zext to i32", ""),
+        ("(0, a) => Compute<sub>(g0, a)", "(0, a) => Compute<sub>(a, g0)", " 1 refuted"),
+        ("=> Immediate<srl>(a, 31)", "=> Immediate<srl>(a, 30)", " 1 refuted"),
+        ("=> Immediate<and>(a, 1)", "=> Immediate<and>(a, 3)", " 1 refuted"),
+        ("keeps i1 zext to i32", "", " 2 refuted"),
     ];
-    for (old, new) in plants {
+    for (old, new, count) in plants {
         desk.edit("sparc", old, new);
         desk.expect(
             "kerf prove --timeout 120 --target-file edited.kerf --only rules",
             1,
-            &["refuted: edited.kerf:", "the interpreter gets", " 1 refuted"],
+            &["refuted: edited.kerf:", "the interpreter gets", count],
         );
     }
 }
@@ -394,9 +405,7 @@ fn a_machine_without_a_runtime_library_needs_none() {
     ];
     refused.into_iter().for_each(|(body, name)| _ = desk.expect(compile(body), 1, &[name, "no runtime library"]));
 
-    desk.edit("spe", "libm f32 f f64 none\n    libgcc_integers 64", "no_runtime");
-    desk.expect("kerf check -q --target-file edited.kerf", 0, &["is total"]);
-    desk.edit("spe", "libgcc_integers 64", "no_runtime");
+    desk.edit("spe", "    unaligned_words\n", "    no_runtime\n");
     desk.expect("kerf check -q --target-file edited.kerf", 1, &["can name neither `libm` nor libgcc"]);
 }
 

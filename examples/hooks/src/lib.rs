@@ -1,4 +1,4 @@
-//! The SPE example as a target that a crate of its own builds in, with hooks. This interface is unstable.
+//! A target that a crate of its own builds in, with hooks. This interface is unstable.
 //!
 //! The hooks differ in which of their types a register holds, and are all written alike.
 

@@ -1,4 +1,4 @@
-//! Machines that are loaded from descriptions: the examples, and random ones. Either `check` rejects a machine, or
+//! Machines that are loaded from descriptions: real ones, and random ones. Either `check` rejects a machine, or
 //! random functions legalize, agree with the interpreter, and are selected and allocated.
 //!
 //! `KERF_MACHINES=1000` draws that many.
@@ -181,8 +181,8 @@ impl Machine {
     }
 }
 
-fn bench(name: &str, text: &str) -> Bench {
-    let described = workbench::describe(&[Source { name: name.into(), text: text.into() }], &[]);
+fn bench(sources: &[Source]) -> Bench {
+    let described = workbench::describe(sources, &[]);
     workbench::open(
         &Options { described: Some(described.unwrap_or_else(|error| panic!("{error}"))), ..Options::default() },
         None,
@@ -224,7 +224,8 @@ fn a_random_machine_is_rejected_or_right() {
     let (operations, mut total, mut compared, mut failed) = (operations(), 0, 0, Vec::new());
     for seed in 0..count {
         let attempt = std::panic::catch_unwind(|| {
-            let (bench, mut rng) = (bench("random.kerf", &Machine::draw(seed)), Rng::with_seed(seed));
+            let source = Source { name: "random.kerf".into(), text: Machine::draw(seed) };
+            let (bench, mut rng) = (bench(&[source]), Rng::with_seed(seed));
             let mut one = |_| {
                 let op = operations[rng.usize(..operations.len())];
                 agreements(&bench, &mut rng, op)
@@ -242,13 +243,12 @@ fn a_random_machine_is_rejected_or_right() {
 }
 
 #[test]
-fn the_example_machines_are_right() {
+fn real_machines_are_right() {
     let rounds = std::env::var("KERF_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap());
-    for name in ["gpu", "hc12", "sparc", "spe"] {
-        let text =
-            std::fs::read_to_string(format!("{}/../../examples/targets/{name}.kerf", env!("CARGO_MANIFEST_DIR")));
-        let (bench, mut rng, operations) =
-            (bench(name, &text.unwrap()), Rng::with_seed(1), operations().repeat(rounds));
+    let built_in = ["hc12", "sparc", "spe"].map(|name| format!("crates/kerf-targets/description/{name}/{name}.kerf"));
+    for name in built_in.iter().map(String::as_str).chain(["examples/targets/gpu.kerf"]) {
+        let sources = workbench::read(&[format!("{}/../../{name}", env!("CARGO_MANIFEST_DIR"))]).unwrap();
+        let (bench, mut rng, operations) = (bench(&sources), Rng::with_seed(1), operations().repeat(rounds));
         let compared: usize = operations.iter().map(|&op| agreements(&bench, &mut rng, op)).sum();
         assert!(compared * 2 > operations.len() * SAMPLES, "only {compared} samples were compared on {name}");
     }
