@@ -9,3 +9,8 @@ start:	stp fp, lr, [sp, -16]!
 1:	ldr w3, word
 	.align 4
 word:	.word 1b - start
+	ldr x4, =0x123456789abcdef
+	ldr w5, =0x12345678
+	ldr x6, =0x123456789abcdef
+	.ltorg
+	ldr x7, =0xfedcba9876543210

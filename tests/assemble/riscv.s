@@ -13,3 +13,11 @@ start:	mul a0, a0, a1
 near:	bnez a0, far
 	.zero 5000
 far:	j start
+	c.addi a0, -3
+	c.lw a1, 8(a2)
+	c.sdsp ra, 16(sp)
+	c.beqz a0, far
+	.insn r 0x33, 0, 1, a0, a1, a2
+	.insn i 0x03, 2, a0, 12(a1)
+	.insn s 0x23, 3, a0, -8(sp)
+	.insn u 0x37, a0, 0x12345

@@ -30,3 +30,7 @@ define void @f(i8 %x) { switch i8 %x, label %a [ i8 1, label %a i8 1, label %a ]
 
 %hidden = type opaque
 @x = global %hidden zeroinitializer
+
+target triple = "aarch64-unknown-linux-gnu"
+declare <8 x i8> @llvm.aarch64.neon.sqshrn.v8i8(<8 x i16>, i32)
+define <8 x i8> @f(<8 x i16> %x) { %y = call <8 x i8> @llvm.aarch64.neon.sqshrn.v8i8(<8 x i16> %x, i32 9) ret <8 x i8> %y }
