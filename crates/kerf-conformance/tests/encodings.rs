@@ -27,7 +27,11 @@ fn x86_64() {
 
 #[test]
 fn aarch64() {
-    let llvm = llvm("aarch64", "+v8.6a,+sve2,+sve2-bitperm,+aes,+sha3,+sm4,+fp16fml,+mte", (&[0xe0, 0x03, 0xbf, 0xd6], "drps"));
+    let llvm = llvm(
+        "aarch64",
+        "+v8.6a,+sve2,+sve2-bitperm,+aes,+sha3,+sm4,+fp16fml,+mte",
+        (&[0xe0, 0x03, 0xbf, 0xd6], "drps"),
+    );
     check(&kerf_aarch64::TARGET, "+lse,+sve", &llvm);
 }
 

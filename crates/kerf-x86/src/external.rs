@@ -291,6 +291,22 @@ pub fn vector(
     other.write(encoder, register);
 }
 
+/// A VEX instruction whose address has a vector of indices.
+#[expect(clippy::too_many_arguments, reason = "the description passes each part of the encoding")]
+pub fn gather(
+    encoder: &mut Encoder,
+    size: i64,
+    opcode: i64,
+    register: i64,
+    mask: i64,
+    base: i64,
+    index: i64,
+    scale: i64,
+    offset: i64,
+) {
+    vector(encoder, 1, size, opcode, register, mask, Address { base, index, scale, offset });
+}
+
 /// A comparison of floats. One that holds in either order may have its sources swapped, as in [`vector`].
 #[expect(clippy::too_many_arguments, reason = "the description passes each part of the encoding")]
 pub fn comparison(
