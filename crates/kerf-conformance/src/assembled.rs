@@ -70,10 +70,11 @@ pub fn by_kerf(target: &'static Target, features: Features, preamble: &str, text
         platform: kerf_emit::Platform::new(target.description, features, 0),
         features,
         takes_all: false,
+        include_directories: Vec::new(),
     };
     let assemble = |source: &str| {
-        let (file, mut bytes) = (kerf_asm::assemble(source.as_bytes(), settings.clone()), Vec::new());
-        let file = file.map_err(|error| vec![(error.position.0 as usize, error.message)])?;
+        let (assembly, mut bytes) = (kerf_asm::assemble(source.as_bytes(), settings.clone()), Vec::new());
+        let file = assembly.map_err(|error| vec![(error.position.0 as usize, error.message)])?.file;
         file.write(&mut bytes).expect("a vector takes any bytes");
         Ok(bytes)
     };
