@@ -20,6 +20,12 @@ const MOVE_COST: f32 = 0.4;
 /// What it costs to stand in the way of a run of operands that only one register can serve.
 const SCARCE_COST: f32 = 2.0;
 
+/// The search for a home takes time in proportion to a web's length. Once the long webs that found none add up to this
+/// many times the region's length, the lighter long ones stay in memory.
+const MOST_FRUITLESS_SEARCHES: usize = 256;
+/// The points of a long web.
+const LONG_WEB: usize = 2048;
+
 #[derive(Clone, Copy, Debug)]
 struct Web {
     home: Option<Register>,
@@ -246,6 +252,7 @@ impl Plan {
         };
         queue.extend((0..).zip(&self.members).map(key));
         queue.sort_unstable();
+        let mut patience = MOST_FRUITLESS_SEARCHES * points.len();
         for key in queue.drain(..) {
             let leader = self.members[key as u32 as usize];
             let mut ranges = context.webs.ranges(leader, context.liveness);
@@ -257,7 +264,13 @@ impl Plan {
             }
             self.follow_relative(leader, function, context);
             let home = self.costless_home(leader, ranges, function, context);
-            let home = home.or_else(|| self.cheapest_home(leader, ranges, entries, function, context));
+            let home = home.or_else(|| {
+                let length = if points.len() < LONG_WEB { 0 } else { ranges.iter().map(|range| range.len()).sum() };
+                let left = patience.checked_sub(if length < LONG_WEB { 0 } else { length })?;
+                let home = self.cheapest_home(leader, ranges, entries, function, context);
+                patience = if home.is_some() { patience } else { left };
+                home
+            });
             self.webs[leader.index()].home = home;
             let Some(home) = home else {
                 self.reserve_temporaries(leader, function, context);

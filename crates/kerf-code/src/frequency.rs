@@ -12,6 +12,8 @@ const EXIT_ODDS: f32 = 1.0 / 24.0;
 const COLD_ODDS: f32 = 1.0 / 256.0;
 /// The most trips that a loop is believed to make.
 const MOST_TRIPS: f32 = 1024.0;
+/// An edge that leaves more loops at once counts for only this many of them, so that a deep nest takes linear time.
+const MOST_LOOPS_LEFT: u32 = 16;
 /// Frequencies stay between this and its inverse, so that sums and ratios of them are finite.
 const HIGHEST_FREQUENCY: f32 = 1e12;
 
@@ -38,6 +40,16 @@ struct OpenLoop {
     first_exit: usize,
 }
 
+/// A way out of a loop.
+#[derive(Clone, Copy, Debug)]
+struct Exit {
+    /// The rank that it leads to.
+    target: u32,
+    share: f32,
+    /// How many inner loops it has left.
+    loops_left: u32,
+}
+
 /// The order, loops and incoming edges of a function's blocks.
 #[derive(Debug, Default)]
 pub struct Flow {
@@ -55,7 +67,7 @@ pub struct Flow {
     /// By rank: runs for each trip of the innermost loop; for a header, for each trip of the loop around its own.
     shares: Vec<f32>,
     open: Vec<OpenLoop>,
-    exits: Vec<(u32, f32)>,
+    exits: Vec<Exit>,
     scales: Vec<(u32, f32)>,
 }
 
@@ -176,7 +188,8 @@ impl Flow {
                 share = 1.0;
             }
             for edge in function.edges(self.order[rank]) {
-                let exit = self.deliver(rank, self.rank[edge.target.index()], share * edge.probability);
+                let (target, share) = (self.rank[edge.target.index()], share * edge.probability);
+                let exit = self.deliver(rank, Exit { target, share, loops_left: 0 });
                 self.exits.extend(exit);
             }
             while let Some(finished) = self.open.pop_if(|open| open.ranks.end as usize == rank + 1) {
@@ -185,11 +198,14 @@ impl Flow {
         }
     }
 
-    /// Adds to the share of `target`, or returns both if it is outside the current loop.
-    fn deliver(&mut self, from: usize, target: u32, share: f32) -> Option<(u32, f32)> {
+    /// Adds to the share of an edge's target, or returns the edge if it leaves the current loop.
+    fn deliver(&mut self, from: usize, edge: Exit) -> Option<Exit> {
+        let Exit { target, share, loops_left } = edge;
         match self.open.last_mut() {
             Some(open) if target == open.ranks.start => open.repeated += share,
-            Some(open) if !open.ranks.range().contains(&(target as usize)) => return Some((target, share)),
+            Some(open) if !open.ranks.range().contains(&(target as usize)) && loops_left < MOST_LOOPS_LEFT => {
+                return Some(edge);
+            }
             _ if target as usize > from => self.shares[target as usize] += share,
             // A cycle with several entries is counted as run once.
             _ => {}
@@ -201,12 +217,13 @@ impl Flow {
         let runs = finished.entered / (1.0 - finished.repeated).max(1.0 / MOST_TRIPS);
         self.shares[finished.ranks.start as usize] = runs;
         let exits = finished.first_exit..self.exits.len();
-        let leaving: f32 = self.exits[exits.clone()].iter().map(|&(_, share)| share).sum();
+        let leaving: f32 = self.exits[exits.clone()].iter().map(|exit| exit.share).sum();
         let mut kept = finished.first_exit;
         for index in exits {
-            let (target, share) = self.exits[index];
+            let Exit { target, share, loops_left } = self.exits[index];
             let share = finished.entered * (share / leaving.max(f32::MIN_POSITIVE));
-            if let Some(exit) = self.deliver(finished.ranks.end as usize - 1, target, share) {
+            let onward = Exit { target, share, loops_left: loops_left + 1 };
+            if let Some(exit) = self.deliver(finished.ranks.end as usize - 1, onward) {
                 self.exits[kept] = exit;
                 kept += 1;
             }

@@ -17,6 +17,13 @@ pub const SHAPES: &[Shape] = &[
     ("arguments", arguments),
     ("integer width", integer_width),
     ("lanes", lanes),
+    ("inserts into a vector", inserts),
+    ("computed gotos", computed_gotos),
+    ("labels of two indirect jumps", shared_labels),
+    ("nested loops", |size| nested_loops(size, "")),
+    ("exits from nested loops", |size| nested_loops(size, "i64 0, label %end")),
+    ("irreducible blocks", irreducible),
+    ("selects on one condition", selects),
 ];
 
 fn each(count: usize, text: impl Fn(usize) -> String) -> String {
@@ -119,6 +126,62 @@ fn phis(size: usize) -> String {
     let phis = each(size, |i| format!("%x{i} = phi i64 [{i}, %entry], [%x{}, %loop]\n", (i + 1) % size));
     let test = "%c = icmp eq i64 %x0, %v0\nbr i1 %c, label %end, label %loop\nend:\n";
     function(&format!("br label %loop\nloop:\n{phis}{test}{}", sum(size)), &format!("%v{size}"))
+}
+
+fn inserts(size: usize) -> String {
+    let ty = format!("<{size} x i16>");
+    let step =
+        |i| format!("%x{i} = load volatile i16, ptr %p\n%a{} = insertelement {ty} %a{i}, i16 %x{i}, i32 {i}\n", i + 1);
+    function(&format!("%a0 = load {ty}, ptr %p\n{}store {ty} %a{size}, ptr %p\n", each(size, step)), "0")
+}
+
+fn computed_gotos(size: usize) -> String {
+    let handler = |i| {
+        format!(
+            "b{i}:\n%t{i} = load volatile ptr, ptr %p\nstore volatile ptr blockaddress(@f, %b{i}), ptr %p\nbr label %go\n"
+        )
+    };
+    let (inputs, labels) = (list(size, |i| format!("[%t{i}, %b{i}]")), list(size, |i| format!("label %b{i}")));
+    let dispatch = format!("go:\n%t = phi ptr {inputs}\nindirectbr ptr %t, [{labels}, label %end]\nend:\n");
+    function(&format!("br label %b0\n{}{dispatch}", each(size, handler)), "0")
+}
+
+fn shared_labels(size: usize) -> String {
+    let jump = format!("indirectbr ptr %p, [{}]\n", list(size, |i| format!("label %b{i}")));
+    let arms = each(size, |i| format!("b{i}:\nstore volatile ptr blockaddress(@f, %b{i}), ptr %p\nbr label %end\n"));
+    function(&format!("%c = icmp eq i64 %v0, 0\nbr i1 %c, label %l, label %r\nl:\n{jump}r:\n{jump}{arms}end:\n"), "0")
+}
+
+/// Each header also has the cases of `exits`.
+fn nested_loops(size: usize, exits: &str) -> String {
+    let header = |i: usize| {
+        let before = i.checked_sub(1).map_or("entry".to_owned(), |outer| format!("h{outer}"));
+        format!("h{i}:\n%i{i} = phi i16 [0, %{before}], [%n{i}, %e{i}]\nswitch i64 %v0, label %h{} [{exits}]\n", i + 1)
+    };
+    let latch = |from_inside| {
+        let i: usize = size - 1 - from_inside;
+        let after = i.checked_sub(1).map_or("end".to_owned(), |outer| format!("e{outer}"));
+        format!(
+            "e{i}:\n%n{i} = add i16 %i{i}, 1\nstore volatile i16 %n{i}, ptr %p\n%c{i} = icmp ult i16 %n{i}, 9\n\
+             br i1 %c{i}, label %h{i}, label %{after}\n"
+        )
+    };
+    let (headers, latches) = (each(size, header), each(size, latch));
+    function(&format!("br label %h0\n{headers}h{size}:\nbr label %e{}\n{latches}end:\n", size - 1), "0")
+}
+
+fn irreducible(size: usize) -> String {
+    let block = |i| {
+        let far = (i * 7919 + 13) % size;
+        format!("b{i}:\n%c{i} = load volatile i1, ptr %p\nbr i1 %c{i}, label %b{far}, label %b{}\n", i + 1)
+    };
+    function(&format!("br label %b0\n{}b{size}:\n", each(size, block)), "%v0")
+}
+
+fn selects(size: usize) -> String {
+    let selects = each(size, |i| format!("%s{i} = select i1 %c, i64 %x{i}, i64 %x{}\n", i + 1));
+    let stores = each(size, |i| format!("store volatile i64 %s{i}, ptr %p\n"));
+    function(&format!("%c = icmp eq i64 %v0, 0\n{}{selects}{stores}", loads(size + 1)), "0")
 }
 
 fn locals(size: usize) -> String {

@@ -307,6 +307,15 @@ impl<'a> Builder<'a> {
         Parts::split(ty, parts, padding, &mut self.pool.borrow_mut())
     }
 
+    /// Replaces some registers of a split value that shares them with no other.
+    pub fn overwrite(&self, value: Parts, first: u32, new: Parts) {
+        let Location::Split(places) = value.location() else { unreachable!("{} is split", value.ty) };
+        for index in 0..new.count {
+            let part = self.part_value(new, index);
+            self.pool.borrow_mut()[places.clone()][(first + index) as usize] = part;
+        }
+    }
+
     /// One register of a value.
     #[inline]
     pub fn part_value(&self, value: Parts, index: u32) -> Value {

@@ -55,8 +55,11 @@ impl Walk<'_, '_> {
         let (b, address) = (self.b, self.parts(inst.args[0]));
         let (own, taken): (Vec<&Edge>, Vec<&Edge>) =
             edges.iter().partition(|edge| self.tables.blocks[edge.target.index()].stub == Block::NONE);
+        let mut labels = if taken.is_empty() { Vec::new() } else { self.input.labels.clone() };
+        labels.sort_by_key(|&(_, block)| block);
         for edge in taken {
-            for &(label, _) in self.input.labels.iter().filter(|&&(_, block)| block == edge.target) {
+            let onward = &labels[labels.partition_point(|&(_, block)| block < edge.target)..];
+            for &(label, _) in onward.iter().take_while(|&&(_, block)| block == edge.target) {
                 let (is_target, rest) = (b.eq(address, self.symbol(Symbol::Global(label), 0)), b.new_block());
                 b.branch(is_target, [Edge { weight: 0, ..self.edge(edge) }, b.bare_edge(rest, 0)], Flags::empty());
                 b.open(rest);

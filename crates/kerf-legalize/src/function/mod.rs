@@ -9,6 +9,7 @@ mod calls;
 mod constant;
 mod guard;
 mod idiom;
+mod inserts;
 mod interleaved;
 mod named_register;
 mod passable;
@@ -54,6 +55,7 @@ struct Walk<'a, 'b> {
     lanes_matter: Option<Vec<bool>>,
     tracer: Option<Box<trace::Tracer<'a>>>,
     interleaved: interleaved::Loads,
+    insert_chains: Option<Box<inserts::Chains>>,
     /// The landing pads of calls whose callees pop, each with the stack pointer from before its call.
     stack_at_pads: BTreeMap<Block, Parts>,
 }
@@ -81,6 +83,7 @@ pub(crate) fn legalize(b: &Builder<'_>, module: &Module, global: &Global, input:
         lanes_matter: None,
         tracer,
         interleaved: Default::default(),
+        insert_chains: None,
         stack_at_pads: Default::default(),
     };
     input.params(Block::ENTRY).zip(arguments).for_each(|(param, parts)| walk.define(param, parts));
@@ -185,6 +188,7 @@ impl Walk<'_, '_> {
             ThreadLocal => self.define(value, self.thread_local(inst)),
             Alloca | FrameAddress | ReturnAddress | VaStart | VaCopy | VaArg => self.on_stack(value),
             Shuffle | ExtractVector | InsertVector | Reverse | Interleave | Deinterleave => self.rearrange(value),
+            InsertElement | ExtractElement if let Some(result) = self.long_insert(value) => self.define(value, result),
             // The short ways below know only address space 0.
             _ if inst.leaves_space_zero() => self.operation(value, inst),
             Store if b.options.optimize && self.store_unchanged_bits(inst) => {}
@@ -280,6 +284,15 @@ impl Walk<'_, '_> {
         };
         self.define(value, result);
     }
+}
+
+/// How often each value is an operand or the argument of an edge.
+fn count_uses(function: &Function) -> Vec<u32> {
+    let mut uses = vec![0; function.insts.len()];
+    let passed = function.block_ids().flat_map(|block| function.edges(block)).flat_map(|edge| function.edge_args(edge));
+    let read = function.order.iter().flat_map(|&value| function.args(value));
+    read.chain(passed).for_each(|value| uses[value.index()] += 1);
+    uses
 }
 
 fn rearrange_scalable(b: &Builder<'_>, inst: &Inst, operands: &[Parts]) -> List {

@@ -50,10 +50,7 @@ fn lanes_matter(function: &Function) -> Vec<bool> {
 
 /// The shuffles and extracts that only serve to sum all lanes of a vector.
 fn sum_trees(function: &Function) -> BTreeSet<Value> {
-    let mut uses = vec![0u32; function.insts.len()];
-    let passed = function.block_ids().flat_map(|block| function.edges(block)).flat_map(|edge| function.edge_args(edge));
-    let read = function.order.iter().flat_map(|&value| function.args(value));
-    read.chain(passed).for_each(|value| uses[value.index()] += 1);
+    let uses = super::count_uses(function);
     function.order.iter().filter_map(|&value| sum_tree(function, &uses, value)).flatten().collect()
 }
 

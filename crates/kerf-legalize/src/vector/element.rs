@@ -27,16 +27,20 @@ pub(super) fn at_constant_index(b: &Builder<'_>, operation: &Operation) -> Outco
 }
 
 fn insert(b: &Builder<'_>, x: Parts, value: Parts, index: u32) -> Parts {
-    let register = b.part(x, 0).ty;
+    let (first, changed, padding) = changed_parts(b, x, value, index);
     let mut parts: List = b.parts(x).collect();
-    if register.is_vector() {
-        let changed = &mut parts[(index / register.lanes()) as usize];
-        let held = to_container(b, value, register.element(), x.padding);
-        *changed = lanes::insert(b, *changed, held, index % register.lanes());
-        return b.assemble(x.ty, parts, x.padding);
+    parts.iter_mut().skip(first as usize).zip(b.parts(changed)).for_each(|(part, new)| *part = new);
+    b.assemble(x.ty, parts, padding)
+}
+
+/// What an insert does to the parts of `x`: the first that changes, what they become, and the result's padding.
+pub(crate) fn changed_parts(b: &Builder<'_>, x: Parts, value: Parts, index: u32) -> (u32, Parts, Padding) {
+    let register = b.part(x, 0).ty;
+    if !register.is_vector() {
+        return (index * value.count, value, b.shared_padding(x, value));
     }
-    parts.iter_mut().skip((index * value.count) as usize).zip(b.parts(value)).for_each(|(part, new)| *part = new);
-    b.assemble(x.ty, parts, b.shared_padding(x, value))
+    let (place, held) = (index / register.lanes(), to_container(b, value, register.element(), x.padding));
+    (place, lanes::insert(b, b.part(x, place), held, index % register.lanes()), x.padding)
 }
 
 fn splat(b: &Builder<'_>, ty: Type, x: Parts) -> Parts {

@@ -20,6 +20,7 @@ use kerf_ir::{Effect, Op, Type};
 use kerf_target::Cell;
 
 pub(crate) use convert::by_low_lanes;
+pub(crate) use element::changed_parts;
 pub(crate) use lanes::{build, lanes};
 pub(crate) use resize::{resize, saturate_to};
 pub(crate) use shuffle::{shuffle, window};

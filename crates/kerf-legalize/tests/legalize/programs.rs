@@ -61,6 +61,27 @@ fn whole_functions(contract: &Contract) {
     }
 }
 
+/// The second insert's result is read again after the third, so that one must leave it alone.
+fn chains_of_inserts(contract: &Contract) {
+    let ty = "<1100 x i16>";
+    let text = format!(
+        "define {ty} @main(i32 %x) {{
+           %y = trunc i32 %x to i16
+           %a = insertelement {ty} splat (i16 7), i16 %y, i32 0
+           %b = insertelement {ty} %a, i16 1, i32 1099
+           %c = insertelement {ty} %b, i16 2, i32 0
+           %old = extractelement {ty} %b, i32 0
+           %new = extractelement {ty} %c, i32 0
+           %d = insertelement {ty} %c, i16 %old, i32 500
+           %e = insertelement {ty} %d, i16 %new, i32 501
+           %f = insertelement {ty} %e, i16 3, i32 501
+           %r = add {ty} %e, %f
+           ret {ty} %r
+         }}"
+    );
+    check(contract, &text, [-77].into_iter());
+}
+
 fn copies_and_fills(contract: &Contract) {
     for size in [0, 1, 3, 7, 8, 13, 16, 31, 47, 150] {
         let text = format!(
@@ -146,6 +167,7 @@ on_every_machine!(idioms);
 on_every_machine!(interleaves: sse2 machines::x86("x86-64"), neon machines::aarch64(), sve machines::sve());
 on_every_machine!(switches);
 on_every_machine!(whole_functions);
+on_every_machine!(chains_of_inserts);
 on_every_machine!(copies_and_fills);
 on_every_machine!(samples);
 

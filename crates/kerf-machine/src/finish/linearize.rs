@@ -1,6 +1,8 @@
 //! Turns allocated blocks into lines: jumps where blocks do not follow each other, real instructions for copies and
 //! spills, addresses for slots, the prologue and epilogues. A block's label has the block's number.
 
+use std::collections::HashSet;
+
 use kerf_emit::{CallSite, FrameStep};
 use kerf_ir::{self as ir, Block, Op, Register, refill};
 use kerf_target::FrameRole;
@@ -11,6 +13,9 @@ use crate::code::{Edge, Function, Instruction, Opcode, Operand, Properties, Role
 use crate::frame::{Bases, Entry, Frame, FrameBuilder, OutOfReach, address};
 use crate::isa::{Copies, Form, Writing};
 use crate::{Subtarget, reference};
+
+/// So many edges are followed sooner than they are looked up.
+const FEW_EDGES: usize = 16;
 
 /// Completes "the function …" with why it has no listing.
 type Problem = &'static str;
@@ -29,11 +34,29 @@ pub struct Linearizer {
     /// For each block, whether it needs the mark that an indirect jump must land on. It is empty without such marks.
     needs_mark: Vec<bool>,
     work: Vec<Block>,
+    followed: FollowedEdges,
     /// The rules that the prologue leaves in force.
     framed_rules: Vec<FrameStep>,
     pub call_sites: Vec<CallSite>,
     /// The label of the patchable no-ops, if the function does not start with them.
     pub patch_label: Option<u32>,
+}
+
+/// The copies of an indirect jump share its edges. A pass follows those only once, so that it takes linear time.
+#[derive(Default)]
+struct FollowedEdges(HashSet<u32>);
+
+impl FollowedEdges {
+    /// The edges of a block, or none if they are many and have been given before.
+    #[inline]
+    fn fresh<'a>(&mut self, function: &'a Function, block: Block) -> &'a [Edge] {
+        let edges = function.blocks[block.index()].edges;
+        if edges.len() <= FEW_EDGES || self.0.insert(edges.start) { function.edges(block) } else { &[] }
+    }
+
+    fn restart(&mut self) {
+        self.0.clear();
+    }
 }
 
 /// An allocated function, with all that decides its lines.
@@ -102,11 +125,12 @@ impl Linearizer {
         refill(&mut self.is_framed, function.blocks.len(), starts_framed.then_some(true));
         self.is_framed[Block::ENTRY.index()] = Some(false);
         self.work.extend((!starts_framed).then_some(Block::ENTRY));
+        self.followed.restart();
         while let Some(block) = self.work.pop() {
             let change =
                 function.body(block).iter().rfind(|own| matches!(own.opcode, Opcode::PROLOGUE | Opcode::EPILOGUE));
             let at_end = change.map_or(self.is_framed[block.index()], |own| Some(own.opcode == Opcode::PROLOGUE));
-            for edge in function.edges(block) {
+            for edge in self.followed.fresh(function, block) {
                 if std::mem::replace(&mut self.is_framed[edge.target.index()], at_end).is_none() {
                     self.work.push(edge.target);
                 }
@@ -117,8 +141,10 @@ impl Linearizer {
     fn find_labels(&mut self, function: &Function, order: &[Block], listing: &Listing) {
         self.needs_label.clear();
         self.needs_label.extend(function.blocks.iter().map(|block| block.is_pinned));
+        self.followed.restart();
         for (index, &block) in order.iter().enumerate() {
-            let (edges, last) = (function.edges(block), function.body(block).last().map(|last| last.opcode));
+            let (edges, last) =
+                (self.followed.fresh(function, block), function.body(block).last().map(|last| last.opcode));
             let is_branch = last.is_some_and(|last| listing.isa.properties(last).contains(Properties::BRANCH));
             let may_fall = last == Some(Opcode::JUMP) || is_branch && edges[0].target != edges[1].target;
             for edge in edges {
@@ -133,12 +159,14 @@ impl Linearizer {
             return;
         }
         self.needs_mark.extend(input.function.blocks.iter().map(|block| block.is_pinned));
+        self.followed.restart();
         for &block in input.order {
             let last = input.function.body(block).last().expect("a block ends with a terminator").opcode;
             if last.0 >= Opcode::SHARED
                 && !listing.isa.properties(last).intersects(Properties::BRANCH | Properties::CALL)
             {
-                input.function.edges(block).iter().for_each(|edge| self.needs_mark[edge.target.index()] = true);
+                let edges = self.followed.fresh(input.function, block);
+                edges.iter().for_each(|edge| self.needs_mark[edge.target.index()] = true);
             }
         }
     }
