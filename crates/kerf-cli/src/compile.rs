@@ -8,7 +8,7 @@ use kerf_codegen::{Compiled, Observer, Options, Warning, architectures, compile_
 
 use crate::flags::{self, FileType};
 use crate::terminal::{Terminal, report};
-use crate::{Failure, Outcome, files, heap};
+use crate::{Failure, Outcome, files, heap, jobs};
 
 pub fn run(arguments: &[OsString]) -> Outcome {
     let flags: flags::Flags = flags::read(flags::judge(arguments)?.into_iter())?;
@@ -71,7 +71,9 @@ impl Input {
         observer: &dyn Observer,
         policy: &dyn Fn(&str) -> Warnings,
     ) -> Outcome<Compiled> {
-        let compiled = compile_observed(&self.source, options, observer).map_err(|error| self.failure(&error))?;
+        let share = options.threads.is_none().then(|| jobs::Share::take(self.source.len()));
+        let options = Options { threads: options.threads.or_else(|| share.as_ref()?.threads()), ..options.clone() };
+        let compiled = compile_observed(&self.source, &options, observer).map_err(|error| self.failure(&error))?;
         self.heed_warnings(compiled, policy)
     }
 

@@ -6,6 +6,7 @@ mod compile;
 mod files;
 mod flags;
 mod heap;
+mod jobs;
 mod run;
 mod terminal;
 mod workbench;
@@ -34,6 +35,7 @@ impl Failure {
 type Outcome<T = ()> = Result<T, Failure>;
 
 fn main() -> ExitCode {
+    jobs::connect();
     match dispatch(&std::env::args_os().collect::<Vec<_>>()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(Failure::Status(status)) => status.into(),

@@ -2,36 +2,41 @@
 
 use std::fs::File;
 use std::io::BufWriter;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use ar_archive_writer::{ArchiveKind, DEFAULT_OBJECT_READER, NewArchiveMember, write_archive_to_stream};
-use kerf_codegen::{Options, is_bitcode};
+use kerf_codegen::is_bitcode;
 use object::read::archive::ArchiveFile;
-use rayon::prelude::*;
 
 use super::file_failure;
+use super::units::Settings;
 use crate::compile::Input;
 use crate::{Outcome, files};
 
 /// A name and contents.
 type Member<'a> = (&'a [u8], &'a [u8]);
 
+/// Where the objects of the library at `path` are kept.
+pub fn beside(path: &Path) -> PathBuf {
+    path.with_extension("kerf.a")
+}
+
 /// Writes an archive of objects to `output`, if any member of the one at `path` is bitcode. Says whether it did.
-pub fn compile(path: &Path, output: &Path, options: &Options) -> Outcome<bool> {
+pub fn compile(path: &Path, output: &Path, settings: &Settings) -> Outcome<bool> {
     let bytes = Input::read(path)?.source;
     let members = members(&bytes).map_err(|error| file_failure(path, error))?;
-    if !members.iter().any(|(_, contents)| is_bitcode(contents)) {
+    let unit = |&(name, contents): &Member| {
+        let name = format!("{}({})", path.display(), name.escape_ascii());
+        is_bitcode(contents).then(|| Input { name, source: contents.to_vec() })
+    };
+    let units: Vec<_> = members.iter().filter_map(unit).collect();
+    if units.is_empty() {
         return Ok(false);
     }
-    let object = |&(name, contents): &Member| {
-        if !is_bitcode(contents) {
-            return Ok(contents.to_vec());
-        }
-        let input = Input { name: format!("{}({})", path.display(), name.escape_ascii()), source: contents.to_vec() };
-        input.compile(options, &())?.to_bytes().map_err(|error| input.failure(&error))
-    };
-    let objects = members.par_iter().map(object).collect::<Outcome<Vec<_>>>()?;
-    let named = members.iter().zip(objects).map(|((name, _), object)| {
+    let objects = settings.compile(&units)?;
+    let mut objects = objects.iter();
+    let named = members.iter().map(|&(name, contents)| {
+        let object = if is_bitcode(contents) { objects.next().expect("each unit has an object") } else { contents };
         NewArchiveMember::new(object, &DEFAULT_OBJECT_READER, String::from_utf8_lossy(name).into_owned())
     });
     let named: Vec<_> = named.collect();

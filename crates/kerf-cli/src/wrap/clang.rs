@@ -5,6 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Once;
 
 use kerf_codegen::ir::{CodeModel, RelocationModel};
 use kerf_codegen::{Architecture, Format, Options};
@@ -13,11 +14,13 @@ use kerf_verdict::command::ClangFlag;
 use super::{call, cannot_run, capture, hand_over, temporary_directory};
 use crate::compile::{Input, Warnings};
 use crate::terminal::report;
-use crate::{Failure, Outcome};
+use crate::{Failure, Outcome, heap};
 
 /// How the lines start that the driver prints before its jobs.
 const BANNER: [&str; 6] =
     ["Target:", "Thread model:", "InstalledDir:", "Build config:", "Configuration file:", " (in-process)"];
+
+static PREPARE_HEAP: Once = Once::new();
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Language {
@@ -134,6 +137,7 @@ impl Job {
         }));
         let name = format!("the bitcode of {}", self.0[self.0.len() - 1].display());
         let input = Input { name, source: capture(&mut command)? };
+        PREPARE_HEAP.call_once(|| heap::prepare(input.source.len() as u64));
         let mut compiled = input.compile_with(&options, &(), &|kind| self.warnings(kind))?;
         input.write(&mut compiled, Path::new(output))?;
         self.values("-stack-usage-file").try_for_each(|path| input.write_stack_usage(&compiled, Path::new(path)))

@@ -1,16 +1,15 @@
-//! The linker that `rustc` calls under `kerf cargo`. It compiles the bitcode among its inputs, and then runs the real
-//! linker. A library's objects are kept in an archive beside it, so that each is compiled once.
+//! The linker that `rustc` calls under `kerf cargo`. It compiles the program's own bitcode, puts each library's archive
+//! of objects in its place, and then runs the real linker.
 
 use std::ffi::OsString;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 
-use kerf_codegen::ir::RelocationModel;
-use kerf_codegen::{Format, Options, is_bitcode};
-use rayon::prelude::*;
+use kerf_codegen::is_bitcode;
 
-use super::rustc::REAL_LINKER;
+use super::rustc::{OBJECT_CACHE, REAL_LINKER};
+use super::units::{Settings, date, program_date};
 use super::{archive, call, file_failure, temporary_directory};
 use crate::Outcome;
 use crate::compile::Input;
@@ -18,37 +17,35 @@ use crate::compile::Input;
 /// Starts the flags that are meant for LLVM's code generator in the linker.
 const PLUGIN_FLAGS: &str = "-Wl,-plugin-opt=";
 
-/// The options for Rust's code.
-pub fn options(optimize: bool, debug_info: bool) -> Options {
-    Options {
-        optimize,
-        debug_info,
-        relocation_model: RelocationModel::Pic,
-        function_sections: true,
-        data_sections: true,
-        format: Format::Object,
-        ..Options::default()
-    }
-}
-
 pub fn run(arguments: &[OsString]) -> Outcome {
     let (mut arguments, directory) = (expand(arguments)?, temporary_directory()?);
     let is_for_plugin = |word: &mut OsString| word.to_str().is_some_and(|word| word.starts_with(PLUGIN_FLAGS));
     let plugin_flags: Vec<_> = arguments.extract_if(.., is_for_plugin).collect();
-    let is_unoptimized = plugin_flags.iter().any(|word| word.to_string_lossy().contains("=O0"));
+    let optimize = !plugin_flags.iter().any(|word| word.to_string_lossy().contains("=O0"));
     let is_stripped = arguments.iter().any(|word| word == "-Wl,--strip-debug" || word == "-Wl,--strip-all");
-    let options = options(!is_unoptimized, !is_stripped);
-    let replace = |(index, word): (usize, &OsString)| {
-        let (path, is_output) = (Path::new(word), index > 0 && arguments[index - 1] == "-o");
-        let replacement = match path.extension().and_then(|extension| extension.to_str()) {
-            Some("o") if !is_output => object(path, &directory.path().join(format!("{index}.o")), &options)?,
-            Some("rlib") => library(path, &options)?,
-            _ => None,
-        };
-        Ok(replacement.unwrap_or(path.into()))
-    };
-    let replaced: Vec<_> = arguments.par_iter().enumerate().map(replace).collect::<Outcome<_>>()?;
-    call(Command::new(std::env::var_os(REAL_LINKER).unwrap_or("cc".into())).args(replaced))
+    let (mut places, mut units) = (Vec::new(), Vec::new());
+    for index in 0..arguments.len() {
+        let (path, is_output) = (Path::new(&arguments[index]), index > 0 && arguments[index - 1] == "-o");
+        match path.extension().and_then(|extension| extension.to_str()) {
+            Some("o") if !is_output => {
+                let input = Input::read(path)?;
+                if is_bitcode(&input.source) {
+                    places.push(index);
+                    units.push(input);
+                }
+            }
+            Some("rlib") => arguments[index] = library(path, optimize)?.into(),
+            _ => {}
+        }
+    }
+    let cache = env::var_os(OBJECT_CACHE).map(PathBuf::from);
+    let objects = Settings { optimize, debug_info: !is_stripped, cache }.compile(&units)?;
+    for (index, object) in places.into_iter().zip(objects) {
+        let path = directory.path().join(format!("{index}.o"));
+        fs::write(&path, object).map_err(|error| file_failure(&path, error))?;
+        arguments[index] = path.into();
+    }
+    call(Command::new(env::var_os(REAL_LINKER).unwrap_or("cc".into())).args(arguments))
 }
 
 /// Replaces `@file` by the arguments in that file, where `rustc` puts them if they are many.
@@ -59,19 +56,11 @@ fn expand(arguments: &[OsString]) -> Outcome<Vec<OsString>> {
     Ok(text.lines().map(|line| line.replace("\\ ", " ").replace("\\\\", "\\").into()).collect())
 }
 
-/// Compiles a file to `output` and gives that, if it is bitcode.
-fn object(path: &Path, output: &Path, options: &Options) -> Outcome<Option<PathBuf>> {
-    let input = Input::read(path)?;
-    let compile = || input.write(&mut input.compile(options, &())?, output).map(|()| output.to_owned());
-    is_bitcode(&input.source).then(compile).transpose()
-}
-
-/// The archive that stands for a library, if any of its members is bitcode.
-fn library(path: &Path, options: &Options) -> Outcome<Option<PathBuf>> {
-    let level = if options.optimize { "O2" } else { "O0" };
-    let compiled = path.with_extension(format!("{level}{}.a", if options.debug_info { "g" } else { "" }));
-    let modified = |path: &Path| fs::metadata(path).and_then(|metadata| metadata.modified()).ok();
-    let program = std::env::current_exe().ok().and_then(|program| modified(&program));
-    let is_fresh = modified(&compiled) > modified(path).max(program);
-    Ok((is_fresh || archive::compile(path, &compiled, options)?).then_some(compiled))
+/// What stands for a library: the archive of its objects if it holds bitcode, which is most often there already.
+fn library(path: &Path, optimize: bool) -> Outcome<PathBuf> {
+    let compiled = archive::beside(path);
+    let is_fresh = date(&compiled) >= date(path).max(program_date());
+    let is_compiled =
+        is_fresh || archive::compile(path, &compiled, &Settings { optimize, debug_info: true, cache: None })?;
+    Ok(if is_compiled { compiled } else { path.into() })
 }

@@ -5,6 +5,7 @@ pub mod cargo;
 pub mod clang;
 pub mod linker;
 pub mod rustc;
+mod units;
 
 use std::io;
 use std::os::unix::process::CommandExt;

@@ -8,7 +8,8 @@ use std::{env, fs};
 
 use kerf_verdict::command::ClangFlag;
 
-use super::{archive, call, hand_over, linker};
+use super::units::Settings;
+use super::{archive, call, hand_over};
 use crate::{Failure, Outcome};
 
 /// The names of the links to this program by which it knows its role.
@@ -19,6 +20,8 @@ pub const LINKER_NAME: &str = "kerf-linker";
 pub const REAL_WRAPPER: &str = "KERF_RUSTC_WRAPPER";
 pub const REAL_DOCUMENTER: &str = "KERF_RUSTDOC";
 pub const REAL_LINKER: &str = "KERF_LINKER";
+/// The variable that tells the linker where to keep the objects of an incremental build.
+pub const OBJECT_CACHE: &str = "KERF_OBJECT_CACHE";
 
 /// The arguments of `rustc` or `rustdoc`, with those of each `@file` in its place.
 struct Arguments(Vec<String>);
@@ -54,6 +57,48 @@ impl Arguments {
         self.settings(name).next_back()
     }
 
+    fn last(&self, spellings: &'static [&str]) -> Option<&str> {
+        self.values(spellings).next_back()
+    }
+
+    /// Whether the crate has one of these types.
+    fn makes(&self, types: &[&str]) -> bool {
+        self.values(&["--crate-type"]).flat_map(|kinds| kinds.split(',')).any(|kind| types.contains(&kind))
+    }
+
+    /// The level of optimization, unless there is none.
+    fn level(&self) -> Option<&str> {
+        let short = self.0.iter().any(|word| word == "-O").then_some("3");
+        self.setting("opt-level").or(short).filter(|&level| level != "0")
+    }
+
+    /// That is how Cargo compiles the libraries of a profile with link-time optimization.
+    fn is_only_for_lto(&self) -> bool {
+        self.setting("linker-plugin-lto").is_some_and(|value| !is_off(value))
+    }
+
+    /// When it writes bitcode, `rustc` leaves the later optimizations to the linker: the vectorizers, and all inlining
+    /// between codegen units. These flags have it do them itself.
+    fn optimization_flags(&self) -> Vec<String> {
+        let lto = self.setting("lto");
+        let Some(level) = self.level().filter(|_| self.setting("no-prepopulate-passes").is_none()) else {
+            return Vec::new();
+        };
+        let is_library = self.makes(&["lib", "rlib", "dylib", "proc-macro"]);
+        match lto {
+            // The thin kind is always left to the linker.
+            Some(kind) if !is_off(kind) && !is_library => return vec!["-Clto=fat".into()],
+            _ if is_library && self.is_only_for_lto() => return Vec::new(),
+            _ => {}
+        }
+        let mut flags = vec!["-Cno-prepopulate-passes".into(), format!("-Cpasses=default<O{level}>,name-anon-globals")];
+        let wants_units = ["codegen-units", "incremental"].iter().any(|name| self.setting(name).is_some());
+        if !wants_units && !lto.is_some_and(is_off) {
+            flags.push("-Ccodegen-units=1".into());
+        }
+        flags
+    }
+
     /// Makes `command` write bitcode, and link by way of the link that lies beside `own_path`.
     fn redirect(&self, command: &mut Command, own_path: &OsString) -> Outcome {
         let mut llvm_flags = self.settings("llvm-args").flat_map(str::split_whitespace);
@@ -63,6 +108,10 @@ impl Arguments {
         command.arg("-Clinker-plugin-lto").arg(linker).envs(self.setting("linker").map(|linker| (REAL_LINKER, linker)));
         Ok(())
     }
+}
+
+fn is_off(value: &str) -> bool {
+    matches!(value, "n" | "no" | "off" | "false")
 }
 
 fn tool(variable: &str) -> Option<OsString> {
@@ -83,27 +132,30 @@ pub fn compile(words: &[OsString]) -> Outcome {
     let mut command = Command::new(wrapper.as_ref().unwrap_or(compiler));
     command.args(wrapper.map(|_| compiler)).args(words).arg("-Cembed-bitcode=yes");
     arguments.redirect(&mut command, own_path)?;
-    // Only across a whole program does `rustc` run all of LLVM's optimizations before it writes bitcode.
-    let crate_types = || arguments.values(&["--crate-type"]).flat_map(|kinds| kinds.split(','));
-    let is_whole_program = crate_types().all(|kind| matches!(kind, "bin" | "cdylib" | "staticlib"));
-    let is_optimized = arguments.setting("opt-level").is_some_and(|level| level != "0");
-    if is_optimized && is_whole_program && arguments.setting("prefer-dynamic").is_none() {
-        command.arg("-Clto=fat");
-    }
-    let (true, Some(directory), Some(name)) = (
-        crate_types().any(|kind| kind == "staticlib"),
-        arguments.values(&["--out-dir"]).next_back(),
-        arguments.values(&["--crate-name"]).next_back(),
-    ) else {
+    command.args(arguments.optimization_flags()).env_remove(OBJECT_CACHE);
+    let (Some(directory), Some(name)) = (arguments.last(&["--out-dir"]), arguments.last(&["--crate-name"])) else {
         return hand_over(&mut command);
     };
-    // No linker sees a static library.
-    call(&mut command)?;
-    let suffix = arguments.setting("extra-filename").unwrap_or_default();
-    let archive = Path::new(directory).join(format!("lib{name}{suffix}.a"));
-    if archive.exists() {
-        archive::compile(&archive, &archive, &linker::options(is_optimized, true)).map(drop)
-    } else {
-        Ok(())
+    let name = format!("{name}{}", arguments.setting("extra-filename").unwrap_or_default());
+    let cache = |kind| Some(Path::new(arguments.setting("incremental")?).join("kerf").join(format!("{name}.{kind}")));
+    command.envs(cache("link").map(|cache| (OBJECT_CACHE, cache)));
+    let library = |ending| Path::new(directory).join(format!("lib{name}.{ending}"));
+    let emits_code = arguments.values(&["--emit"]).flat_map(|kinds| kinds.split(',')).any(|kind| kind == "link");
+    let mut archives = Vec::new();
+    // A library that waits for link-time optimization is never linked as it is.
+    if emits_code && arguments.makes(&["lib", "rlib"]) && !arguments.is_only_for_lto() {
+        archives.push((library("rlib"), archive::beside(&library("rlib")), cache("rlib")));
     }
+    if emits_code && arguments.makes(&["staticlib"]) {
+        archives.push((library("a"), library("a"), cache("a")));
+    }
+    if archives.is_empty() {
+        return hand_over(&mut command);
+    }
+    call(&mut command)?;
+    let optimize = arguments.level().is_some();
+    for (input, output, cache) in archives.into_iter().filter(|(input, ..)| input.exists()) {
+        archive::compile(&input, &output, &Settings { optimize, debug_info: true, cache })?;
+    }
+    Ok(())
 }
