@@ -12,6 +12,7 @@ pub mod debug;
 mod error;
 mod excerpt;
 mod form;
+mod front;
 mod function;
 mod id;
 pub mod interpret;
@@ -30,6 +31,7 @@ pub use error::*;
 #[doc(hidden)]
 pub use excerpt::{Excerpt, printable};
 pub use form::*;
+pub use front::{BuildError, Builder, CallStyle, Local};
 pub use function::*;
 pub use id::*;
 pub use module::*;
