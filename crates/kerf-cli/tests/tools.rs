@@ -45,6 +45,20 @@ fn run_has_threads_exceptions_and_constructors() {
 }
 
 #[test]
+fn run_under_a_debugger_shows_functions_and_lines() {
+    let program = "__attribute__((noinline)) int fault(int *place) {\n  return *place;\n}\n\
+        int main(int count, char **words) {\n  return fault((int *)words[count]) + 1;\n}";
+    let (shell, _directory) = shell_with(&[("crash.c", program)]);
+    cmd!(shell, "clang-22 -O1 -g -c -emit-llvm crash.c").run().unwrap();
+    let session =
+        cmd!(shell, "gdb-multiarch -nx -batch -ex run -ex backtrace --args {KERF} run crash.bc").read().unwrap();
+    let has_frame =
+        |number: &str, rest: &str| session.lines().any(|line| line.starts_with(number) && line.ends_with(rest));
+    assert!(has_frame("#0", "fault (place=0x0) at crash.c:2") && has_frame("#1", ") at crash.c:5"), "{session}");
+    assert!(session.contains("kerf::run::"), "the backtrace goes on into the host: {session}");
+}
+
+#[test]
 fn run_names_what_is_missing() {
     let (shell, _directory) = shell_with(&[]);
     let message = |module| cmd!(shell, "{KERF} run -").stdin(module).ignore_status().read_stderr().unwrap();

@@ -1,12 +1,13 @@
 //! A finished module. Writing it is a step of its own, so that no file is opened for input that is then refused.
 
 use std::io::{BufWriter, Write};
+use std::sync::Arc;
 
 use kerf_emit::elf::ObjectFile;
 use kerf_emit::{CompiledFunction, Output, Platform, StackUse};
 use kerf_ir::{Module, Position, Program};
 
-use crate::{Error, Format, Options, Stage, Times, Warning};
+use crate::{Error, Format, Mode, Options, Stage, Times, Warning};
 
 #[expect(clippy::large_enum_variant, reason = "there is one for a whole module")]
 pub(crate) enum Contents {
@@ -32,7 +33,8 @@ pub(crate) struct Remarks {
 /// A module whose functions have all been compiled.
 pub struct Compiled {
     pub(crate) contents: Contents,
-    pub(crate) options: Options,
+    pub(crate) options: Arc<Options>,
+    pub(crate) mode: Mode,
     pub(crate) times: Times,
     pub(crate) remarks: Remarks,
 }

@@ -33,13 +33,16 @@
 //! # Ok::<(), kerf_codegen::Error>(())
 //! ```
 //!
-//! To run one in this process, compile it with [`Options::for_this_process`] and give the object to `jit::Image`. The
-//! `calculator` example does.
+//! A [`Compiler`] compiles many modules, and sets the target up only once. To run code in this process, use
+//! [`jit::Jit`]. [`ir::Builder`] builds functions for a front end.
 
 mod assembly;
 pub mod backend;
 mod compiled;
+mod compiler;
 mod error;
+#[cfg(feature = "jit")]
+pub mod jit;
 mod machine;
 mod mir;
 mod options;
@@ -54,18 +57,15 @@ mod workers;
 
 pub use kerf_emit::SectionStyle;
 pub use kerf_ir as ir;
-#[cfg(feature = "jit")]
-pub use kerf_load as jit;
 pub use kerf_mir::is_mir;
 pub use kerf_read::is_bitcode;
 
 pub use compiled::Compiled;
+pub use compiler::Compiler;
 pub use error::{Error, Warning};
-pub use options::{Format, Options};
+pub use options::{Format, Mode, Options};
 pub use stage::{Observer, Stage, Times};
 pub use targets::{Architecture, architectures};
-
-use source::Source;
 
 /// Compiles a module in LLVM's text, bitcode or generic MIR, or in Kerf's own text. Its contents tell which.
 pub fn compile(source: &[u8], options: &Options) -> Result<Compiled, Error> {
@@ -74,19 +74,12 @@ pub fn compile(source: &[u8], options: &Options) -> Result<Compiled, Error> {
 
 /// As [`compile`], and tells `observer` how it goes.
 pub fn compile_observed(source: &[u8], options: &Options, observer: &dyn Observer) -> Result<Compiled, Error> {
-    if options.format == Format::Mir {
-        return mir::legalize(source, options, observer);
-    }
-    let mut times = Times::new(options.time_stages);
-    let (source, machine) = times.measure(Stage::Outline, || Source::read(source, options))?;
-    pipeline::run(source, machine, options, observer, times)
+    Compiler::new(options.clone()).compile_observed(source, observer)
 }
 
 /// Verifies and compiles a program that was built in memory.
 pub fn compile_program(program: &ir::Program, options: &Options) -> Result<Compiled, Error> {
-    program.verify()?;
-    let (source, machine) = Source::built(std::borrow::Cow::Borrowed(program), options)?;
-    pipeline::run(source, machine, options, &(), Times::new(options.time_stages))
+    Compiler::new(options.clone()).compile_program(program)
 }
 
 /// Assembles a file of assembly text into an object. Of the options, only those that choose the machine and
@@ -102,5 +95,5 @@ pub fn compile_program(program: &ir::Program, options: &Options) -> Result<Compi
 pub fn assemble(source: &[u8], options: &Options) -> Result<Compiled, Error> {
     let mut remarks = Default::default();
     let contents = assembly::contents(assembly::of_file(source, options)?, &mut remarks);
-    Ok(Compiled { contents, options: options.clone(), times: Times::new(false), remarks })
+    Ok(Compiled { contents, options: options.clone().into(), mode: options.mode(), times: Times::new(false), remarks })
 }

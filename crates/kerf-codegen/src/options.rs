@@ -85,7 +85,21 @@ pub struct Options {
     pub threads: Option<NonZeroUsize>,
 }
 
+/// What may differ from one module of a JIT session to the next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Mode {
+    /// Whether to spend time on better code.
+    pub optimize: bool,
+    /// Whether its external functions can be replaced, and themselves replace those of earlier such modules. Each call
+    /// to one, from any module, takes one more jump.
+    pub redefinable: bool,
+}
+
 impl Options {
+    pub(crate) fn mode(&self) -> Mode {
+        Mode { optimize: self.optimize, redefinable: false }
+    }
+
     /// The options for code that is to run in this process, with all that this processor has.
     pub fn for_this_process() -> Self {
         Self {

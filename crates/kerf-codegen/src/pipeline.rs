@@ -6,32 +6,35 @@ use std::sync::Mutex;
 
 use kerf_asm::Templates;
 use kerf_emit::{Code, CompiledFunction, Output};
-use kerf_ir::{Comdat, Function, FunctionFlags, FunctionText, GlobalId, Module, Program, Verifier};
-use kerf_legalize::Legalizer;
-use kerf_machine::{Backend, Job, Settings};
+use kerf_ir::{Comdat, Function, FunctionFlags, FunctionText, GlobalId, Module, Program};
+use kerf_machine::{Job, Settings};
 
 use crate::compiled::{Compiled, Contents, Remarks, output};
-use crate::machine::{Machine, Variants};
+use crate::compiler::{Setup, Workspace};
+use crate::machine::{Machine, Variants, refuse_emulated_thread_locals};
 use crate::source::Source;
 use crate::wishes::{self, Prohibitions};
-use crate::{Error, Format, Observer, Options, Stage, Times, Warning, assembly, workers};
+use crate::{Compiler, Error, Format, Mode, Observer, Options, Stage, Times, Warning, assembly, workers};
 
 pub(crate) fn run(
-    mut source: Source<'_>,
-    machine: Machine,
-    options: &Options,
+    compiler: &Compiler,
+    (mut source, machine): (Source<'_>, Machine),
+    mode: Mode,
     observer: &dyn Observer,
     mut times: Times,
 ) -> Result<Compiled, Error> {
+    let options = compiler.options();
     wishes::apply_options(&mut source, options)?;
     if options.format == Format::Loadable {
-        assume_nothing_of_the_image(source.module_mut());
+        wishes::assume_nothing_of_the_image(source.module_mut(), mode);
     }
-    let variants = Variants::new(&machine, source.module(), options)?;
+    refuse_emulated_thread_locals(&machine, source.module())?;
+    let setup = &*compiler.setup(&machine, source.module())?;
+    let variants = &setup.variants;
     let has_assembly = source.module().assembly.as_ref().is_some_and(|(text, _)| !text.trim().is_empty());
     let templates = &Templates::new(variants.assembler_settings(options, !variants.is_for_one_chip(&machine)));
     let (prohibitions, warnings) = (&Prohibitions::of(source.module()), Mutex::default());
-    let plan = Plan { variants: &variants, options, observer, templates, prohibitions, warnings: &warnings };
+    let plan = Plan { setup, variants, options, mode, observer, templates, prohibitions, warnings: &warnings };
     let mut remarks = Remarks::default();
     let contents = match options.format {
         Format::Ir(stage @ kerf_ir::Stage::Input) => {
@@ -51,7 +54,7 @@ pub(crate) fn run(
                 Contents::Code { module, functions, platform: variants.platform.clone() }
             } else {
                 let output = output(&module, &variants.platform, options);
-                let assemble = || assembly::of_module(&output, &functions, &variants, &machine, options);
+                let assemble = || assembly::of_module(&output, &functions, variants, &machine, options);
                 assembly::contents(times.measure(Stage::Emit, assemble)?, &mut remarks)
             }
         }
@@ -60,7 +63,7 @@ pub(crate) fn run(
     // Threads finish in any order.
     remarks.warnings.sort_by_cached_key(|warning| (warning.report.position, warning.report.message.clone()));
     remarks.warnings.dedup();
-    Ok(Compiled { contents, options: options.clone(), times, remarks })
+    Ok(Compiled { contents, options: compiler.shared_options(), mode, times, remarks })
 }
 
 fn frame_remarks(module: &Module, functions: &[CompiledFunction], options: &Options) -> Remarks {
@@ -71,16 +74,6 @@ fn frame_remarks(module: &Module, functions: &[CompiledFunction], options: &Opti
     Remarks {
         warnings: functions.iter().filter_map(|function| wishes::check_frame(module, function)).collect(),
         frames: functions.iter().filter(|_| options.stack_usage).map(frame).collect(),
-    }
-}
-
-/// Withdraws what a front end promised of the executable that it expected the module to be linked into.
-fn assume_nothing_of_the_image(module: &mut Module) {
-    module.is_executable = false;
-    for global in &mut module.globals {
-        global.thread_local = global.thread_local.and(Some(kerf_ir::TlsModel::GeneralDynamic));
-        global.dso_local = global.is_defined();
-        global.visibility = kerf_ir::Visibility::Default;
     }
 }
 
@@ -96,8 +89,10 @@ fn drop_foreign_bodies(module: &mut Module) {
 /// What all threads share.
 #[derive(Clone, Copy)]
 struct Plan<'a> {
+    setup: &'a Setup,
     variants: &'a Variants,
     options: &'a Options,
+    mode: Mode,
     observer: &'a dyn Observer,
     templates: &'a Templates,
     prohibitions: &'a Prohibitions,
@@ -124,7 +119,7 @@ impl Product for CompiledFunction {
 
 impl Product for (GlobalId, Function) {
     fn make(worker: &mut Worker, output: &Output, id: GlobalId, input: &Function) -> Result<Self, kerf_ir::Error> {
-        worker.legalize(output.module, id, input).map(|()| (id, worker.legal.clone()))
+        worker.legalize(output.module, id, input).map(|()| (id, worker.memory.legal.clone()))
     }
 
     fn runtime_names(&self) -> &[Cow<'static, str>] {
@@ -155,7 +150,7 @@ impl Plan<'_> {
             let input = worker.times.measure(Stage::Read, || bodies.read(ids[index]))?;
             P::make(worker, &output, ids[index], input).inspect(|_| self.observer.advance(sizes[index] as u64, total))
         })?;
-        states.iter().for_each(|(_, worker)| times.add(&worker.times));
+        states.into_iter().for_each(|(_, worker)| worker.finish(times));
         Ok(products)
     }
 
@@ -167,6 +162,9 @@ impl Plan<'_> {
         times: &mut Times,
     ) -> Result<(), Error> {
         let mut wanted: Vec<_> = products.iter().rev().flat_map(P::runtime_names).cloned().collect();
+        if wanted.is_empty() {
+            return Ok(());
+        }
         let (mut seen, mut worker) = (HashSet::new(), Worker::new(self));
         while let Some(name) = wanted.pop() {
             let Some((mut global, body)) = seen.insert(name.clone()).then(|| kerf_legalize::routine(&name)).flatten()
@@ -187,30 +185,32 @@ impl Plan<'_> {
             wanted.extend_from_slice(product.runtime_names());
             products.push(product);
         }
-        times.add(&worker.times);
+        worker.finish(times);
         Ok(())
     }
 }
 
-/// One thread's memory, which it reuses from one function to the next.
+/// One thread's part in a compilation.
 struct Worker<'a> {
     plan: Plan<'a>,
-    legalizer: Legalizer,
-    legal: Function,
-    verifier: Verifier,
-    backend: Backend,
+    memory: Box<Workspace>,
     times: Times,
 }
 
 impl<'a> Worker<'a> {
     fn new(plan: Plan<'a>) -> Self {
-        let (legalizer, legal, verifier, backend) = Default::default();
-        Self { plan, legalizer, legal, verifier, backend, times: Times::new(plan.options.time_stages) }
+        Self { plan, memory: plan.setup.take_workspace(), times: Times::new(plan.options.time_stages) }
+    }
+
+    /// After an error this is not called, so that no later module meets what a stage left half done.
+    fn finish(self, times: &mut Times) {
+        times.add(&self.times);
+        self.plan.setup.keep_workspace(self.memory);
     }
 
     fn optimizes(&self, module: &Module, id: GlobalId) -> bool {
         let is_exempt = module[id].function().is_some_and(|info| info.flags.contains(FunctionFlags::UNOPTIMIZED));
-        self.plan.options.optimize && !is_exempt
+        self.plan.mode.optimize && !is_exempt
     }
 
     fn verifies(&self) -> bool {
@@ -234,15 +234,16 @@ impl<'a> Worker<'a> {
             self.plan.warnings.lock().expect("no worker has panicked").extend(warnings);
         }
         self.times.measure(Stage::Legalize, || {
-            self.legalizer.run(contract, module, global, &options, input, &mut self.legal)
+            self.memory.legalizer.run(contract, module, global, &options, input, &mut self.memory.legal)
         })?;
         if self.verifies()
-            && let Err(fault) = self.verifier.verify(&self.legal, module.addressing.pointer, kerf_ir::Stage::Legal)
+            && let Err(fault) =
+                self.memory.verifier.verify(&self.memory.legal, module.addressing.pointer, kerf_ir::Stage::Legal)
         {
-            let text = FunctionText::new(&self.legal, module).marking(fault.value);
+            let text = FunctionText::new(&self.memory.legal, module).marking(fault.value);
             panic!("the legalizer broke `{}`: {fault}\n{text}", global.name.escape_ascii());
         }
-        self.show(Stage::Legalize, module, id, &self.legal);
+        self.show(Stage::Legalize, module, id, &self.memory.legal);
         Ok(())
     }
 
@@ -255,7 +256,8 @@ impl<'a> Worker<'a> {
         };
         let variant = self.plan.variants.of(&output.module[global]);
         let job = Job { subtarget: &variant.subtarget, output, global, settings, assembler: Some(self.plan.templates) };
-        let mut compiled = self.times.measure(Stage::Machine, || self.backend.compile(&job, &mut self.legal))?;
+        let mut compiled =
+            self.times.measure(Stage::Machine, || self.memory.backend.compile(&job, &mut self.memory.legal))?;
         variant.bracket(&mut compiled.code);
         Ok(compiled)
     }

@@ -1,6 +1,7 @@
 //! Where functions come from: a reader that makes each body when it is asked for, or a program that holds them all.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use kerf_ir::{Function, GlobalId, Module, Position, Program};
 use kerf_read::{BodyReader, Outline, Reader};
@@ -10,13 +11,13 @@ use crate::{Error, Format, Options};
 
 pub(crate) enum Source<'a> {
     Llvm(Box<Reader<'a>>),
-    Built(Box<Cow<'a, Program>>),
+    Built(Box<Cow<'a, Module>>, Cow<'a, BTreeMap<GlobalId, Function>>),
 }
 
 /// One thread's access to the bodies.
 pub(crate) enum Bodies<'a> {
     Llvm(Box<BodyReader<'a>>),
-    Built(&'a Program),
+    Built(&'a BTreeMap<GlobalId, Function>),
 }
 
 impl<'a> Source<'a> {
@@ -28,7 +29,7 @@ impl<'a> Source<'a> {
         }
         if kerf_mir::is_mir(bytes) {
             let (program, machine) = crate::mir::read(bytes, options)?;
-            return Ok((Self::Built(Box::new(Cow::Owned(program))), machine));
+            return Ok((Self::of(Cow::Owned(program)), machine));
         }
         let mut outline = Outline::new(bytes)?;
         if !options.debug_info || matches!(options.format, Format::Ir(_)) {
@@ -48,34 +49,46 @@ impl<'a> Source<'a> {
         if program.module.addressing != machine.description().addressing {
             return refuse("this module's pointer width or byte order is not the target's");
         }
-        Ok((Self::Built(Box::new(program)), machine))
+        Ok((Self::of(program), machine))
+    }
+
+    /// The module may be changed without a copy of the bodies.
+    fn of(program: Cow<'a, Program>) -> Self {
+        match program {
+            Cow::Borrowed(program) => {
+                Self::Built(Box::new(Cow::Borrowed(&program.module)), Cow::Borrowed(&program.bodies))
+            }
+            Cow::Owned(program) => Self::Built(Box::new(Cow::Owned(program.module)), Cow::Owned(program.bodies)),
+        }
     }
 
     pub fn module(&self) -> &Module {
         match self {
             Self::Llvm(reader) => reader.module(),
-            Self::Built(program) => &program.module,
+            Self::Built(module, _) => module,
         }
     }
 
     pub fn module_mut(&mut self) -> &mut Module {
         match self {
             Self::Llvm(reader) => reader.module_mut(),
-            Self::Built(program) => &mut program.to_mut().module,
+            Self::Built(module, _) => module.to_mut(),
         }
     }
 
     pub fn into_module(self) -> Module {
         match self {
             Self::Llvm(reader) => reader.into_module(),
-            Self::Built(program) => program.module.clone(),
+            Self::Built(module, _) => module.into_owned(),
         }
     }
 
     pub fn into_program(self) -> Result<Program, kerf_ir::Error> {
         match self {
             Self::Llvm(reader) => reader.program(),
-            Self::Built(program) => Ok(program.into_owned()),
+            Self::Built(module, bodies) => {
+                Ok(Program { module: module.into_owned(), bodies: bodies.into_owned(), ..Program::default() })
+            }
         }
     }
 
@@ -83,14 +96,14 @@ impl<'a> Source<'a> {
     pub fn size(&self, function: GlobalId) -> usize {
         match self {
             Self::Llvm(reader) => reader.size(function),
-            Self::Built(program) => program.bodies[&function].order.len(),
+            Self::Built(_, bodies) => bodies[&function].order.len(),
         }
     }
 
     pub fn bodies(&self) -> Bodies<'_> {
         match self {
             Self::Llvm(reader) => Bodies::Llvm(Box::new(reader.bodies())),
-            Self::Built(program) => Bodies::Built(program),
+            Self::Built(_, bodies) => Bodies::Built(bodies),
         }
     }
 }
@@ -99,7 +112,7 @@ impl Bodies<'_> {
     pub fn read(&mut self, function: GlobalId) -> Result<&Function, kerf_ir::Error> {
         match self {
             Self::Llvm(reader) => reader.read(function).map(|body| &*body),
-            Self::Built(program) => Ok(&program.bodies[&function]),
+            Self::Built(bodies) => Ok(&bodies[&function]),
         }
     }
 }

@@ -31,7 +31,11 @@ static ARCHITECTURES: &[Architecture] = &[
     #[cfg(feature = "riscv")]
     Architecture::new(&kerf_targets::RV32, &[]),
     #[cfg(feature = "riscv")]
-    Architecture::new(&kerf_targets::RV64, &[]),
+    Architecture {
+        // Linux's ABI needs these.
+        host_features: std::cfg_select! { target_arch = "riscv64" => Some(|| vec!["m", "a", "f", "d", "c"]), _ => None },
+        ..Architecture::new(&kerf_targets::RV64, &[])
+    },
     #[cfg(feature = "avr")]
     Architecture::new(&kerf_targets::AVR, &[]),
     #[cfg(feature = "hc12")]

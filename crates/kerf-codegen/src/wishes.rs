@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use kerf_emit::CompiledFunction;
-use kerf_ir::{Block, Error, Function, GlobalId, GlobalKind, Module, Op, Prohibition, Symbol};
+use kerf_ir::{Block, Error, Function, GlobalId, GlobalKind, Linkage, Module, Op, Prohibition, Symbol};
 
 use crate::source::Source;
-use crate::{Options, Warning};
+use crate::{Mode, Options, Warning};
 
 /// Writes into the module those options that stand for attributes and module flags.
 pub(crate) fn apply_options(source: &mut Source, options: &Options) -> Result<(), Error> {
@@ -29,6 +29,22 @@ pub(crate) fn apply_options(source: &mut Source, options: &Options) -> Result<()
             Err(Error::new(global.position, "emulated thread-local variables (`-femulated-tls`) are not supported"))
         }
         None => Ok(()),
+    }
+}
+
+/// Withdraws what a front end promised of the executable that it expected the module to be linked into. A definition
+/// is near only if no other module's can take its place.
+pub(crate) fn assume_nothing_of_the_image(module: &mut Module, mode: Mode) {
+    module.is_executable = false;
+    for id in (0..module.globals.len()).map(GlobalId::new) {
+        let is_replaceable = match module[id].linkage {
+            Linkage::Weak | Linkage::LinkOnce | Linkage::Common => true,
+            linkage => linkage == Linkage::External && mode.redefinable && module.is_code(id),
+        };
+        let global = &mut module.globals[id.index()];
+        global.thread_local = global.thread_local.and(Some(kerf_ir::TlsModel::GeneralDynamic));
+        global.dso_local = global.is_defined() && !is_replaceable;
+        global.visibility = kerf_ir::Visibility::Default;
     }
 }
 

@@ -66,10 +66,19 @@ impl Output<'_> {
     ///
     /// Nothing is written before the input is known to be good.
     pub fn write_object(&self, functions: &[CompiledFunction], destination: impl Write) -> Result<(), WriteError> {
+        Ok(self.with_object(functions, |file| file.write(destination))??)
+    }
+
+    /// Shows `consume` the object that [`Output::write_object`] writes.
+    pub fn with_object<T>(
+        &self,
+        functions: &[CompiledFunction],
+        consume: impl FnOnce(&elf::ObjectFile<'_>) -> T,
+    ) -> Result<T, kerf_ir::Error> {
         let globals = Globals::new(self, functions);
         let mut object = elf::Object::new(self, &globals);
         let sections = walk::walk(self, &globals, functions, &mut object)?;
-        object.write(&sections, destination)
+        Ok(consume(&object.finish(sections)?))
     }
 
     /// Writes assembly text. `functions` has every defined function. Those that are

@@ -11,7 +11,7 @@ use kerf_read::DataLayout;
 use kerf_target::{Convention, Description};
 use kerf_verdict::machine::{Environment, refused_architecture};
 
-pub(crate) use variants::Variants;
+pub(crate) use variants::{Demands, Variants, refuse_emulated_thread_locals};
 
 use crate::{Architecture, Error, Options, architectures};
 

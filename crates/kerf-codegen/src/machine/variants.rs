@@ -1,11 +1,11 @@
 //! What each function of a module is compiled with. Functions whose features come to the same share a variant.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use kerf_emit::{Code, Platform};
 use kerf_ir::{
-    CodeModel, FunctionFlags, FunctionInfo, Global, GlobalKind, LargeData, Module, ProcessorChoice, Protections,
-    RelocationModel,
+    CodeModel, FunctionFlags, FunctionInfo, Global, GlobalKind, LargeData, Module, ModuleSettings, ProcessorChoice,
+    Protections, RelocationModel,
 };
 use kerf_legalize::Contract;
 use kerf_machine::Subtarget;
@@ -48,6 +48,36 @@ impl Key {
     }
 }
 
+/// All that [`Variants::new`] reads of a machine and a module. Modules that agree in it can share their variants.
+pub(crate) struct Demands {
+    triple: String,
+    settings: ModuleSettings,
+    abi: Option<String>,
+    processors: Vec<ProcessorChoice>,
+    keys: BTreeSet<Key>,
+}
+
+impl Demands {
+    pub fn of(machine: &Machine, module: &Module) -> Self {
+        let (settings, abi, processors) = (module.settings.clone(), module.abi.clone(), module.processors.clone());
+        Self { triple: machine.triple.clone(), settings, abi, processors, keys: Self::keys(module) }
+    }
+
+    fn keys(module: &Module) -> BTreeSet<Key> {
+        let mut keys = BTreeSet::new();
+        keys.extend(
+            module.globals.iter().filter(|global| global.is_defined()).filter_map(Global::function).map(Key::of),
+        );
+        keys
+    }
+
+    pub fn are_those_of(&self, machine: &Machine, module: &Module) -> bool {
+        let Self { triple, settings, abi, processors, keys } = self;
+        (triple, settings, abi, processors) == (&machine.triple, &module.settings, &module.abi, &module.processors)
+            && *keys == Self::keys(module)
+    }
+}
+
 /// A variant for each distinct set of features in a module.
 pub(crate) struct Variants {
     pub platform: Platform,
@@ -60,7 +90,6 @@ pub(crate) struct Variants {
 
 impl Variants {
     pub fn new(machine: &Machine, module: &Module, options: &Options) -> Result<Self, Error> {
-        refuse_emulated_thread_locals(machine, module)?;
         let (code_model, large_data) = machine.code_model(&module.settings, options).map_err(Error::Options)?;
         let maker = Maker { machine, module, options, code_model, large_data };
         let default = maker.choose(Key::default()).and_then(|choice| maker.make(choice)).map_err(Error::Options)?;
@@ -164,7 +193,7 @@ impl Variants {
     }
 }
 
-fn refuse_emulated_thread_locals(machine: &Machine, module: &Module) -> Result<(), Error> {
+pub(crate) fn refuse_emulated_thread_locals(machine: &Machine, module: &Module) -> Result<(), Error> {
     let is_emulated = machine.environment.emulates_thread_locals();
     let Some(global) = module.globals.iter().find(|global| is_emulated && global.thread_local.is_some()) else {
         return Ok(());

@@ -53,6 +53,20 @@ impl Contents {
         self.size += count;
     }
 
+    /// How many bytes it has.
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    /// Copies it to the start of memory that holds zeros.
+    pub fn copy_to(&self, zeroed: &mut [u8]) {
+        let (mut from, mut to) = (0, 0);
+        for &(end, zeros) in self.holes.iter().chain([&(self.bytes.len(), 0)]) {
+            zeroed[to..][..end - from].copy_from_slice(&self.bytes[from..end]);
+            (from, to) = (end, to + end - from + zeros as usize);
+        }
+    }
+
     /// Puts the addend of each relocation into its field.
     pub(super) fn store_addends(&mut self, forms: &[RelocationForm]) {
         // For each hole: the offset at which it ends, and how many zeros are left out up to there.

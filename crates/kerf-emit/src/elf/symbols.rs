@@ -1,25 +1,23 @@
 //! Turns a collected object into a file: each global's symbol gets its binding and type, and each comdat its name.
 
 use std::borrow::Cow;
-use std::io::Write;
 
 use kerf_ir::{Error, Global, GlobalId, GlobalKind, Linkage, Position, Visibility};
 use object::elf;
 
 use super::file::{Group, Home, ObjectFile, Symbol, VARIANT_CONVENTION};
 use super::{Definition, Object, SymbolData, SymbolId};
-use crate::WriteError;
 use crate::section::Section;
 
 impl<'a> Object<'a> {
-    pub fn write(mut self, sections: &[Section], destination: impl Write) -> Result<(), WriteError> {
-        for (contents, section) in self.contents.iter_mut().zip(sections) {
+    pub fn finish(mut self, mut sections: Vec<Section>) -> Result<ObjectFile<'a>, Error> {
+        for (contents, section) in self.contents.iter_mut().zip(&sections) {
             if let Some(Definition::At(place)) = section.linked_to.map(|symbol| self.symbols[symbol.index()].definition)
             {
                 contents.linked_to = Some(place.section);
             }
         }
-        let sections = sections.iter().cloned().chain(self.add_unwind_section()).collect();
+        sections.extend(self.add_unwind_section());
         let file = ObjectFile {
             platform: self.output.platform.clone(),
             big_endian: self.output.module.addressing.big_endian,
@@ -30,9 +28,9 @@ impl<'a> Object<'a> {
             contents: self.contents,
         };
         if !file.fits() {
-            return Err(Error::new(Position::default(), "the module's data does not fit in a 32-bit object").into());
+            return Err(Error::new(Position::default(), "the module's data does not fit in a 32-bit object"));
         }
-        Ok(file.completed().write(destination)?)
+        Ok(file.completed())
     }
 
     fn groups(&self) -> Vec<Group<'a>> {
