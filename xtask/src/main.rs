@@ -16,6 +16,7 @@ usage: cargo xtask test [FILTER]            run the tests, after installing the 
        cargo xtask bench-stages [FILE...]   count each stage's instructions, on .ll or .bc files or else on SQLite
        cargo xtask bench-growth [FLAG...]   measure modules that grow tenfold, each in another way
        cargo xtask bench-run                measure `kerf run` against lli
+       cargo xtask bench-jit                measure the JIT against Cranelift's
        cargo xtask fuzz TARGET SECONDS      fuzz `text`, `bitcode`, `description` or `assembly`";
 
 fn main() -> Result<()> {
@@ -39,6 +40,10 @@ fn main() -> Result<()> {
         Some(("bench-run", [])) => {
             tools::install(&shell, tools::FOR_BENCHMARKS)?;
             bench::jit::run(&shell)
+        }
+        Some(("bench-jit", [])) => {
+            let places = ["--manifest-path", "xtask/bench-jit/Cargo.toml", "--target-dir", "target/bench-jit"];
+            Ok(cmd!(shell, "cargo run --release {places...}").run()?)
         }
         Some(("bench-stages", files)) => {
             tools::install(&shell, tools::FOR_BENCHMARKS)?;
