@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use object::elf::{self, FileHeader64, SectionHeader64};
 use object::{LittleEndian, pod};
 
-use crate::link::Placed;
+use crate::link::{Area, Placed};
 
 const JIT_REGISTER_FN: u32 = 1;
 const JIT_UNREGISTER_FN: u32 = 2;
@@ -90,8 +90,16 @@ fn placed_object(module: Placed) -> Vec<u8> {
     let headers = pod::slice_from_all_bytes_mut::<SectionHeader64<LittleEndian>>(&mut file[table..]);
     let headers = headers.expect("the sections' headers end the file").iter_mut().skip(1);
     let own = headers.skip_while(|header| header.sh_type.get(LittleEndian) == elf::SHT_GROUP);
-    for (index, header) in own.take(module.linker.object.sections.len()).enumerate() {
-        header.sh_addr.set(LittleEndian, module.section(index).unwrap_or(0) as u64);
+    for ((index, section), header) in module.linker.object.sections.iter().enumerate().zip(own) {
+        match module.section(index) {
+            Some(address) => header.sh_addr.set(LittleEndian, address as u64),
+            // The unwind tables are not loaded as they stand, but their distances must reach the code.
+            None if section.has(elf::SHF_ALLOC) => {
+                header.sh_addr.set(LittleEndian, module.addresses.start(Area::Code) as u64);
+                header.sh_flags.set(LittleEndian, section.flags.without(elf::SHF_ALLOC));
+            }
+            None => {}
+        }
     }
     file
 }
