@@ -8,6 +8,57 @@ define void @f(ptr %p, i8 %x) {
 define void @h(ptr «sret(i64)» %p) { ret void }
 declare void @g(ptr, ptr, i8, i8)
 
+define void @f(i1 %c) optsize {
+  br i1 %c, label %a, label %b
+a:
+  call void @h(i32 1)
+  call void @g() «nomerge»
+  br label %end
+b:
+  call void @h(i32 2)
+  call void @g()
+  br label %end
+end:
+  call void @h(i32 3)
+  ret void
+}
+declare void @g()
+declare void @h(i32)
+
+define void @f(i1 %c) optsize {
+  br i1 %c, label %a, label %b
+a:
+  call void @h(i32 1)
+  call void @g() «noduplicate»
+  br label %end
+b:
+  call void @h(i32 2)
+  call void @g()
+  br label %end
+end:
+  call void @h(i32 3)
+  ret void
+}
+declare void @g()
+declare void @h(i32)
+
+define void @f(i1 %c) optsize {
+  br i1 %c, label %a, label %b
+a:
+  call void @h(i32 1)
+  call void @g() «convergent»
+  br label %end
+b:
+  call void @h(i32 2)
+  call void @g()
+  br label %end
+end:
+  call void @h(i32 3)
+  ret void
+}
+declare void @g()
+declare void @h(i32)
+
 define i32 @f(i1 %c) {
   br i1 %c, label %a, label %b
 a:

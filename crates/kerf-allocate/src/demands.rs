@@ -94,7 +94,7 @@ impl Demands {
         refill(&mut self.may_leave_quietly, flow.order().len(), true);
         let mut calls_before = 0.0;
         for (rank, &block) in flow.order().iter().enumerate() {
-            let frequency = function.blocks[block.index()].frequency;
+            let frequency = function.blocks[block.index()].frequency + environment.size_cost();
             self.moments.push(Moment { frequency, calls_before });
             for instruction in function.body(block) {
                 let point = 2 * self.moments.len() as Point;

@@ -205,7 +205,7 @@ impl Liveness {
         let mut point = 0;
         for (rank, &block) in (0..).zip(flow.order()) {
             let data = &function.blocks[block.index()];
-            let (start, weight) = (point, data.frequency);
+            let (start, weight) = (point, data.frequency + environment.size_cost());
             self.starts.push((start, self.references.len() as u32));
             for &value in function.params(block) {
                 self.define(Reference { point, value, rank, next: END, weight }, Origin::Computed);
@@ -226,7 +226,10 @@ impl Liveness {
             for (index, edge) in data.edges.range().zip(function.edges(block)) {
                 self.first_argument[index] = self.references.len() as u32;
                 for &value in function.edge_args(edge) {
-                    self.mention(Reference { point, value, rank, next: END, weight: weight * edge.probability }, start);
+                    self.mention(
+                        Reference { point, value, rank, next: END, weight: data.frequency * edge.probability },
+                        start,
+                    );
                 }
             }
             point += 2;

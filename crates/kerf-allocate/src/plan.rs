@@ -3,17 +3,17 @@
 //! Webs that are live together have different homes. A call or a fixed operand may still drive a value from its
 //! home for a while; that is a cost here, and the walk's business.
 
-use kerf_ir::{Register, Span, refill};
+use kerf_ir::{Block, Register, Span, refill};
 use kerf_target::RegisterSet;
 
 use super::Context;
 use super::demands::Membership;
-use super::liveness::{END, Origin, repeat_cost};
+use super::liveness::{END, Origin, Point, repeat_cost};
 use super::timeline::Timeline;
-use kerf_code::{Function, Virtual};
+use kerf_code::{Constraint, Function, Opcode, Virtual};
 
 /// What it costs to save and restore a register in the prologue and epilogue, in reloads.
-const SAVE_COST: f32 = 0.9;
+const SAVE_COST: f32 = 0.8;
 /// What a move costs, in reloads.
 const MOVE_COST: f32 = 0.4;
 
@@ -73,7 +73,17 @@ pub struct Plan {
     open: Vec<(usize, usize)>,
     /// The units in which webs that are yet to be planned enter the loop.
     spoken_for: RegisterSet,
+    /// The parameters of the function that are yet to be planned, and could stay where they arrive.
+    parameters: Vec<Parameter>,
     clipped: Vec<Span>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Parameter {
+    leader: Virtual,
+    units: RegisterSet,
+    /// Where its web ends.
+    end: Point,
 }
 
 impl Plan {
@@ -102,7 +112,9 @@ impl Plan {
             self.earlier.resize(context.liveness.references.len(), END);
             self.collect_preferences(function, context);
             self.weigh(ranks, context);
+            self.list_parameters(function, context);
             self.assign_members(points, 0.0, function, context);
+            self.parameters.clear();
         }
     }
 
@@ -214,6 +226,27 @@ impl Plan {
         }
     }
 
+    fn list_parameters(&mut self, function: &Function, context: Context<'_>) {
+        let entry = function.body(Block::ENTRY).first().filter(|first| first.opcode == Opcode::ENTRY);
+        for operand in entry.map_or(&[][..], |entry| function.operands(entry)) {
+            let leader = context.webs.leader(operand.value());
+            let ranges = context.webs.ranges(leader, context.liveness);
+            if let Constraint::Fixed(register) = operand.constraint
+                && context.demands.calls_crossed(ranges) == 0.0
+            {
+                let (units, end) = (context.environment.units(register), ranges[ranges.len() - 1].end);
+                self.parameters.push(Parameter { leader, units, end });
+            }
+        }
+    }
+
+    /// The units in which parameters could stay, if a web that starts at this point left them alone.
+    #[inline]
+    fn awaited(&self, start: Point) -> RegisterSet {
+        let live = self.parameters.iter().filter(|parameter| parameter.end > start);
+        live.fold(RegisterSet::EMPTY, |units, parameter| units | parameter.units)
+    }
+
     /// A web, which is added to the region if it is new to it.
     #[inline]
     fn member(&mut self, leader: Virtual) -> &mut Web {
@@ -262,6 +295,7 @@ impl Plan {
                 clipped.extend(within(ranges, points).iter().map(clip));
                 ranges = &clipped;
             }
+            self.parameters.retain(|parameter| parameter.leader != leader);
             self.follow_relative(leader, function, context);
             let home = self.costless_home(leader, ranges, function, context);
             let home = home.or_else(|| {
@@ -329,7 +363,7 @@ impl Plan {
             return None;
         }
         let mut allowed = demands.usable(class) & self.paid & !self.spoken_for;
-        allowed &= self.narrow(leader);
+        allowed &= self.narrow(leader) & !self.awaited(range.start);
         let (is_free, is_unclaimed) = (self.taken.window(range), demands.claimed.window(range));
         match web.hint {
             Some(hint) => Some(hint).filter(|&hint| range.len() <= 8 && allowed.contains(hint) && is_free(hint)),
@@ -371,6 +405,11 @@ impl Plan {
             None => 0.0,
         };
         let (mut best, mut lowest) = (None, web.weight + detour);
+        // A web that only passes through a loop is worth no more than one that it would displace in turn.
+        let eviction = if web.last == END { entries } else { entries * MOVE_COST };
+        // Saves are shorter than spills: they are pushes, pairs or compressed.
+        let save = SAVE_COST + environment.size_cost() / 2.0;
+        let awaited = self.awaited(ranges[0].start);
         let mut order = environment.registers.class(info.class).order.iter().copied();
         let mut next = favourite.or_else(|| order.next());
         let is_free_at_start = self.taken.window(Span { end: ranges[0].end.min(ranges[0].start + 64), ..ranges[0] });
@@ -380,10 +419,11 @@ impl Plan {
                 continue;
             }
             let mut cost = if units.overlaps(lost) { call_cost } else { 0.0 };
-            cost += if units.overlaps(!self.paid) { SAVE_COST } else { 0.0 };
+            cost += if units.overlaps(!self.paid) { save } else { 0.0 };
             cost += if narrow.contains(register) { 0.0 } else { web.weight * MOVE_COST };
+            cost += if units.overlaps(awaited) { MOVE_COST } else { 0.0 };
             if Some(register) != favourite {
-                cost += detour + if units.overlaps(self.spoken_for) { entries * MOVE_COST } else { 0.0 };
+                cost += detour + if units.overlaps(self.spoken_for) { eviction } else { 0.0 };
             }
             if cost >= lowest || !self.taken.is_clear(units, ranges) {
                 continue;

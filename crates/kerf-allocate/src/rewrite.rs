@@ -78,12 +78,13 @@ impl Rewriter {
         }
         refill(&mut self.save_frequencies, function.virtuals.len(), 0.0);
         for &(value, frequency) in &steps.saves {
-            self.save_frequencies[value.index()] += frequency;
+            self.save_frequencies[value.index()] += frequency + context.environment.size_cost();
         }
         for &(value, _) in &steps.saves {
             let (birth, saves) = (steps.births[value.index()], &mut self.save_frequencies[value.index()]);
             let rank = context.liveness.references[context.liveness.life(value).first as usize].rank;
-            let births = function.blocks[context.flow.order()[rank as usize].index()].frequency;
+            let births = function.blocks[context.flow.order()[rank as usize].index()].frequency
+                + context.environment.size_cost();
             // One store is less code than several, which is worth a few more runs.
             if let Some(register) = birth.register.filter(|_| *saves >= 0.75 * births) {
                 *saves = -1.0;

@@ -20,6 +20,8 @@ pub struct Environment<'a> {
     pub slot_align: u64,
     /// Whether to spend time on better code.
     pub optimize: bool,
+    /// Whether the size of the code counts before its speed.
+    pub is_small: bool,
 }
 
 impl<'a> Environment<'a> {
@@ -27,6 +29,12 @@ impl<'a> Environment<'a> {
     #[inline]
     pub fn opcode(&self, opcode: Opcode) -> &'a OpcodeInfo {
         &self.opcodes[usize::from(opcode.0)]
+    }
+
+    /// What the bytes of an instruction cost, as a number of runs for each call of the function.
+    #[inline]
+    pub fn size_cost(&self) -> f32 {
+        if self.is_small { 4.0 } else { 0.25 }
     }
 
     /// The units that a register covers.

@@ -14,6 +14,8 @@ const COLD_ODDS: f32 = 1.0 / 256.0;
 const MOST_TRIPS: f32 = 1024.0;
 /// An edge that leaves more loops at once counts for only this many of them, so that a deep nest takes linear time.
 const MOST_LOOPS_LEFT: u32 = 16;
+/// How many trips round a cycle with several entries are followed.
+const IRREDUCIBLE_TRIPS: u32 = 12;
 /// Frequencies stay between this and its inverse, so that sums and ratios of them are finite.
 const HIGHEST_FREQUENCY: f32 = 1e12;
 
@@ -66,6 +68,8 @@ pub struct Flow {
     extents: Vec<(Span, u32)>,
     /// By rank: runs for each trip of the innermost loop; for a header, for each trip of the loop around its own.
     shares: Vec<f32>,
+    /// The shares that have gone back along an edge that closes no loop, each after its target's rank.
+    returning: Vec<(u32, f32)>,
     open: Vec<OpenLoop>,
     exits: Vec<Exit>,
     scales: Vec<(u32, f32)>,
@@ -76,7 +80,13 @@ impl Flow {
     pub fn compute(&mut self, function: &mut Function) {
         self.order_blocks(function);
         self.guess_probabilities(function);
-        self.distribute_shares(function);
+        self.returning.clear();
+        for _ in 0..IRREDUCIBLE_TRIPS {
+            self.distribute_shares(function);
+            if self.returning.is_empty() {
+                break;
+            }
+        }
         self.set_frequencies(function);
         self.collect_arrivals(function);
     }
@@ -181,6 +191,7 @@ impl Flow {
     fn distribute_shares(&mut self, function: &Function) {
         refill(&mut self.shares, self.order.len(), 0.0);
         self.shares[0] = 1.0;
+        self.returning.drain(..).for_each(|(rank, share)| self.shares[rank as usize] += share);
         for rank in 0..self.order.len() {
             let mut share = self.shares[rank];
             if let Some(ranks) = self.loop_headed_by(rank) {
@@ -207,8 +218,9 @@ impl Flow {
                 return Some(edge);
             }
             _ if target as usize > from => self.shares[target as usize] += share,
-            // A cycle with several entries is counted as run once.
-            _ => {}
+            _ if loops_left == MOST_LOOPS_LEFT => {}
+            // A cycle with several entries has no header, so the share goes round it in the next pass.
+            _ => self.returning.push((target, share)),
         }
         None
     }

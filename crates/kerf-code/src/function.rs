@@ -155,6 +155,9 @@ pub struct Function {
     pub labels: Vec<(GlobalId, Block)>,
     /// Whether it calls something like `setjmp`, so that no two values may share a spill slot.
     pub calls_returns_twice: bool,
+    /// Whether it has a call or a trap that must stay one instruction of its own, so that no code is merged and no call
+    /// copied.
+    pub has_unique_sites: bool,
     /// After allocation, if the allocator kept track: the units that it may write, its calls aside.
     pub written: Option<RegisterSet>,
 }

@@ -70,12 +70,12 @@ pub struct Constant {
     pub address: Option<(Symbol, i64)>,
 }
 
-/// A call that may unwind, in a function with landing pads. The numbers are local labels.
+/// Some consecutive calls that may unwind, in a function with landing pads. The numbers are local labels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct CallSite {
-    /// The label before the call.
+    /// The label before the first call.
     pub start: u32,
-    /// The label after the call.
+    /// The label after the last.
     pub end: u32,
     /// The label where an exception lands, and its entry of [`CompiledFunction::landing_pads`].
     pub landing: Option<(u32, u32)>,

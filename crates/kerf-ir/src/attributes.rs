@@ -74,6 +74,8 @@ bitflags::bitflags! {
         const VARIANT_CONVENTION = 1 << 29;
         /// `frame-pointer` is `non-leaf` or `reserved`: even without a frame pointer, its register holds nothing else.
         const RESERVE_FRAME_POINTER = 1 << 30;
+        /// `nomerge`, `noduplicate` or `convergent`: calls to it are neither merged nor copied.
+        const UNIQUE_CALLS = 1 << 31;
     }
 }
 

@@ -148,6 +148,8 @@ bitflags::bitflags! {
         const NO_BUILTIN = 1 << 6;
         /// `nocf_check`: its callee may lack the mark that an indirect call must otherwise land on.
         const UNTRACKED = 1 << 7;
+        /// It is neither merged with another nor copied.
+        const UNIQUE = 1 << 8;
     }
 }
 

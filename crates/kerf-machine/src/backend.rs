@@ -12,6 +12,7 @@ use crate::finish::linearize::{self, Linearizer};
 use crate::finish::relax::Relaxer;
 use crate::frame::{Entry, Frame, FrameBuilder, Needs, Wrapper};
 use crate::select::{self, Selection};
+use crate::shrink::{Goal, Shrinker};
 use crate::{Listing, Printer, Subtarget, TemplateAssembler, reference};
 
 /// How functions are compiled.
@@ -69,7 +70,12 @@ impl Job<'_> {
             slot_align: needs.slot_align().bytes(),
             // The quick way gives slots to values that never leave their registers, and a naked function has no frame.
             optimize: self.settings.optimize || needs.flags.contains(FunctionFlags::NAKED),
+            is_small: self.wants_small_code(),
         }
+    }
+
+    fn wants_small_code(&self) -> bool {
+        self.info().flags.intersects(FunctionFlags::SMALL | FunctionFlags::COLD)
     }
 
     fn has_unwind_info(&self) -> bool {
@@ -105,6 +111,7 @@ pub struct Backend {
     function: Function,
     allocator: Allocator,
     frame: Frame,
+    shrinker: Shrinker,
     wrapper: Wrapper,
     layout: Layout,
     linearizer: Linearizer,
@@ -208,6 +215,11 @@ impl Backend {
         if let Some(refusal) = refusal.or_else(|| job.subtarget.refuse_register_variables(source)) {
             return Err(job.error(&refusal));
         }
+        if job.settings.optimize && self.function.blocks.len() > 2 {
+            let goal = Goal { is_small: job.wants_small_code(), epilogue: self.frame.epilogue_length() };
+            let merges = self.shrinker.run(&mut self.function, job.subtarget.target.instructions, goal);
+            tracker.iter_mut().for_each(|tracker| tracker.merged(merges, &self.function));
+        }
         self.wrapper.run(&mut self.function, &self.frame, job.subtarget, job.settings.optimize);
         tracker.iter_mut().for_each(|tracker| tracker.analyse(&mut self.function, source, &self.frame, job.subtarget));
         self.lay_out(job, &job.environment(&needs));
@@ -215,8 +227,7 @@ impl Backend {
     }
 
     fn lay_out(&mut self, job: &Job<'_>, environment: &Environment<'_>) {
-        let is_small = job.info().flags.intersects(FunctionFlags::SMALL | FunctionFlags::COLD);
-        let loop_align_log2 = if is_small { 0 } else { job.subtarget.target.description.object.preferred_align.log2 };
+        let loop_align_log2 = job.subtarget.target.description.object.preferred_align.log2;
         let style = Style { loop_align_log2, has_short_returns: self.frame.is_empty() || self.frame.has_window };
         self.order.clear();
         self.order.extend(self.layout.run(&mut self.function, environment, style));
@@ -245,7 +256,7 @@ impl Backend {
             entry,
         };
         self.linearizer.run(&input, listing).map_err(|problem| job.error(problem))?;
-        crate::rewrite::run(listing, &self.frame.needs, subtarget, job.settings.optimize);
+        crate::rewrite::run(listing, &self.function, &self.frame.needs, subtarget, job.settings.optimize);
         // Frame steps go only now, so that the code is the same with them and without.
         if !job.has_unwind_info() && (tracker.is_none() || entry_rules.is_none()) {
             listing.lines.retain(|line| line.opcode != Opcode::FRAME_STEP);

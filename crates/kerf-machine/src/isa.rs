@@ -8,7 +8,7 @@ pub use kerf_target::program::{signed, unsigned};
 pub use kerf_target::{Copies, FieldKind, Fold, OperandForm, Transfer};
 use kerf_target::{Description, InstructionTables, Shape};
 
-use crate::code::{Opcode, OpcodeInfo, Properties, VirtualInfo};
+use crate::code::{Instruction, Opcode, OpcodeInfo, Properties, VirtualInfo};
 use crate::{Candidate, Encoder, Line, Listing, Printer, Selector, evaluate};
 
 /// A generated function, with the numbers that set it apart from the others that share its body.
@@ -165,6 +165,26 @@ impl InstructionSet {
     #[inline]
     pub fn properties(&self, opcode: Opcode) -> Properties {
         self.info(opcode).properties
+    }
+
+    /// Whether an opcode leaves none of the flags as they were.
+    #[inline]
+    pub fn replaces_flags(&self, opcode: Opcode) -> bool {
+        self.properties(opcode).contains(Properties::WRITES_FLAGS)
+            && (opcode.0 < Opcode::SHARED || self.form(opcode).spared == 0)
+    }
+
+    /// Whether the rest of a block may read the flags that it starts with.
+    pub(crate) fn may_read_flags(&self, code: &[Instruction]) -> bool {
+        const WINDOW: usize = 8;
+        for instruction in code.iter().take(WINDOW) {
+            if self.properties(instruction.opcode).contains(Properties::READS_FLAGS) {
+                return true;
+            } else if self.replaces_flags(instruction.opcode) {
+                return false;
+            }
+        }
+        code.len() > WINDOW
     }
 
     /// Whether every field of `line` is in range, and it meets its `where` clauses.

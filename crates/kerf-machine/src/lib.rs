@@ -12,6 +12,7 @@ pub mod isa;
 pub mod reference;
 mod rewrite;
 mod select;
+mod shrink;
 mod subtarget;
 mod target;
 

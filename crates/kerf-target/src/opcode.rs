@@ -97,6 +97,8 @@ bitflags::bitflags! {
         const PINNED = 1 << 16;
         /// An expansion puts it in the delay slot of the instruction before it.
         const IN_SLOT = 1 << 17;
+        /// Unless it loads or reads the flags, its results depend on nothing but its operands.
+        const PURE = 1 << 18;
     }
 }
 

@@ -74,9 +74,11 @@ impl Walk<'_> {
         for arrival in [guide].into_iter().chain(visited.iter().filter(|other| other.edge != guide.edge)) {
             ballot.count(&self.steps.held[self.steps.blocks[arrival.from as usize].exit.range()], arrival.frequency);
         }
-        let entries = visited.iter().map(|arrival| arrival.frequency).sum();
+        let entries: f32 = visited.iter().map(|arrival| arrival.frequency).sum();
         match self.context.flow.loop_headed_by(rank) {
             Some(ranks) if self.context.environment.optimize && self.plan.depth() < DEEPEST_PLANNED_LOOP => {
+                // What the loop's plan changes takes code on the way in, and again on the way out.
+                let entries = entries + 2.0 * self.context.environment.size_cost();
                 self.enter_loop(block, ranks, entries, guide, &ballot);
             }
             _ => self.join(block, visited, entries, guide, &mut ballot),

@@ -76,7 +76,16 @@ fn environment(singles: u8, pairs: u8, classes: &[(Range<u8>, u8)], saved: Regis
     });
     let registers = RegisterFile { registers, classes: classes.collect::<Vec<_>>().leak() };
     let (available, exchangeable) = (set(0..singles), RegisterSet::EMPTY);
-    Environment { registers, opcodes: opcodes(), available, saved, exchangeable, slot_align: 16, optimize: true }
+    Environment {
+        registers,
+        opcodes: opcodes(),
+        available,
+        saved,
+        exchangeable,
+        slot_align: 16,
+        optimize: true,
+        is_small: false,
+    }
 }
 
 fn kind(class: u8, sizes: &'static [u16], narrow: u8) -> Kind {

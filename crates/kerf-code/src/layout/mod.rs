@@ -1,11 +1,13 @@
 //! Orders the blocks of allocated code so that the frequent edges fall through, and removes needless jumps.
 
 mod chains;
+mod followed;
 mod tails;
 mod thread;
 
 use kerf_ir::{Block, refill};
 
+pub use self::followed::FollowedEdges;
 use crate::Environment;
 use crate::{Function, Opcode, Properties};
 
@@ -72,9 +74,11 @@ impl Layout {
         self.threader.run(function);
         self.count_arrivals(function);
         self.chains.arrange(function, environment, &self.arrivals, &mut self.order);
-        tails::duplicate(function, environment, style, &self.order, &mut self.arrivals);
-        self.order.retain(|block| self.arrivals[block.index()] != 0);
-        self.align_loops(function, style.loop_align_log2);
+        if !environment.is_small {
+            tails::duplicate(function, environment, style, &self.order, &mut self.arrivals);
+            self.order.retain(|block| self.arrivals[block.index()] != 0);
+            self.align_loops(function, style.loop_align_log2);
+        }
         &self.order
     }
 

@@ -12,6 +12,10 @@ use crate::{Function, Instruction, Opcode, Properties};
 const DISPATCH_LIMIT: usize = 20;
 /// The same with a conditional branch or a return.
 const SHORT_LIMIT: usize = 3;
+/// A block gets an indirect jump of its own if it runs this often, compared with the jump's average target.
+const LEAST_SHARE: f32 = 0.25;
+/// It gets a conditional branch of its own if it runs this often for each call of the function.
+const LEAST_FREQUENCY: f32 = 0.5;
 
 /// Copies tails into the blocks of `order`, and takes the jumps that go from `arrivals`.
 pub fn duplicate(
@@ -29,14 +33,20 @@ pub fn duplicate(
         let (own, tail) = (function.blocks[block.index()], function.blocks[target.index()]);
         let limit = match Ending::of(target, function, environment) {
             _ if next == Some(target) || own.is_cold => continue,
-            Ending::Indirect => DISPATCH_LIMIT,
+            Ending::Indirect if own.frequency >= LEAST_SHARE * tail.frequency / tail.edges.len() as f32 => {
+                DISPATCH_LIMIT
+            }
+            Ending::Final if tail.code.len() == 1 && has_left_frame(block, function) => 1,
+            Ending::Branch if own.frequency < LEAST_FREQUENCY => continue,
             Ending::Branch if function.edges(target).iter().any(|edge| Some(edge.target) == next) => SHORT_LIMIT + 1,
             // The copy needs a jump after it, which pays only in a loop.
             Ending::Branch if own.frequency > 2.0 => SHORT_LIMIT,
             Ending::Final if style.has_short_returns => SHORT_LIMIT,
             _ => continue,
         };
-        if tail.code.len() > limit || !function.body(target).iter().all(|one| may_copy(one, environment)) {
+        let copies_calls = limit == DISPATCH_LIMIT && !function.labels.is_empty() && !function.has_unique_sites;
+        if tail.code.len() > limit || !function.body(target).iter().all(|one| may_copy(one, copies_calls, environment))
+        {
             continue;
         }
         let start = function.code.len();
@@ -53,8 +63,12 @@ pub fn duplicate(
     }
 }
 
-fn may_copy(instruction: &Instruction, environment: &Environment<'_>) -> bool {
+fn has_left_frame(block: Block, function: &Function) -> bool {
+    function.body(block)[0].opcode == Opcode::EPILOGUE
+}
+
+fn may_copy(instruction: &Instruction, copies_calls: bool, environment: &Environment<'_>) -> bool {
     instruction.opcode.0 >= Opcode::SHARED
-        && !environment.opcode(instruction.opcode).properties.contains(Properties::CALL)
+        && (copies_calls || !environment.opcode(instruction.opcode).properties.contains(Properties::CALL))
         || [Opcode::MOVE, Opcode::EXCHANGE, Opcode::SPILL, Opcode::RELOAD].contains(&instruction.opcode)
 }

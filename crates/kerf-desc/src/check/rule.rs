@@ -352,6 +352,9 @@ fn effects(pattern: &Pattern) -> Vec<Property> {
     let own = match node.op.info().effect {
         Effect::Writes if node.op != Op::Intrinsic => Some(Property::SideEffect),
         Effect::Reads => Some(Property::Loads),
+        Effect::Pure | Effect::Commutative if node.op != Op::Intrinsic && !node.op.is_constant() => {
+            Some(Property::Pure)
+        }
         _ => None,
     };
     own.into_iter().chain(node.args.iter().flat_map(|(_, arg)| effects(arg))).collect()

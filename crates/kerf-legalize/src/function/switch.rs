@@ -83,7 +83,8 @@ impl Walk<'_, '_> {
         for case in input.cases(switch).iter().filter(|case| input[case.value].op == Op::BigConst) {
             lowering.leave_if(b.eq(lowering.value, self.parts(case.value)), case.edge, [0; 2]);
         }
-        lowering.lower(&self.ranges(switch, edges));
+        let unsigned_bits = self.is_better_unsigned(switch, lowering.value).then(|| lowering.value.bits());
+        lowering.lower(&self.ranges(switch, edges, unsigned_bits), unsigned_bits);
         for ((edge, target), is_used) in edges.iter().zip(lowering.targets).zip(lowering.is_used) {
             if is_used {
                 self.reach(edge.target);
@@ -92,14 +93,25 @@ impl Walk<'_, '_> {
         }
     }
 
+    /// Whether a value that is narrower than its register is best filled with zeros, and its cases read as unsigned.
+    fn is_better_unsigned(&self, switch: Value, value: Parts) -> bool {
+        let is_negative = |case: &Case| self.input.constant(case.value).is_some_and(i64::is_negative);
+        (value.bits() + 1..=64).contains(&self.b.held_bits(value))
+            && match value.padding {
+                Padding::Any => !self.input.cases(switch).iter().any(is_negative),
+                padding => padding == Padding::Zero,
+            }
+    }
+
     /// The cases that fit 64 bits, in order. Each has an equal share of its edge's weight.
-    fn ranges(&self, switch: Value, edges: &[Edge]) -> Vec<Range> {
+    fn ranges(&self, switch: Value, edges: &[Edge], unsigned_bits: Option<u32>) -> Vec<Range> {
+        let mask = unsigned_bits.map_or(-1, |bits| i64::MAX >> (63 - bits));
         let cases = self.input.cases(switch).iter().filter(|case| case.edge != DEFAULT);
         let mut shares = vec![0; edges.len()];
         cases.clone().for_each(|case| shares[case.edge as usize] += 1);
         let range = |&Case { value, edge }: &Case| {
             let weight = edges[edge as usize].weight.div_ceil(shares[edge as usize]).into();
-            self.input.constant(value).map(|number| Range { low: number, high: number, edge, weight })
+            self.input.constant(value).map(|number| Range { low: number & mask, high: number & mask, edge, weight })
         };
         let mut ranges: Vec<_> = cases.filter_map(range).collect();
         ranges.sort_unstable_by_key(|range| range.low);
@@ -135,8 +147,11 @@ impl Lowering<'_, '_> {
         b.open(rest);
     }
 
-    fn lower(&mut self, ranges: &[Range]) {
+    fn lower(&mut self, ranges: &[Range], unsigned_bits: Option<u32>) {
         let b = self.b;
+        if unsigned_bits.is_some() {
+            self.value = b.filled(self.value, Padding::Zero);
+        }
         if let Some(known) = b.known(self.value) {
             let range = ranges.iter().find(|range| (range.low..=range.high).contains(&known));
             return self.leave(range.map_or(DEFAULT, |range| range.edge));
@@ -148,7 +163,8 @@ impl Lowering<'_, '_> {
         }
         let highest = i64::MAX >> (64 - self.value.bits());
         self.value = b.filled(self.value, Padding::Sign);
-        self.search(&self.clusters(ranges), (!highest, highest));
+        let known = unsigned_bits.map_or((!highest, highest), |bits| (0, i64::MAX >> (63 - bits)));
+        self.search(&self.clusters(ranges), known);
     }
 
     /// Takes the longest table or bit test that starts at each range in turn.

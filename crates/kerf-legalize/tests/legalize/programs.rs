@@ -63,12 +63,12 @@ fn whole_functions(contract: &Contract) {
 
 /// The second insert's result is read again after the third, so that one must leave it alone.
 fn chains_of_inserts(contract: &Contract) {
-    let ty = "<1100 x i16>";
+    let ty = "<1000 x i16>";
     let text = format!(
         "define {ty} @main(i32 %x) {{
            %y = trunc i32 %x to i16
            %a = insertelement {ty} splat (i16 7), i16 %y, i32 0
-           %b = insertelement {ty} %a, i16 1, i32 1099
+           %b = insertelement {ty} %a, i16 1, i32 999
            %c = insertelement {ty} %b, i16 2, i32 0
            %old = extractelement {ty} %b, i32 0
            %new = extractelement {ty} %c, i32 0

@@ -11,6 +11,7 @@ use super::state::{Rules, State};
 use super::{Context, Site};
 use crate::code::{Function, Opcode, Virtual};
 use crate::frame::FrameBuilder;
+use crate::shrink::Merge;
 use crate::{Line, Listing, Subtarget};
 
 /// The parameters that an edge gives values to, in order, each with its argument.
@@ -63,6 +64,20 @@ impl Flow {
             between => (function.blocks[between.index()].edges.start as usize, passing),
         };
         self.passings = std::mem::take(&mut self.passings).into_iter().map(onward).collect();
+    }
+
+    /// Two edges have become one. A parameter keeps its argument if both had the same, or the shared code makes it.
+    pub fn follow_merge(&mut self, merge: &Merge, function: &Function) {
+        let operands = || function.code[merge.shared.range()].iter().flat_map(|own| function.operands(own));
+        let is_made = |arg| operands().any(|operand| operand.is_def() && operand.value() == arg);
+        for (kept, dropped) in merge.kept_edges.range().zip(merge.dropped_edges.range()) {
+            let others = self.passings.remove(&dropped).map_or(Vec::new(), |passing| passing.pairs);
+            for pair in self.passings.get_mut(&kept).into_iter().flat_map(|passing| &mut passing.pairs) {
+                if others.binary_search(pair).is_err() && !is_made(pair.1) {
+                    pair.1 = Virtual::NONE;
+                }
+            }
+        }
     }
 
     pub fn rules<'a>(&'a self, context: Context<'a>) -> Rules<'a> {

@@ -17,6 +17,7 @@ use rustc_hash::FxHashMap;
 use self::flow::Flow;
 use crate::code::{Function, Instruction, Opcode, Properties, Virtual};
 use crate::frame::Frame;
+use crate::shrink::Merge;
 use crate::{Listing, Subtarget};
 
 /// What is known of one allocated instruction. Its origin becomes the index of this.
@@ -66,7 +67,12 @@ impl Tracker {
         self.flow.follow_split_edges(function);
     }
 
-    /// Looks at the function when its frame is placed, and before its blocks are merged or copied.
+    /// Takes note of the blocks that have come to share their ends.
+    pub fn merged(&mut self, merges: &[Merge], function: &Function) {
+        merges.iter().for_each(|merge| self.flow.follow_merge(merge, function));
+    }
+
+    /// Looks at the function when its frame is placed, and before its blocks are skipped or copied.
     pub fn analyse(&mut self, function: &mut Function, source: &ir::Function, frame: &Frame, subtarget: &Subtarget) {
         function.block_ids().for_each(|block| self.add_sites(block, function, source, subtarget));
         self.flow.solve(&self.trace, &self.schedule, &self.sites, Context { subtarget, function, frame });

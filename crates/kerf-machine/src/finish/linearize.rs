@@ -1,21 +1,17 @@
 //! Turns allocated blocks into lines: jumps where blocks do not follow each other, real instructions for copies and
 //! spills, addresses for slots, the prologue and epilogues. A block's label has the block's number.
 
-use std::collections::HashSet;
-
 use kerf_emit::{CallSite, FrameStep};
 use kerf_ir::{self as ir, Block, Op, Register, refill};
 use kerf_target::FrameRole;
 
 use super::template::Statement;
 use super::{Line, Listing};
+use crate::code::layout::FollowedEdges;
 use crate::code::{Edge, Function, Instruction, Opcode, Operand, Properties, Role};
 use crate::frame::{Bases, Entry, Frame, FrameBuilder, OutOfReach, address};
 use crate::isa::{Copies, Form, Writing};
 use crate::{Subtarget, reference};
-
-/// So many edges are followed sooner than they are looked up.
-const FEW_EDGES: usize = 16;
 
 /// Completes "the function …" with why it has no listing.
 type Problem = &'static str;
@@ -40,23 +36,6 @@ pub struct Linearizer {
     pub call_sites: Vec<CallSite>,
     /// The label of the patchable no-ops, if the function does not start with them.
     pub patch_label: Option<u32>,
-}
-
-/// The copies of an indirect jump share its edges. A pass follows those only once, so that it takes linear time.
-#[derive(Default)]
-struct FollowedEdges(HashSet<u32>);
-
-impl FollowedEdges {
-    /// The edges of a block, or none if they are many and have been given before.
-    #[inline]
-    fn fresh<'a>(&mut self, function: &'a Function, block: Block) -> &'a [Edge] {
-        let edges = function.blocks[block.index()].edges;
-        if edges.len() <= FEW_EDGES || self.0.insert(edges.start) { function.edges(block) } else { &[] }
-    }
-
-    fn restart(&mut self) {
-        self.0.clear();
-    }
 }
 
 /// An allocated function, with all that decides its lines.
@@ -357,14 +336,18 @@ impl Walk<'_> {
         Ok(())
     }
 
-    /// A call between labels, by which the exception tables know it.
+    /// A call between labels, by which the exception tables know it. Neighbours that land alike share an entry.
     fn call_site(&mut self, instruction: &Instruction, landing: Option<Block>) -> Result<(), Problem> {
         let [start, end] = [self.listing.new_label(), self.listing.new_label()];
         self.listing.place_label(start, 0);
         self.own_instruction(instruction)?;
         self.listing.place_label(end, 0);
         let landing = landing.map(|pad| (pad.0, self.pad_index(pad)));
-        self.state.call_sites.push(CallSite { start: reference::index(start), end: reference::index(end), landing });
+        let [start, end] = [start, end].map(reference::index);
+        match self.state.call_sites.last_mut() {
+            Some(previous) if previous.landing == landing => previous.end = end,
+            _ => self.state.call_sites.push(CallSite { start, end, landing }),
+        }
         Ok(())
     }
 

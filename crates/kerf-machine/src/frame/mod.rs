@@ -184,6 +184,11 @@ impl Frame {
         is_leaf && self.used.is_empty() && self.saves.is_empty() && self.needs.below_incoming == 0 && !self.has_pointer
     }
 
+    /// About how many instructions come before an exit. Exits that pop arguments each have their own.
+    pub(crate) fn epilogue_length(&self) -> Option<usize> {
+        (self.needs.most_popped == 0).then(|| self.saves.len().div_ceil(2) + usize::from(!self.is_empty()))
+    }
+
     /// Whether the prologue has anything to do.
     pub(crate) fn is_empty(&self) -> bool {
         let is_plain = self.size == 0

@@ -1,7 +1,7 @@
 //! Places the prologue. It goes into the latest block outside all loops that dominates every use of the frame, so that
 //! early exits run without one. The frame then exists in exactly the blocks that this block dominates.
 
-use kerf_ir::{Block, Cfg, Dominators, FunctionFlags, Loops, Span};
+use kerf_ir::{Block, Cfg, Dominators, FunctionFlags, Loops, Span, refill};
 use kerf_target::RegisterSet;
 
 use super::Frame;
@@ -17,6 +17,8 @@ pub struct Wrapper {
     cfg: Cfg,
     dominators: Dominators,
     loops: Loops,
+    /// By block: the one that removes the frame on the way there, if there is one.
+    exits: Vec<Block>,
 }
 
 impl Wrapper {
@@ -24,15 +26,25 @@ impl Wrapper {
     pub fn run(&mut self, function: &mut Function, frame: &Frame, subtarget: &Subtarget, optimize: bool) {
         let home = if optimize { self.find_home(function, frame, subtarget) } else { Block::ENTRY };
         let prologue = function.instruction(Opcode::PROLOGUE, &[], &[]);
-        insert(function, home, 0, prologue);
+        prepend(function, home, prologue);
         if home == Block::ENTRY {
             return;
         }
+        refill(&mut self.exits, function.blocks.len(), Block::NONE);
         for &block in self.cfg.order().iter().filter(|&&block| self.dominators.dominates(home, block)) {
             for index in function.blocks[block.index()].edges.range() {
-                if !self.dominators.dominates(home, function.edges[index].target) {
-                    leave_frame(function, block, index);
+                let (Edge { target, probability, .. }, from) = (function.edges[index], function.blocks[block.index()]);
+                if self.dominators.dominates(home, target) {
+                    continue;
                 }
+                let exit = &mut self.exits[target.index()];
+                if *exit == Block::NONE {
+                    *exit = add_exit(function, target);
+                }
+                function.edges[index].target = *exit;
+                let data = &mut function.blocks[exit.index()];
+                data.frequency += from.frequency * probability;
+                data.is_cold &= from.is_cold;
             }
         }
     }
@@ -96,28 +108,24 @@ impl Wrapper {
     }
 }
 
-/// Inserts an instruction at a place in a block, which moves to the end of the code.
-fn insert(function: &mut Function, block: Block, place: usize, instruction: Instruction) {
+/// Puts an instruction first in a block, which moves to the end of the code.
+fn prepend(function: &mut Function, block: Block, instruction: Instruction) {
     let start = function.code.len();
+    function.code.push(instruction);
     function.code.extend_from_within(function.blocks[block.index()].code.range());
-    function.code.insert(start + place, instruction);
     function.blocks[block.index()].code = Span::new(start, function.code.len());
 }
 
-/// Puts an epilogue on the edge with this index, which leaves `block`.
-fn leave_frame(function: &mut Function, block: Block, index: usize) {
-    let epilogue = function.instruction(Opcode::EPILOGUE, &[], &[]);
-    let (body, edge) = (function.body(block), function.edges[index]);
-    if body.last().is_some_and(|last| last.opcode == Opcode::JUMP) {
-        return insert(function, block, body.len() - 1, epilogue);
-    }
-    let jump = function.instruction(Opcode::JUMP, &[], &[]);
+/// A new block that removes the frame and jumps to `target`.
+fn add_exit(function: &mut Function, target: Block) -> Block {
+    let code = [Opcode::EPILOGUE, Opcode::JUMP].map(|opcode| function.instruction(opcode, &[], &[]));
+    let edge = Edge { target, args: Span::default(), probability: 1.0, is_profiled: true };
     let data = BlockData {
-        code: Span::push(&mut function.code, [epilogue, jump]),
-        edges: Span::push(&mut function.edges, [Edge { probability: 1.0, ..edge }]),
-        frequency: function.blocks[block.index()].frequency * edge.probability,
+        code: Span::push(&mut function.code, code),
+        edges: Span::push(&mut function.edges, [edge]),
+        is_cold: true,
         ..BlockData::default()
     };
-    function.edges[index].target = Block::new(function.blocks.len());
     function.blocks.push(data);
+    Block::new(function.blocks.len() - 1)
 }

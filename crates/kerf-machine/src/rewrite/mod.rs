@@ -10,15 +10,16 @@ mod rules;
 mod wide;
 
 pub use self::rules::Candidate;
+use crate::code::Function;
 use crate::frame::Needs;
 use crate::{Listing, Subtarget};
 
 /// Delay slots and the rewrites that say `always` come in any case, and the rest only in optimized code.
-pub(crate) fn run(listing: &mut Listing, needs: &Needs, subtarget: &Subtarget, optimize: bool) {
+pub(crate) fn run(listing: &mut Listing, function: &Function, needs: &Needs, subtarget: &Subtarget, optimize: bool) {
     if optimize {
         displace::move_lazily(&mut listing.lines, subtarget);
         rules::apply(&mut listing.lines, listing.isa, subtarget.features, true);
-        wide::clear_before_leaving(&mut listing.lines, needs, subtarget);
+        wide::clear_before_leaving(&mut listing.lines, function, needs, subtarget);
     } else if subtarget.always_rewrites {
         rules::apply(&mut listing.lines, listing.isa, subtarget.features, false);
     }

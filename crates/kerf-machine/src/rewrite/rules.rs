@@ -1,15 +1,18 @@
 //! Applies a description's `rewrite` rules. It walks backward, so that it knows which conditions are read after a line.
 
+use kerf_ir::Register;
 use kerf_target::Features;
 use kerf_target::program::{Gap, Rewrite};
 
-use super::motion::{commute, is_bound, is_junction};
+use super::motion::{Touched, commute, is_bound, is_junction};
 use crate::Line;
 use crate::code::{Constraint, Opcode, Properties};
 use crate::isa::InstructionSet;
 
 /// How many lines before the last of a rewrite are searched for its first.
 const WINDOW: usize = 8;
+/// How many lines are searched for the one that has set the flags.
+const TEST_WINDOW: usize = 3;
 
 /// The lines that a rule is tried on, and what its terms may ask about them.
 pub struct Candidate<'a> {
@@ -35,11 +38,16 @@ impl<'a> Candidate<'a> {
         self.flags_read as i64
     }
 
-    /// Whether the line before the first has set the flags from so many bytes of a register.
+    /// Whether a line shortly before the first has set the flags from so many bytes of a register, and both are still so.
     pub fn is_tested(&self, register: i64, bytes: i64) -> bool {
-        let Some(before) = self.first.checked_sub(1).filter(|&before| !is_bound(self.lines, before, self.isa)) else {
-            return false;
+        let units = self.isa.description.registers.register(Register(register as u8)).units;
+        let matters = |line: &Line| {
+            is_junction(line, self.isa)
+                || self.isa.properties(line.opcode).contains(Properties::WRITES_FLAGS)
+                || Touched::by(line, self.isa).written.overlaps(units)
         };
+        let before = (0..self.first).rev().take(TEST_WINDOW).find(|&before| matters(&self.lines[before]));
+        let Some(before) = before.filter(|&before| !is_bound(self.lines, before, self.isa)) else { return false };
         let line = &self.lines[before];
         self.isa.properties(line.opcode).contains(Properties::TESTS_RESULT)
             && Line::number_of(line.registers[0]) == register

@@ -68,6 +68,7 @@ impl<'a> Selector<'a> {
         }
         self.out.blocks[self.block.index()].is_cold |= flags.intersects(CallFlags::COLD | CallFlags::NO_RETURN);
         self.out.calls_returns_twice |= flags.contains(CallFlags::RETURNS_TWICE);
+        self.out.has_unique_sites |= flags.intersects(CallFlags::UNIQUE | CallFlags::RETURNS_TWICE);
         if inst.op == Op::TailCall {
             return self.run_rules(Op::TailCall, call);
         }

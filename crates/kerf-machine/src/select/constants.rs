@@ -1,20 +1,17 @@
 //! Constants: each is made where it is used, unless that is in a loop. Then it is made once, in the block that
-//! dominates the loop, and the allocator makes it again inside if registers are short. Within a block, the uses of a vector
-//! share one.
+//! dominates the loop, and the allocator makes it again inside if registers are short.
 
 use kerf_emit::{Constant, Referent};
 use kerf_ir::{Align, Function, Loops, Op, Value, refill};
 
 use super::{Selector, value};
-use crate::code::{Instruction, Opcode, Properties, Virtual};
+use crate::code::Virtual;
 use crate::reference;
 
 /// How many constants one block makes for the loops that follow it.
 const MAX_HOISTED: usize = 24;
 /// How many earlier entries of the pool are searched for an equal one.
 const POOL_WINDOW: usize = 32;
-/// How many of a block's latest vector constants are searched for an equal one.
-const SHARING_WINDOW: usize = 8;
 const END: u32 = u32::MAX;
 
 struct Entry {
@@ -93,41 +90,6 @@ impl Selector<'_> {
             self.flush();
             index = next;
         }
-    }
-
-    /// Drops each vector constant that the block, whose code starts at `start`, has made since its last call. The
-    /// allocator makes it again if registers are short.
-    pub(super) fn share_vector_constants(&mut self, start: usize) {
-        let scalars = (self.isa.type_info)(self.isa, self.module.addressing.pointer).map(|info| info.class);
-        let (mut made, mut kept) = (Vec::<Instruction>::new(), start);
-        for index in start..self.out.code.len() {
-            let own = self.out.code[index];
-            let (properties, operands) = (self.isa.properties(own.opcode), self.out.operands(&own));
-            if properties.contains(Properties::CALL) {
-                made.clear();
-            } else if properties.contains(Properties::REMATERIALIZABLE)
-                && own.opcode != Opcode::UNDEFINED
-                && Some(self.out.virtuals[operands[0].value().index()].class) != scalars
-            {
-                if let Some(earlier) =
-                    made.iter().rev().take(SHARING_WINDOW).find(|&other| self.makes_same(other, &own))
-                {
-                    self.state.aliases.push((operands[0].value(), self.out.operands(earlier)[0].value()));
-                    continue;
-                }
-                made.push(own);
-            }
-            self.out.code[kept] = own;
-            kept += 1;
-        }
-        self.out.code.truncate(kept);
-    }
-
-    fn makes_same(&self, first: &Instruction, second: &Instruction) -> bool {
-        let (out, count) = (&*self.out, usize::from(self.isa.info(first.opcode).field_count));
-        first.opcode == second.opcode
-            && out.operands(first)[1..] == out.operands(second)[1..]
-            && out.fields(first)[..count] == out.fields(second)[..count]
     }
 
     /// The builtin `pool`.

@@ -379,7 +379,6 @@ impl Selector<'_> {
             op.name(),
             self.ir.ty(constant)
         );
-        self.vector_constants += u32::from(self.ir.ty(constant).is_vector());
         let (id, info) = (self.made_constant, self.info(constant));
         if let Some(temporary) = self.temporary_mut(id).filter(|temporary| !temporary.is_read) {
             temporary.info = info;

@@ -41,10 +41,6 @@ impl Extensions {
         self.has_candidates = false;
     }
 
-    pub fn has_candidates(&self) -> bool {
-        self.has_candidates
-    }
-
     #[inline]
     fn origin_mut(&mut self, register: Virtual) -> &mut Origin {
         if self.origins.len() <= register.index() {

@@ -13,6 +13,8 @@ mod emit;
 mod extensions;
 mod query;
 mod renames;
+mod repeats;
+mod steps;
 mod usage;
 
 use std::borrow::Cow;
@@ -25,6 +27,7 @@ use self::constants::Hoisted;
 use self::emit::Temporary;
 use self::extensions::Extensions;
 use self::renames::Renames;
+use self::repeats::Repeats;
 use self::usage::{Facts, Marks, Usage};
 use crate::code::{BlockData, Constraint, Function, Instruction, Opcode, Operand, Properties, Role, Virtual};
 use crate::frame::Needs;
@@ -51,6 +54,7 @@ pub struct Selection {
     edge_instructions: Vec<Instruction>,
     hoisted: Hoisted,
     extensions: Extensions,
+    repeats: Repeats,
     /// The routines that the function calls: the IR's, then those that rules name.
     pub runtime_names: Vec<Cow<'static, str>>,
     /// An intrinsic that no rule has taken. The function then has no valid code.
@@ -87,8 +91,6 @@ pub struct Selector<'a> {
     /// The entry of [`Function::clobbers`] for the next call, if its convention is not the standard one.
     call_clobbers: Option<u16>,
     all_lanes: Value,
-    /// How many constants the block has made in vector registers.
-    vector_constants: u32,
 }
 
 /// A function to select, with what it is selected for.
@@ -118,6 +120,9 @@ impl Selection {
         } else {
             self.cfg.compute_order(function);
         }
+        if optimize {
+            self.dominators.compute(&self.cfg);
+        }
         let has_loops = optimize && self.find_loops(function);
         self.runtime_names.clone_from(&function.runtime_names);
         self.extensions.clear();
@@ -141,7 +146,6 @@ impl Selection {
             global_base: None,
             call_clobbers: None,
             all_lanes,
-            vector_constants: 0,
         };
         for rank in (0..selector.state.cfg.order().len()).rev() {
             selector.select_block(selector.state.cfg.order()[rank]);
@@ -173,7 +177,6 @@ impl Selection {
         if !self.cfg.order().iter().copied().any(goes_back) {
             return false;
         }
-        self.dominators.compute(&self.cfg);
         self.loops.compute(&self.cfg, &self.dominators);
         self.hoisted.start(function, &self.loops);
         true
@@ -194,7 +197,7 @@ fn start_function(out: &mut Function, function: &ir::Function, call_clobbers: Cl
     out.clobbers.extend([Clobbers::default(), call_clobbers]);
     out.slots.clone_from(&function.slots);
     out.labels.clone_from(&function.labels);
-    (out.calls_returns_twice, out.written) = (false, None);
+    (out.calls_returns_twice, out.has_unique_sites, out.written) = (false, false, None);
     function.labels.iter().for_each(|&(_, block)| out.blocks[block.index()].is_pinned = true);
 }
 
@@ -228,9 +231,6 @@ impl Selector<'_> {
         self.select_block_entry();
         self.flush();
         self.out.code[start..].reverse();
-        if std::mem::take(&mut self.vector_constants) > 1 && self.optimize {
-            self.share_vector_constants(start);
-        }
         self.out.blocks[block.index()].code = Span::new(start, self.out.code.len());
     }
 
@@ -246,6 +246,10 @@ impl Selector<'_> {
                 self.define(handle(value), handle(inst.args[0]));
             }
             Op::Pack | Op::Part => self.select_tuple(value),
+            Op::Trap | Op::DebugTrap => {
+                self.out.has_unique_sites = true;
+                self.run_rules(inst.op, value);
+            }
             Op::SetJump => self.select_set_jump(value),
             op => {
                 self.needs.note(op);
@@ -332,7 +336,7 @@ impl Selector<'_> {
     fn share_comparison(&mut self, instruction: &Instruction, properties: Properties) {
         let operands = self.out.operands(instruction);
         // A strict comparison of floats also raises exceptions.
-        let only_compares = properties == Properties::WRITES_FLAGS
+        let only_compares = properties - Properties::PURE == Properties::WRITES_FLAGS
             && operands.iter().all(|operand| !operand.is_def())
             && !self.ir[self.root].flags.contains(ir::Flags::VOLATILE);
         if let Some(index) = self.next_comparison.filter(|_| only_compares) {
@@ -349,14 +353,18 @@ impl Selector<'_> {
 
     /// Replaces each virtual register that turned out to be another.
     fn finish(&mut self) {
-        let Selection { aliases, renames, extensions, .. } = self.state;
-        if aliases.is_empty() && !extensions.has_candidates() {
+        let Selection { aliases, renames, extensions, repeats, cfg, dominators, .. } = self.state;
+        if aliases.is_empty() && !self.optimize {
             return renames.reset(0);
         }
         renames.reset(self.out.virtuals.len());
         aliases.drain(..).for_each(|(alias, source)| renames.merge(self.out, alias, source));
         extensions.remove_needless(self.out, renames, self.isa);
+        if self.optimize {
+            repeats.remove(self.out, renames, &repeats::Context { isa: self.isa, source: self.ir, cfg, dominators });
+        }
         renames.apply(self.out);
+        repeats.steps.drain(..).rev().for_each(|(block, index)| steps::delay(block, index, self.out, self.isa));
     }
 }
 

@@ -84,7 +84,8 @@ impl Selector<'_> {
         }
         // Two registers stay alive in the place of one, which pays only if the sum is never computed.
         let is_local = facts.uses <= 2 || !facts.marks.contains(Marks::LEAVES_BLOCK);
-        (facts.uses == 1 || is_only_address && is_local) && self.is_as_frequent(own)
+        let is_computed = facts.marks.contains(Marks::DEMANDED);
+        (facts.uses == 1 || is_only_address && is_local && !is_computed) && self.is_as_frequent(own)
     }
 
     /// Whether moving an instruction to the current block leaves it in its loop.

@@ -51,6 +51,7 @@ impl Meaning {
             Attribute::ZeroExtend => Self::Passing(Passing::ZeroExtend),
             Attribute::Cold => Self::Flags(FunctionFlags::COLD),
             Attribute::Small => Self::Flags(FunctionFlags::SMALL),
+            Attribute::Unique => Self::Flags(FunctionFlags::UNIQUE_CALLS),
             Attribute::Unoptimized => Self::Flags(FunctionFlags::UNOPTIMIZED),
             Attribute::Naked => Self::Flags(FunctionFlags::NAKED),
             Attribute::NoBuiltin => Self::Flags(FunctionFlags::NO_BUILTIN),
@@ -193,6 +194,7 @@ pub(crate) fn call_flags(function: FunctionFlags) -> CallFlags {
     flags.set(CallFlags::RETURNS_TWICE, function.contains(FunctionFlags::RETURNS_TWICE));
     flags.set(CallFlags::NO_UNWIND, function.contains(FunctionFlags::NO_UNWIND));
     flags.set(CallFlags::NO_BUILTIN, function.contains(FunctionFlags::NO_BUILTIN));
+    flags.set(CallFlags::UNIQUE, function.contains(FunctionFlags::UNIQUE_CALLS));
     flags
 }
 

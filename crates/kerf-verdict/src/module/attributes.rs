@@ -20,6 +20,7 @@ table! {
             ZeroExtend = b"zeroext" => "the value is zero-extended",
             Cold = b"cold" => "blocks that call the function are laid out last",
             Small = b"optsize" | b"minsize" => "the shorter code is chosen",
+            Unique = b"nomerge" | b"noduplicate" | b"convergent" => "the call is neither merged with another nor copied",
             Unoptimized = b"optnone" => "the function is compiled as at `-O0`",
             Naked = b"naked" => "the function has no prologue or epilogue",
             NoBuiltin = b"nobuiltin" => "the callee is not taken for the C library's function of that name",
@@ -49,7 +50,7 @@ table! {
                 | b"sanitize_numerical_stability" | b"sanitize_realtime" | b"sanitize_realtime_blocking"
                 | b"sanitize_thread" | b"sanitize_type" | b"nosanitize_bounds" | b"nosanitize_coverage"
                 | b"disable_sanitizer_instrumentation" => "the optimizer has already added the checks",
-            b"convergent" | b"noduplicate" | b"nomerge" | b"nooutline" => "Kerf never copies, merges or outlines a call",
+            b"nooutline" => "Kerf never outlines code",
             b"null_pointer_is_valid" => "Kerf never assumes that an access to address 0 traps",
             b"hot" => SPEED,
             b"inreg" | b"noext" | b"hybrid_patchable" => OTHER_FORMATS,

@@ -1,0 +1,28 @@
+//! The copies of an indirect jump share its edges. A pass follows those only once, so that it takes linear time.
+
+use std::collections::HashSet;
+
+use kerf_ir::Block;
+
+use crate::{Edge, Function};
+
+/// So many edges are followed sooner than they are looked up.
+const FEW_EDGES: usize = 16;
+
+/// The long lists of edges that a pass has followed.
+#[derive(Debug, Default)]
+pub struct FollowedEdges(HashSet<u32>);
+
+impl FollowedEdges {
+    /// The edges of a block, or none if they are many and have been given before.
+    #[inline]
+    pub fn fresh<'a>(&mut self, function: &'a Function, block: Block) -> &'a [Edge] {
+        let edges = function.blocks[block.index()].edges;
+        if edges.len() <= FEW_EDGES || self.0.insert(edges.start) { function.edges(block) } else { &[] }
+    }
+
+    /// Starts another pass.
+    pub fn restart(&mut self) {
+        self.0.clear();
+    }
+}
