@@ -28,7 +28,8 @@ fn check(description: &str, triple: &str, features: &str) -> Outcome {
     let described = Some(describe(&read(&[path])?, &[])?);
     let mut modules: Vec<_> = File::all_in("run").into_iter().map(|file| (file.name, file.text.into_bytes())).collect();
     if let Some(machine) = Machine::named("riscv64").ok().filter(|machine| machine.triple == triple) {
-        for file in File::all_in("c").into_iter().filter(|file| file.directives("flags").next().is_none()) {
+        let is_plain = |file: &File| file.suits(machine.name) && file.directives("flags").next().is_none();
+        for file in File::all_in("c").into_iter().filter(is_plain) {
             modules.push((file.name.clone(), c::ir(&file, machine, &BUILDS[0])?));
         }
     }

@@ -144,12 +144,14 @@ impl Assembler<'_> {
     fn dwarf_register(&mut self, cursor: &mut Cursor) -> Result<u16> {
         let mut after = *cursor;
         after.eat(self.settings.target.instructions.grammar.sigil);
+        // A bare number is DWARF's, even where a view spells some register so.
+        let is_number = cursor.skip_spaces().peek().is_some_and(|first| first.is_ascii_digit());
         let number = match self.index.registers(after.word()) {
-            [] => self.count(cursor, u16::MAX.into())? as u16,
-            [(_, register), ..] => {
+            [(_, register), ..] if !is_number => {
                 *cursor = after;
                 self.settings.target.description.registers.register(*register).dwarf
             }
+            _ => self.count(cursor, u16::MAX.into())? as u16,
         };
         cursor.eat(",");
         Ok(number)

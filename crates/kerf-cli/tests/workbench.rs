@@ -145,9 +145,10 @@ fn explain_shows_parts_and_carries() {
 #[test]
 fn the_examples_show_what_they_are_for() {
     let desk = Desk::new();
+    // The last section has the allocated code, or on a whole back end its assembly.
     let allocated = |arguments: &str| {
         desk.expect(&format!("kerf explain --target-file {arguments}"), 0, &[])
-            .split_once("Allocated")
+            .rsplit_once("\n\n")
             .unwrap()
             .1
             .to_owned()

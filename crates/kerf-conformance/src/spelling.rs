@@ -52,7 +52,8 @@ impl Writer {
         let unmanaged: Vec<_> = (0..file.registers.len() as u8).map(Register).filter(is_unmanaged).collect();
         for (index, operand) in form.operands.iter().enumerate() {
             let is_tied = form.operands.iter().any(|other| other.constraint == Constraint::Tied(index as u8));
-            let is_free = operand.constraint == Constraint::Class(operand.info.class) && !is_tied;
+            let leads_tuple = form.operands.get(index + 1).is_some_and(|next| next.constraint == Constraint::Next);
+            let is_free = operand.constraint == Constraint::Class(operand.info.class) && !is_tied && !leads_tuple;
             if is_free && line.registers[index] != Line::ABSENT && rng.u8(..4) == 0 {
                 line.registers[index] = *rng.choice(&unmanaged).unwrap_or(&line.registers[index]);
             }
