@@ -72,6 +72,13 @@ const EXTENDED: &[Machine] = &[
         emulator: &["qemu-x86_64", "-cpu", "max"],
         ..MACHINES[0]
     },
+    // Its code runs only in Bochs.
+    Machine {
+        name: "avx512",
+        features: "+avx512vl,+avx512dq,+avx512cd,+avx512vbmi,+avx512vbmi2,+avx512bitalg,+avx512vpopcntdq,+bmi2",
+        ..MACHINES[0]
+    },
+    Machine { name: "avx512f", features: "+avx512f", ..MACHINES[0] },
     Machine {
         name: "sve",
         features: "+sve",

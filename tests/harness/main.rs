@@ -2,6 +2,7 @@
 
 mod assemble;
 mod board;
+mod bochs;
 mod c;
 mod chips;
 mod choice;
@@ -142,6 +143,7 @@ fn main() {
     trials.push(Trial::test("choice processors aarch64", || choice::processors("aarch64-linux-gnu", "-mcpu")));
     trials.extend(matrix::trials());
     trials.extend(whole::trials());
+    trials.extend(bochs::trials());
     trials.extend(chips::trials());
     trials.extend(hc12::trials());
     trials.extend(spe::trials());

@@ -4,13 +4,13 @@
 use fastrand::Rng;
 use kerf_codegen::{Format, Options};
 use kerf_ir::interpret::{Datum, Interpreter, Stop};
-use kerf_ir::{Align, Block, Flags, FunctionText, GlobalId, Inst, Op, Program, Reduction, Type};
-use libtest_mimic::Trial;
+use kerf_ir::{Align, Block, Flags, Function, FunctionText, GlobalId, Inst, Op, Program, Reduction, Type};
+use libtest_mimic::{Failed, Trial};
 use xshell::{Shell, cmd};
 
 use crate::entry::{STRIDE, entry};
 use crate::machine::Machine;
-use crate::{Outcome, generate, values};
+use crate::{Outcome, bochs, generate, values};
 
 /// The functions for each operation, and the calls of each.
 const CASES: u64 = 4;
@@ -31,7 +31,7 @@ pub fn trials() -> Vec<Trial> {
         let level = if optimize { "O2" } else { "O0" };
         Trial::test(format!("matrix {name} {level}"), move || check(Machine::named(name)?, optimize))
     };
-    let names = ["x86_64", "x86_64-v3", "aarch64", "sve", "riscv64"];
+    let names = ["x86_64", "x86_64-v3", "avx512", "avx512f", "aarch64", "sve", "riscv64"];
     let names = [&names[..], &["x86_64-soft", "aarch64-soft", "aarch64-scalar", "aarch64-strict"]].concat();
     names.into_iter().flat_map(|name| [trial(name, true), trial(name, false)]).collect()
 }
@@ -55,6 +55,7 @@ fn is_unordered(inst: &Inst) -> bool {
 
 fn check(machine: &Machine, optimize: bool) -> Outcome {
     let vscale = if machine.name == "sve" { Machine::VSCALE } else { 1 };
+    let is_bare = machine.name.starts_with("avx512");
     let rounds = std::env::var("KERF_ROUNDS").map_or(Ok(1), |rounds| rounds.parse())?;
     let (mut program, mut samples, mut count) = (Program::default(), Vec::new(), 0);
     for &op in Op::ALL.iter().filter(|&&op| generate::is_self_contained(op) && is_exact(op)) {
@@ -70,6 +71,7 @@ fn check(machine: &Machine, optimize: bool) -> Outcome {
             // The system's libgcc takes floats in float registers.
             let needs_soft_library = machine.name.ends_with("soft") && body.insts.iter().any(|inst| inst.ty.is_float());
             if is_too_long
+                || is_bare && calls_library(machine, &body)
                 || needs_soft_library
                 || vscale > 1 && body.insts.iter().any(is_unordered)
                 || is_extended && generate::needs_libm(op) && !machine.name.starts_with("x86")
@@ -92,8 +94,8 @@ fn check(machine: &Machine, optimize: bool) -> Outcome {
         assert_eq!(text.split_inclusive('\n').find(is_forbidden), None);
     }
     let options = Options { optimize, ..machine.options(Format::Object) };
-    let output =
-        execute(machine, &crate::compile(program.to_string().as_bytes(), &options)?, count, &records(&samples)?)?;
+    let (object, records) = (crate::compile(program.to_string().as_bytes(), &options)?, records(&samples)?);
+    let output = if is_bare { emulate(&object, count, &records)? } else { execute(machine, &object, count, &records)? };
     let records = samples.iter().zip(output.chunks(RECORD_BYTES as usize).map(Some).chain([None]));
     let mut faults: Vec<_> =
         records.filter_map(|(sample, record)| Some((sample.number, fault(&program, sample, record)?))).collect();
@@ -104,6 +106,16 @@ fn check(machine: &Machine, optimize: bool) -> Outcome {
     } else {
         Err(format!("{} functions are wrong:\n{}", faults.len(), shown.join("\n")).into())
     }
+}
+
+/// Whether a function calls anything but Kerf's own routines and libgcc.
+fn calls_library(machine: &Machine, body: &Function) -> bool {
+    let mut program = Program::default();
+    let tested = program.declare("tested");
+    program.define(tested, body.clone());
+    let text = crate::compile(program.to_string().as_bytes(), &machine.options(Format::Assembly)).unwrap_or_default();
+    let is_foreign = |line: &str| line.starts_with("\tcall") && !line.contains("__") || line.contains("__atomic");
+    String::from_utf8_lossy(&text).lines().any(is_foreign)
 }
 
 /// Random arguments with their results, unless those are undefined.
@@ -161,6 +173,28 @@ fn execute(machine: &Machine, object: &[u8], count: u32, records: &[u8]) -> Resu
     shell.write_file("test.o", object)?;
     cmd!(shell, "env {linker...} driver.cpp test.o -latomic").quiet().run()?;
     Ok(cmd!(shell, "timeout 300 {emulator...} ./a.out").stdin(records).ignore_status().output()?.stdout)
+}
+
+/// The same on a bare machine, with the records in the program.
+fn emulate(object: &[u8], count: u32, records: &[u8]) -> Result<Vec<u8>, Failed> {
+    let names = (0..count).map(|number| format!("entry{number}")).collect::<Vec<_>>().join(", ");
+    let calls = records.len() / (4 + RECORD_BYTES as usize);
+    let text: String = records.iter().map(|byte| format!("\\{byte:o}")).collect();
+    let driver = format!(
+        "typedef void Entry(char *);
+         Entry {names};
+         static Entry *entries[] = {{{names}}};
+         static const struct Call {{ unsigned number; char record[{RECORD_BYTES}]; }} *calls = (const void *)\"{text}\";
+         extern char results[][{RECORD_BYTES}];
+         int main(void) {{
+           for (int i = 0; i < {calls}; i++) {{
+             for (int j = 0; j < {RECORD_BYTES}; j++) results[i][j] = calls[i].record[j];
+             entries[calls[i].number](results[i]);
+           }}
+           return 0;
+         }}"
+    );
+    Ok(bochs::run(&[object, &bochs::compile_c(&driver, true)?], calls * RECORD_BYTES as usize)?.1)
 }
 
 /// What is wrong with the results in a record. There is none for the call that ended the program.

@@ -27,6 +27,7 @@ const FOR_TESTS: &[Tool] = &[
     ("simavr", "simavr"),
     ("m68hc11-as", "binutils-m68hc1x"),
     ("powerpc-linux-gnu-gcc", "gcc-powerpc-linux-gnu"),
+    ("bochs", "bochs bochs-term bochsbios vgabios"),
     ("z3", "z3"),
     ("chromium-headless-shell", "chromium-headless-shell"),
 ];

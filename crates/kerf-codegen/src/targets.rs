@@ -85,7 +85,9 @@ fn x86_host_features() -> Vec<&'static str> {
     }
     let features = detected!(
         "sse3", "ssse3", "sse4.1", "sse4.2", "popcnt", "lzcnt", "bmi1" as "bmi", "bmi2", "adx", "movbe", "aes", "sha",
-        "cmpxchg16b" as "cx16", "pclmulqdq" as "pclmul", "xsave", "avx", "avx2", "fma", "f16c"
+        "cmpxchg16b" as "cx16", "pclmulqdq" as "pclmul", "xsave", "avx", "avx2", "fma", "f16c", "avxvnni", "avxifma",
+        "avx512f", "avx512vl", "avx512bw", "avx512dq", "avx512cd", "avx512vbmi", "avx512vbmi2", "avx512bitalg",
+        "avx512vpopcntdq"
     );
     features.into_iter().filter(|&(is_there, _)| is_there).map(|(_, name)| name).collect()
 }

@@ -46,9 +46,10 @@ pub fn samples(target: &Target, features: Features) -> Vec<Sample> {
 
 pub fn draw(target: &Target, opcode: Opcode, rng: &mut Rng) -> Option<Line> {
     let (form, mut line) = (target.instructions.form(opcode), Line::new(opcode, &[], &[]));
+    let is_tie = |index: usize| form.operands.iter().any(|other| other.constraint == Constraint::Tied(index as u8));
     for (index, operand) in form.operands.iter().enumerate() {
         line.registers[index] = match operand.constraint {
-            _ if operand.is_optional && rng.u8(..4) == 0 => Line::ABSENT,
+            _ if operand.is_optional && !is_tie(index) && rng.u8(..4) == 0 => Line::ABSENT,
             Constraint::Class(class) => {
                 *rng.choice(target.description.registers.class(class).order).expect("a class has members")
             }

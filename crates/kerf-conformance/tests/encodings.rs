@@ -20,7 +20,10 @@ fn llvm(triple: &'static str, features: &'static str, separator: (&'static [u8],
 
 #[test]
 fn x86_64() {
-    for features in ["+x87,+sse4.2,+cx16", "+x87,+avx2,+pclmul,+fma,+f16c,+popcnt,+lzcnt,+bmi,+bmi2"] {
+    for features in [
+        "+x87,+sse4.2,+cx16",
+        "+x87,+evex512,+avx512vl,+avx512bw,+avx512dq,+avxvnni,+avxifma,+popcnt,+lzcnt,+bmi,+bmi2",
+    ] {
         check(&kerf_x86::TARGET, features, &llvm("x86_64", "", (&[0x0f, 0x08], "invd")));
     }
 }

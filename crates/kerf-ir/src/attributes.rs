@@ -117,13 +117,19 @@ impl FunctionInfo {
     }
 }
 
-/// A function's `target-cpu` and `target-features`. Either may be empty.
+/// What a function's attributes say of its processor. Any of it may be empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct ProcessorChoice {
     /// The processor's name.
     pub name: String,
     /// Features to add and remove, as in `+avx2,-fma`.
     pub features: String,
+    /// The processor to tune for, if it is another.
+    pub tuning: String,
+    /// The widest vectors that code should use.
+    pub preferred_vector_bits: Option<u32>,
+    /// The widest vectors that the function passes, or gives to intrinsics.
+    pub needed_vector_bits: Option<u32>,
 }
 
 /// A function that no call may be left to: C's `error` and `warning` attributes.

@@ -459,6 +459,8 @@ operations! {
     LookUpBytes "look_up_bytes" <Int> (T, T) -> (T) Pure, duty Optional, stage Legal;
     /// Each lane of the second operand names the lane of the first that the result has there.
     Permute "permute" <Int> (T, T) -> (T) Pure, duty Optional, stage Legal;
+    /// The same, where the third operand names lanes of the first two in turn.
+    PermuteBoth "permute_both" <Int> (T, T, T) -> (T) Pure, duty Optional, stage Legal;
     /// `(a + b + 1) >> 1` without overflow.
     UAverage "uaverage" <Int> (T, T) -> (T) Commutative, stage Legal;
     /// The product of the lower halves of each lane, read as unsigned.
@@ -527,6 +529,12 @@ operations! {
     GatherLanes "gather_lanes" <Int> (T, Mask) -> (T) Reads, form Width, data Memory, duty Optional, stage Legal;
     /// As `store_lanes`, with an address for each lane in the second operand.
     ScatterLanes "scatter_lanes" <Int> (T, T, Mask) -> () Writes, form Width, data Memory, duty Optional, stage Legal;
+    /// `masked_load` under lanes that are all ones or all zeros. The inactive lanes are zero.
+    LoadIf "load_if" <Any> (Pointer, IntOfT) -> (T) Reads, data Memory, duty Optional, stage Legal;
+    /// `masked_store` under such lanes.
+    StoreIf "store_if" <Any> (T, Pointer, IntOfT) -> () Writes, data Memory, duty Optional, stage Legal;
+    /// `gather` under such lanes.
+    GatherIf "gather_if" <Any, Int> (U, IntOfT, T) -> (T) Reads, data Memory, duty Optional, stage Legal;
     /// `deinterleave` of a load.
     Load2 "load2" <Int> (Pointer) -> (T, T) Reads, data Memory, duty Optional, stage Legal;
     Load3 "load3" <Int> (Pointer) -> (T, T, T) Reads, data Memory, duty Optional, stage Legal;

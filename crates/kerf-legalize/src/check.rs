@@ -13,7 +13,8 @@ impl Contract {
 
     fn takes_instruction(&self, function: &Function, value: Value) -> bool {
         let (inst, operands) = (&function[value], function.args(value));
-        if !function.results(value).chain(operands.iter().copied()).all(|value| self.is_register(function.ty(value))) {
+        let is_held = |value| self.is_register(function.ty(value)) || self.is_mask_register(function.ty(value));
+        if !function.results(value).chain(operands.iter().copied()).all(is_held) {
             return false;
         }
         match inst.op {

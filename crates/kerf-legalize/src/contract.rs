@@ -4,7 +4,8 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use kerf_ir::{Align, Domain, Memory, Op, Term, Type};
 use kerf_target::{
-    Cell, Class, Convention, Conventions, Description, Features, FrameRules, Instances, Legal, Platform, ShuffleForm,
+    Cell, Class, Convention, Conventions, Description, Features, FrameRules, Instances, Legal, Platform, RegisterSet,
+    ShuffleForm,
 };
 
 use crate::hook::Hook;
@@ -31,6 +32,8 @@ pub struct Contract {
     pub(crate) routine_suffix: String,
     /// The register types, the narrowest first.
     types: Vec<(Type, Class)>,
+    /// The types that mask registers hold. No value is laid out in those, but cells may mention them.
+    masks: Vec<Type>,
     /// The index in `types` of each narrow integer, by width.
     integer_indices: [Option<u8>; 65],
     /// A bit for each width of integer whose loads and stores are legal at any alignment.
@@ -111,12 +114,15 @@ impl Contract {
         let mut types: Vec<_> = available.map(|entry| (entry.ty, entry.class)).collect();
         types.sort_by_key(|&(ty, _)| (ty.bits(), ty));
         types.dedup_by_key(|&mut (ty, _)| ty);
+        let is_mask =
+            |&mut (ty, _): &mut (Type, Class)| ty.is_vector() && !ty.is_scalable() && ty.element() == Type::I1;
+        let masks: Vec<_> = types.extract_if(.., is_mask).map(|(ty, _)| ty).collect();
         let is_word = |&&(ty, class): &&(Type, Class)| {
             ty.is_int() && !ty.is_vector() && description.registers.class(class).width == 1
         };
         let word = types.iter().rfind(is_word).expect("a description has an integer type").0;
         let index_of = |bits| types.iter().position(|(ty, _)| ty.to_raw() == bits as u64).map(|index| index as u8);
-        let (rows, cells) = lay_out_rows(types.len() as u32);
+        let (rows, cells) = lay_out_rows((types.len() + masks.len()) as u32);
         let mut contract = Self {
             description,
             features,
@@ -131,6 +137,7 @@ impl Contract {
             integer_indices: std::array::from_fn(index_of),
             plain_accesses: 0,
             types,
+            masks,
             rows,
             actions: (0..cells).map(|_| AtomicU32::new(0)).collect(),
             instances: Vec::new(),
@@ -164,7 +171,7 @@ impl Contract {
 
     fn mark_legal_cells(&mut self) {
         for legal in self.description.legal.iter().filter(|legal| legal.requires.holds(self.features)) {
-            let Some(index) = self.index(legal.cell) else { continue };
+            let Some(index) = self.index_with_masks(legal.cell) else { continue };
             let cost = u32::from(legal.cost) * INSTRUCTION_COST;
             if legal.instances != Instances::All {
                 self.instances.push((index, *legal));
@@ -230,6 +237,25 @@ impl Contract {
         self.type_index(ty).is_some()
     }
 
+    /// Whether a mask register holds `ty`.
+    pub(crate) fn is_mask_register(&self, ty: Type) -> bool {
+        self.masks.contains(&ty)
+    }
+
+    #[inline]
+    pub(crate) fn has_mask_registers(&self) -> bool {
+        !self.masks.is_empty()
+    }
+
+    /// The narrowest mask with at least `bits` lanes that one of these registers holds.
+    pub(crate) fn mask_in(&self, registers: RegisterSet, bits: u32) -> Option<Type> {
+        let is_held = |&ty: &Type| {
+            let mut classes = self.description.types.iter().filter(|entry| entry.ty == ty).map(|entry| entry.class);
+            ty.lanes() >= bits && classes.any(|class| self.description.registers.class(class).units.overlaps(registers))
+        };
+        self.masks.iter().copied().find(is_held)
+    }
+
     /// Whether a register that holds `ty` may not hold just any bits: `i1` is 0 or 1, and others may be kept extended.
     pub(crate) fn is_kept_extended(&self, ty: Type) -> bool {
         ty == Type::I1 || self.description.types.iter().any(|own| own.is_extended && own.ty == ty)
@@ -268,8 +294,20 @@ impl Contract {
     /// The index of a cell, unless it mentions a type that no register holds.
     #[inline]
     pub(crate) fn index(&self, cell: Cell) -> Option<CellIndex> {
+        self.index_by(cell, |ty| self.type_index(ty))
+    }
+
+    /// The same for a cell that may mention the types of mask registers.
+    pub(crate) fn index_with_masks(&self, cell: Cell) -> Option<CellIndex> {
+        let of_mask =
+            |ty| self.masks.iter().position(|&mask| mask == ty).map(|index| (self.types.len() + index) as u32);
+        self.index_by(cell, |ty| self.type_index(ty).or_else(|| of_mask(ty)))
+    }
+
+    #[inline]
+    fn index_by(&self, cell: Cell, type_index: impl Fn(Type) -> Option<u32>) -> Option<CellIndex> {
         let row = &self.rows[cell.op as usize];
-        let offset = |ty, stride| if stride == 0 { Some(0) } else { Some(self.type_index(ty)? * stride) };
+        let offset = |ty, stride| if stride == 0 { Some(0) } else { Some(type_index(ty)? * stride) };
         let offsets = offset(cell.ty, row.strides[0])? + offset(cell.other, row.strides[1])?;
         Some(CellIndex(row.start + offsets + u32::from(cell.form)))
     }
@@ -358,8 +396,10 @@ impl Contract {
 
     /// Whether the selector takes an instance of a cell.
     pub fn takes(&self, cell: Cell, last_operand: Option<i64>, data: u32) -> bool {
-        self.is_legal(cell) && !Memory::leaves_space_zero(cell.op, data)
-            || self.index(cell).and_then(|index| self.instance_cost(index, last_operand, data)).is_some()
+        self.index_with_masks(cell).is_some_and(|index| {
+            matches!(self.action(index), Action::Legal { .. }) && !Memory::leaves_space_zero(cell.op, data)
+                || self.instance_cost(index, last_operand, data).is_some()
+        })
     }
 }
 

@@ -27,7 +27,7 @@ pub struct Subtarget {
     pub(crate) always_rewrites: bool,
     /// The first exchange that any `copies` of single units have, and the registers that it swaps.
     pub(crate) exchange: Option<(Opcode, RegisterSet)>,
-    /// The units of all classes.
+    /// The units of all classes that can be copied with these features.
     pub(crate) allocatable: RegisterSet,
     /// The widest class of single registers that pointers are held in.
     integers: &'static ClassInfo,
@@ -65,7 +65,7 @@ impl Subtarget {
             reserved: RegisterSet::EMPTY,
             frame: FrameRules::new(description.frame, features),
             always_rewrites: isa.rewrites.iter().copied().flatten().any(|rewrite| rewrite.is_always),
-            allocatable: file.classes.iter().fold(RegisterSet::EMPTY, |all, class| all | class.units),
+            allocatable: copies.iter().fold(RegisterSet::EMPTY, |all, copies| all | file.class(copies.class).units),
             integers: file.class(file.class(pointers).bank),
             widths,
             copies,
@@ -155,6 +155,16 @@ impl Subtarget {
         let file = &self.target.description.registers;
         let serves = |copies: &&Copies| copies.bytes >= bytes && file.class(copies.class).members.contains(register);
         self.copies.iter().find(serves).expect("a description has `copies` for every register and type")
+    }
+
+    /// The cheapest instruction that copies `bytes` from one register to another.
+    pub(crate) fn copy(&self, to: Register, from: Register, bytes: u16) -> Opcode {
+        let file = &self.target.description.registers;
+        let serves = |copies: &&Copies| {
+            let members = file.class(copies.class).members;
+            copies.bytes >= bytes && members.contains(to) && members.contains(from)
+        };
+        self.copies.iter().find(serves).unwrap_or_else(|| self.copies(to, bytes)).copy
     }
 
     /// The scalable types that registers hold.

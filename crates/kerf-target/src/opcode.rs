@@ -99,6 +99,8 @@ bitflags::bitflags! {
         const IN_SLOT = 1 << 17;
         /// Unless it loads or reads the flags, its results depend on nothing but its operands.
         const PURE = 1 << 18;
+        /// The assembler takes it only for a statement that no other instruction fits, however short it is.
+        const LAST_RESORT = 1 << 19;
     }
 }
 
@@ -148,6 +150,9 @@ pub enum Role {
     /// An optional register that is not there.
     Absent,
 }
+
+/// What a rule gives for an absent register to which a result is tied. That result may then be in any register.
+pub const UNTIED: i64 = -3;
 
 /// Which registers an operand may get.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

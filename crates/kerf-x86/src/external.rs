@@ -1,4 +1,4 @@
-//! The irregular parts of encodings, which the description calls by name: prefixes, REX and VEX, ModRM and SIB.
+//! The irregular parts of encodings, which the description calls by name: prefixes, REX, VEX and EVEX, ModRM and SIB.
 //!
 //! A register is its number in instructions, or -1 if it is absent.
 
@@ -37,7 +37,12 @@ pub trait RegisterOrAddress: Copy {
     /// Whether, as a byte, it is a register that only a REX prefix can name.
     fn needs_rex_as_byte(self) -> bool;
     /// Writes ModRM with `field` as its first field, and what follows from it.
-    fn write(self, encoder: &mut Encoder, field: i64);
+    #[inline]
+    fn write(self, encoder: &mut Encoder, field: i64) {
+        self.write_scaled(encoder, field, 0);
+    }
+    /// The same, where a short offset counts in units of `1 << log` bytes.
+    fn write_scaled(self, encoder: &mut Encoder, field: i64, log: u32);
 }
 
 impl RegisterOrAddress for i64 {
@@ -57,7 +62,7 @@ impl RegisterOrAddress for i64 {
     }
 
     #[inline]
-    fn write(self, encoder: &mut Encoder, field: i64) {
+    fn write_scaled(self, encoder: &mut Encoder, field: i64, _: u32) {
         encoder.write(triple(3, field, self), 1);
     }
 }
@@ -78,7 +83,7 @@ impl RegisterOrAddress for Address {
         false
     }
 
-    fn write(self, encoder: &mut Encoder, field: i64) {
+    fn write_scaled(self, encoder: &mut Encoder, field: i64, log: u32) {
         let Address { base, index, scale, offset } = self;
         if base == RIP {
             encoder.write(triple(0, field, NO_BASE), 1);
@@ -96,11 +101,11 @@ impl RegisterOrAddress for Address {
             };
             return relative(encoder, kind, offset);
         }
-        let (mode, bytes) = match offset {
-            _ if base < 0 => (0, 4),
-            0 if base & 7 != NO_BASE => (0, 0),
-            -128..=127 => (1, 1),
-            _ => (2, 4),
+        let (mode, bytes, offset) = match offset >> log {
+            _ if base < 0 => (0, 4, offset),
+            _ if offset == 0 && base & 7 != NO_BASE => (0, 0, 0),
+            units @ -128..=127 if units << log == offset => (1, 1, units),
+            _ => (2, 4, offset),
         };
         let (head, length) = if index < 0 && base >= 0 && base & 7 != ESCAPE {
             (triple(mode, field, base), 1)
@@ -280,15 +285,59 @@ pub fn vector(
         }
     }
     let Parts { prefix, map, byte } = Parts::of(opcode);
-    let implied_prefix = [0x66, 0xf3, 0xf2].iter().position(|&own| own == prefix).map_or(0, |index| index as i64 + 1);
     let (extension, w) = ((register >> 3) << 2 | other.extension(), size >> 6 & 1);
-    let last = (!second & 15) << 3 | (size >> 8) << 2 | implied_prefix;
+    let last = (!second & 15) << 3 | (size >> 8) << 2 | implied(prefix);
     if map == 1 && w == 0 && extension & 3 == 0 {
         encoder.write(0xc5 | ((!extension & 4) << 5 | last) << 8 | byte << 16, 3);
     } else {
         encoder.write(0xc4 | ((!extension & 7) << 5 | map) << 8 | (w << 7 | last) << 16 | byte << 24, 4);
     }
     other.write(encoder, register);
+}
+
+/// The two bits that stand for a mandatory prefix.
+fn implied(prefix: i64) -> i64 {
+    [0x66, 0xf3, 0xf2].iter().position(|&known| known == prefix).map_or(0, |index| index as i64 + 1)
+}
+
+/// An EVEX instruction. Bit 32 of `opcode` is W, and bit 33 asks for a broadcast or a rounding. `style` has the length
+/// in two bits, then whether inactive lanes are cleared, then the mask. A short offset counts in `bytes`.
+pub fn evex(
+    encoder: &mut Encoder,
+    opcode: i64,
+    bytes: i64,
+    style: i64,
+    register: i64,
+    second: i64,
+    other: impl RegisterOrAddress,
+) {
+    let Parts { prefix, map, byte } = Parts::of(opcode & 0xffff_ffff);
+    let extensions = (register >> 3 & 1) << 3 | (other.extension() & 3) << 1 | register >> 4;
+    let prefix = [
+        0x62,
+        (!extensions & 15) << 4 | map,
+        (opcode >> 32 & 1) << 7 | (!second & 15) << 3 | 4 | implied(prefix),
+        (style & 4) << 5 | (style & 3) << 5 | (opcode >> 33 & 1) << 4 | (!second & 16) >> 1 | style >> 3,
+        byte,
+    ];
+    prefix.into_iter().for_each(|byte| encoder.write(byte, 1));
+    other.write_scaled(encoder, register, bytes.ilog2());
+}
+
+/// An EVEX instruction whose address has a vector of indices. The fifth bit of that register is the second source's.
+#[expect(clippy::too_many_arguments, reason = "the description passes each part of the encoding")]
+pub fn evex_gather(
+    encoder: &mut Encoder,
+    opcode: i64,
+    bytes: i64,
+    style: i64,
+    register: i64,
+    base: i64,
+    index: i64,
+    scale: i64,
+    offset: i64,
+) {
+    evex(encoder, opcode, bytes, style, register, index & 16, Address { base, index, scale, offset });
 }
 
 /// A VEX instruction whose address has a vector of indices.

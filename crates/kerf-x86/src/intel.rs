@@ -4,7 +4,7 @@ use crate::description::DESCRIPTION;
 use crate::respell::sized;
 
 /// Each size of memory, with the suffix that it gives an integer operation, and an x87 one on floats and on integers.
-const SIZES: [(&str, [&str; 3]); 8] = [
+const SIZES: [(&str, [&str; 3]); 9] = [
     ("byte", ["b", "", ""]),
     ("word", ["w", "", "s"]),
     ("dword", ["l", "s", "l"]),
@@ -13,6 +13,7 @@ const SIZES: [(&str, [&str; 3]); 8] = [
     ("xword", ["", "t", ""]),
     ("xmmword", ["", "", ""]),
     ("ymmword", ["", "", ""]),
+    ("zmmword", ["", "", ""]),
 ];
 
 /// The mnemonics that it may have, its operands, and whether the first mnemonic that fits counts.
@@ -22,7 +23,11 @@ pub fn translate(mnemonic: &str, operands: &str) -> Option<(Vec<String>, String,
     for text in operands.split(',').map(str::trim).filter(|text| !text.is_empty()) {
         let found = SIZES.iter().find_map(|(name, suffixes)| Some((suffixes, after(after(text, name)?, "ptr")?)));
         size = found.map(|(suffixes, _)| suffixes).or(size);
-        translated.push(operand(found.map_or(text, |(_, rest)| rest), found.is_some(), is_jump)?);
+        // A mask, a broadcast or a rounding stands in braces, in either syntax.
+        let text = found.map_or(text, |(_, rest)| rest);
+        let (text, braces) = text.split_at(text.find('{').unwrap_or(text.len()));
+        let plain = if text.is_empty() { String::new() } else { operand(text.trim(), found.is_some(), is_jump)? };
+        translated.push(plain + &braces.replace("{k", "{%k"));
     }
     if let Some(own) = string_operation(mnemonic, &translated) {
         return Some((vec![own], String::new(), true));

@@ -112,7 +112,9 @@ impl Assembler<'_> {
         let isa = self.settings.target.instructions;
         let has_label = |line: &Line| isa.form(line.opcode).label.is_some();
         if lines.len() > 1 {
-            lines.sort_by_cached_key(|line| (!has_label(line), self.encode(line).bytes().len(), line.opcode));
+            let is_last_resort = |line: &Line| isa.properties(line.opcode).contains(Properties::LAST_RESORT);
+            let length = |line: &Line| self.encode(line).bytes().len();
+            lines.sort_by_cached_key(|line| (!has_label(line), is_last_resort(line), length(line), line.opcode));
         }
         let no_op = self.slot_filler(lines[0]);
         if has_label(&lines[0]) {

@@ -7,6 +7,9 @@ use kerf_verdict::machine::{FeatureSet, Floats, Restrictions, features_of};
 use super::{MODE, Machine};
 use crate::Options;
 
+/// How the features start that come from the processor to tune for.
+const PREFERENCE: &str = "prefer-";
+
 /// All that follows from a processor and its features.
 #[derive(Clone)]
 pub(super) struct FeatureChoice {
@@ -72,8 +75,12 @@ impl Machine {
         };
         let mut named = FeatureSet::new(table);
         let of_system = self.environment.system.reservation(self.name());
-        self.feature_names(processor).chain(of_system).for_each(|name| _ = named.enable(name));
+        let tuning = description.processor(&own.tuning).unwrap_or(processor);
+        let abilities = self.feature_names(processor).filter(|name| !name.starts_with(PREFERENCE));
+        let preferences = self.feature_names(tuning).filter(|name| name.starts_with(PREFERENCE));
+        abilities.chain(preferences).chain(of_system).for_each(|name| _ = named.enable(name));
         changes.try_for_each(|change| named.apply(change)).map_err(unknown)?;
+        (named.preferred_vector_bits, named.needed_vector_bits) = (own.preferred_vector_bits, own.needed_vector_bits);
         let restrictions = named.settle()?;
         let reserved = named.reserved_registers().filter_map(|name| description.registers.find(name)).collect();
         let modes = self.feature_names(processor).filter(|name| name.starts_with(MODE));

@@ -28,6 +28,8 @@ struct Writer {
     families: [Family; 4],
     /// The pieces of assembly text, each with its number.
     texts: HashMap<&'static str, usize>,
+    /// The source of the operands' wordings in evaluated instructions, each with its number. Many are the same.
+    choices: HashMap<String, usize>,
 }
 
 struct Routines {
@@ -43,7 +45,7 @@ pub fn instructions(program: &Program) -> String {
         Family::new("expand", "x: &mut Listing, l: &Line", ""),
         Family::new("fits", "l: &Line", "-> bool"),
     ];
-    let mut writer = Writer { families, texts: HashMap::new() };
+    let mut writer = Writer { families, texts: HashMap::new(), choices: HashMap::new() };
     let routines: Vec<_> = program.instructions.iter().map(|instruction| writer.routines(instruction)).collect();
     let written = writer.families.map(|family| family.write());
     let routine = |pending: &Pending| match pending {
@@ -60,10 +62,14 @@ pub fn instructions(program: &Program) -> String {
         });
     let mut texts: Vec<_> = writer.texts.into_iter().collect();
     texts.sort_by_key(|&(_, number)| number);
+    let mut choices: Vec<_> = writer.choices.into_iter().collect();
+    choices.sort_by_key(|&(_, number)| number);
+    let choice = |(source, number): &(String, usize)| format!("const CHOICE_{number}: &[Wording] = {source};\n");
     let formulas = program.tables.grammar.formulas.iter().enumerate().filter(|(_, formula)| has_extern(formula));
     format!(
-        "{}static TEXTS: &[&str] = &[{}];\nstatic FORMS: &[Form] = &[{forms}];\n\
+        "{}{}static TEXTS: &[&str] = &[{}];\nstatic FORMS: &[Form] = &[{forms}];\n\
          fn formula(number: u16, l: &Line) -> Option<i64> {{ Some(match number {{\n{}_ => return None }}) }}\n",
+        choices.iter().map(choice).collect::<String>(),
         written.iter().map(|family| family.source.as_str()).collect::<String>(),
         list(texts, |(text, _)| format!("{text:?}")),
         formulas.map(|(number, formula)| format!("{number} => {},\n", unshared(&term(formula)))).collect::<String>(),
@@ -74,32 +80,58 @@ fn has_extern(term: &Term) -> bool {
     term.any(&|inner| matches!(inner, Term::Extern(..)))
 }
 
+fn prints_extern(wording: &Wording) -> bool {
+    let piece = |piece: &Piece| match piece {
+        Piece::Text(_) | Piece::Register(..) => false,
+        Piece::Number(term) | Piece::Decimal(term) | Piece::Reference(term) | Piece::Word(_, term) => has_extern(term),
+        Piece::Choice(wordings) => wordings.iter().any(prints_extern),
+    };
+    wording.condition.iter().any(has_extern) || wording.pieces.iter().any(piece)
+}
+
 impl Writer {
     fn routines(&mut self, instruction: &Instruction) -> Routines {
+        let is_rare = instruction.is_rare;
         let writing = match &instruction.writing {
             Writing::Encoded(encodings, wordings) => {
-                let printer = self.printer(wordings);
-                vec![
-                    (ENCODERS, encoder(encodings), Literal::source(encodings)),
-                    (PRINTERS, printer, Literal::source(wordings)),
-                ]
+                let encoder = self.routine(is_rare, ENCODERS, encoder(encodings), encodings);
+                if is_rare && !wordings.iter().any(prints_extern) {
+                    vec![encoder, Pending::Evaluated(self.wordings(wordings))]
+                } else {
+                    let body = self.printer(wordings);
+                    vec![encoder, Pending::Generated(PRINTERS, self.families[PRINTERS].add(&body))]
+                }
             }
-            Writing::Expanded(expansion) => vec![(EXPANDERS, expander(expansion), Literal::source(&expansion))],
+            Writing::Expanded(expansion) => vec![self.routine(is_rare, EXPANDERS, expander(expansion), &expansion)],
         };
-        let inverse =
-            instruction.inverse.as_ref().map(|inverse| (EXPANDERS, expander(inverse), Literal::source(&inverse)));
-        let fits = instruction.condition.as_ref().map(|fits| (CHECKS, condition(fits), Literal::source(&fits)));
-        let mut add = |(family, body, data): (usize, String, String)| {
-            if instruction.is_rare && !body.contains("external::") {
-                return Pending::Evaluated(data);
-            }
-            Pending::Generated(family, self.families[family].add(&body))
-        };
+        let (inverse, fits) = (instruction.inverse.as_ref(), instruction.condition.as_ref());
         Routines {
-            writing: writing.into_iter().map(&mut add).collect(),
-            inverse: inverse.map(&mut add),
-            fits: fits.map(add),
+            writing,
+            inverse: inverse.map(|inverse| self.routine(is_rare, EXPANDERS, expander(inverse), &inverse)),
+            fits: fits.map(|fits| self.routine(is_rare, CHECKS, condition(fits), &fits)),
         }
+    }
+
+    /// A function with this body, or for a rare instruction the data, unless only Rust can run it.
+    fn routine(&mut self, is_rare: bool, family: usize, body: String, data: &impl Literal) -> Pending {
+        if is_rare && !body.contains("external::") {
+            return Pending::Evaluated(data.source());
+        }
+        Pending::Generated(family, self.families[family].add(&body))
+    }
+
+    fn wordings(&mut self, wordings: &[Wording]) -> String {
+        let wording = |Wording { condition, pieces }: &Wording| {
+            let pieces = list(*pieces, |piece| match piece {
+                Piece::Choice(inner) => {
+                    let (source, next) = (self.wordings(inner), self.choices.len());
+                    format!("Piece::Choice(CHOICE_{})", self.choices.entry(source).or_insert(next))
+                }
+                _ => piece.source(),
+            });
+            format!("Wording {{ condition: {}, pieces: &[{pieces}] }}", condition.source())
+        };
+        format!("&[{}]", list(wordings, wording))
     }
 
     fn printer(&mut self, wordings: &[Wording]) -> String {

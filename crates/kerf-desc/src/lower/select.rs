@@ -1,13 +1,13 @@
 //! Lowers rules, operands and sequences: a tree for each, whose leaves emit instructions.
 
 use kerf_ir::{self as ir, Op};
-use kerf_target::Opcode;
 use kerf_target::program::{Action, Arms, Branch, Emission, Local, Rules, Selection, Sequence, Tree, TypeSource};
+use kerf_target::{Constraint, Opcode, UNTIED, program};
 
 use super::each;
 use super::term::Context;
 use super::tree::{Draft, Locals, Matcher, Purpose, Setting};
-use crate::model::{self, Direction, Machine, Operand, Outcome, Rule, Stage, Step, Term};
+use crate::model::{self, Direction, Machine, NO_REGISTER, Operand, Outcome, Rule, Stage, Step, Term};
 
 pub fn selection(machine: &'static Machine) -> Selection {
     let (mut trees, mut intrinsics) = (vec![Vec::new(); Op::ALL.len()], Vec::new());
@@ -101,9 +101,14 @@ fn action(context: &mut Context, locals: &mut Locals, step: &'static Step, folda
             let inputs = layout.registers.iter().enumerate().filter(|(_, param)| param.direction == Direction::In);
             let folds =
                 |(_, term): &(_, &Term)| matches!(term, Term::Variable(variable) if foldable.contains(variable));
+            let is_tie = |index| layout.registers.iter().any(|param| param.constraint == Constraint::Tied(index as u8));
+            let input = |((index, _), term): ((usize, _), &'static Term)| match term {
+                Term::Number(NO_REGISTER) if is_tie(index) => program::Term::Number(UNTIED),
+                _ => context.term(term),
+            };
             Action::Emit(Emission {
                 opcode: Opcode::described(*instruction),
-                inputs: context.terms(registers),
+                inputs: each(inputs.clone().zip(registers), input),
                 fields: context.terms(fields),
                 foldable: inputs.zip(registers).filter(folds).map(|((index, _), _)| 1 << index).sum(),
                 results: bind(context, *results, layout.outputs().count()),

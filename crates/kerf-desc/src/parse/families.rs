@@ -260,8 +260,16 @@ fn inline_rows(cursor: &mut Cursor) -> Result<Vec<Vec<Vec<Token>>>> {
 }
 
 fn cells(tokens: &[Token], count: usize, place: Place) -> Result<Vec<Vec<Token>>> {
-    let cells = split(tokens);
+    let cells: Vec<_> = split(tokens).into_iter().map(unwrapped).collect();
     if cells.len() == count { Ok(cells) } else { place.fail(format!("expected {count} values, found {}", cells.len())) }
+}
+
+/// `..(a, b)` is a cell with commas in it.
+fn unwrapped(cell: Vec<Token>) -> Vec<Token> {
+    match &cell[..] {
+        [dots, open, inside @ .., close] if dots.is("..") && open.is("(") && close.is(")") => inside.to_vec(),
+        _ => cell,
+    }
 }
 
 /// Splits at the commas that are outside all brackets, those of a name's `<arguments>` included.

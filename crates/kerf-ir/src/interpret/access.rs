@@ -22,12 +22,16 @@ impl Interpreter<'_> {
                 self.save(inst, address, if is_expected { new } else { &old })?;
                 return Ok(vec![old, Datum::scalar(Type::I1, is_expected)]);
             }
-            (Op::MaskedLoad | Op::Gather | Op::ExpandLoad, [address, mask, otherwise]) => {
+            (Op::MaskedLoad | Op::Gather | Op::GatherIf | Op::ExpandLoad, [address, mask, otherwise]) => {
                 let mut result = otherwise.clone();
                 for (lane, address) in self.lane_addresses(inst.op, address, mask, inst.ty) {
                     result.lanes[lane] = self.store.read(address, inst.ty.element())?.lanes.remove(0);
                 }
                 result
+            }
+            (Op::LoadIf, [address, mask]) => {
+                let zeros = self.filled(inst.ty, Lane::new(0, 1));
+                return self.access(&Inst { op: Op::MaskedLoad, ..*inst }, &[address.clone(), mask.clone(), zeros]);
             }
             (Op::LoadLanes | Op::GatherLanes, [address, mask]) => {
                 let mut result = self.filled(inst.ty, Lane::new(0, 1));
@@ -66,7 +70,7 @@ impl Interpreter<'_> {
                 let narrow = value.ty.with_element(Type::int(inst.narrow().bits()));
                 self.save(inst, address, &convert(Op::Trunc, value.clone(), narrow)?)?;
             }
-            (Op::MaskedStore | Op::Scatter | Op::CompressStore, [value, address, mask]) => {
+            (Op::MaskedStore | Op::StoreIf | Op::Scatter | Op::CompressStore, [value, address, mask]) => {
                 for (lane, address) in self.lane_addresses(inst.op, address, mask, value.ty) {
                     self.has_used_poison |= value.lanes[lane].is_poison;
                     self.store
@@ -132,7 +136,9 @@ impl Interpreter<'_> {
         let element = |index: usize| address.low() + index as u64 * u64::from(ty.element().bytes());
         let active = (0..mask.lanes.len()).filter(|&lane| mask.lanes[lane].is_true());
         let place = |(rank, lane): (usize, usize)| match op {
-            Op::Gather | Op::Scatter | Op::GatherLanes | Op::ScatterLanes => (lane, address.lanes[lane].low()),
+            Op::Gather | Op::GatherIf | Op::Scatter | Op::GatherLanes | Op::ScatterLanes => {
+                (lane, address.lanes[lane].low())
+            }
             Op::ExpandLoad | Op::CompressStore => (lane, element(rank)),
             _ => (lane, element(lane)),
         };

@@ -113,6 +113,9 @@ impl Interpreter<'_> {
             (Op::Permute, [table, indices]) => {
                 pick(&[table], indices.lanes[lane].low()).poisoned_if(indices.lanes[lane].is_poison)
             }
+            (Op::PermuteBoth, [first, second, indices]) => {
+                pick(&[first, second], indices.lanes[lane].low()).poisoned_if(indices.lanes[lane].is_poison)
+            }
             (Op::LookUpBytes, [table, indices]) => match indices.lanes[lane].low() {
                 near @ ..16 => pick(&[table], index / 16 * 16 + near).poisoned_if(indices.lanes[lane].is_poison),
                 128 => Lane::new(0, width),

@@ -67,7 +67,13 @@ fn write_settings(f: &mut Formatter<'_>, module: &Module) -> fmt::Result {
         writeln!(f, "assembly {}", Quoted(text.as_bytes()))?;
     }
     for processor in &module.processors {
-        writeln!(f, "processor {} {}", Quoted(processor.name.as_bytes()), Quoted(processor.features.as_bytes()))?;
+        write!(f, "processor {} {}", Quoted(processor.name.as_bytes()), Quoted(processor.features.as_bytes()))?;
+        if !processor.tuning.is_empty() {
+            write!(f, " tuning {}", Quoted(processor.tuning.as_bytes()))?;
+        }
+        processor.preferred_vector_bits.iter().try_for_each(|bits| write!(f, " prefers {bits}"))?;
+        processor.needed_vector_bits.iter().try_for_each(|bits| write!(f, " needs {bits}"))?;
+        writeln!(f)?;
     }
     for comdat in &module.comdats {
         writeln!(f, "comdat {}{}", Quoted(&comdat.name), if comdat.deduplicate { "" } else { " keep_all" })?;

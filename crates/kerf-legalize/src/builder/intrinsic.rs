@@ -4,6 +4,7 @@ use kerf_ir::{Inst, Op, Type};
 
 use super::Builder;
 use crate::parts::{List, Padding, Parts};
+use crate::vector::mask_registers;
 
 /// Whether a register type has the size of `ty`, or the same lanes and wider ones.
 fn can_carry(register: Type, ty: Type) -> bool {
@@ -27,11 +28,18 @@ impl Builder<'_> {
         let wanted: Vec<Type> = shapes.flat_map(|(part, count)| std::iter::repeat_n(part, count)).collect();
         let index = self.find_intrinsic(name, &given, &wanted)?;
         let intrinsic = &self.contract.description.intrinsics[index];
-        let registers: List =
-            given.iter().zip(intrinsic.operands).map(|(&value, &ty)| self.carried(value, ty)).collect();
+        let passed = |(&value, &ty)| match self.contract.is_mask_register(ty) {
+            true => mask_registers::of_value(self, value, ty),
+            false => self.carried(value, ty),
+        };
+        let registers: List = given.iter().zip(intrinsic.operands).map(passed).collect();
         let inst = Inst::new(Op::Intrinsic, Type::VOID, &[]).data(index as u32);
         let made = self.push_list(inst, registers, intrinsic.results.iter().copied());
-        let pieces: List = made.into_iter().zip(wanted).map(|(value, ty)| self.carried(value, ty)).collect();
+        let received = |(value, ty): (Parts, Type)| match self.contract.is_mask_register(value.ty) {
+            true => mask_registers::to_value(self, value, ty),
+            false => self.carried(value, ty),
+        };
+        let pieces: List = made.into_iter().zip(wanted).map(received).collect();
         let mut pieces = pieces.into_iter();
         let join = |&ty: &Type| match self.filled_registers(ty) {
             (_, 1) => pieces.next().expect("each result has a piece"),
@@ -76,7 +84,8 @@ impl Builder<'_> {
         let index = all.binary_search_by_key(&name, |known| known.name.as_bytes());
         let index = index.map_err(|_| format!("unknown intrinsic `{shown}`"))?;
         let intrinsic = &all[index];
-        let has_registers = intrinsic.operands.iter().chain(intrinsic.results).all(|&ty| contract.is_register(ty));
+        let is_held = |&ty: &Type| contract.is_register(ty) || contract.is_mask_register(ty);
+        let has_registers = intrinsic.operands.iter().chain(intrinsic.results).all(is_held);
         if !intrinsic.requires.holds(contract.features) || !has_registers {
             return Err(format!("`{shown}` needs a processor feature that this function does not have"));
         }

@@ -244,6 +244,18 @@ impl<'a> Builder<'a> {
         self.push_if_legal(operation).map_or_else(missing, |(result, _)| result)
     }
 
+    /// Appends an operation that reads or writes a mask register. A machine that has those owes the rule.
+    pub fn on_masks(&self, operation: &Operation) -> Parts {
+        let [first, second, third] = operation.args.map(|operand| operand.ty);
+        let cell = self.contract.cell(operation.op, operation.form, [operation.ty, Type::VOID, first, second, third]);
+        let last = operation.operands().last().and_then(|&last| self.known(last));
+        if !self.contract.takes(cell, last, operation.data) {
+            self.refuse(format!("{} has no instruction for `{cell}`", self.contract.description.name));
+        }
+        self.charge(1);
+        self.push(operation).0
+    }
+
     pub fn primitive(&self, op: Op, ty: Type, operands: &[Parts]) -> Parts {
         self.emit_primitive(&Operation::new(op, ty, operands))
     }

@@ -22,6 +22,7 @@ pub(crate) fn shortcut(b: &Builder<'_>, operation: &Operation) -> Outcome {
         ICmp if operation.args[0].ty == operation.ty && operation.ty.is_vector() => boolean::compare(b, operation),
         ICmp => boolean::test_of_extension(b, operation),
         Select | SelectLanes if operation.ty.element() == Type::I1 => boolean::short_circuit(b, operation),
+        And | Or | Xor if operation.ty.is_vector() => vector::shortcut(b, operation),
         And | Or | Xor => None,
         _ if (Add..=BitReverse).contains(&operation.op) && operation.ty.element() == Type::I1 => {
             boolean::arithmetic(b, operation)

@@ -6,6 +6,7 @@ use kerf_target::Class;
 use super::Walk;
 use crate::builder::{Address, Builder};
 use crate::parts::{List, Padding, Parts};
+use crate::vector::mask_registers;
 
 /// One entry of a constraint string, other than a clobber.
 #[derive(Clone, Copy, Default)]
@@ -116,6 +117,9 @@ fn carrier(b: &Builder<'_>, ty: Type, kind: PlaceKind) -> Option<(Type, u32)> {
         PlaceKind::Register(register) => (file.register(register).units, file.register(register).units.len() as u8),
         _ => return None,
     };
+    if let Some(mask) = b.contract.mask_in(units, ty.bits()) {
+        return Some((mask, 1));
+    }
     let holds = |&ty: &Type| {
         b.contract
             .class(ty)
@@ -144,6 +148,9 @@ fn carrier(b: &Builder<'_>, ty: Type, kind: PlaceKind) -> Option<(Type, u32)> {
 }
 
 fn to_carrier(b: &Builder<'_>, x: Parts, (carrier, count): (Type, u32)) -> List {
+    if b.contract.is_mask_register(carrier) {
+        return std::iter::once(mask_registers::of_value(b, x, carrier)).collect();
+    }
     if b.part(x, 0).ty == carrier && x.count == count {
         return b.parts(x).collect();
     }
@@ -155,6 +162,9 @@ fn to_carrier(b: &Builder<'_>, x: Parts, (carrier, count): (Type, u32)) -> List 
 
 fn from_carrier(b: &Builder<'_>, ty: Type, registers: &[Parts]) -> Parts {
     let first = registers[0];
+    if b.contract.is_mask_register(first.ty) {
+        return mask_registers::to_value(b, first, ty);
+    }
     if b.contract.layout(ty).part == first.ty {
         return b.assemble(ty, registers.iter().copied(), Padding::Any);
     }

@@ -3,6 +3,7 @@
 use kerf_ir::{Op, Reduction, Type};
 
 use super::lanes::{build, extract, fill, is_constant, lanes, tabulate};
+use super::mask_registers;
 use super::shuffle::{shuffle, window};
 use crate::builder::Builder;
 use crate::operation::Operation;
@@ -80,7 +81,7 @@ fn to_integers(b: &Builder<'_>, x: Parts) -> List {
     }
     if is_mask(b, x.ty)
         && !is_constant(b, x)
-        && let Some(bits) = mask_bits(b, x)
+        && let Some(bits) = mask_registers::to_integers(b, x).or_else(|| mask_bits(b, x))
     {
         return bits;
     }
@@ -104,7 +105,7 @@ fn from_integers(b: &Builder<'_>, integers: &[Parts], ty: Type) -> Parts {
         return b.assemble(ty, registers, Padding::Any);
     }
     if is_mask(b, ty) && integers.iter().any(|&integer| b.known(integer).is_none()) {
-        return spread_bits(b, integers, ty);
+        return mask_registers::from_integers(b, integers, ty).unwrap_or_else(|| spread_bits(b, integers, ty));
     }
     let pieces = repack(b, integers, ty.element().as_int(), ty.lanes());
     let mut lanes: List = pieces.into_iter().map(|piece| b.bitcast(piece, ty.element())).collect();

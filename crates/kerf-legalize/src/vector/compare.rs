@@ -39,6 +39,7 @@ pub(super) fn blend(b: &Builder<'_>, operation: &Operation) -> Outcome {
     });
     let mask = b.sext(mask, held.as_int());
     let result = match (b.known(x), b.known(y)) {
+        _ if super::mask_registers::behind(b, b.part(mask, 0)).is_some() => b.op(Op::Blend, held, &[mask, x, y]),
         (_, Some(0)) => b.bitcast(b.and(mask, b.to_bits(x)), held),
         (Some(-1), _) => b.bitcast(b.or(mask, b.to_bits(y)), held),
         _ => b.op(Op::Blend, held, &[mask, x, y]),

@@ -22,7 +22,9 @@ pub(super) fn lane(b: &Builder<'_>, x: Parts, index: u32) -> Parts {
         let each = x.count / x.ty.lanes();
         return b.assemble(x.ty.element(), (0..each).map(|part| b.part(x, index * each + part)), x.padding);
     }
-    from_container(b, extract(b, b.part(x, index / register.lanes()), index % register.lanes()), x)
+    let (part, index) = (b.part(x, index / register.lanes()), index % register.lanes());
+    let of_mask = (x.ty.element() == Type::I1).then(|| super::mask_registers::lane(b, part, index)).flatten();
+    of_mask.unwrap_or_else(|| from_container(b, extract(b, part, index), x))
 }
 
 /// A lane of `vector`, from the lane of its register.

@@ -1,20 +1,125 @@
-//! Operations under a mask, with a branch around each lane's access.
+//! Operations under a mask: register by register where the machine has them, or with a branch around each lane's access.
 
 use kerf_ir::{Op, Type};
+use kerf_target::Cell;
 
-use super::lanes::{build, lanes};
+use super::bitcast::is_dense;
+use super::lanes::{build, constant_register, lanes};
+use super::mask_registers;
+use super::shuffle::{Lane, gather, window};
 use crate::builder::{Address, Builder};
 use crate::operation::{DONE, Operation, Outcome, one};
-use crate::parts::{List, Parts};
+use crate::parts::{List, Padding, Parts};
+
+/// The operands of an operation under a mask.
+#[derive(Clone, Copy)]
+struct Operands {
+    /// A pointer, a vector of pointers, or the vector to compress.
+    place: Parts,
+    mask: Parts,
+    /// What is stored, or what the inactive lanes get.
+    values: Parts,
+}
+
+impl Operands {
+    fn of(operation: &Operation) -> Self {
+        let [first, second, third] = operation.args;
+        match operation.ty {
+            Type::VOID => Self { place: second, mask: third, values: first },
+            _ => Self { place: first, mask: second, values: third },
+        }
+    }
+}
+
+pub(super) fn by_instructions(b: &Builder<'_>, operation: &Operation) -> Outcome {
+    let all @ Operands { place, mask, values } = Operands::of(operation);
+    let is_indexed = matches!(operation.op, Op::Gather | Op::Scatter);
+    if operation.leaves_space_zero() || !is_dense(b, values.ty) {
+        return None;
+    }
+    if is_indexed {
+        return indexed(b, operation, all);
+    }
+    let ty = b.part(values, 0).ty;
+    let is_packing = !matches!(operation.op, Op::MaskedLoad | Op::MaskedStore);
+    let op = instruction(b, operation.op, ty, Type::VOID).filter(|_| !is_packing || values.count == 1)?;
+    let lanes = b.sext(mask, values.ty.as_int());
+    let register = |index: u32| {
+        let place = match op {
+            Op::Compress => b.part(place, 0),
+            _ => b.at(Address::of(operation, place), index * ty.bytes()).pointer,
+        };
+        let mask = first_lanes(b, b.part(lanes, index), values.ty.lanes() - index * ty.lanes());
+        on_register(b, operation, op, Operands { place, mask, values: b.part(values, index) })
+    };
+    let results: List = (0..values.count).map(register).collect();
+    if operation.ty == Type::VOID { DONE } else { one(b.assemble(operation.ty, results, Padding::Any)) }
+}
+
+/// A gather or scatter for each register of addresses.
+fn indexed(b: &Builder<'_>, operation: &Operation, Operands { place, mask, values }: Operands) -> Outcome {
+    let addresses = b.part(place, 0).ty;
+    let (count, each) = (values.ty.lanes(), addresses.lanes());
+    (is_dense(b, place.ty) && count.is_multiple_of(each)).then_some(())?;
+    let ty = values.ty.with_lanes(each);
+    let op = instruction(b, operation.op, ty, addresses)?;
+    let register = |index: u32| {
+        let mask = b.sext(window(b, mask, index * each, each), ty.as_int());
+        let values = window(b, values, index * each, each);
+        on_register(b, operation, op, Operands { place: b.part(place, index), mask, values })
+    };
+    let results: List = (0..place.count).map(register).collect();
+    if operation.ty == Type::VOID {
+        return DONE;
+    }
+    let joined = gather(b, b.part(values, 0).ty, &results, (0..count).map(|lane| Lane::of(lane, each)));
+    one(b.assemble(operation.ty, joined, Padding::Any))
+}
+
+/// The legal operation for `op` on one register: itself under a mask register, or else its kin under a mask in lanes.
+fn instruction(b: &Builder<'_>, op: Op, ty: Type, other: Type) -> Option<Op> {
+    let in_lanes = match op {
+        Op::MaskedLoad => Some(Op::LoadIf),
+        Op::MaskedStore => Some(Op::StoreIf),
+        Op::Gather => Some(Op::GatherIf),
+        _ => None,
+    };
+    let mut candidates = mask_registers::governs(b, ty).then_some(op).into_iter().chain(in_lanes);
+    candidates.find(|&op| b.contract.is_legal(Cell { op, ty, other, form: 0 }))
+}
+
+/// A register of a mask, without its padding lanes.
+fn first_lanes(b: &Builder<'_>, mask: Parts, count: u32) -> Parts {
+    match mask.ty.lanes() {
+        all if all <= count => mask,
+        all => b.and(mask, constant_register(b, mask.ty, (0..all).map(|lane| -i64::from(lane < count)))),
+    }
+}
+
+fn on_register(b: &Builder<'_>, operation: &Operation, op: Op, Operands { place, mask, values }: Operands) -> Parts {
+    let is_in_lanes = op != operation.op;
+    let active = if is_in_lanes { mask } else { mask_registers::of_lanes(b, mask) };
+    let (ty, operands): (_, &[Parts]) = match op {
+        _ if operation.ty == Type::VOID => (Type::VOID, &[values, place, active]),
+        Op::LoadIf => (values.ty, &[place, active]),
+        _ => (values.ty, &[place, active, values]),
+    };
+    // A later register is no better aligned than its lanes.
+    let whole = Address::of(operation, place);
+    let address = whole.aligned(whole.memory.align.min(b.natural_align(values.ty.element().bytes().into())));
+    let access = if op == Op::Compress { Operation::new(op, ty, operands) } else { address.access(op, ty, operands) };
+    let result = if is_in_lanes { b.emit_primitive(&access) } else { b.on_masks(&access) };
+    match op {
+        Op::LoadIf if !b.is_undef(values) && !b.is_zero(values) => b.op(Op::Blend, ty, &[mask, result, values]),
+        _ => result,
+    }
+}
 
 pub(super) fn lane_by_lane(b: &Builder<'_>, operation: &Operation) -> Outcome {
-    use Op::*;
-    let [first, second, third] = operation.args;
-    let (place, mask, values) = match operation.op {
-        MaskedLoad | Gather | ExpandLoad => (first, second, third),
-        MaskedStore | Scatter | CompressStore => (second, third, first),
-        _ => return one(compress(b, first, second, third)),
-    };
+    let Operands { place, mask, values } = Operands::of(operation);
+    if operation.op == Op::Compress {
+        return one(compress(b, place, mask, values));
+    }
     let (conditions, element) = (conditions(b, mask), values.ty.element());
     let addresses = addresses(b, operation, place, &conditions, element);
     let each = conditions.iter().zip(addresses).zip(lanes(b, values));

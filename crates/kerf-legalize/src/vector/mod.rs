@@ -7,6 +7,7 @@ mod compare;
 mod convert;
 mod element;
 mod lanes;
+pub(crate) mod mask_registers;
 mod masked;
 mod memory;
 mod permute;
@@ -33,9 +34,11 @@ use crate::parts::{List, Padding, Parts};
 use crate::split;
 
 /// The recipes for cells on vectors. The last resort comes last.
-pub(crate) const RECIPES: [Named; 9] = named![
+pub(crate) const RECIPES: [Named; 11] = named![
     across_lanes,
     convert::convert,
+    mask_registers::compare,
+    mask_registers::blend,
     compare::equal_by_halves,
     compare::by_subtraction,
     bytes::swap,
@@ -57,7 +60,7 @@ pub(crate) fn split(b: &Builder<'_>, operation: &Operation) -> Outcome {
         Select => split::select(b, &Operation { args: [x, canonical(b, y), canonical(b, z)], ..*operation }),
         ExtractElement | InsertElement | Splat => element::split(b, operation),
         MaskedLoad | MaskedStore | Gather | Scatter | ExpandLoad | CompressStore | Compress => {
-            masked::lane_by_lane(b, operation)
+            masked::by_instructions(b, operation).or_else(|| masked::lane_by_lane(b, operation))
         }
         _ => across_lanes(b, operation).or_else(|| in_registers(b, operation)).or_else(|| lane_by_lane(b, operation)),
     }
@@ -182,6 +185,7 @@ pub(crate) fn lane_by_lane(b: &Builder<'_>, operation: &Operation) -> Outcome {
 pub(crate) fn shortcut(b: &Builder<'_>, operation: &Operation) -> Outcome {
     match operation.op {
         Op::ExtractElement | Op::InsertElement => element::at_constant_index(b, operation),
+        Op::And | Op::Or | Op::Xor | Op::Blend => mask_registers::shortcut(b, operation),
         Op::Shl | Op::LShr | Op::AShr => shift::shortcut(b, operation),
         _ if shift::is_uniform(b, operation) && b.contract.is_packed(operation.ty) && !b.takes(operation) => {
             expand::shift::funnel(b, operation)

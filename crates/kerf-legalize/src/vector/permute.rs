@@ -6,6 +6,7 @@ use kerf_target::ShuffleForm;
 use smallvec::SmallVec;
 
 use super::lanes::{constant_register, extract, fill, insert, is_constant};
+use super::shuffle::{Lane, gather, join_halves, narrower_register};
 use crate::builder::Builder;
 use crate::parts::{List, Parts};
 
@@ -79,7 +80,8 @@ enum Route {
     LookUp(Mask),
     /// A look-up in each operand, with zeros for the other's bytes.
     LookUpBoth(Mask),
-    Permute(Type, Mask),
+    /// `permute` or `permute_both`, on lanes of this type.
+    Permute(Op, Type, Mask),
     /// The halves are swapped, and the result is taken from the operand and that.
     Across(Step, Box<Route>),
 }
@@ -95,7 +97,8 @@ impl Route {
             Route::Then(step, rest) | Route::Across(step, rest) => u32::from(step.form.cost) + rest.cost(),
             Route::After(routes, step) => both(routes) + u32::from(step.form.cost),
             Route::Blend(routes, _) => both(routes) + 4,
-            Route::LookUp(_) | Route::Permute(..) => 2,
+            Route::LookUp(_) | Route::Permute(Op::Permute, ..) => 2,
+            Route::Permute(..) => 3,
             Route::LookUpBoth(_) => 5,
         }
     }
@@ -118,8 +121,18 @@ pub(super) fn permute(b: &Builder<'_>, operands: [Parts; 2], mask: &[u32]) -> Pa
     let is_known = operands.iter().all(|&operand| is_constant(b, operand));
     match (!is_known).then(|| solver.route(&refine(&mask, ty.element().bytes()))).flatten() {
         Some(route) => b.bitcast(solver.follow(&route, operands), ty),
+        None if !is_known && let Some(result) = by_narrower_registers(b, operands, &mask) => result,
         None => lane_by_lane(b, operands, &mask),
     }
+}
+
+/// Each half of the result by itself, in a register that is too long for its bytes to go anywhere in a few steps.
+fn by_narrower_registers(b: &Builder<'_>, operands: [Parts; 2], mask: &[u32]) -> Option<Parts> {
+    let ty = operands[0].ty;
+    let half = narrower_register(b, ty).filter(|half| half.bytes() > GROUP)?;
+    let lanes = mask.iter().map(|&lane| Lane::of(lane, ty.lanes()).filter(|_| lane != ANY_LANE));
+    let halves = gather(b, half, &operands, lanes);
+    Some(join_halves(b, ty, [halves[0], halves[1]]))
 }
 
 /// A register as another type, by an earlier bitcast if there is one.
@@ -199,17 +212,19 @@ impl Solver<'_, '_> {
         if is_identity(mask) {
             return Some(Route::Unchanged);
         }
-        let permutation = || {
-            let mut types = self
-                .b
-                .contract
-                .vectors()
-                .filter(|&ty| ty.bits() == self.ty.bits() && self.b.contract.has(Op::Permute, ty));
-            types.find_map(|ty| Some(Route::Permute(ty, coarsen(mask, ty.element().bytes())?)))
-        };
         let look_up = || self.has_look_up(mask).then(|| Route::LookUp(mask.into()));
         let direct = self.direct(mask).map(Route::Direct);
-        [direct, self.shift(mask), look_up(), permutation()].into_iter().flatten().min_by_key(Route::cost)
+        [direct, self.shift(mask), look_up(), self.permutation(Op::Permute, mask)]
+            .into_iter()
+            .flatten()
+            .min_by_key(Route::cost)
+    }
+
+    /// By a register of indices. Wider lanes are the quicker.
+    fn permutation(&self, op: Op, mask: &[u32]) -> Option<Route> {
+        let types = self.b.contract.vectors().filter(|&ty| ty.bits() == self.ty.bits() && self.b.contract.has(op, ty));
+        let masks = types.filter_map(|ty| Some((ty, coarsen(mask, ty.element().bytes())?)));
+        masks.min_by_key(|(ty, _)| ty.lanes()).map(|(ty, mask)| Route::Permute(op, ty, mask))
     }
 
     /// Every byte moves the same distance, and none leaves some wider lane.
@@ -317,6 +332,7 @@ impl Solver<'_, '_> {
             self.blend_then_single(mask),
             self.then_single(mask, [0, 1]),
             self.after_each(mask),
+            self.permutation(Op::PermuteBoth, mask),
             look_up,
             self.by_blend(mask),
         ];
@@ -401,9 +417,11 @@ impl Solver<'_, '_> {
             Route::LookUpBoth(mask) => {
                 b.or(self.look_up(operands[0], &share(mask, 0)), self.look_up(operands[1], &share(mask, 1)))
             }
-            Route::Permute(ty, mask) => {
-                let indices = constant_register(b, *ty, mask.iter().map(|&lane| (lane % ty.lanes()).into()));
-                b.binary(Op::Permute, b.bitcast(operands[0], *ty), indices)
+            Route::Permute(op, ty, mask) => {
+                let tables = &operands[..if *op == Op::Permute { 1 } else { 2 }];
+                let reach = ty.lanes() * tables.len() as u32;
+                let indices = constant_register(b, *ty, mask.iter().map(|&lane| (lane % reach).into()));
+                b.op(*op, *ty, &tables.iter().map(|&table| b.bitcast(table, *ty)).chain([indices]).collect::<List>())
             }
         }
     }

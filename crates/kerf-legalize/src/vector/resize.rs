@@ -30,6 +30,13 @@ pub(crate) fn resize(b: &Builder<'_>, operation: &Operation) -> Parts {
     let mut lanes = Lanes { whole: b.unpadded(x), bits, padding: known };
     // A mask keeps the width that it has.
     let width = if ty.element() == Type::I1 { lanes.whole.bits() } else { b.contract.full(ty).element_bits() };
+    if x.ty.element() == Type::I1
+        && b.contract.has_mask_registers()
+        && lanes.whole.bits() != width
+        && let Some(whole) = super::mask_registers::resize(b, x, width)
+    {
+        lanes = Lanes { whole, padding: Padding::Sign, ..lanes };
+    }
     if lanes.whole.bits() < width && padding != Padding::Any && lanes.padding != padding {
         lanes = Lanes { whole: b.extend_in_register(lanes.whole, bits, padding), padding, ..lanes };
     }
@@ -84,8 +91,11 @@ fn narrow(b: &Builder<'_>, lanes: Lanes, width: u32) -> Lanes {
         return Lanes { whole: scalable::narrow(b, x), ..lanes };
     }
     let half = x.ty.with_element(Type::int(x.bits() / 2));
-    if x.count == 1
-        && let Some(whole) = by_low_lanes(b, Op::Trunc, x, half)
+    let to = |ty| by_low_lanes(b, Op::Trunc, x, ty);
+    let is_worth_pairing = picks_even_lanes(b, b.contract.layout(half).part)
+        || saturating_cell(b, Op::NarrowSigned, x.ty).is_some_and(|cell| cell.other == b.part(x, 0).ty);
+    if (x.count == 1 || !is_worth_pairing)
+        && let Some(whole) = to(x.ty.with_element(Type::int(width))).or_else(|| to(half))
     {
         return Lanes { whole, ..lanes };
     }

@@ -37,6 +37,9 @@ pub(crate) fn shuffle(b: &Builder<'_>, sources: &[Parts], mask: &[u32]) -> Parts
         };
         return build(b, ty, &mask.iter().map(pick).collect::<List>());
     }
+    if let Some(result) = super::mask_registers::shuffle(b, sources, mask) {
+        return result;
+    }
     let (sources, padding) = alike(b, sources, &is_defined);
     let (register, count) = (b.part(sources[0], 0).ty, sources[0].count);
     let lanes = mask.iter().map(|number| {

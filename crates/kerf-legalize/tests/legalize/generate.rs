@@ -27,7 +27,7 @@ pub fn is_self_contained(op: Op) -> bool {
     let is_pure =
         matches!(info.effect, Effect::Pure | Effect::Commutative | Effect::Traps) && info.domains[0] != Domain::None;
     let has_lists = info.operands == [Term::List] || info.results == [Term::List];
-    let accesses = info.data == DataKind::Memory && info.domains[0] != Domain::None && info.domains[1] == Domain::None;
+    let accesses = info.data == DataKind::Memory && info.domains[0] != Domain::None;
     (is_pure || accesses) && !has_lists && info.stage == Stage::Input && !matches!(op, AnyExt | RotateCarry)
 }
 
@@ -124,6 +124,15 @@ impl<'a> Generator<'a> {
         operands[1]
     }
 
+    /// The addresses of lanes of a slot that holds a `ty`.
+    fn addresses(&mut self, ty: Type) -> Value {
+        let (pointers, slot) = (ty.with_element(self.pointer), self.address(ty));
+        let indices = self.operand_below(pointers, 1 << ty.lanes().ilog2());
+        let size = self.function.new_constant(pointers, ty.element().bytes().into());
+        let operands = [self.push(Op::Splat, pointers, &[slot]), self.push(Op::Mul, pointers, &[indices, size])];
+        self.push(Op::Add, pointers, &operands)
+    }
+
     /// `U` is drawn to suit `T` in one of the ways in which operations relate them.
     fn other_type(&mut self, t: Type, domain: Domain) -> Type {
         let element = values::element(self.rng, domain);
@@ -175,7 +184,8 @@ impl<'a> Generator<'a> {
         use Op::*;
         let info = op.info();
         let mut t = values::any_type(self.rng, info.domains[0]);
-        let mut u = self.other_type(t, info.domains[1]);
+        let is_indexed = matches!(op, Gather | Scatter);
+        let mut u = if is_indexed { t.with_element(self.pointer) } else { self.other_type(t, info.domains[1]) };
         if u.lanes() > 64 || t.is_vector() && t.bits().max(u.bits()) > MAX_VECTOR_WORDS * self.pointer.bits() {
             return None;
         }
@@ -202,6 +212,7 @@ impl<'a> Generator<'a> {
         let resolve = |term: &Term| term.resolve(t, u, pointer);
         let operand = |(index, term): (usize, &Term)| match term {
             Term::Pointer if info.data == DataKind::Memory => self.address(t),
+            Term::U if is_indexed => self.addresses(t),
             Term::Pointer | Term::I32 => self.operand_below(resolve(term), t.lanes()),
             _ if index == 1 && matches!(op, Shl | LShr | AShr | UShlSat | SShlSat) => {
                 self.operand_below(t, t.element_bits())

@@ -124,21 +124,25 @@ pub fn plain() -> Contract {
 }
 
 pub fn x86(processor: &str) -> Contract {
-    described(kerf_x86::TARGET.description, processor)
+    described(kerf_x86::TARGET.description, processor, "")
+}
+
+pub fn avx512(processor: &str) -> Contract {
+    described(kerf_x86::TARGET.description, processor, "+evex512")
 }
 
 pub fn aarch64() -> Contract {
-    described(kerf_aarch64::TARGET.description, "generic")
+    described(kerf_aarch64::TARGET.description, "generic", "")
 }
 
 pub fn sve() -> Contract {
-    described(kerf_aarch64::TARGET.description, "a64fx")
+    described(kerf_aarch64::TARGET.description, "a64fx", "")
 }
 
-/// A real machine, with a named processor's features.
-fn described(description: &'static Description, processor: &str) -> Contract {
+/// A real machine, with a named processor's features and some more.
+fn described(description: &'static Description, processor: &str, features: &str) -> Contract {
     let convention = Convention::parse(description.conventions[0].settings, &description.registers).unwrap();
-    Contract::new(description, description.processor(processor).unwrap(), convention)
+    Contract::new(description, description.adjust(description.processor(processor).unwrap(), features), convention)
 }
 
 /// Declares a test for each machine, in a module named after the function that takes its contract.
@@ -148,7 +152,8 @@ macro_rules! on_every_machine {
         $crate::on_every_machine!($test:
             bare machines::bare(false), big_endian machines::bare(true), narrow machines::narrow(), plain machines::plain(),
             sse2 machines::x86("x86-64"), sse4 machines::x86("x86-64-v2"), avx machines::x86("sandybridge"),
-            avx2 machines::x86("x86-64-v3"), neon machines::aarch64(), sve machines::sve());
+            avx2 machines::x86("x86-64-v3"), avx512f machines::avx512("knl"), avx512 machines::avx512("tigerlake"),
+            neon machines::aarch64(), sve machines::sve());
     };
     ($test:ident: $($name:ident $contract:expr),*) => {
         mod $test {

@@ -359,9 +359,13 @@ impl Walk<'_> {
 
     fn shared_instruction(&mut self, instruction: &Instruction) -> Result<(), Problem> {
         let operands = self.function.operands(instruction);
-        let copies = || self.input.subtarget.copies(operands[0].register, self.function.fields(instruction)[0] as u16);
+        let bytes = || self.function.fields(instruction)[0] as u16;
+        let copies = || self.input.subtarget.copies(operands[0].register, bytes());
         match instruction.opcode {
-            Opcode::MOVE => self.listing.add(copies().copy, &[operands[0].register, operands[1].register], &[]),
+            Opcode::MOVE => {
+                let (to, from) = (operands[0].register, operands[1].register);
+                self.listing.add(self.input.subtarget.copy(to, from, bytes()), &[to, from], &[]);
+            }
             Opcode::EXCHANGE => {
                 let (opcode, _) = self.input.subtarget.exchange.expect("only a machine with an exchange gets one");
                 self.listing.add(opcode, &[0, 1, 2, 3].map(|index| operands[index].register), &[]);

@@ -4,6 +4,7 @@
 //! virtual register, which its users have already asked for; the others get new ones when the rule ends.
 
 use kerf_ir::{Align, Op, Register, Slot, SlotData, SlotKind, Span, Value};
+use kerf_target::UNTIED;
 
 use super::usage::Marks;
 use super::{Selector, handle, value};
@@ -167,7 +168,7 @@ impl Selector<'_> {
     /// Makes the inputs that are constants or undefined, and then emits the instruction.
     #[inline(never)]
     fn emit_after_constants(&mut self, opcode: Opcode, form: &'static Form, inputs: &[i64], fields: &[i64]) -> i64 {
-        let mut made = [0; Line::MAX_REGISTERS];
+        let (mut made, mut untied) = ([0; Line::MAX_REGISTERS], None);
         let made = join(&mut made, inputs, &[]);
         let reads = form.operands.iter().enumerate().filter(|(_, own)| !own.is_def());
         for ((index, own), input) in reads.zip(made.iter_mut()) {
@@ -178,9 +179,16 @@ impl Selector<'_> {
                 let is_tied = form.operands.iter().any(|other| other.constraint == Constraint::Tied(index as u8));
                 let may_hoist = !is_tied && matches!(own.constraint, Constraint::Class(_));
                 *input = MADE << 32 | i64::from(self.read_constant(value(*input), may_hoist));
+            } else if *input == UNTIED {
+                (*input, untied) = (NO_REGISTER, Some(Constraint::Tied(index as u8)));
             }
         }
-        self.emit_plain(opcode, form, made, fields)
+        let start = self.out.operands.len();
+        let first = self.emit_plain(opcode, form, made, fields);
+        if let Some(index) = form.operands.iter().position(|own| Some(own.constraint) == untied) {
+            self.out.operands[start + index].constraint = Constraint::Class(form.operands[index].info.class);
+        }
+        first
     }
 
     /// Emits the memory form of an instruction, if the operand that it reads from memory is a load.

@@ -147,6 +147,7 @@ impl FunctionAttributes {
             (SoftFloat, b"false") | (EntryHook | ExitHook, b"") => return Some(()),
             (Interrupt | SignReturn | SigningKey, _) => return None,
             (Processor | Features | SoftFloat | EntryHook | ExitHook | CallIsError | CallIsWarning, _) => {}
+            (Tuning | PreferredWidth | NeededWidth, _) => {}
             (TextSection | ZeroSection | DataSection | ReadOnlySection | RelocatedSection, _) => {}
         }
         self.strings.push((kind, value.into()));

@@ -1,7 +1,7 @@
 //! Defines a module's functions from their attributes, and keeps what those ask of their bodies.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use kerf_ir::{CallingConvention, FunctionFlags, FunctionInfo, Global, GlobalId, GlobalKind, Initializer, Linkage};
 use kerf_ir::{Module, ProcessorChoice, Prohibition, Variable};
@@ -92,18 +92,23 @@ impl ModuleBuilder {
     }
 
     fn processor(&mut self, attributes: &FunctionAttributes) -> Option<u32> {
-        let [name, features, soft_float] =
-            [StringAttribute::Processor, StringAttribute::Features, StringAttribute::SoftFloat]
-                .map(|kind| attributes.string(kind).filter(|text| !text.is_empty()));
-        name.or(features).or(soft_float)?;
-        let index =
-            self.processors.entry((name.cloned(), features.cloned(), soft_float.is_some())).or_insert_with(|| {
-                let text =
-                    |text: Option<&Arc<[u8]>>| String::from_utf8_lossy(text.map_or(&[], |text| text)).into_owned();
-                let features = text(features) + if soft_float.is_some() { ",+soft-float" } else { "" };
-                self.module.processors.push(ProcessorChoice { name: text(name), features });
-                self.module.processors.len() as u32 - 1
+        use StringAttribute::{Features, NeededWidth, PreferredWidth, Processor, SoftFloat, Tuning};
+        let key = [Processor, Features, SoftFloat, Tuning, PreferredWidth, NeededWidth]
+            .map(|kind| attributes.string(kind).filter(|text| !text.is_empty()).cloned());
+        key.iter().flatten().next()?;
+        let index = self.processors.entry(key).or_insert_with_key(|key| {
+            let [name, features, soft_float, tuning, preferred, needed] =
+                key.each_ref().map(|text| text.as_ref().map(|text| String::from_utf8_lossy(text).into_owned()));
+            let bits = |text: Option<String>| text?.parse().ok();
+            self.module.processors.push(ProcessorChoice {
+                name: name.unwrap_or_default(),
+                features: features.unwrap_or_default() + if soft_float.is_some() { ",+soft-float" } else { "" },
+                tuning: tuning.unwrap_or_default(),
+                preferred_vector_bits: bits(preferred),
+                needed_vector_bits: bits(needed),
             });
+            self.module.processors.len() as u32 - 1
+        });
         Some(*index)
     }
 

@@ -32,7 +32,7 @@ impl SpecialVariable {
 }
 
 /// A function's processor, its features, and whether it asks for soft floats.
-type ProcessorKey = (Option<Arc<[u8]>>, Option<Arc<[u8]>>, bool);
+type ProcessorKey = [Option<Arc<[u8]>>; 6];
 
 /// A module whose globals are still being read.
 #[derive(Default)]

@@ -96,6 +96,10 @@ impl FeatureTable {
 pub struct FeatureSet {
     table: &'static FeatureTable,
     on: BTreeSet<&'static str>,
+    /// The function's `prefer-vector-width`.
+    pub preferred_vector_bits: Option<u32>,
+    /// Its `min-legal-vector-width`.
+    pub needed_vector_bits: Option<u32>,
 }
 
 impl PartialEq for FeatureSet {
@@ -107,7 +111,8 @@ impl PartialEq for FeatureSet {
 impl FeatureSet {
     /// Only the features without which Kerf makes no code.
     pub fn new(table: &'static FeatureTable) -> Self {
-        Self { table, on: table.essentials.split_terminator(' ').collect() }
+        let on = table.essentials.split_terminator(' ').collect();
+        Self { table, on, preferred_vector_bits: None, needed_vector_bits: None }
     }
 
     /// Whether a feature is on.
@@ -195,6 +200,25 @@ mod tests {
             ("+x87,+avx,+soft-float", Floats::Soft),
         ] {
             assert_eq!(x86(changes).settle().unwrap().floats, floats, "{changes}");
+        }
+    }
+
+    #[test]
+    fn long_vectors_are_used_unless_short_ones_are_preferred_and_enough() {
+        for (changes, preferred, needed, is_used) in [
+            ("+avx512vl,+prefer-256-bit", None, Some(256), false),
+            ("+avx512vl,+prefer-256-bit", None, Some(512), true),
+            ("+avx512vl,+prefer-256-bit", None, None, true),
+            ("+avx512vl,+prefer-256-bit", Some(512), Some(0), true),
+            ("+avx512vl", Some(256), Some(0), false),
+            ("+avx512vl", None, Some(0), true),
+            ("+avx512f", Some(256), Some(0), true),
+            ("+avx2,+evex512", None, None, false),
+        ] {
+            let mut features = x86(changes);
+            (features.preferred_vector_bits, features.needed_vector_bits) = (preferred, needed);
+            features.settle().unwrap();
+            assert_eq!(features.has("evex512"), is_used, "{changes} {preferred:?} {needed:?}");
         }
     }
 

@@ -7,6 +7,7 @@ use crate::Verdict::{Harmless, Honoured, Refused};
 pub(super) static TABLE: FeatureTable = FeatureTable::new("x86-64", ROWS, IMPLICATIONS, restrict);
 
 const YMM_BITS: u32 = 256;
+const ZMM_BITS: u32 = 512;
 
 fn restrict(features: &mut FeatureSet) -> Restrictions {
     if features.has("soft-float") {
@@ -19,11 +20,28 @@ fn restrict(features: &mut FeatureSet) -> Restrictions {
         (false, false) if !features.has("sse") => Floats::Soft,
         (false, _) => Floats::Unpassable,
     };
-    Restrictions { floats, widest_vector: features.has("avx512f").then_some(YMM_BITS), ..Restrictions::default() }
+    if uses_zmm(features) {
+        features.enable("evex512");
+    } else {
+        features.disable("evex512");
+    }
+    Restrictions { floats, ..Restrictions::default() }
+}
+
+/// LLVM's rule, which also decides how a 512-bit vector is passed.
+fn uses_zmm(features: &FeatureSet) -> bool {
+    let is_tuned_short = features.has("prefer-128-bit") || features.has("prefer-256-bit");
+    let prefers_short = features.preferred_vector_bits.map_or(is_tuned_short, |bits| bits < ZMM_BITS);
+    let needs_long = features.needed_vector_bits.is_none_or(|bits| bits > YMM_BITS);
+    features.has("avx512f") && (needs_long || !prefers_short || !features.has("avx512vl"))
 }
 
 const ROWS: &[Row] = &[
-    Row { names: "sse3 ssse3 sse4.1 sse4.2 avx avx2 fma f16c popcnt lzcnt bmi bmi2 cx16", verdict: SELECTED },
+    Row {
+        names: "sse3 ssse3 sse4.1 sse4.2 avx avx2 fma f16c popcnt lzcnt bmi bmi2 cx16 avxifma avxvnni avx512f \
+                avx512bitalg avx512bw avx512cd avx512dq avx512vbmi avx512vbmi2 avx512vl avx512vpopcntdq",
+        verdict: SELECTED,
+    },
     Row {
         names: "sse sse2 x87",
         verdict: Honoured(
@@ -33,9 +51,10 @@ const ROWS: &[Row] = &[
     },
     Row { names: "soft-float", verdict: Honoured("floats are computed and passed in general registers") },
     Row {
-        names: "avx512f",
-        verdict: Honoured("code uses AVX2, and no 512-bit vector may be passed to or from another module"),
+        names: "prefer-128-bit prefer-256-bit",
+        verdict: Honoured("AVX-512 code keeps to 256 bits, unless its function needs or prefers more"),
     },
+    Row { names: "evex512", verdict: Harmless("as in LLVM 22, the function's widths of vectors decide it") },
     Row { names: "64bit 64bit-mode", verdict: Harmless("the triple already says so") },
     Row { names: "16bit-mode 32bit-mode x32", verdict: Refused("Kerf makes only 64-bit code with 64-bit pointers") },
     Row {
@@ -46,10 +65,9 @@ const ROWS: &[Row] = &[
     Row { names: "tagged-globals", verdict: Refused("Kerf does not tag the addresses of globals") },
     Row {
         names: "adx aes amx-avx512 amx-bf16 amx-complex amx-fp16 amx-fp8 amx-int8 amx-movrs amx-tf32 amx-tile \
-                avx10.1 avx10.1-512 avx10.2 avx10.2-512 avx512bf16 avx512bitalg avx512bw avx512cd avx512dq \
-                avx512fp16 avx512ifma avx512vbmi avx512vbmi2 avx512vl avx512vnni avx512vp2intersect avx512vpopcntdq \
-                avxifma avxneconvert avxvnni avxvnniint16 avxvnniint8 ccmp cf cldemote clflushopt clwb clzero cmov \
-                cmpccxadd crc32 cx8 egpr enqcmd evex512 fma4 fsgsbase fxsr gfni hreset inline-asm-use-gpr32 invpcid \
+                avx10.1 avx10.1-512 avx10.2 avx10.2-512 avx512bf16 avx512fp16 avx512ifma avx512vnni \
+                avx512vp2intersect avxneconvert avxvnniint16 avxvnniint8 ccmp cf cldemote clflushopt clwb clzero cmov \
+                cmpccxadd crc32 cx8 egpr enqcmd fma4 fsgsbase fxsr gfni hreset inline-asm-use-gpr32 invpcid \
                 kl lwp mmx movbe movdir64b movdiri movrs mwaitx ndd nf nopl pclmul pconfig pku ppx prefetchi prfchw \
                 ptwrite push2pop2 raoint rdpid rdpru rdrnd rdseed rtm sahf serialize sgx sha sha512 shstk sm3 sm4 \
                 sse-unaligned-mem sse4a tbm tsxldtrk uintr usermsr vaes vpclmulqdq waitpkg wbnoinvd widekl xop xsave \
@@ -64,7 +82,7 @@ const ROWS: &[Row] = &[
                 fast-variable-crosslane-shuffle fast-variable-perlane-shuffle fast-vector-fsqrt \
                 fast-vector-shift-masks faster-shift-than-shuffle fsrm idivl-to-divb idivq-to-divl lea-sp \
                 lea-uses-ag macrofusion no-bypass-delay no-bypass-delay-blend no-bypass-delay-mov \
-                no-bypass-delay-shuffle pad-short-functions prefer-128-bit prefer-256-bit prefer-legacy-setcc \
+                no-bypass-delay-shuffle pad-short-functions prefer-legacy-setcc \
                 prefer-mask-registers prefer-movmsk-over-vtest prefer-no-gather prefer-no-scatter sbb-dep-breaking \
                 slow-3ops-lea slow-incdec slow-lea slow-pmaddwd slow-pmulld slow-pmullq slow-shld slow-two-mem-ops \
                 slow-unaligned-mem-16 slow-unaligned-mem-32 tuning-fast-imm-vector-shift use-glm-div-sqrt-costs \

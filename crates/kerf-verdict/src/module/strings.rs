@@ -13,6 +13,9 @@ table! {
         honoured {
             Processor = b"target-cpu" => "chooses the function's processor",
             Features = b"target-features" => "adds and removes features",
+            Tuning = b"tune-cpu" => "chooses the processor whose width of vectors is preferred",
+            PreferredWidth = b"prefer-vector-width" => "below 512, AVX-512 code keeps to 256 bits, unless it needs more",
+            NeededWidth = b"min-legal-vector-width" => "above 256, or absent, AVX-512 code may use all 512 bits",
             SoftFloat = b"use-soft-float" => "adds the feature `soft-float`",
             FramePointer = b"frame-pointer" => "keeps a frame pointer, or at least its register free of other values",
             RealignStack = b"stackrealign" => "the function aligns the stack itself",
@@ -47,8 +50,7 @@ table! {
             b"less-precise-fpmad" | b"no-infs-fp-math" | b"no-nans-fp-math" | b"no-signed-zeros-fp-math"
                 | b"no-trapping-math" | b"unsafe-fp-math" | b"approx-func-fp-math" | b"reciprocal-estimates"
                 | b"denormal-fp-math" | b"denormal-fp-math-f32" => PERMISSION,
-            b"tune-cpu" | b"prefer-vector-width" | b"min-legal-vector-width" | b"use-sample-profile"
-                | b"profile-sample-accurate" | b"sample-profile-suffix-elision-policy" => SPEED,
+            b"use-sample-profile" | b"profile-sample-accurate" | b"sample-profile-suffix-elision-policy" => SPEED,
             b"stack-protector-buffer-size" => "Kerf guards a buffer of any size",
             b"no-realign-stack" => "it permits locals to be less aligned than they ask to be",
             b"guarded-control-stack" => "each return goes back to its call, as that stack demands",
