@@ -467,8 +467,10 @@ operations! {
     UMulHalves "umul_halves" <Int> (T, T) -> (T) Commutative, duty Optional, stage Legal;
     /// The product of the lower halves of each lane, read as signed.
     SMulHalves "smul_halves" <Int> (T, T) -> (T) Commutative, duty Optional, stage Legal;
-    /// Each lane is the sum of the signed products of the two narrower lanes in its place.
+    /// Each lane is the sum of the signed products of the narrower lanes in its place, be they two or more.
     MulAddPairs "mul_add_pairs" <Int, Int> (U, U) -> (T) Commutative, duty Optional, stage Legal;
+    /// The same with unsigned products.
+    UMulAddPairs "umul_add_pairs" <Int, Int> (U, U) -> (T) Commutative, duty Optional, stage Legal;
     /// Each lane is the sum of the absolute differences of the narrower, unsigned lanes in its place.
     SumDifferences "sum_differences" <Int, Int> (U, U) -> (T) Commutative, duty Optional, stage Legal;
     /// `fpext` of the `half` whose bits are the low 16 of the operand.
@@ -529,12 +531,11 @@ operations! {
     GatherLanes "gather_lanes" <Int> (T, Mask) -> (T) Reads, form Width, data Memory, duty Optional, stage Legal;
     /// As `store_lanes`, with an address for each lane in the second operand.
     ScatterLanes "scatter_lanes" <Int> (T, T, Mask) -> () Writes, form Width, data Memory, duty Optional, stage Legal;
-    /// `masked_load` under lanes that are all ones or all zeros. The inactive lanes are zero.
-    LoadIf "load_if" <Any> (Pointer, IntOfT) -> (T) Reads, data Memory, duty Optional, stage Legal;
+    /// `masked_load`, or with a vector of addresses `gather`, under lanes that are all ones or all zeros. The inactive
+    /// lanes are zero.
+    LoadIf "load_if" <Any, Int> (U, IntOfT) -> (T) Reads, data Memory, duty Optional, stage Legal;
     /// `masked_store` under such lanes.
     StoreIf "store_if" <Any> (T, Pointer, IntOfT) -> () Writes, data Memory, duty Optional, stage Legal;
-    /// `gather` under such lanes.
-    GatherIf "gather_if" <Any, Int> (U, IntOfT, T) -> (T) Reads, data Memory, duty Optional, stage Legal;
     /// `deinterleave` of a load.
     Load2 "load2" <Int> (Pointer) -> (T, T) Reads, data Memory, duty Optional, stage Legal;
     Load3 "load3" <Int> (Pointer) -> (T, T, T) Reads, data Memory, duty Optional, stage Legal;

@@ -146,10 +146,10 @@ fn computed_lane<'a>(inst: &Inst, operands: &[Lanes<'a>], index: usize) -> Optio
         (Op::PartialReduceAdd, [sums, terms]) => {
             sum(terms.iter().skip(index).step_by(sums.len()).chain([&sums[index]]).copied())
         }
-        (Op::MulAddPairs | Op::SumDifferences, [left, right]) => {
-            let (is_product, group) = (inst.op == Op::MulAddPairs, (width / left[0].bits.width) as usize);
+        (Op::MulAddPairs | Op::UMulAddPairs | Op::SumDifferences, [left, right]) => {
+            let (is_product, group) = (inst.op != Op::SumDifferences, (width / left[0].bits.width) as usize);
             let term = |(left, right): (&Lane<'a>, &Lane<'a>)| {
-                let [a, b] = [left, right].map(|lane| lane.bits.resize(width, is_product));
+                let [a, b] = [left, right].map(|lane| lane.bits.resize(width, inst.op == Op::MulAddPairs));
                 let bits = if is_product { a * b } else { a.less(b, false).choose(b - a, a - b) };
                 Lane { bits, poison: left.poison | right.poison }
             };

@@ -22,7 +22,7 @@ impl Interpreter<'_> {
                 self.save(inst, address, if is_expected { new } else { &old })?;
                 return Ok(vec![old, Datum::scalar(Type::I1, is_expected)]);
             }
-            (Op::MaskedLoad | Op::Gather | Op::GatherIf | Op::ExpandLoad, [address, mask, otherwise]) => {
+            (Op::MaskedLoad | Op::Gather | Op::ExpandLoad, [address, mask, otherwise]) => {
                 let mut result = otherwise.clone();
                 for (lane, address) in self.lane_addresses(inst.op, address, mask, inst.ty) {
                     result.lanes[lane] = self.store.read(address, inst.ty.element())?.lanes.remove(0);
@@ -31,7 +31,8 @@ impl Interpreter<'_> {
             }
             (Op::LoadIf, [address, mask]) => {
                 let zeros = self.filled(inst.ty, Lane::new(0, 1));
-                return self.access(&Inst { op: Op::MaskedLoad, ..*inst }, &[address.clone(), mask.clone(), zeros]);
+                let op = if address.ty.is_vector() { Op::Gather } else { Op::MaskedLoad };
+                return self.access(&Inst { op, ..*inst }, &[address.clone(), mask.clone(), zeros]);
             }
             (Op::LoadLanes | Op::GatherLanes, [address, mask]) => {
                 let mut result = self.filled(inst.ty, Lane::new(0, 1));
@@ -136,7 +137,7 @@ impl Interpreter<'_> {
         let element = |index: usize| address.low() + index as u64 * u64::from(ty.element().bytes());
         let active = (0..mask.lanes.len()).filter(|&lane| mask.lanes[lane].is_true());
         let place = |(rank, lane): (usize, usize)| match op {
-            Op::Gather | Op::GatherIf | Op::Scatter | Op::GatherLanes | Op::ScatterLanes => {
+            Op::Gather | Op::Scatter | Op::GatherLanes | Op::ScatterLanes => {
                 (lane, address.lanes[lane].low())
             }
             Op::ExpandLoad | Op::CompressStore => (lane, element(rank)),

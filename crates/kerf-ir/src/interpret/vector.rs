@@ -151,8 +151,9 @@ impl Interpreter<'_> {
             (Op::SignBits, [vector]) => {
                 (0..vector.lanes.len()).map(|lane| read(vector, lane, false) >> (narrow - 1) << lane).sum()
             }
-            (Op::MulAddPairs, [left, right]) => {
-                group.map(|lane| read(left, lane, true) * read(right, lane, true)).sum()
+            (Op::MulAddPairs | Op::UMulAddPairs, [left, right]) => {
+                let is_signed = inst.op == Op::MulAddPairs;
+                group.map(|lane| read(left, lane, is_signed) * read(right, lane, is_signed)).sum()
             }
             (Op::SumDifferences, [left, right]) => group
                 .map(|lane| BigInt::from((read(left, lane, false) - read(right, lane, false)).into_parts().1))

@@ -179,7 +179,7 @@ impl Checker<'_> {
             Op::NarrowSigned | Op::NarrowUnsigned => {
                 (t.bits() == u.bits() && t.lanes() == 2 * u.lanes(), "gives twice the lanes, of half the width")
             }
-            Op::MulAddPairs | Op::SumDifferences => {
+            Op::MulAddPairs | Op::UMulAddPairs | Op::SumDifferences => {
                 (t.bits() == u.bits() && t.lanes() < u.lanes(), "gives fewer and wider lanes of the same size")
             }
             Op::ZExtHalf | Op::SExtHalf => (t.is_vector() && u.lanes() == 2 * t.lanes(), "gives half the lanes"),

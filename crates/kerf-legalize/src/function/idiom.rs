@@ -2,6 +2,7 @@
 //! been legalized already, and the selector drops those that nothing else uses.
 
 use kerf_ir::{Flags, Inst, Op, Type, Value};
+use kerf_target::Cell;
 
 use super::Walk;
 use crate::builder::Address;
@@ -24,6 +25,7 @@ impl Walk<'_, '_> {
             Op::Mul => self.narrow_product(value),
             Op::Abs | Op::SelectLanes => self.absolute_difference(value),
             Op::Trunc => self.saturation(value).or_else(|| self.average(value)).or_else(|| self.high_product(value)),
+            Op::PartialReduceAdd => self.dot_product(value),
             Op::InsertElement => self.insert_chain(value),
             _ => None,
         }
@@ -96,6 +98,23 @@ impl Walk<'_, '_> {
         let (sum, [mask, ..]) = mask_of(y).map(|mask| (x, mask)).or_else(|| Some((y, mask_of(x)?)))?;
         let (sum, mask) = (self.parts(sum), Some(self.parts(mask)).filter(|mask| mask.padding == Padding::Sign)?);
         Some(self.b.sub(sum, self.b.sext(mask, sum.ty)))
+    }
+
+    /// A partial sum of bytes, or of their products, four to a lane.
+    fn dot_product(&mut self, value: Value) -> Option<Parts> {
+        let (b, [sum, terms, _]) = (self.b, self.input[value].args);
+        let (ty, bytes, words) = (self.input.ty(terms), Type::I8.vector(16), Type::I32.vector(4));
+        (self.input.ty(sum) == words && ty.element() == Type::I32 && ty.lanes().is_multiple_of(16)).then_some(())?;
+        let factors = self.operands_of(terms, Op::Mul).map_or(vec![terms], |[x, y, _]| vec![x, y]);
+        let applies = |&(op, padding): &(Op, Padding)| {
+            b.contract.is_legal(Cell { op, ty: words, other: bytes, form: 0 })
+                && factors.iter().all(|&factor| self.fits(factor, 8, padding))
+        };
+        let (op, _) = [(Op::UMulAddPairs, Padding::Zero), (Op::MulAddPairs, Padding::Sign)].into_iter().find(applies)?;
+        let x = self.narrowed(factors[0], 8);
+        let y = factors.get(1).map_or_else(|| b.constant(x.ty, 1), |&factor| self.narrowed(factor, 8));
+        let products = (0..ty.lanes()).step_by(16).map(|start| [x, y].map(|all| vector::window(b, all, start, 16)));
+        Some(products.fold(self.parts(sum), |sum, pair| b.add(sum, b.op(op, words, &pair))))
     }
 
     /// A product of numbers that have half the width.

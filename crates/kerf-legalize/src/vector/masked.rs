@@ -79,13 +79,13 @@ fn indexed(b: &Builder<'_>, operation: &Operation, Operands { place, mask, value
 /// The legal operation for `op` on one register: itself under a mask register, or else its kin under a mask in lanes.
 fn instruction(b: &Builder<'_>, op: Op, ty: Type, other: Type) -> Option<Op> {
     let in_lanes = match op {
-        Op::MaskedLoad => Some(Op::LoadIf),
-        Op::MaskedStore => Some(Op::StoreIf),
-        Op::Gather => Some(Op::GatherIf),
+        Op::MaskedLoad => Some((Op::LoadIf, b.contract.pointer)),
+        Op::MaskedStore => Some((Op::StoreIf, other)),
+        Op::Gather => Some((Op::LoadIf, other)),
         _ => None,
     };
-    let mut candidates = mask_registers::governs(b, ty).then_some(op).into_iter().chain(in_lanes);
-    candidates.find(|&op| b.contract.is_legal(Cell { op, ty, other, form: 0 }))
+    let mut candidates = mask_registers::governs(b, ty).then_some((op, other)).into_iter().chain(in_lanes);
+    candidates.find(|&(op, other)| b.contract.is_legal(Cell { op, ty, other, form: 0 })).map(|(op, _)| op)
 }
 
 /// A register of a mask, without its padding lanes.

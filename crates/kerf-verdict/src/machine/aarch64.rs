@@ -15,7 +15,7 @@ fn restrict(features: &mut FeatureSet) -> Restrictions {
 }
 
 const ROWS: &[Row] = &[
-    Row { names: "lse sve sve2", verdict: SELECTED },
+    Row { names: "dotprod fullfp16 lse lse2 sha3 sve sve2", verdict: SELECTED },
     Row {
         names: "neon fp-armv8",
         verdict: Honoured("without `neon` code uses no vector, and without `fp-armv8` no float register"),
@@ -68,11 +68,11 @@ const ROWS: &[Row] = &[
     },
     Row {
         names: "CONTEXTIDREL2 aes altnzcv am amvs bf16 brbe bti btie ccdp ccidx ccpp chk clrbhb cmh cmpbr complxnum \
-                cpa crc crypto cssc d128 dit dotprod ecv el2vmsa el3 ete f16f32dot f16f32mm f16mm f32mm f64mm \
-                f8f16mm f8f32mm faminmax fgt flagm fp16fml fp8 fp8dot2 fp8dot4 fp8fma fpac fprcvt fptoint fullfp16 \
-                gcie gcs hbc hcx i8mm ite jsconv lor ls64 lscp lse128 lse2 lsfe lsui lut mec mops mops-go mpam \
+                cpa crc crypto cssc d128 dit ecv el2vmsa el3 ete f16f32dot f16f32mm f16mm f32mm f64mm \
+                f8f16mm f8f32mm faminmax fgt flagm fp16fml fp8 fp8dot2 fp8dot4 fp8fma fpac fprcvt fptoint \
+                gcie gcs hbc hcx i8mm ite jsconv lor ls64 lscp lse128 lsfe lsui lut mec mops mops-go mpam \
                 mpamv2 mte mtetc nmi nv occmo pan pan-rwv pauth pauth-lr pcdphint perfmon poe2 pops predres \
-                prfm-slc-target rand ras rasv2 rcpc rcpc-immo rcpc3 rdm rme sb sel2 sha2 sha3 sm4 sme sme-b16b16 \
+                prfm-slc-target rand ras rasv2 rcpc rcpc-immo rcpc3 rdm rme sb sel2 sha2 sm4 sme sme-b16b16 \
                 sme-f16f16 sme-f64f64 sme-f8f16 sme-f8f32 sme-fa64 sme-i16i64 sme-lutv2 sme-mop4 sme-tmop sme2 \
                 sme2p1 sme2p2 sme2p3 spe spe-eef specres2 specrestrict ssbs ssve-aes ssve-bitperm ssve-fexpa \
                 ssve-fp8dot2 ssve-fp8dot4 ssve-fp8fma sve-aes sve-aes2 sve-b16b16 sve-b16mm sve-bfscale sve-bitperm \
@@ -104,7 +104,7 @@ const IMPLICATIONS: &[Implication] = &[
     ("sme", "bf16 fullfp16"),
     ("v8.6a", "bf16 i8mm v8.5a"),
     ("v8.3a", "complxnum jsconv v8.2a"),
-    ("v8.4a", "dotprod v8.3a"),
+    ("v8.4a", "dotprod lse2 v8.3a"),
     ("v9.7a", "f16f32dot fprcvt sve2p3 v9.6a"),
     ("fprcvt fptoint fullfp16 jsconv lsfe neon", "fp-armv8"),
     ("f8f16mm f8f32mm fp8dot2 fp8dot4 fp8fma", "fp8"),
