@@ -29,5 +29,7 @@ start:
 	jne start
 	call qword ptr [rax]
 	jmp rax
+	vaddps zmm17 {k1} {z}, zmm2, dword ptr [rdi + 8]{1to16}
+	vmovdqu8 zmmword ptr [rsi + 64] {k7}, zmm31
 	.att_syntax
 	retq

@@ -1,7 +1,8 @@
-# Takes Bochs from reset to `main`, in 64-bit mode with AVX-512 on, and then stops in its debugger.
+# A ROM that takes Bochs from reset to `main`, in 64-bit mode with AVX-512 on, and then stops in its debugger.
 	.section .boot, "ax"
 	.code16
-	lgdtl descriptor_pointer
+reset:
+	lgdtl %cs:descriptor_pointer - reset
 	movl $0x40620, %eax		# CR4: PAE, OSFXSR, OSXMMEXCPT and OSXSAVE
 	movl %eax, %cr4
 	movl $top_table, %eax
@@ -16,7 +17,12 @@
 
 	.code64
 long_mode:
-	movl $0x2000000, %esp
+	# Bochs loads an image into its own memory in one piece, but maps that in blocks, in the order of their first use.
+	movl $0x100000, %esp
+1:	movb (%rsp), %al
+	addl $0x20000, %esp
+	cmpl $0x7000000, %esp
+	jb 1b
 	xorl %ecx, %ecx
 	xorl %edx, %edx
 	movl $0xe7, %eax		# XCR0: x87, SSE, AVX, masks and both parts of ZMM
@@ -27,18 +33,23 @@ long_mode:
 	xchgw %bx, %bx
 
 descriptors:
-	.quad 0, 0x00209a0000000000
+	.quad 0, 0x00209b0000000000
 descriptor_pointer:
 	.short 15
 	.long descriptors
 
-# One page of 1 GiB maps all memory to itself.
+# One page of 1 GiB maps all memory to itself. Its entries are marked as used already, since they cannot change.
 	.balign 4096
 top_table:
-	.quad page_table + 3
+	.quad page_table + 0x23
 	.balign 4096
 page_table:
-	.quad 0x83
+	.quad 0xe3
+
+	.code16
+	.org 0xfff0
+	ljmp $0xf000, $0
+	.org 0x10000
 
 	.section .results, "aw"
 status:
@@ -46,5 +57,6 @@ status:
 	.balign 64
 	.globl results
 results:
+	.incbin "results"
 
 	.section .note.GNU-stack

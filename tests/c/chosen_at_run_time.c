@@ -1,20 +1,16 @@
-// Intrinsics that libraries choose at run time. Those of x86-64 need no more than AVX2 and AES-NI, since AVX-512 is done
-// in halves.
+// Intrinsics that libraries choose at run time. Those of x86-64 need no more than AVX2 and AES-NI.
 #include <assert.h>
 #include <string.h>
 
 #ifdef __x86_64__
 #include <immintrin.h>
 
-#define WIDE __attribute__((target("avx512f,avx512bw,avx512vl,avx512vnni")))
 #define EACH(count) for (int i = 0; i < (count); i++)
 
 typedef union {
-  __m512i whole;
   __m256i halves[2];
   __m128i quarters[4];
   unsigned char bytes[64];
-  signed char signed_bytes[64];
   unsigned words[16];
   unsigned long long quads[8];
 } Lanes;
@@ -23,37 +19,6 @@ static Lanes a, b, c, got;
 static volatile unsigned seed = 1;
 
 static void fill(Lanes *lanes) { EACH(64) lanes->bytes[i] = (seed = seed * 1103515245 + 12345) >> 16; }
-
-static void expect_table(int truths, int bytes) {
-  EACH(8 * bytes) {
-#define BIT(lanes) (lanes.bytes[i / 8] >> i % 8 & 1)
-    assert(BIT(got) == (truths >> (BIT(a) << 2 | BIT(b) << 1 | BIT(c)) & 1));
-  }
-}
-
-static void expect_products(int words) {
-  EACH(words) {
-    unsigned sum = c.words[i];
-    for (int j = 4 * i; j < 4 * i + 4; j++) sum += a.bytes[j] * b.signed_bytes[j];
-    assert(got.words[i] == sum);
-  }
-}
-
-WIDE static void in_halves(void) {
-  got.whole = _mm512_ternarylogic_epi32(a.whole, b.whole, c.whole, 0x96), expect_table(0x96, 64);
-  got.whole = _mm512_ternarylogic_epi64(a.whole, b.whole, c.whole, 0xca), expect_table(0xca, 64);
-  got.halves[0] = _mm256_ternarylogic_epi32(*a.halves, *b.halves, *c.halves, 0x1b), expect_table(0x1b, 32);
-  got.quarters[0] = _mm_ternarylogic_epi64(*a.quarters, *b.quarters, *c.quarters, 0xa7), expect_table(0xa7, 16);
-  got.whole = _mm512_dpbusd_epi32(c.whole, a.whole, b.whole), expect_products(16);
-  got.halves[0] = _mm256_dpbusd_epi32(*c.halves, *a.halves, *b.halves), expect_products(8);
-
-  got.whole = _mm512_shuffle_epi8(a.whole, b.whole);
-  EACH(64) assert(got.bytes[i] == (b.bytes[i] & 128 ? 0 : a.bytes[i & 48 | b.bytes[i] & 15]));
-
-  got.whole = _mm512_sad_epu8(a.whole, b.whole);
-  EACH(64) got.quads[i / 8] -= a.bytes[i] > b.bytes[i] ? a.bytes[i] - b.bytes[i] : b.bytes[i] - a.bytes[i];
-  EACH(8) assert(got.quads[i] == 0);
-}
 
 __attribute__((target("aes,pclmul,sse4.2"))) static void ciphers_and_strings(void) {
   __m128i zero = _mm_set1_epi8(seed & 0), text = *a.quarters;
@@ -92,7 +57,6 @@ __attribute__((target("avx2"), noinline)) static int around_masked_store(int *p,
 
 int main(void) {
   fill(&a), fill(&b), fill(&c);
-  in_halves();
   ciphers_and_strings();
   floats();
   int lanes[4] = {1, 2, 3, 4};

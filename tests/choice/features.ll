@@ -23,12 +23,14 @@ define <8 x float> @second(<8 x float> %a, <8 x float> %b) { ret <8 x float> %b 
 ; with: x86_64 cpu=x86-64-v3
 ; has: %ymm3
 ; with: x86_64 cpu=x86-64-v4
-; refused: cannot be passed to or from another module
+; has: %zmm1
 define <16 x float> @second(<16 x float> %a, <16 x float> %b) { ret <16 x float> %b }
 
 ; with: x86_64 cpu=x86-64-v4
 ; has: %ymm3
-define internal <16 x float> @second(<16 x float> %a, <16 x float> %b) { ret <16 x float> %b }
+; with: x86_64 cpu=znver4
+; has: %zmm1
+define <16 x float> @second(<16 x float> %a, <16 x float> %b) "min-legal-vector-width"="256" { ret <16 x float> %b }
 
 ; with: x86_64
 ; refused: `+lvi-cfi` is not supported: Kerf does not harden code against speculative execution, in `hardened`

@@ -116,6 +116,11 @@ define i32 @f(i32 %x) «"target-cpu"="haswell"» { %y = call i32 @llvm.ctpop.i32
 define i32 @g(i32 %x) «"target-features"="+popcnt"» { %y = call i32 @llvm.ctpop.i32(i32 %x) ret i32 %y }
 define float @h(float %x) «"use-soft-float"="true"» { %y = fadd float %x, %x ret float %y }
 
+define <8 x i64> @tuned(<8 x i64> %a, <8 x i64> %b) #0 «"tune-cpu"="znver4"» "min-legal-vector-width"="0" { ret <8 x i64> %b }
+define <8 x i64> @long(<8 x i64> %a, <8 x i64> %b) #0 «"prefer-vector-width"="512"» "min-legal-vector-width"="0" { ret <8 x i64> %b }
+define <8 x i64> @short(<8 x i64> %a, <8 x i64> %b) #0 «"min-legal-vector-width"="256"» { ret <8 x i64> %b }
+attributes #0 = { "target-cpu"="skx" }
+
 define void @f() «"frame-pointer"="all"» { ret void }
 define void @g() «"stackrealign"» { call void @f() ret void }
 define void @h() «"disable-tail-calls"="true"» { tail call void @f() ret void }

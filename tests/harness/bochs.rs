@@ -16,9 +16,9 @@ const STATUS_BYTES: usize = 64;
 const CONFIGURATION: &str = "
     display_library: term
     cpu: model=tigerlake, reset_on_triple_fault=0
-    memory: guest=64, host=64
+    memory: guest=128, host=128
     romimage: file=reset.rom
-    optramimage1: file=image, address=0x8000
+    optramimage1: file=image, address=0x100000
     plugin_ctrl: speaker=0, gameport=0
     sound: driver=dummy
     magic_break: enabled=1
@@ -89,7 +89,7 @@ pub fn compile_c(source: &str, optimize: bool) -> Result<Vec<u8>, Failed> {
 
 fn intrinsics(optimize: bool) -> Outcome {
     let object = compile_c(&std::fs::read_to_string(Path::new(BOARDS).join("avx512.c"))?, optimize)?;
-    assert_eq!(run(&[&object], 0)?.0, 0, "that line of avx512.c fails");
+    assert_eq!(run(&[&object], &[])?.0, 0, "that line of avx512.c fails");
     Ok(())
 }
 
@@ -97,33 +97,36 @@ fn intrinsics(optimize: bool) -> Outcome {
 fn convention(optimize: bool) -> Outcome {
     let shell = Shell::new()?;
     for (ours, theirs) in [(CALLEES, CALLERS), (CALLERS, CALLEES)] {
-        let peer = cmd!(shell, "llc-22 -mtriple=x86_64-linux-gnu -mcpu=tigerlake -filetype=obj").stdin(theirs).output()?;
-        assert_eq!(run(&[&crate::compile(ours.as_bytes(), &options(optimize))?, &peer.stdout], 0)?.0, SUM_OF_CALLS);
+        let peer =
+            cmd!(shell, "llc-22 -mtriple=x86_64-linux-gnu -mcpu=tigerlake -filetype=obj").stdin(theirs).output()?;
+        assert_eq!(run(&[&crate::compile(ours.as_bytes(), &options(optimize))?, &peer.stdout], &[])?.0, SUM_OF_CALLS);
     }
     Ok(())
 }
 
-/// Links objects and runs them. Gives what `main` returns, and the first `bytes` of the array `results`.
-pub fn run(objects: &[&[u8]], bytes: usize) -> Result<(i32, Vec<u8>), Failed> {
+/// Links objects and runs them. Gives what `main` returns, and what has become of the array `results`.
+pub fn run(objects: &[&[u8]], results: &[u8]) -> Result<(i32, Vec<u8>), Failed> {
     let (shell, directory) = (Shell::new()?, tempfile::tempdir()?);
     shell.change_dir(directory.path());
+    shell.write_file("results", results)?;
     let names: Vec<_> = (0..objects.len()).map(|number| format!("{number}.o")).collect();
     names.iter().zip(objects).try_for_each(|(name, object)| shell.write_file(name, object))?;
     cmd!(shell, "cc -nostdlib -static -T {BOARDS}/bochs.ld {BOARDS}/bochs.s {names...} -lgcc")
         .arg("-Wl,--no-warn-rwx-segments,--build-id=none")
         .quiet()
         .run()?;
-    cmd!(shell, "objcopy -O binary a.out image").quiet().run()?;
-
-    // A processor starts 16 bytes before the end of its ROM. This is `jmp 0:0x8000`.
-    let mut rom = vec![0; 1 << 16];
-    rom[0xfff0..][..5].copy_from_slice(&[0xea, 0x00, 0x80, 0x00, 0x00]);
-    shell.write_file("reset.rom", rom)?;
+    cmd!(shell, "objcopy -O binary --only-section=.boot a.out reset.rom").quiet().run()?;
+    cmd!(shell, "objcopy -O binary --remove-section=.boot a.out image").quiet().run()?;
     shell.write_file("configuration", CONFIGURATION)?;
-    shell.write_file("commands", format!("continue\nwritemem \"memory\" {STATUS:#x} {}\nquit\n", STATUS_BYTES + bytes))?;
+    shell.write_file(
+        "commands",
+        format!("continue\nwritemem \"memory\" {STATUS:#x} {}\nquit\n", STATUS_BYTES + results.len()),
+    )?;
     let emulator = cmd!(shell, "timeout 120 bochs -f configuration -rc commands").env("TERM", "dumb");
     let log = emulator.stdin("").ignore_status().output()?.stderr;
-    let stopped = |_| format!("the program did not end:\n{}", String::from_utf8_lossy(&log));
-    let memory = shell.read_binary_file("memory").map_err(stopped)?;
-    Ok((i32::from_le_bytes(memory[..4].try_into()?), memory[STATUS_BYTES..].to_vec()))
+    let memory = shell.read_binary_file("memory").unwrap_or_default();
+    match memory.first_chunk().map(|&status| i32::from_le_bytes(status)) {
+        None | Some(-1) => Err(format!("the program did not end:\n{}", String::from_utf8_lossy(&log)).into()),
+        Some(status) => Ok((status, memory[STATUS_BYTES..].to_vec())),
+    }
 }

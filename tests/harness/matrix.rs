@@ -71,7 +71,7 @@ fn check(machine: &Machine, optimize: bool) -> Outcome {
             // The system's libgcc takes floats in float registers.
             let needs_soft_library = machine.name.ends_with("soft") && body.insts.iter().any(|inst| inst.ty.is_float());
             if is_too_long
-                || is_bare && calls_library(machine, &body)
+                || is_bare && (body.insts.iter().all(|inst| !inst.ty.is_vector()) || calls_library(machine, &body))
                 || needs_soft_library
                 || vscale > 1 && body.insts.iter().any(is_unordered)
                 || is_extended && generate::needs_libm(op) && !machine.name.starts_with("x86")
@@ -178,23 +178,20 @@ fn execute(machine: &Machine, object: &[u8], count: u32, records: &[u8]) -> Resu
 /// The same on a bare machine, with the records in the program.
 fn emulate(object: &[u8], count: u32, records: &[u8]) -> Result<Vec<u8>, Failed> {
     let names = (0..count).map(|number| format!("entry{number}")).collect::<Vec<_>>().join(", ");
-    let calls = records.len() / (4 + RECORD_BYTES as usize);
-    let text: String = records.iter().map(|byte| format!("\\{byte:o}")).collect();
+    let (numbers, places): (Vec<_>, Vec<_>) =
+        records.chunks(4 + RECORD_BYTES as usize).filter_map(|record| record.split_first_chunk::<4>()).unzip();
+    let calls: String = numbers.iter().map(|&&number| format!("entry{}, ", u32::from_le_bytes(number))).collect();
     let driver = format!(
         "typedef void Entry(char *);
          Entry {names};
-         static Entry *entries[] = {{{names}}};
-         static const struct Call {{ unsigned number; char record[{RECORD_BYTES}]; }} *calls = (const void *)\"{text}\";
+         Entry *calls[] = {{{calls}0}};
          extern char results[][{RECORD_BYTES}];
          int main(void) {{
-           for (int i = 0; i < {calls}; i++) {{
-             for (int j = 0; j < {RECORD_BYTES}; j++) results[i][j] = calls[i].record[j];
-             entries[calls[i].number](results[i]);
-           }}
+           for (int i = 0; calls[i]; i++) calls[i](results[i]);
            return 0;
          }}"
     );
-    Ok(bochs::run(&[object, &bochs::compile_c(&driver, true)?], calls * RECORD_BYTES as usize)?.1)
+    Ok(bochs::run(&[object, &bochs::compile_c(&driver, true)?], &places.concat())?.1)
 }
 
 /// What is wrong with the results in a record. There is none for the call that ended the program.

@@ -140,7 +140,9 @@ fn what_does_not_fit_the_description_is_refused() {
 
 /// Enough of a float unit to pass values through.
 const FLOAT_UNIT: &str = r#"
-for n in [0, 2, 4, 6, 8, 10, 12, 14] { register "f{n}" encoding n dwarf (32 + n) }
+for n in [0, 2, 4, 6, 8, 10, 12, 14] {
+    register "f{n}" encoding n dwarf 32 + n
+}
 class Float bytes 8 { f0..f14 }
 type f32 f64 in Float
 table FloatAccesses(T, suffix, load_opcode, store_opcode) {

@@ -9,7 +9,7 @@ const MAX_LISTED: usize = 60;
 fn check(target: &'static Target, features: &str, peer: &impl Peer) {
     let mut faults = disagreements(target, features, peer);
     let count = faults.len();
-    faults.dedup_by_key(|fault| fault.split([':', '<']).next().map(str::to_owned));
+    faults.dedup_by_key(|fault| fault.split(':').next().map(str::to_owned));
     faults.truncate(MAX_LISTED);
     assert!(count == 0, "{count} samples differ with {features}, among them:\n{}", faults.join("\n"));
 }

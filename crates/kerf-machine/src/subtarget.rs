@@ -27,7 +27,7 @@ pub struct Subtarget {
     pub(crate) always_rewrites: bool,
     /// The first exchange that any `copies` of single units have, and the registers that it swaps.
     pub(crate) exchange: Option<(Opcode, RegisterSet)>,
-    /// The units of all classes that can be copied with these features.
+    /// The units of all classes, but for those that only other features can copy.
     pub(crate) allocatable: RegisterSet,
     /// The widest class of single registers that pointers are held in.
     integers: &'static ClassInfo,
@@ -55,6 +55,8 @@ impl Subtarget {
         let pointers = (isa.type_info)(isa, description.addressing.pointer).expect("a register holds a pointer").class;
         let mut of_units = copies.iter().filter(|copies| file.class(copies.class).width == 1);
         let exchange = of_units.find_map(|copies| Some((copies.exchange?, file.class(copies.class).members)));
+        let copied = |all: &[Copies]| all.iter().fold(RegisterSet::EMPTY, |set, one| set | file.class(one.class).units);
+        let absent = copied(isa.copies) & !copied(&copies);
         Self {
             target,
             exchange,
@@ -65,7 +67,7 @@ impl Subtarget {
             reserved: RegisterSet::EMPTY,
             frame: FrameRules::new(description.frame, features),
             always_rewrites: isa.rewrites.iter().copied().flatten().any(|rewrite| rewrite.is_always),
-            allocatable: copies.iter().fold(RegisterSet::EMPTY, |all, copies| all | file.class(copies.class).units),
+            allocatable: file.classes.iter().fold(RegisterSet::EMPTY, |all, class| all | class.units) & !absent,
             integers: file.class(file.class(pointers).bank),
             widths,
             copies,

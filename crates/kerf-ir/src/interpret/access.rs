@@ -137,9 +137,7 @@ impl Interpreter<'_> {
         let element = |index: usize| address.low() + index as u64 * u64::from(ty.element().bytes());
         let active = (0..mask.lanes.len()).filter(|&lane| mask.lanes[lane].is_true());
         let place = |(rank, lane): (usize, usize)| match op {
-            Op::Gather | Op::Scatter | Op::GatherLanes | Op::ScatterLanes => {
-                (lane, address.lanes[lane].low())
-            }
+            Op::Gather | Op::Scatter | Op::GatherLanes | Op::ScatterLanes => (lane, address.lanes[lane].low()),
             Op::ExpandLoad | Op::CompressStore => (lane, element(rank)),
             _ => (lane, element(lane)),
         };

@@ -149,7 +149,7 @@ impl Checker<'_> {
 
     fn broken_vector_rule(&self, value: Value, t: Type, u: Type) -> Option<&'static str> {
         let (function, inst) = (self.function, &self.function[value]);
-        let is_wide_lane = self.stage == Stage::Legal && t.is_int() && u.is_int() && u.bits() > t.element_bits();
+        let is_wide_lane = self.stage == Stage::Legal && u.is_int() && u.bits() > t.element_bits();
         let has_lane = t.is_vector() && !u.is_vector() && (u == t.element() || is_wide_lane);
         let suits_elements = || (inst.form >= Reduction::FAdd as u8) == t.is_float();
         let (holds, rule) = match inst.op {

@@ -51,7 +51,9 @@ pub(crate) fn extreme(b: &Builder<'_>, operation: &Operation) -> Outcome {
         b.emit(&comparison.flags(operation.flags & Flags::VOLATILE)).0
     };
     let is_nan = |x| compare(FloatPredicate::Uno, x, x);
-    let mut result = b.select(compare(beats, y, x), y, x);
+    // The second is what an unordered comparison leaves. Without NaNs, the first is best overwritten, as written.
+    let (first, second) = if operation.flags.contains(Flags::NNAN) { (x, y) } else { (y, x) };
+    let mut result = b.select(compare(beats, first, second), first, second);
     if !matches!(operation.op, MinNum | MaxNum) && !operation.flags.contains(Flags::NSZ) {
         let merged = b.binary(if is_minimum { Or } else { And }, b.to_bits(x), b.to_bits(y));
         result = b.select(compare(FloatPredicate::Oeq, x, y), b.bitcast(merged, x.ty), result);

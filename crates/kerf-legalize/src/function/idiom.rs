@@ -110,7 +110,8 @@ impl Walk<'_, '_> {
             b.contract.is_legal(Cell { op, ty: words, other: bytes, form: 0 })
                 && factors.iter().all(|&factor| self.fits(factor, 8, padding))
         };
-        let (op, _) = [(Op::UMulAddPairs, Padding::Zero), (Op::MulAddPairs, Padding::Sign)].into_iter().find(applies)?;
+        let (op, _) =
+            [(Op::UMulAddPairs, Padding::Zero), (Op::MulAddPairs, Padding::Sign)].into_iter().find(applies)?;
         let x = self.narrowed(factors[0], 8);
         let y = factors.get(1).map_or_else(|| b.constant(x.ty, 1), |&factor| self.narrowed(factor, 8));
         let products = (0..ty.lanes()).step_by(16).map(|start| [x, y].map(|all| vector::window(b, all, start, 16)));

@@ -108,14 +108,14 @@ fn window(b: &Builder<'_>, mask: Parts, start: u32, ty: Type) -> Parts {
     }
 }
 
-/// The type and number of the registers for a mask that comes from mask registers: its usual ones, if they can be made.
+/// The type and number of the registers for a mask that comes from mask registers: as few as can be, and the usual ones among equals.
 fn lanes_for(b: &Builder<'_>, ty: Type) -> Option<(Type, u32)> {
     if !b.contract.has_mask_registers() || ty.element() != Type::I1 || !b.contract.is_packed(ty) {
         return None;
     }
     let containers = std::iter::once(b.contract.full(ty).element()).chain(b.contract.vectors().map(Type::element));
     let layouts = containers.filter(|lane| lane.is_int()).map(|lane| b.contract.packed_layout(lane, ty.lanes()));
-    layouts.map(|layout| (layout.part, layout.count)).find(|&(part, _)| governs(b, part))
+    layouts.map(|layout| (layout.part, layout.count)).filter(|&(part, _)| governs(b, part)).min_by_key(|&(_, count)| count)
 }
 
 /// The mask whose lanes are the bits of some integers.
