@@ -32,7 +32,7 @@ static int memory(void) {
   _mm512_mask_i32scatter_epi32(copied, three, indices, a, 4);
   CHECK(copied[3] == 3 && copied[4] == 4 && copied[7] == 0);
   _mm512_mask_cvtusepi32_storeu_epi8(copied, 1 << three, _mm512_slli_epi32(a, 8));
-  CHECK(copied[0] == -1 << 24);
+  CHECK(copied[0] == 0xff000000);
   return 0;
 }
 

@@ -71,7 +71,7 @@ fn check(machine: &Machine, optimize: bool) -> Outcome {
             // The system's libgcc takes floats in float registers.
             let needs_soft_library = machine.name.ends_with("soft") && body.insts.iter().any(|inst| inst.ty.is_float());
             if is_too_long
-                || is_bare && (body.insts.iter().all(|inst| !inst.ty.is_vector()) || calls_library(machine, &body))
+                || is_bare && !suits_bochs(machine, &body)
                 || needs_soft_library
                 || vscale > 1 && body.insts.iter().any(is_unordered)
                 || is_extended && generate::needs_libm(op) && !machine.name.starts_with("x86")
@@ -106,6 +106,15 @@ fn check(machine: &Machine, optimize: bool) -> Outcome {
     } else {
         Err(format!("{} functions are wrong:\n{}", faults.len(), shown.join("\n")).into())
     }
+}
+
+/// Whether a function has vectors, and a bare machine in Bochs can run it.
+fn suits_bochs(machine: &Machine, body: &Function) -> bool {
+    // Bochs 2.7 reads the wrong bytes for `vpexpandb` and `vpexpandw`.
+    let is_misread = |inst: &Inst| inst.op == Op::ExpandLoad && inst.ty.element_bits() < 32;
+    body.insts.iter().any(|inst| inst.ty.is_vector())
+        && !body.insts.iter().any(is_misread)
+        && !calls_library(machine, body)
 }
 
 /// Whether a function calls anything but Kerf's own routines and libgcc.

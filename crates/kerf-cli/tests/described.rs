@@ -176,7 +176,8 @@ fn only_leading_floats_travel_in_float_registers() {
         ("float, double", "i32", "16($29)"),
         ("i32", "float", "$5"),
         ("float, float", "float", "$6"),
-        ("i32, double", "i32", "16($29)"),
+        // Its frame has 8 bytes, through which the double's words are joined.
+        ("i32, double", "i32", "24($29)"),
     ];
     for (others, last, place) in places {
         let module = format!("define {last} @last({others}, {last} %last) {{ ret {last} %last }}");

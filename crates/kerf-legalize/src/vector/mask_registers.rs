@@ -115,7 +115,10 @@ fn lanes_for(b: &Builder<'_>, ty: Type) -> Option<(Type, u32)> {
     }
     let containers = std::iter::once(b.contract.full(ty).element()).chain(b.contract.vectors().map(Type::element));
     let layouts = containers.filter(|lane| lane.is_int()).map(|lane| b.contract.packed_layout(lane, ty.lanes()));
-    layouts.map(|layout| (layout.part, layout.count)).filter(|&(part, _)| governs(b, part)).min_by_key(|&(_, count)| count)
+    layouts
+        .map(|layout| (layout.part, layout.count))
+        .filter(|&(part, _)| governs(b, part))
+        .min_by_key(|&(_, count)| count)
 }
 
 /// The mask whose lanes are the bits of some integers.
