@@ -11,8 +11,6 @@ define void @f() { %x = add i32 1, 2, ret void }
 
 define void @f() { %x = store i8 0, ptr null ret void }
 
-define void @f(i8* %p) { ret void }
-
 define x86_vectorcallcc void @f() { ret void }
 
 define void @f() #0 { ret void }

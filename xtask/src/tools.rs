@@ -11,6 +11,7 @@ const FOR_TESTS: &[Tool] = &[
     ("llvm-mc-22", "llvm-22"),
     ("/usr/lib/llvm-22/include/llvm/IR/Attributes.td", "llvm-22-dev"),
     ("clang-22", "clang-22"),
+    ("clang-13", "clang-13"),
     ("ld.lld-22", "lld-22"),
     ("gdb-multiarch", "gdb-multiarch"),
     ("make", "make"),
@@ -33,6 +34,7 @@ const FOR_TESTS: &[Tool] = &[
 ];
 pub const FOR_BENCHMARKS: &[Tool] =
     &[("llc-22", "llvm-22"), ("clang-22", "clang-22"), ("time", "time"), ("valgrind", "valgrind")];
+pub const FOR_PYTHON: &[Tool] = &[("pip3", "python3-pip python3-venv")];
 pub const FOR_FUZZING: &[Tool] = &[("c++", "g++"), ("clang-22", "clang-22")];
 
 /// Debian has GDB's simulator of the 68HC12 only as source.

@@ -46,7 +46,8 @@ impl<'a> Outline<'a> {
             Syntax::Text(outline) => outline.triple.as_ref()?,
             Syntax::Bitcode(outline) => outline.triple.as_ref()?,
         };
-        (!triple.is_empty()).then_some((triple, *position))
+        // llvmlite writes `unknown-unknown-unknown` where LLVM writes nothing.
+        (!triple.is_empty() && !triple.starts_with("unknown-")).then_some((triple, *position))
     }
 }
 

@@ -6,6 +6,7 @@ mod builder;
 #[cfg(all(feature = "aarch64", feature = "riscv"))]
 mod hosts;
 mod memory;
+mod older;
 mod session;
 mod unwinding;
 

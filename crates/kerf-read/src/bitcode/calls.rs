@@ -45,6 +45,9 @@ impl BodyReader<'_> {
             self.check_bundles(&callee)?;
         }
         let metadata_text = self.arguments(record, ty, attributes)?;
+        if let Callee::Assembly(_) | Callee::UnwindingAssembly(_) = callee {
+            self.note_pointees(ty);
+        }
         let site = CallSite {
             convention: convention_numbered(convention, position)?,
             result: (ty.result, attributes.of_result()),
@@ -60,6 +63,15 @@ impl BodyReader<'_> {
             },
         };
         self.lowering.call(callee, &site)
+    }
+
+    /// Until LLVM 14 only a pointer's own type said how large an operand of assembly in memory is.
+    #[cold]
+    fn note_pointees(&mut self, ty: &FunctionType) {
+        for &(index, pointee) in &ty.pointees {
+            let element = &mut self.arguments[index].attributes.element;
+            *element = element.or(self.scope.types.get(pointee, self.position).ok());
+        }
     }
 
     /// Judges the bundles that came before a call. A hint's bundles are hints too.

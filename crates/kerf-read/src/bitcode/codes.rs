@@ -65,6 +65,7 @@ pub(super) mod constant {
     pub const BINARY: u64 = 10;
     pub const CAST: u64 = 11;
     pub const OLD_ELEMENT_POINTER: u64 = 12;
+    pub const SELECT: u64 = 13;
     pub const EXTRACT_ELEMENT: u64 = 14;
     pub const INSERT_ELEMENT: u64 = 15;
     pub const SHUFFLE: u64 = 16;
@@ -74,8 +75,10 @@ pub(super) mod constant {
     pub const BLOCK_ADDRESS: u64 = 21;
     pub const DATA: u64 = 22;
     pub const OLD_RANGED_POINTER: u64 = 24;
+    pub const NEGATE: u64 = 25;
     pub const POISON: u64 = 26;
     pub const LOCAL_EQUIVALENT: u64 = 27;
+    pub const UNTYPED_ASSEMBLY: u64 = 28;
     pub const NO_CFI: u64 = 29;
     pub const ASSEMBLY: u64 = 30;
     pub const RANGED_POINTER: u64 = 31;

@@ -1,6 +1,6 @@
 //! Constants. They refer to one another in any order, so their records are kept, and decoded where they are used.
 
-use kerf_ir::{Assembly, Float, GlobalId, Position, Span};
+use kerf_ir::{Assembly, Float, FloatPredicate, GlobalId, Position, Span};
 use num_bigint::{BigInt, BigUint};
 
 use super::codes::constant;
@@ -118,8 +118,12 @@ impl Raw<'_> {
     }
 
     pub fn assembly(self, position: Position) -> Result<Option<Callee>> {
-        let (constant::ASSEMBLY, &[_ty, flags, ref rest @ ..]) = (self.code, self.operands) else { return Ok(None) };
-        let mut rest = rest;
+        let (flags, mut rest) = match (self.code, self.operands) {
+            (constant::ASSEMBLY, [_, flags, rest @ ..]) | (constant::UNTYPED_ASSEMBLY, [flags, rest @ ..]) => {
+                (flags, rest)
+            }
+            _ => return Ok(None),
+        };
         let mut string = || match rest.split_off_first().and_then(|&length| rest.split_off(..length as usize)) {
             Some(text) => utf8(text.iter().map(|&byte| byte as u8).collect(), self.position),
             None => damaged(self.position, "inline assembly is cut short"),
@@ -252,7 +256,7 @@ impl<'d> Decoder<'d> {
         for number in numbers {
             operands.push(self.nested(number, raw.position, depth + 1)?);
         }
-        Ok(apply(operator, operands, raw.ty))
+        Ok(operator.apply(operands, raw.ty))
     }
 
     /// An expression's operator, and the numbers of its operands.
@@ -263,9 +267,12 @@ impl<'d> Decoder<'d> {
                 (Operator::Binary(operators::binary(op, raw.ty, position)?), vec![left, right])
             }
             (constant::CAST, &[op, _, source, ..]) => (Operator::Cast(operators::cast(op, position)?), vec![source]),
-            (constant::COMPARE, &[_, left, right, predicate]) => {
-                (Operator::Compare(operators::int_predicate(predicate, position)?), vec![left, right])
-            }
+            (constant::COMPARE, &[_, left, right, predicate]) => match FloatPredicate::ALL.get(predicate as usize) {
+                Some(&predicate) => (Operator::CompareFloats(predicate), vec![left, right]),
+                None => (Operator::Compare(operators::int_predicate(predicate, position)?), vec![left, right]),
+            },
+            (constant::NEGATE, &[_, operand]) => (Operator::Negate, vec![operand]),
+            (constant::SELECT, operands @ [_, _, _]) => (Operator::Select, operands.to_vec()),
             (constant::EXTRACT_ELEMENT, &[_, vector, _, index]) => (Operator::ExtractElement, vec![vector, index]),
             (constant::INSERT_ELEMENT, &[vector, lane, _, index]) => {
                 (Operator::InsertElement, vec![vector, lane, index])
@@ -279,20 +286,6 @@ impl<'d> Decoder<'d> {
             }
             _ => return Ok(None),
         }))
-    }
-}
-
-fn apply(operator: Operator, operands: Vec<(Ty, Constant)>, ty: Ty) -> Option<Constant> {
-    match (operator, &operands[..]) {
-        _ if !operator.accepts(&operands, ty) => None,
-        // This is how a scalable vector with one value in every lane is written.
-        (Operator::Shuffle, [(_, Constant::Expression(Operator::InsertElement, inserted)), _, (_, Constant::Zero)])
-            if let [_, (element, lane), (_, Constant::Zero)] = &inserted[..]
-                && *element == ty.element() =>
-        {
-            Some(Constant::Splat(Box::new(lane.clone())))
-        }
-        _ => Some(Constant::Expression(operator, operands)),
     }
 }
 

@@ -1,4 +1,4 @@
-//! LLVM's bitcode, as versions 15 to 22 write it. A position is the offset of the byte where a record starts.
+//! LLVM's bitcode, as versions 13 to 22 write it. A position is the offset of the byte where a record starts.
 
 mod attributes;
 mod bits;

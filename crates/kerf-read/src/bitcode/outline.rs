@@ -13,7 +13,7 @@ use crate::{Result, fail};
 const MAGIC: &[u8] = b"BC\xc0\xde";
 /// Starts a header that says where in the file the bitcode is.
 const WRAPPER_MAGIC: &[u8] = b"\xde\xc0\x17\x0b";
-const VERSIONS: RangeInclusive<u32> = 15..=22;
+const VERSIONS: RangeInclusive<u32> = 13..=22;
 
 /// Whether `source` starts as bitcode does.
 pub fn is_bitcode(source: &[u8]) -> bool {

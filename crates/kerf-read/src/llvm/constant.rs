@@ -1,6 +1,6 @@
 //! LLVM's constants. A constant does not know its type: whoever holds it does, and has checked that the two agree.
 
-use kerf_ir::{Clause, Float, GlobalId, IntPredicate, Op, Position, Symbol, Type};
+use kerf_ir::{Clause, Domain, Float, FloatPredicate, GlobalId, IntPredicate, Op, Position, Symbol, Type};
 use num_bigint::{BigInt, BigUint};
 
 use super::{MAX_LEAVES, Shape, Ty, Types};
@@ -26,14 +26,15 @@ pub(crate) enum Constant {
     Expression(Operator, Vec<(Ty, Constant)>),
 }
 
-/// What a constant expression does with its operands.
+/// What a constant expression does with its operands. LLVM has dropped most of these since version 15.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Operator {
-    /// `add`, `sub`, `mul`, `shl` or `xor`.
     Binary(Op),
     Cast(Cast),
-    /// Only in bitcode from before LLVM 19.
     Compare(IntPredicate),
+    CompareFloats(FloatPredicate),
+    Negate,
+    Select,
     /// `getelementptr` into the given type.
     ElementPointer(Ty),
     ExtractElement,
@@ -42,15 +43,41 @@ pub(crate) enum Operator {
 }
 
 impl Operator {
+    /// The constant of type `ty` that it makes of these operands, if it can take them.
+    pub fn apply(self, mut operands: Vec<(Ty, Constant)>, ty: Ty) -> Option<Constant> {
+        match (self, &operands[..]) {
+            _ if !self.accepts(&operands, ty) => None,
+            // A cast between typed pointers does nothing.
+            (Self::Cast(Cast::Bitcast), [(from, _)]) if *from == ty => operands.pop().map(|(_, operand)| operand),
+            // This is how a scalable vector with one value in every lane was written.
+            (Self::Shuffle, [(_, Constant::Expression(Self::InsertElement, inserted)), _, (_, Constant::Zero)])
+                if let [_, (element, lane), (_, Constant::Zero)] = &inserted[..]
+                    && *element == ty.element() =>
+            {
+                Some(Constant::Splat(Box::new(lane.clone())))
+            }
+            _ => Some(Constant::Expression(self, operands)),
+        }
+    }
+
     /// Whether it can give a `result` from operands of these types.
-    pub fn accepts(self, operands: &[(Ty, Constant)], result: Ty) -> bool {
+    fn accepts(self, operands: &[(Ty, Constant)], result: Ty) -> bool {
         match (self, operands) {
-            (Self::Binary(_), &[(left, _), (right, _)]) => result.is_int() && left == result && right == result,
-            (Self::Compare(_), &[(left, _), (right, _)]) => left == right && result.element() == Ty::I1,
+            (Self::Binary(op), &[(left, _), (right, _)]) => {
+                is_in(op.info().domains[0], result) && left == result && right == result
+            }
+            (Self::Negate, &[(operand, _)]) => result.leaf.is_float() && operand == result,
+            (Self::Select, &[(condition, _), (if_true, _), (if_false, _)]) => {
+                condition.element() == Ty::I1 && if_true == result && if_false == result
+            }
+            (Self::Compare(_) | Self::CompareFloats(_), &[(left, _), (right, _)]) => {
+                left == right && result.element() == Ty::I1
+            }
             (Self::Cast(cast), &[(from, _)]) => match cast {
-                Cast::Convert(op) => {
+                Cast::Convert(op @ (Op::Trunc | Op::ZExt | Op::SExt)) => {
                     from.is_int() && result.is_int() && (op == Op::Trunc) == (from.leaf.bits() > result.leaf.bits())
                 }
+                Cast::Convert(op) => is_in(op.info().domains[0], result) && is_in(op.info().domains[1], from),
                 Cast::Bitcast => from.is_leaf() && from.leaf.bits() == result.leaf.bits(),
                 Cast::PointerToInt => from.is_pointer() && result.is_int(),
                 Cast::IntToPointer => from.is_int() && result.is_pointer(),
@@ -64,6 +91,10 @@ impl Operator {
             _ => false,
         }
     }
+}
+
+fn is_in(domain: Domain, ty: Ty) -> bool {
+    if domain == Domain::Float { ty.leaf.is_float() } else { ty.is_int() }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -189,6 +220,7 @@ fn evaluate(operator: Operator, operands: &[(Ty, Constant)], ty: Ty, types: &Typ
         Operator::Binary(Op::Mul) => Some(Linear::number(number(0)?.wrapping_mul(number(1)?))),
         Operator::Binary(Op::Shl) => Some(Linear::number(number(0)?.wrapping_shl(number(1)? as u32))),
         Operator::Binary(Op::Xor) => Some(Linear::number(number(0)? ^ number(1)?)),
+        Operator::Cast(Cast::Convert(op)) if op.info().domains.contains(&Domain::Float) => None,
         Operator::Cast(_) if ty.leaf.bits() <= first_ty.leaf.bits() => operand(0),
         Operator::Cast(Cast::Convert(Op::SExt)) => number(0).map(Linear::number),
         Operator::Cast(_) => {

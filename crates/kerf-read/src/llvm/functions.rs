@@ -82,6 +82,9 @@ impl ModuleBuilder {
         }
         let global = &mut self.module.globals[id.index()];
         global.kind = GlobalKind::Function(info);
+        if let Some(name) = without_pointee(&global.name) {
+            global.name = name.into();
+        }
         if let Some(section) = attributes.string(StringAttribute::TextSection) {
             global.section = Some(section[..].into());
         }
@@ -196,4 +199,11 @@ pub(super) fn add_data(module: &mut Module, function: GlobalId, size: u64, conte
     let data = Global::new(format!("llvm.function.data.{}", id.0).into_bytes(), GlobalKind::Variable(variable));
     module.globals.push(Global { linkage: Linkage::Private, position, ..data });
     id
+}
+
+/// Today's name for one of NEON's loads and stores, which used to end in a typed pointer such as `.p0v4i32`.
+fn without_pointee(name: &[u8]) -> Option<&[u8]> {
+    const POINTER: &[u8] = b".p0";
+    let last = name.starts_with(b"llvm.aarch64.neon.").then(|| memchr::memrchr(b'.', name))??;
+    name[last..].starts_with(POINTER).then(|| &name[..last + POINTER.len()])
 }

@@ -1,8 +1,8 @@
 //! Signatures, calls and inline assembly.
 
 use kerf_ir::{
-    Assembly, Call, CallFlags, CallingConvention, Flags, Global, Inst, Op, Passing, Signature, Span, Symbol, Type,
-    Value,
+    Assembly, Call, CallFlags, CallingConvention, Flags, Global, GlobalKind, Inst, Op, Passing, Signature, Span,
+    Symbol, Type, Value,
 };
 
 use super::{Intrinsic, Label, Lowering, Operand};
@@ -47,6 +47,10 @@ pub(crate) struct CallSite<'a> {
     /// The first string among the metadata arguments: a predicate, or the name of a register.
     pub metadata_text: Option<&'a str>,
     pub continuation: Continuation<'a>,
+}
+
+fn has_argument(constraint: &str) -> bool {
+    constraint.contains('*') || !constraint.starts_with(['=', '~', '!'])
 }
 
 impl Lowering<'_> {
@@ -144,9 +148,10 @@ impl Lowering<'_> {
             }
             (Callee::Intrinsic(intrinsic), Continuation::Next) => self.intrinsic(intrinsic, site),
             (Callee::Assembly(assembly), Continuation::Next) => self.assembly(Op::Assembly, *assembly, site),
-            (Callee::Assembly(assembly), Continuation::Jumps(targets)) => {
+            (Callee::Assembly(mut assembly), Continuation::Jumps(targets)) => {
                 self.add_edges(targets);
-                self.assembly(Op::AssemblyJump, *assembly, site)
+                let arguments = &self.without_labels(&mut assembly.constraints, site, targets.len() - 1)?;
+                self.assembly(Op::AssemblyJump, *assembly, &CallSite { arguments, ..*site })
             }
             (Callee::UnwindingAssembly(assembly), _) => match self.module[self.id].function() {
                 Some(info) if info.personality.is_none() => self.call(Callee::Assembly(assembly), site),
@@ -210,10 +215,36 @@ impl Lowering<'_> {
         self.emit_with_results(Inst::with_list(op, Type::VOID, list).data(index), site.result.0)
     }
 
+    /// Until LLVM 15, the blocks that assembly may jump to were also its last arguments that are labels. Gives the other
+    /// arguments, and rewrites the constraints of those.
+    fn without_labels(&self, constraints: &mut String, site: &CallSite, count: usize) -> Result<Vec<Argument>> {
+        let (mut arguments, mut each) = (site.arguments.to_vec(), constraints.split(',').collect::<Vec<_>>());
+        if each.iter().any(|constraint| constraint.starts_with('!')) {
+            return Ok(arguments);
+        }
+        let is_label = |argument: &Argument| {
+            let global = Some(argument.operand)
+                .filter(|operand| operand.ty.is_leaf())
+                .and_then(|address| self.global_at(address));
+            global.is_some_and(|global| matches!(global.kind, GlobalKind::Label { .. }))
+        };
+        for _ in 0..count {
+            let index = arguments.iter().rposition(is_label);
+            let constraint = index.and_then(|index| each.iter_mut().filter(|text| has_argument(text)).nth(index));
+            let Some((index, constraint)) = index.zip(constraint) else {
+                return self.fail("this assembly lacks a constraint for a block that it may jump to");
+            };
+            *constraint = "!i";
+            arguments.remove(index);
+        }
+        *constraints = each.join(",");
+        Ok(arguments)
+    }
+
     /// An input that is tied to an output in memory gets stored there, so it is cut to the width of that output.
     fn assembly_operands(&mut self, constraints: &str, site: &CallSite) -> Vec<Value> {
-        let has_argument = |(_, text): &(usize, &str)| text.contains('*') || !text.starts_with(['=', '~', '!']);
-        let given: Vec<_> = constraints.split(',').enumerate().filter(has_argument).zip(site.arguments).collect();
+        let numbered = constraints.split(',').enumerate().filter(|(_, text)| has_argument(text));
+        let given: Vec<_> = numbered.zip(site.arguments).collect();
         let mut values: Vec<_> = site.arguments.iter().map(|argument| argument.operand.value).collect();
         for (value, ((_, text), input)) in values.iter_mut().zip(&given) {
             let output = text.parse().ok().and_then(|tied| given.iter().find(|((number, _), _)| *number == tied));

@@ -118,6 +118,13 @@ impl Lowering<'_> {
         let result = match (operator, &operands[..]) {
             (Operator::Binary(op), &[left, right]) => self.binary(op, Flags::empty(), left, right)?,
             (Operator::Compare(predicate), &[left, right]) => self.compare_ints(predicate, left, right)?,
+            (Operator::CompareFloats(predicate), &[left, right]) => {
+                self.compare_floats(predicate, Flags::empty(), left, right)?
+            }
+            (Operator::Negate, &[operand]) => self.negate(Flags::empty(), operand)?,
+            (Operator::Select, &[condition, if_true, if_false]) => {
+                self.select(Flags::empty(), condition, if_true, if_false)?
+            }
             (Operator::Cast(cast), &[source]) => self.cast(cast, Flags::empty(), source, ty)?,
             (Operator::ElementPointer(source), [base, indices @ ..]) => {
                 self.element_pointer(source, Flags::empty(), *base, indices)?

@@ -58,8 +58,12 @@ const CONSTRAINED: &str = "fadd fsub fmul fdiv frem fptoui fptosi uitofp sitofp 
 impl Intrinsic {
     pub fn from_name(name: &[u8]) -> Option<Self> {
         let mut name = std::str::from_utf8(name.strip_prefix(b"llvm.")?).ok()?;
+        // What a typed pointer points to may have any name, with dots in it too.
+        if let Some((dot, _)) = name.match_indices('.').find(|&(dot, _)| starts_with_pointer(&name[dot + 1..])) {
+            name = &name[..dot];
+        }
         while let Some((stem, suffix)) = name.rsplit_once('.')
-            && is_type_suffix(suffix)
+            && Type::from_name(suffix).is_some()
         {
             name = stem;
         }
@@ -97,6 +101,7 @@ impl Intrinsic {
             | "pseudoprobe"
             | "dbg.declare"
             | "dbg.value"
+            | "dbg.addr"
             | "dbg.assign"
             | "dbg.label"
             | "va_end" => Self::Ignored,
@@ -198,10 +203,10 @@ fn listed(list: &str, name: &str) -> Option<Op> {
     list.split(' ').find(|&word| word == name).and_then(|word| Op::from_name(&word.replace('.', "_")))
 }
 
-/// Whether a piece of an intrinsic's name spells a type, as `i32`, `v4f32` or `nxv2p0` do.
-fn is_type_suffix(piece: &str) -> bool {
-    let is_pointer = piece
-        .split_once('p')
-        .is_some_and(|(shape, space)| space.parse::<u32>().is_ok() && Type::from_name(&format!("{shape}i8")).is_some());
-    is_pointer || Type::from_name(piece).is_some()
+/// Whether a piece of an intrinsic's name spells a pointer or a vector of them, as `p0`, `nxv2p0` and `p0i8` do.
+fn starts_with_pointer(piece: &str) -> bool {
+    let is_digit = |letter: char| letter.is_ascii_digit();
+    let lanes = piece.strip_prefix("nxv").or(piece.strip_prefix('v')).filter(|lanes| lanes.starts_with(is_digit));
+    let element = lanes.map_or(piece, |lanes| lanes.trim_start_matches(is_digit));
+    element.strip_prefix('p').is_some_and(|space| space.starts_with(is_digit))
 }

@@ -26,7 +26,10 @@ impl BodyReader<'_> {
         let result = (self.ty()?, result_attributes);
         let is_variadic = self.parser.tokens.eat(Kind::LeftParen).then(|| self.parameter_types()).transpose()?;
         let callee = self.callee(space, opcode.position)?;
-        let metadata_text = self.arguments()?;
+        let metadata_text = match callee {
+            Callee::Assembly(_) | Callee::UnwindingAssembly(_) => self.arguments::<true>()?,
+            Callee::Address(_) | Callee::Intrinsic(_) => self.arguments::<false>()?,
+        };
         if let Some(is_variadic) = is_variadic {
             self.check_arguments(is_variadic, opcode.position)?;
         }
@@ -82,18 +85,15 @@ impl BodyReader<'_> {
             return self.value(pointer).map(Callee::Address);
         }
         let name = self.parser.tokens.take();
+        if self.lowering.nodes.is_some() {
+            self.debug_call(name.text)?;
+        }
         match self.parser.scope.global(&name) {
             Ok(global) => Ok(match self.parser.scope.intrinsics[global.index()] {
                 Some(intrinsic) => Callee::Intrinsic(intrinsic),
                 None => Callee::Address(self.lowering.global_address(pointer, global, 0)),
             }),
-            Err(error) => match Intrinsic::from_name(name.text) {
-                Some(intrinsic) => Ok(Callee::Intrinsic(intrinsic)),
-                None if name.text.starts_with(b"llvm.") => {
-                    name.fail("is not declared, and is no intrinsic that all targets have")
-                }
-                None => Err(error),
-            },
+            Err(error) => Intrinsic::from_name(name.text).map(Callee::Intrinsic).ok_or(error),
         }
     }
 
@@ -116,7 +116,7 @@ impl BodyReader<'_> {
     }
 
     /// Fills [`BodyReader::arguments`], and gives the first string in those that are metadata.
-    fn arguments(&mut self) -> Result<Option<String>> {
+    fn arguments<const IS_ASSEMBLY: bool>(&mut self) -> Result<Option<String>> {
         self.parser.tokens.expect(Kind::LeftParen)?;
         self.arguments.clear();
         let mut text = None;
@@ -125,7 +125,11 @@ impl BodyReader<'_> {
                 self.parser.tokens.expect(Kind::RightParen)?;
                 break;
             }
-            let (ty, attributes) = (self.ty()?, self.parser.value_attributes(&mut self.lowering.types)?);
+            let (ty, mut attributes) = (self.ty()?, self.parser.value_attributes(&mut self.lowering.types)?);
+            // Until LLVM 14 only a pointer's own type said how large an operand in memory is.
+            if IS_ASSEMBLY && ty.is_pointer() {
+                attributes.element = attributes.element.or(self.parser.pointee.take());
+            }
             let operand = if ty == Ty::METADATA {
                 text = text.or(self.metadata_argument()?);
                 Operand::without_value(ty)

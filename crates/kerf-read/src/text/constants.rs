@@ -1,9 +1,10 @@
 //! The syntax of constants. Each is checked against the type that is written before it.
 
-use kerf_ir::{Float, MAX_INTEGER_BITS, Op};
+use kerf_ir::{Float, FloatPredicate, IntPredicate, MAX_INTEGER_BITS, Op};
 use num_bigint::{BigInt, BigUint};
 
 use super::Parser;
+use super::instructions::binary_named;
 use super::lexer::{Kind, Lexer, Token};
 use crate::llvm::{Cast, Constant, MAX_NESTING, Operator, Shape, Ty, Types};
 use crate::{Result, fail};
@@ -183,8 +184,15 @@ impl Parser<'_> {
     fn expression(&mut self, mut operator: Operator, ty: Ty, types: &mut Types, depth: u32) -> Result<Constant> {
         let position = self.tokens.token.position;
         self.tokens.flags();
-        if self.tokens.eat_word("inrange") {
-            self.tokens.skip_arguments()?;
+        match &mut operator {
+            Operator::Compare(predicate) => {
+                *predicate = self.tokens.variant(IntPredicate::from_name, "a comparison")?
+            }
+            Operator::CompareFloats(predicate) => {
+                *predicate = self.tokens.variant(FloatPredicate::from_name, "a comparison")?
+            }
+            _ if self.tokens.eat_word("inrange") => self.tokens.skip_arguments()?,
+            _ => {}
         }
         self.tokens.expect(Kind::LeftParen)?;
         if let Operator::ElementPointer(source) = &mut operator {
@@ -193,6 +201,8 @@ impl Parser<'_> {
         }
         let mut operands = Vec::new();
         while operands.is_empty() || self.tokens.eat(Kind::Comma) {
+            // Until LLVM 19 it marked an index.
+            self.tokens.eat_word("inrange");
             let ty = self.ty(types)?;
             operands.push((ty, self.nested_constant(ty, types, depth + 1)?));
         }
@@ -202,25 +212,26 @@ impl Parser<'_> {
             types.expect(result, ty, position)?;
         }
         self.tokens.expect(Kind::RightParen)?;
-        if !operator.accepts(&operands, ty) {
-            return fail(position, format_args!("these operands cannot give a value of type `{}`", types.describe(ty)));
-        }
-        Ok(Constant::Expression(operator, operands))
+        operator.apply(operands, ty).map_or_else(
+            || fail(position, format_args!("these operands cannot give a value of type `{}`", types.describe(ty))),
+            Ok,
+        )
     }
 }
 
-fn operator_named(word: &[u8]) -> Option<Operator> {
+/// A comparison's predicate, and the type of a `getelementptr`, are yet to be read.
+pub(super) fn operator_named(word: &[u8]) -> Option<Operator> {
     Some(match word {
+        b"null" | b"true" | b"false" | b"poison" | b"undef" | b"zeroinitializer" => return None,
         b"getelementptr" => Operator::ElementPointer(Ty::VOID),
-        b"add" => Operator::Binary(Op::Add),
-        b"sub" => Operator::Binary(Op::Sub),
-        b"mul" => Operator::Binary(Op::Mul),
-        b"shl" => Operator::Binary(Op::Shl),
-        b"xor" => Operator::Binary(Op::Xor),
+        b"icmp" => Operator::Compare(IntPredicate::Eq),
+        b"fcmp" => Operator::CompareFloats(FloatPredicate::False),
+        b"select" => Operator::Select,
+        b"fneg" => Operator::Negate,
         b"extractelement" => Operator::ExtractElement,
         b"insertelement" => Operator::InsertElement,
         b"shufflevector" => Operator::Shuffle,
-        _ => Operator::Cast(cast_named(word).filter(|&cast| !matches!(cast, Cast::Convert(op) if op != Op::Trunc))?),
+        _ => return binary_named(word).map(Operator::Binary).or_else(|| cast_named(word).map(Operator::Cast)),
     })
 }
 

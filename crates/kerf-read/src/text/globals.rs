@@ -4,6 +4,7 @@ use kerf_ir::{Align, CallingConvention, CodeModel, Global, GlobalId, GlobalKind,
 use kerf_verdict::module::Property;
 
 use super::Parser;
+use super::constants::operator_named;
 use super::lexer::{Kind, Token};
 use super::metadata::Member;
 use super::outline::Entity;
@@ -191,7 +192,8 @@ impl<'s> Parser<'s> {
             ty = Ty::VOID;
         }
         self.tokens.expect(Kind::Comma)?;
-        let pointer = if self.tokens.peek_word() == b"ptr" { self.ty(types)? } else { types.pointer(global.space) };
+        let is_untyped = self.tokens.at(Kind::Global) || operator_named(self.tokens.peek_word()).is_some();
+        let pointer = if is_untyped { types.pointer(global.space) } else { self.ty(types)? };
         let address = self.constant(pointer, types)?;
         global.kind = match (keyword.text, address) {
             (b"ifunc", Constant::Global(resolver)) => GlobalKind::Ifunc { resolver },

@@ -5,11 +5,12 @@ use kerf_ir::{Align, Flags, FloatPredicate, IntPredicate, LandingPad, Op, Orderi
 use super::BodyReader;
 use super::constants::cast_named;
 use super::lexer::{Kind, Token};
-use crate::llvm::{Cast, allows_ordering, clause};
+use crate::llvm::{Cast, Ty, allows_ordering, clause};
 use crate::lower::{Access, Operand};
 use crate::{Result, fail};
 
-fn binary_named(word: &[u8]) -> Option<Op> {
+#[inline]
+pub(super) fn binary_named(word: &[u8]) -> Option<Op> {
     Some(match word {
         b"add" => Op::Add,
         b"sub" => Op::Sub,
@@ -282,7 +283,8 @@ impl BodyReader<'_> {
     }
 
     fn return_value(&mut self) -> Result<Operand> {
-        let result = if self.parser.tokens.eat_word("void") { Operand::VOID } else { self.typed_value()? };
+        let ty = self.ty()?;
+        let result = if ty == Ty::VOID { Operand::VOID } else { self.value(ty)? };
         self.lowering.return_value(result)
     }
 

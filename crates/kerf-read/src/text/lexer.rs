@@ -31,6 +31,8 @@ pub(super) enum Kind {
     String,
     Comma,
     Equals,
+    /// Ends a typed pointer, which LLVM had until version 16.
+    Star,
     LeftParen,
     RightParen,
     LeftBracket,
@@ -166,6 +168,7 @@ impl<'a> Lexer<'a> {
                 b'}' => break Kind::RightBrace,
                 b'<' => break Kind::LeftAngle,
                 b'>' => break Kind::RightAngle,
+                b'*' => break Kind::Star,
                 b';' => start = self.line_end(start),
                 _ => match self.block_comment_end(start) {
                     Some(end) => start = end,

@@ -26,13 +26,15 @@ pub(crate) use outline::Outline;
 pub(crate) use scope::Scope;
 
 use crate::Result;
-use crate::llvm::{Amendments, ModuleBuilder, Types};
+use crate::llvm::{Amendments, ModuleBuilder, Ty, Types};
 use lexer::Lexer;
 
 /// Reads what needs the module's names.
 struct Parser<'s> {
     tokens: Lexer<'s>,
     scope: &'s Scope<'s>,
+    /// What the latest typed pointer points to.
+    pointee: Option<Ty>,
 }
 
 impl Parser<'_> {

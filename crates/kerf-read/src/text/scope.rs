@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 use kerf_ir::debug::NodeId;
 use kerf_ir::{Comdat, Global, GlobalId, GlobalKind, Linkage, Module, Position, Variable};
 use memchr::memmem;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::Parser;
 use super::lexer::{Kind, Lexer, Name, Token};
@@ -15,7 +15,7 @@ use crate::llvm::{SpecialVariable, Ty, Types, symbol_name, unused_name};
 use crate::lower::Intrinsic;
 
 pub(crate) struct Scope<'a> {
-    /// Its globals are those of the module, by id, up to the first label.
+    /// Its globals are those of the module, by id, up to the first label or undeclared intrinsic.
     pub(super) outline: Outline<'a>,
     pub(super) globals: FxHashMap<Name<'a>, GlobalId>,
     pub(super) intrinsics: Vec<Option<Intrinsic>>,
@@ -47,6 +47,7 @@ impl<'a> Scope<'a> {
         scope.name_comdats(module)?;
         scope.name_globals(module)?;
         scope.name_labels(module);
+        scope.declare_intrinsics(module)?;
         scope.read_types(types)?;
         Ok(scope)
     }
@@ -58,7 +59,7 @@ impl<'a> Scope<'a> {
     }
 
     pub(super) fn parser(&self, start: Position) -> Parser<'_> {
-        Parser { tokens: Lexer::new(self.outline.source, start), scope: self }
+        Parser { tokens: Lexer::new(self.outline.source, start), scope: self, pointee: None }
     }
 
     #[inline]
@@ -140,6 +141,29 @@ impl<'a> Scope<'a> {
         }
     }
 
+    /// Declares each of the target's intrinsics that the module calls without a declaration.
+    fn declare_intrinsics(&mut self, module: &mut Module) -> Result<()> {
+        let source = self.outline.source;
+        for found in memmem::find_iter(source, "llvm.") {
+            let sigil =
+                if source[..found].ends_with(b"@\"") { 2 } else { usize::from(source[..found].ends_with(b"@")) };
+            let mut tokens = Lexer::new(source, Position((found - sigil) as u32));
+            let token = tokens.token;
+            if token.kind != Kind::Global || self.globals.contains_key(&token.name()) {
+                continue;
+            }
+            tokens.advance();
+            if tokens.at(Kind::LeftParen) && Intrinsic::from_name(token.text).is_none() {
+                let kind = GlobalKind::Function(Default::default());
+                let global = Global::new(symbol_name(&token.unescaped(), token.position)?, kind);
+                self.globals.insert(token.name(), GlobalId::new(module.globals.len()));
+                module.globals.push(Global { position: token.position, ..global });
+            }
+        }
+        self.intrinsics.resize(module.globals.len(), None);
+        Ok(())
+    }
+
     /// Reads each named type after those that it holds.
     fn read_types(&mut self, types: &mut Types) -> Result<()> {
         let mut definitions = FxHashMap::default();
@@ -148,23 +172,28 @@ impl<'a> Scope<'a> {
                 return entity.name.fail("is defined twice");
             }
         }
-        let mut started = FxHashSet::default();
+        // A typed pointer may point to a type that is yet to be read.
+        self.types.extend(definitions.keys().map(|name| (name.clone(), Ty::OPAQUE)));
+        let mut is_read = FxHashMap::default();
         let mut stack: Vec<_> = self.outline.types.iter().rev().map(|&entity| (entity, false)).collect();
         while let Some((entity, members_are_read)) = stack.pop() {
-            let mut parser = self.parser(entity.start);
-            if members_are_read {
-                let ty = parser.type_definition(types, entity.end)?;
-                self.types.insert(entity.name.name(), ty);
-            } else if started.insert(entity.name.name()) {
-                stack.push((entity, true));
-                while parser.tokens.token.position < entity.end {
-                    let token = parser.tokens.take();
-                    if token.kind == Kind::Local && !parser.tokens.at(Kind::Invalid) {
-                        stack.extend(definitions.get(&token.name()).map(|&member| (member, false)));
-                    }
+            let (mut parser, name) = (self.parser(entity.start), entity.name.name());
+            match is_read.get(&name) {
+                _ if members_are_read => {
+                    let ty = parser.type_definition(types, entity.end)?;
+                    self.types.insert(name.clone(), ty);
+                    is_read.insert(name, true);
                 }
-            } else if !self.types.contains_key(&entity.name.name()) {
-                return entity.name.fail("contains itself");
+                None => {
+                    stack.push((entity, true));
+                    let held = parser.held_types(entity.end);
+                    stack.extend(
+                        held.iter().filter_map(|token| definitions.get(&token.name())).map(|&member| (member, false)),
+                    );
+                    is_read.insert(name, false);
+                }
+                Some(false) => return entity.name.fail("contains itself"),
+                Some(true) => {}
             }
         }
         Ok(())

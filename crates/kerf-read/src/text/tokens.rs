@@ -103,7 +103,6 @@ impl<'a> Lexer<'a> {
         match (kind, text) {
             (Kind::End, _) => fail(position, format_args!("expected {what}, but the file ends here")),
             (Kind::Invalid, b"\"") => fail(position, "this string is never closed"),
-            (Kind::Invalid, b"*") => fail(position, "typed pointers are not supported: write `ptr`"),
             (Kind::String | Kind::Label, _) => {
                 fail(position, format_args!("expected {what}, found {}", describe(kind)))
             }
@@ -242,6 +241,7 @@ fn describe(kind: Kind) -> &'static str {
         Kind::String => "a string",
         Kind::Comma => "`,`",
         Kind::Equals => "`=`",
+        Kind::Star => "`*`",
         Kind::LeftParen => "`(`",
         Kind::RightParen => "`)`",
         Kind::LeftBracket => "`[`",

@@ -3,11 +3,11 @@
 use kerf_ir::{Position, Type};
 
 use super::Parser;
-use super::lexer::Kind;
+use super::lexer::{Kind, Token};
 use crate::llvm::{MAX_NESTING, Shape, Ty, Types};
 use crate::{Result, fail};
 
-impl Parser<'_> {
+impl<'s> Parser<'s> {
     /// Reads `type ...`, which reaches up to `end`.
     pub fn type_definition(&mut self, types: &mut Types, end: Position) -> Result<Ty> {
         self.tokens.expect_word("type")?;
@@ -31,11 +31,59 @@ impl Parser<'_> {
             b"i8" => Ty::I8,
             b"i1" => Ty::I1,
             b"void" => Ty::VOID,
-            b"" => return self.compound_type(types, depth),
+            b"" => return self.compound_type(types, depth).and_then(|ty| self.or_pointer_to(ty, types)),
             word => self.rare_type(word)?,
         };
         self.tokens.advance();
-        Ok(ty)
+        self.or_pointer_to(ty, types)
+    }
+
+    /// The type that has been read, unless it turns out to be what a typed pointer points to.
+    #[inline(always)]
+    fn or_pointer_to(&mut self, ty: Ty, types: &Types) -> Result<Ty> {
+        match self.tokens.token.kind {
+            Kind::Star | Kind::LeftParen => self.typed_pointer(ty, types),
+            Kind::Word if self.tokens.token.text == b"addrspace" => self.typed_pointer(ty, types),
+            _ => Ok(ty),
+        }
+    }
+
+    /// Reads any number of `*`, each of which may follow a function's parameters and an address space.
+    #[cold]
+    fn typed_pointer(&mut self, mut ty: Ty, types: &Types) -> Result<Ty> {
+        loop {
+            let mut ahead = self.tokens.clone();
+            ahead.skip_arguments()?;
+            let space = ahead.address_space()?.unwrap_or(0);
+            if !ahead.eat(Kind::Star) {
+                return Ok(ty);
+            }
+            (self.tokens, self.pointee, ty) = (ahead, Some(ty), types.pointer(space));
+        }
+    }
+
+    /// The names of the types that a definition holds, and does not just point to. It reaches up to `end`.
+    pub fn held_types(mut self, end: Position) -> Vec<Token<'s>> {
+        // Where the names of the latest type start, and those of each type that is still open.
+        let (mut names, mut latest, mut open) = (Vec::new(), 0, Vec::new());
+        while self.tokens.token.position < end {
+            let token = self.tokens.take();
+            match token.kind {
+                Kind::Star => names.truncate(latest),
+                Kind::LeftParen => open.push(latest),
+                Kind::LeftBrace | Kind::LeftBracket | Kind::LeftAngle => open.push(names.len()),
+                Kind::RightParen | Kind::RightBrace | Kind::RightBracket | Kind::RightAngle => {
+                    latest = open.pop().unwrap_or(0);
+                }
+                Kind::Word if token.text == b"addrspace" => {}
+                Kind::Local => {
+                    latest = names.len();
+                    names.push(token);
+                }
+                _ => latest = names.len(),
+            }
+        }
+        names
     }
 
     #[inline(never)]
@@ -70,7 +118,6 @@ impl Parser<'_> {
             let name = self.tokens.take();
             return match self.scope.types.get(&name.name()) {
                 Some(&ty) => Ok(ty),
-                None if self.tokens.at(Kind::Invalid) => self.tokens.expected("a value"),
                 None => name.fail("is not a type of this module"),
             };
         } else if self.tokens.eat(Kind::LeftBracket) {
