@@ -51,12 +51,19 @@ impl<'a> Locals<'a> {
 
     #[inline]
     fn numbered_entry(&mut self, number: u64) -> &mut Local {
-        if number >= self.numbered.len() as u64 {
-            if number >= self.dense_limit {
-                return self.named.entry(Name::Number(number)).or_default();
-            }
-            self.numbered.resize(self.dense_limit.min(number + 32) as usize, Local::Unseen);
+        if number < self.numbered.len() as u64 {
+            &mut self.numbered[number as usize]
+        } else {
+            self.distant_entry(number)
         }
+    }
+
+    #[inline(never)]
+    fn distant_entry(&mut self, number: u64) -> &mut Local {
+        if number >= self.dense_limit {
+            return self.named.entry(Name::Number(number)).or_default();
+        }
+        self.numbered.resize(self.dense_limit.min(number + 32) as usize, Local::Unseen);
         &mut self.numbered[number as usize]
     }
 

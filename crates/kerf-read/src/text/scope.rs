@@ -4,7 +4,7 @@ use std::collections::hash_map::Entry;
 
 use kerf_ir::debug::NodeId;
 use kerf_ir::{Comdat, Global, GlobalId, GlobalKind, Linkage, Module, Position, Variable};
-use memchr::memmem;
+use memchr::memchr_iter;
 use rustc_hash::FxHashMap;
 
 use super::Parser;
@@ -46,8 +46,7 @@ impl<'a> Scope<'a> {
         };
         scope.name_comdats(module)?;
         scope.name_globals(module)?;
-        scope.name_labels(module);
-        scope.declare_intrinsics(module)?;
+        scope.name_implied_globals(module)?;
         scope.read_types(types)?;
         Ok(scope)
     }
@@ -115,52 +114,57 @@ impl<'a> Scope<'a> {
         unused_name(name, |name| self.globals.contains_key(&Name::Text(name.into())))
     }
 
-    /// Finds each `blockaddress`. One that is malformed is left for the parser to refuse.
-    fn name_labels(&mut self, module: &mut Module) {
-        let (source, finder) = (self.outline.source, memmem::Finder::new("blockaddress"));
-        for &Entity { start, end, .. } in &self.outline.globals {
-            if finder.find(&source[start.0 as usize..end.0 as usize]).is_none() {
-                continue;
-            }
-            let mut tokens = Lexer::new(source, start);
-            while tokens.token.position < end {
-                if !tokens.eat_word("blockaddress") {
-                    tokens.advance();
-                } else if let Ok((function, block)) = tokens.block_address()
-                    && let Ok(function) = self.global(&function)
-                    && !self.labels.contains_key(&(function, block.name()))
-                {
-                    let label = GlobalId::new(module.globals.len());
-                    let global =
-                        Global::new(self.unused_name(format!("__label_{}", label.0)), GlobalKind::Label { function });
-                    module.globals.push(Global { linkage: Linkage::Private, position: block.position, ..global });
-                    self.labels.insert((function, block.name()), label);
-                    self.labels_by_function.entry(function).or_default().push((label, block));
+    /// Adds the globals that only a use brings about, in one search for each `@`.
+    fn name_implied_globals(&mut self, module: &mut Module) -> Result<()> {
+        let source = self.outline.source;
+        for index in 0..self.outline.globals.len() {
+            let (Entity { start, end, .. }, mut may_have_labels) = (self.outline.globals[index], false);
+            for offset in memchr_iter(b'@', &source[start.0 as usize..end.0 as usize]) {
+                let (before, name) = source.split_at(start.0 as usize + offset);
+                // Only in a `blockaddress` does a name follow a parenthesis, perhaps after a comment.
+                let previous = before.iter().rfind(|&&byte| !matches!(byte, b' ' | b'\t' | 0));
+                may_have_labels |= matches!(previous, Some(b'(' | b'/' | b'\n' | b'\r'));
+                if name.starts_with(b"@llvm.") || name.starts_with(b"@\"llvm.") {
+                    self.declare_intrinsic(Lexer::new(source, Position(before.len() as u32)), module)?;
                 }
+            }
+            if may_have_labels {
+                self.name_labels(Lexer::new(source, start), end, module);
+            }
+        }
+        self.intrinsics.resize(module.globals.len(), None);
+        Ok(())
+    }
+
+    /// Finds each `blockaddress` up to `end`. One that is malformed is left for the parser to refuse.
+    fn name_labels(&mut self, mut tokens: Lexer<'a>, end: Position, module: &mut Module) {
+        while tokens.token.position < end {
+            if !tokens.eat_word("blockaddress") {
+                tokens.advance();
+            } else if let Ok((function, block)) = tokens.block_address()
+                && let Ok(function) = self.global(&function)
+                && !self.labels.contains_key(&(function, block.name()))
+            {
+                let label = GlobalId::new(module.globals.len());
+                let global =
+                    Global::new(self.unused_name(format!("__label_{}", label.0)), GlobalKind::Label { function });
+                module.globals.push(Global { linkage: Linkage::Private, position: block.position, ..global });
+                self.labels.insert((function, block.name()), label);
+                self.labels_by_function.entry(function).or_default().push((label, block));
             }
         }
     }
 
-    /// Declares each of the target's intrinsics that the module calls without a declaration.
-    fn declare_intrinsics(&mut self, module: &mut Module) -> Result<()> {
-        let source = self.outline.source;
-        for found in memmem::find_iter(source, "llvm.") {
-            let sigil =
-                if source[..found].ends_with(b"@\"") { 2 } else { usize::from(source[..found].ends_with(b"@")) };
-            let mut tokens = Lexer::new(source, Position((found - sigil) as u32));
-            let token = tokens.token;
-            if token.kind != Kind::Global || self.globals.contains_key(&token.name()) {
-                continue;
-            }
-            tokens.advance();
-            if tokens.at(Kind::LeftParen) && Intrinsic::from_name(token.text).is_none() {
-                let kind = GlobalKind::Function(Default::default());
-                let global = Global::new(symbol_name(&token.unescaped(), token.position)?, kind);
-                self.globals.insert(token.name(), GlobalId::new(module.globals.len()));
-                module.globals.push(Global { position: token.position, ..global });
-            }
+    /// Declares the name that comes next, if it is one of the target's intrinsics that is called without a declaration.
+    fn declare_intrinsic(&mut self, mut tokens: Lexer<'a>, module: &mut Module) -> Result<()> {
+        let token = tokens.take();
+        let is_called = token.kind == Kind::Global && tokens.at(Kind::LeftParen);
+        if is_called && !self.globals.contains_key(&token.name()) && Intrinsic::from_name(token.text).is_none() {
+            let name = symbol_name(&token.unescaped(), token.position)?;
+            self.globals.insert(token.name(), GlobalId::new(module.globals.len()));
+            let global = Global::new(name, GlobalKind::Function(Default::default()));
+            module.globals.push(Global { position: token.position, ..global });
         }
-        self.intrinsics.resize(module.globals.len(), None);
         Ok(())
     }
 

@@ -156,11 +156,12 @@ impl<'a> Lexer<'a> {
     }
 
     /// Reads `addrspace(N)`, if that comes next.
-    #[inline]
+    #[inline(always)]
     pub fn address_space(&mut self) -> Result<Option<u16>> {
         if self.eat_word("addrspace") { self.space_number().map(Some) } else { Ok(None) }
     }
 
+    #[inline(never)]
     fn space_number(&mut self) -> Result<u16> {
         self.expect(Kind::LeftParen)?;
         let position = self.token.position;
