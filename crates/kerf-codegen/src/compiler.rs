@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use kerf_ir::{Function, Module, Program, Verifier};
+use kerf_ir::{Function, Module, Position, Program, Verifier};
 use kerf_legalize::Legalizer;
 use kerf_machine::Backend;
 
@@ -31,7 +31,11 @@ const LARGEST_KEPT_FUNCTION: usize = 1 << 16;
 /// ```
 pub struct Compiler {
     options: Arc<Options>,
+    /// The machine for every module, if the options name one.
+    machine: Option<Machine>,
     setups: Mutex<Vec<Arc<Setup>>>,
+    /// Those that are idle, for built programs.
+    verifiers: Mutex<Vec<Verifier>>,
 }
 
 /// A target as some modules need it.
@@ -71,7 +75,8 @@ impl Setup {
 impl Compiler {
     /// Options that name something which Kerf lacks are reported with each module.
     pub fn new(options: Options) -> Self {
-        Self { options: Arc::new(options), setups: Mutex::default() }
+        let machine = options.triple.as_ref().and_then(|_| Machine::choose(&options, None).ok());
+        Self { options: Arc::new(options), machine, setups: Mutex::default(), verifiers: Mutex::default() }
     }
 
     /// Its options.
@@ -99,14 +104,21 @@ impl Compiler {
 
     pub(crate) fn source_in_mode(&self, source: &[u8], mode: Mode, observer: &dyn Observer) -> Result<Compiled, Error> {
         let mut times = Times::new(self.options.time_stages);
-        let read = times.measure(Stage::Outline, || Source::read(source, &self.options))?;
+        let read = times.measure(Stage::Outline, || Source::read(source, self))?;
         pipeline::run(self, read, mode, observer, times)
     }
 
     pub(crate) fn program_in_mode(&self, program: &Program, mode: Mode) -> Result<Compiled, Error> {
-        program.verify()?;
-        let built = Source::built(Cow::Borrowed(program), &self.options)?;
+        let mut verifier = lock(&self.verifiers).pop().unwrap_or_default();
+        program.verify_with(&mut verifier)?;
+        lock(&self.verifiers).push(verifier);
+        let built = Source::built(Cow::Borrowed(program), self)?;
         pipeline::run(self, built, mode, &(), Times::new(self.options.time_stages))
+    }
+
+    /// `written` is the module's own triple.
+    pub(crate) fn machine(&self, written: Option<(&str, Position)>) -> Result<Machine, Error> {
+        self.machine.clone().map_or_else(|| Machine::choose(&self.options, written), Ok)
     }
 
     pub(crate) fn shared_options(&self) -> Arc<Options> {

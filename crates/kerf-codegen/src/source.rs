@@ -7,7 +7,7 @@ use kerf_ir::{Function, GlobalId, Module, Position, Program};
 use kerf_read::{BodyReader, Outline, Reader};
 
 use crate::machine::Machine;
-use crate::{Error, Format, Options};
+use crate::{Compiler, Error, Format};
 
 pub(crate) enum Source<'a> {
     Llvm(Box<Reader<'a>>),
@@ -23,9 +23,10 @@ pub(crate) enum Bodies<'a> {
 impl<'a> Source<'a> {
     /// Reads all but the bodies, and chooses the target on the way.
     #[inline(never)]
-    pub fn read(bytes: &'a [u8], options: &Options) -> Result<(Self, Machine), Error> {
+    pub fn read(bytes: &'a [u8], compiler: &Compiler) -> Result<(Self, Machine), Error> {
+        let options = compiler.options();
         if Program::is_text(bytes) {
-            return Self::built(Cow::Owned(Program::parse(bytes)?), options);
+            return Self::built(Cow::Owned(Program::parse(bytes)?), compiler);
         }
         if kerf_mir::is_mir(bytes) {
             let (program, machine) = crate::mir::read(bytes, options)?;
@@ -35,13 +36,13 @@ impl<'a> Source<'a> {
         if !options.debug_info || matches!(options.format, Format::Ir(_)) {
             outline.ignore_debug_info();
         }
-        let machine = Machine::choose(options, outline.triple())?;
+        let machine = compiler.machine(outline.triple())?;
         Ok((Self::Llvm(Box::new(Reader::new(outline, machine.data_layout())?)), machine))
     }
 
     /// `program` has been verified.
-    pub fn built(program: Cow<'a, Program>, options: &Options) -> Result<(Self, Machine), Error> {
-        let machine = Machine::choose(options, program.triple.as_deref().map(|triple| (triple, Position::default())))?;
+    pub fn built(program: Cow<'a, Program>, compiler: &Compiler) -> Result<(Self, Machine), Error> {
+        let machine = compiler.machine(program.triple.as_deref().map(|triple| (triple, Position::default())))?;
         let refuse = |message| Err(kerf_ir::Error::new(Position::default(), message).into());
         if program.stage != kerf_ir::Stage::Input {
             return refuse("this module has already been legalized");

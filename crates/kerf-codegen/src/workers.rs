@@ -22,11 +22,13 @@ pub(crate) fn run<State: Send, T: Send, E: Send>(
         0 | 1 => 1,
         useful => useful.min(most_threads.or_else(|| thread::available_parallelism().ok()).map_or(1, usize::from)),
     };
-    let mut order: Vec<_> = (0..sizes.len()).collect();
-    if threads > 1 {
-        // The largest go first, so that no thread is left alone with one at the end.
-        order.sort_by_key(|&index| Reverse(sizes[index]));
+    if threads == 1 {
+        let mut state = new_state();
+        return Ok(((0..sizes.len()).map(|index| job(&mut state, index)).collect::<Result<_, E>>()?, vec![state]));
     }
+    // The largest go first, so that no thread is left alone with one at the end.
+    let mut order: Vec<_> = (0..sizes.len()).collect();
+    order.sort_by_key(|&index| Reverse(sizes[index]));
     let (next, first_failure) = (AtomicUsize::new(0), AtomicUsize::new(usize::MAX));
     let work = || {
         let (mut state, mut results) = (new_state(), Vec::with_capacity(sizes.len() / threads));

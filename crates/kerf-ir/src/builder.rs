@@ -59,6 +59,7 @@ impl Function {
         self.labels.clear();
         self.runtime_names.clear();
         self.origins.clear();
+        self.callers.clear();
     }
 
     /// A block that is yet to be filled.

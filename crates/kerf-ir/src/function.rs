@@ -296,6 +296,8 @@ pub struct Function {
     /// For each instruction that was read, the first value made for it and where it is written.
     #[doc(hidden)]
     pub origins: Vec<(Value, crate::Position)>,
+    /// For each instruction that a [`Builder`](crate::Builder) has appended, who asked for it. In ascending order.
+    pub(crate) callers: Vec<(Value, &'static std::panic::Location<'static>)>,
     pub(crate) current: Option<Block>,
 }
 
@@ -329,6 +331,11 @@ impl Function {
     pub fn position_of(&self, value: Value) -> Option<crate::Position> {
         let count = self.origins.partition_point(|&(first, _)| first <= value);
         self.origins.get(count.saturating_sub(1)).map(|&(_, position)| position)
+    }
+
+    /// Where a front end's own source asked a builder for an instruction.
+    pub(crate) fn caller_of(&self, value: Value) -> Option<&'static std::panic::Location<'static>> {
+        self.callers.binary_search_by_key(&value, |&(inst, _)| inst).ok().map(|index| self.callers[index].1)
     }
 
     /// A value's type.

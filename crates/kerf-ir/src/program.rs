@@ -1,6 +1,8 @@
 //! A module together with all of its function bodies, as a front end builds it and as the text form holds it.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashSet;
 
 use crate::{Error, Function, FunctionInfo, Global, GlobalId, GlobalKind, Module, Stage, Verifier};
 
@@ -44,20 +46,27 @@ impl Program {
 
     /// Checks the globals and every body.
     pub fn verify(&self) -> Result<(), Error> {
+        self.verify_with(&mut Verifier::default())
+    }
+
+    /// The same, in memory that has served before.
+    pub fn verify_with(&self, verifier: &mut Verifier) -> Result<(), Error> {
         self.verify_globals()?;
-        let mut verifier = Verifier::default();
         self.bodies.iter().try_for_each(|(&id, body)| {
             verifier.verify_built(&self.module, id, body, self.stage).map_err(|fault| {
                 let global = &self.module[id];
-                Error::new(global.position, format!("in `{}`: {fault}", global.name.escape_ascii()))
+                let caller =
+                    body.caller_of(fault.value).map(|caller| format!(", built at {caller}")).unwrap_or_default();
+                Error::new(global.position, format!("in `{}`{caller}: {fault}", global.name.escape_ascii()))
             })
         })
     }
 
     pub(crate) fn verify_globals(&self) -> Result<(), Error> {
         self.module.verify()?;
-        let labels: HashSet<_> = self.bodies.values().flat_map(|body| &body.labels).map(|&(label, _)| label).collect();
-        let mut names = HashSet::new();
+        let labels: FxHashSet<_> =
+            self.bodies.values().flat_map(|body| &body.labels).map(|&(label, _)| label).collect();
+        let mut names = FxHashSet::default();
         for (id, global) in self.module.globals() {
             let complaint = if !names.insert(&global.name) {
                 "is defined twice"

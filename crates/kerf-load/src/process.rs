@@ -60,14 +60,26 @@ fn barrier(command: i32) -> bool {
     unsafe { libc::syscall(libc::SYS_membarrier, command, 0, 0) == 0 }
 }
 
-/// Calls a function of a module.
+/// Calls a constructor or a destructor.
 ///
 /// # Safety
 ///
-/// `address` is that of a C function with no parameters and this result, which is safe to run now.
-pub(crate) unsafe fn call<Result>(address: usize) -> Result {
+/// `address` is that of a C function with no parameters and no result, which is safe to run now.
+pub(crate) unsafe fn call(address: usize) {
     // SAFETY: as the caller promises.
-    unsafe { std::mem::transmute::<usize, extern "C" fn() -> Result>(address)() }
+    unsafe { std::mem::transmute::<usize, extern "C" fn()>(address)() }
+}
+
+/// What an `ifunc`'s resolver chooses. On AArch64 and RISC-V it may look at the processor's capabilities, and finds no
+/// further details.
+///
+/// # Safety
+///
+/// `resolver` is the address of such a function, which is safe to run now.
+pub(crate) unsafe fn resolve_ifunc(resolver: usize) -> usize {
+    type Resolver = extern "C" fn(libc::c_ulong, usize, usize) -> usize;
+    // SAFETY: as the caller promises.
+    unsafe { std::mem::transmute::<usize, Resolver>(resolver)(libc::getauxval(libc::AT_HWCAP), 0, 0) }
 }
 
 /// Runs and forgets the functions that were given to `__cxa_atexit` with this handle.

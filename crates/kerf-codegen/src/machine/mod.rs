@@ -19,6 +19,7 @@ use crate::{Architecture, Error, Options, architectures};
 pub(crate) const MODE: &str = "mode:";
 
 /// An architecture with its triple.
+#[derive(Clone)]
 pub(crate) struct Machine {
     pub triple: String,
     pub architecture: &'static Architecture,

@@ -226,6 +226,17 @@ fn variables_hold_what_an_interpreter_says_in_random_graphs() {
     }
 }
 
+/// What the builder says, or else the verifier.
+fn first_error(b: Builder) -> String {
+    let mut program = Program::default();
+    let f = program.declare("f");
+    match b.finish() {
+        Ok(body) => program.define(f, body),
+        Err(error) => return error.to_string(),
+    }
+    program.verify().unwrap_err().to_string()
+}
+
 #[test]
 fn misuse_is_named_with_its_line() {
     macro_rules! refused {
@@ -236,9 +247,9 @@ fn misuse_is_named_with_its_line() {
             if !$b.is_ended() {
                 $b.return_values(&[]);
             }
-            let error = $b.finish().unwrap_err();
-            assert_eq!((&*error.message, error.caller.file()), ($message, file!()));
-            assert!((line!()..line!() + 6).contains(&error.caller.line()), "{error}");
+            let message = first_error($b);
+            let is_at = |line| message.contains(&format!("{}:{line}:", file!()));
+            assert!(message.ends_with(concat!(": ", $message)) && (line!()..line!() + 6).any(is_at), "{message}");
         }};
     }
     refused!("`fadd` needs a float, not `i64`", |b, x| b.operation(Op::FAdd, &[x, x]));

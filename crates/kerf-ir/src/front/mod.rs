@@ -10,12 +10,16 @@ mod variables;
 use std::fmt::Display;
 use std::panic::Location;
 
-use crate::{Block, Flags, Function, Inst, Op, Span, Stage, Type, Value, Verifier};
+use crate::{Block, Flags, Function, Inst, Op, Span, Type, Value};
 
 pub use calls::CallStyle;
 pub use variables::Local;
 
 type Caller = &'static Location<'static>;
+
+/// Growing step by step would take a good part of the time, so there is room for this much from the start.
+const USUAL_INSTRUCTIONS: usize = 128;
+const USUAL_BLOCKS: usize = 32;
 
 /// A misuse of a [`Builder`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -27,7 +31,8 @@ pub struct BuildError {
     pub message: String,
 }
 
-/// Builds a function. No method fails: [`Builder::finish`] reports the first misuse, with the line that made it.
+/// Builds a function. No method fails: [`Builder::finish`] reports the first misuse, with the line that made it. Types
+/// that do not agree are reported in the same way when the program is [verified](crate::Program::verify) or compiled.
 ///
 /// ```
 /// use kerf_ir::{Builder, IntPredicate, Op, Type};
@@ -61,8 +66,6 @@ pub struct Builder {
     current: Block,
     blocks: Vec<BlockState>,
     variables: variables::Variables,
-    /// Who appended each instruction, in ascending order.
-    callers: Vec<(Value, Caller)>,
     error: Option<BuildError>,
 }
 
@@ -81,9 +84,13 @@ impl Builder {
     /// The same, where a pointer is another integer.
     #[track_caller]
     pub fn with_pointer(pointer: Type, params: &[Type], results: &[Type]) -> Self {
-        let (function, blocks) = (Function::with_signature(params, results), vec![BlockState::new()]);
-        let (variables, callers) = Default::default();
-        let mut builder = Self { function, pointer, current: Block::ENTRY, blocks, variables, callers, error: None };
+        let (mut function, mut blocks) = (Function::with_signature(params, results), Vec::with_capacity(USUAL_BLOCKS));
+        function.insts.reserve(2 * USUAL_INSTRUCTIONS);
+        function.order.reserve(USUAL_INSTRUCTIONS);
+        function.callers.reserve(USUAL_INSTRUCTIONS);
+        blocks.push(BlockState::new());
+        let variables = Default::default();
+        let mut builder = Self { function, pointer, current: Block::ENTRY, blocks, variables, error: None };
         params.iter().chain(results).for_each(|&ty| _ = builder.is_value_type(ty));
         builder
     }
@@ -94,6 +101,7 @@ impl Builder {
     }
 
     /// A value's type. That of a call without results is [`Type::VOID`].
+    #[inline]
     pub fn ty(&self, value: Value) -> Type {
         self.function.insts.get(value.index()).map_or(Type::VOID, |inst| inst.ty)
     }
@@ -102,14 +110,16 @@ impl Builder {
     #[track_caller]
     pub fn block(&mut self, params: &[Type]) -> Block {
         params.iter().for_each(|&ty| _ = self.is_value_type(ty));
+        if self.blocks.len() == 1 {
+            self.function.blocks.reserve(USUAL_BLOCKS);
+            self.function.edges.reserve(2 * USUAL_BLOCKS);
+            self.function.lists.reserve(USUAL_INSTRUCTIONS);
+        }
         let block = self.function.new_block();
-        self.function.blocks[block.index()].params = self.define_params(block, params.iter().copied());
+        let params = params.iter().map(|&ty| Inst { block, ..Inst::new(Op::Param, ty, &[]) });
+        self.function.blocks[block.index()].params = Span::push(&mut self.function.insts, params);
         self.blocks.push(BlockState::new());
         block
-    }
-
-    fn define_params(&mut self, block: Block, types: impl Iterator<Item = Type>) -> Span {
-        Span::push(&mut self.function.insts, types.map(|ty| Inst { block, ..Inst::new(Op::Param, ty, &[]) }))
     }
 
     /// Appends to the end of `block` from now on. The block that is left may be taken up again.
@@ -126,6 +136,7 @@ impl Builder {
     }
 
     /// Whether the current block has its terminator.
+    #[inline]
     pub fn is_ended(&self) -> bool {
         self.blocks[self.current.index()].is_ended
     }
@@ -149,30 +160,29 @@ impl Builder {
     /// Adds promises or demands, such as [`Flags::NSW`] or [`Flags::VOLATILE`], to the instruction that gave `value`.
     #[track_caller]
     pub fn mark(&mut self, value: Value, flags: Flags) {
-        match self.callers.binary_search_by_key(&value, |&(inst, _)| inst) {
-            Ok(_) => self.function[value].flags |= flags,
-            Err(_) => _ = self.misuse("only an instruction can have flags"),
+        if self.require(self.function.caller_of(value).is_some(), "only an instruction can have flags") {
+            self.function[value].flags |= flags;
         }
     }
 
-    /// The function, in SSA form and verified. A block that is empty, and that nothing leads to, does no harm.
+    /// The function, in SSA form. A block that is empty, and that nothing leads to, does no harm.
     pub fn finish(mut self) -> Result<Function, BuildError> {
         self.error.take().map_or(Ok(()), Err)?;
         self.end_unused_blocks()?;
         self.gather_bodies();
         self.resolve_variables();
         self.function.current = None;
-        match Verifier::default().verify(&self.function, self.pointer, Stage::Input) {
-            Ok(()) => Ok(self.function),
-            Err(fault) => {
-                let index = self.callers.binary_search_by_key(&fault.value, |&(inst, _)| inst);
-                let caller = index.map_or(self.blocks[0].creator, |index| self.callers[index].1);
-                Err(BuildError { caller, message: fault.message })
-            }
-        }
+        // A program may hold very many small functions.
+        self.function.insts.shrink_to_fit();
+        self.function.order.shrink_to_fit();
+        self.function.callers.shrink_to_fit();
+        Ok(self.function)
     }
 
     fn end_unused_blocks(&mut self) -> Result<(), BuildError> {
+        if self.blocks.iter().all(|block| block.is_ended) {
+            return Ok(());
+        }
         let mut is_used = vec![false; self.blocks.len()];
         let (function, targets) = (&self.function, self.function.edges.iter().map(|edge| edge.target));
         let filled = function.order.iter().map(|&inst| function[inst].block);
@@ -215,6 +225,7 @@ impl Builder {
         self.function.undef(self.pointer)
     }
 
+    #[inline]
     #[track_caller]
     fn require(&mut self, holds: bool, rule: impl Display) -> bool {
         if !holds {
@@ -223,11 +234,13 @@ impl Builder {
         holds
     }
 
+    #[inline]
     #[track_caller]
     fn has_block(&mut self, block: Block) -> bool {
         self.require(block.index() < self.blocks.len(), "this block belongs to another function")
     }
 
+    #[inline]
     #[track_caller]
     fn is_value_type(&mut self, ty: Type) -> bool {
         let is_small = ty.element_bits() <= crate::MAX_INTEGER_BITS
@@ -237,6 +250,7 @@ impl Builder {
             && self.require(is_small, format_args!("`{ty}` is larger than Kerf's limit"))
     }
 
+    #[inline]
     #[track_caller]
     fn are_values(&mut self, values: &[Value]) -> bool {
         let are_all = values.iter().all(|&value| self.ty(value) != Type::VOID);
@@ -260,11 +274,19 @@ impl Builder {
         } else {
             Inst::new(op, ty, operands)
         };
-        let value = self.function.define(Inst { block: self.current, ty, args: packed.args, ..inst });
+        let value = self.place(Inst { ty, args: packed.args, ..inst });
         results.iter().skip(1).for_each(|&ty| _ = self.function.push_result(ty));
+        value
+    }
+
+    /// Appends a whole instruction to a block that has no terminator.
+    #[inline]
+    #[track_caller]
+    fn place(&mut self, inst: Inst) -> Value {
+        let value = self.function.define(Inst { block: self.current, ..inst });
         self.function.order.push(value);
-        self.callers.push((value, Location::caller()));
-        self.blocks[self.current.index()].is_ended = op.is_terminator();
+        self.function.callers.push((value, Location::caller()));
+        self.blocks[self.current.index()].is_ended = inst.op.is_terminator();
         value
     }
 }

@@ -74,6 +74,17 @@ impl Builder {
     /// LLVM's generic intrinsics are such operations. If it has several results, [`Value::result`] gives the others.
     #[track_caller]
     pub fn operation(&mut self, op: Op, operands: &[Value]) -> Value {
+        // A short way for the most frequent operations.
+        if let (
+            &[left, right],
+            Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor | Op::Shl | Op::LShr | Op::AShr,
+        ) = (operands, op)
+            && self.ty(left).is_int()
+            && self.ty(left) == self.ty(right)
+            && !self.is_ended()
+        {
+            return self.place(Inst::new(op, self.ty(left), &[left, right]));
+        }
         self.plain(op, None, operands, None)
     }
 

@@ -4,9 +4,11 @@
 //! becomes the value that its block's one predecessor leaves, or a parameter if the predecessors disagree. This is the
 //! algorithm of Braun and others, with a work list in place of recursion.
 
+use std::cell::Cell;
+
 use rustc_hash::FxHashMap;
 
-use super::Builder;
+use super::{Builder, USUAL_BLOCKS};
 use crate::{Block, Cfg, Function, Inst, Op, Span, Type, Value, id};
 
 id! {
@@ -36,6 +38,10 @@ impl Builder {
     #[track_caller]
     pub fn variable(&mut self, ty: Type) -> Local {
         let ty = if self.is_value_type(ty) { ty } else { self.pointer };
+        if self.variables.zeros.is_empty() {
+            self.variables.latest.reserve(3 * USUAL_BLOCKS);
+            self.variables.stand_ins.reserve(USUAL_BLOCKS);
+        }
         self.variables.zeros.push(self.function.new_constant(ty, 0));
         Local::new(self.variables.zeros.len() - 1)
     }
@@ -73,7 +79,8 @@ impl Builder {
         if self.variables.stand_ins.is_empty() {
             return;
         }
-        let mut cfg = Cfg::default();
+        thread_local!(static CFG: Cell<Cfg> = Cell::default());
+        let mut cfg = CFG.try_with(Cell::take).unwrap_or_default();
         cfg.compute(&self.function);
         let mut variables = std::mem::take(&mut self.variables);
         variables.stand_ins.iter().for_each(|stand_in| retire(&mut self.function[stand_in.value]));
@@ -82,16 +89,12 @@ impl Builder {
         merges.drop_trivial(&mut aliases);
 
         let mut added = vec![&[][..]; self.blocks.len()];
-        let mut params = Vec::new();
+        let mut renamed: Vec<_> = (0..aliases.0.len()).map(Value::new).collect();
         for own in merges.all.chunk_by(|first, second| first.stand_in.block == second.stand_in.block) {
             added[own[0].stand_in.block.index()] = own;
-            params.extend(self.add_params(own, &variables.zeros));
+            self.add_params(own, &variables.zeros, &mut renamed);
         }
-        let renamed: FxHashMap<_, _> = params.into_iter().collect();
-        let mut resolve = |value| {
-            let found = aliases.find(value);
-            if renamed.is_empty() { found } else { renamed.get(&found).copied().unwrap_or(found) }
-        };
+        let mut resolve = |value| renamed[aliases.find(value).index()];
         for index in 0..self.function.order.len() {
             let inst = self.function.order[index];
             self.function.args_mut(inst).iter_mut().for_each(|operand| *operand = resolve(*operand));
@@ -103,18 +106,20 @@ impl Builder {
             };
             pass_arguments(&mut self.function, block, &added, leaving, &mut resolve);
         }
+        _ = CFG.try_with(|kept| kept.set(cfg));
     }
 
-    /// Gives a block further parameters. All must be consecutive, so its own are made anew. Gives what each replaces.
-    fn add_params(&mut self, merges: &[Merge], zeros: &[Value]) -> impl Iterator<Item = (Value, Value)> + use<> {
-        let block = merges[0].stand_in.block;
+    /// Gives a block further parameters. All must be consecutive, so its own are made anew.
+    fn add_params(&mut self, merges: &[Merge], zeros: &[Value], renamed: &mut [Value]) {
+        let (block, first) = (merges[0].stand_in.block, self.function.insts.len());
         let own = self.function.params(block);
-        let examples = own.clone().chain(merges.iter().map(|merge| zeros[merge.stand_in.variable.index()]));
-        let types: Vec<_> = examples.map(|value| self.ty(value)).collect();
-        own.clone().for_each(|param| retire(&mut self.function[param]));
-        self.function.blocks[block.index()].params = self.define_params(block, types.into_iter());
-        let replaced: Vec<_> = own.chain(merges.iter().map(|merge| merge.stand_in.value)).collect();
-        replaced.into_iter().zip(self.function.params(block))
+        let added = merges.iter().map(|merge| (merge.stand_in.value, zeros[merge.stand_in.variable.index()]));
+        for (replaced, example) in own.clone().map(|param| (param, param)).chain(added) {
+            renamed[replaced.index()] =
+                self.function.define(Inst { block, ..Inst::new(Op::Param, self.ty(example), &[]) });
+        }
+        own.for_each(|param| retire(&mut self.function[param]));
+        self.function.blocks[block.index()].params = Span::new(first, self.function.insts.len());
     }
 }
 
@@ -178,7 +183,7 @@ struct Merges {
 impl Variables {
     /// Follows each stand-in back to where its variable is set.
     fn find_merges(&mut self, cfg: &Cfg, aliases: &mut Aliases) -> Merges {
-        let (mut all, mut incoming) = (Vec::new(), Vec::new());
+        let (mut all, mut incoming) = (Vec::with_capacity(USUAL_BLOCKS), Vec::with_capacity(2 * USUAL_BLOCKS));
         while let Some(stand_in @ StandIn { value, block, variable }) = self.stand_ins.pop() {
             let mut leaving = |block| {
                 *self.latest.entry((block, variable)).or_insert_with(|| {

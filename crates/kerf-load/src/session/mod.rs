@@ -124,7 +124,7 @@ impl Session {
         let (id, constructors) = linked.inspect_err(|_| self.give_entries(&bound))?;
         drop(state);
         // SAFETY: as the caller promises.
-        constructors.into_iter().for_each(|constructor| unsafe { process::call::<()>(constructor) });
+        constructors.into_iter().for_each(|constructor| unsafe { process::call(constructor) });
         Ok(id)
     }
 

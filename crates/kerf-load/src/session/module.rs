@@ -63,7 +63,7 @@ impl Farewell {
         // SAFETY: as the caller promises.
         unsafe {
             self.handle.into_iter().for_each(|handle| process::run_exit_handlers(handle));
-            self.destructors.into_iter().rev().for_each(|destructor| process::call::<()>(destructor));
+            self.destructors.into_iter().rev().for_each(|destructor| process::call(destructor));
         }
     }
 }
@@ -98,8 +98,8 @@ pub(super) unsafe fn choose_implementations(module: Placed) {
             && let Some(resolver) = module.definition(SymbolId::new(index))
             && let Some(slot) = module.slot(SymbolId::new(index))
         {
-            // SAFETY: a resolver takes nothing and gives an address, and its slot is among the data.
-            unsafe { *(slot as *mut usize) = process::call(resolver) };
+            // SAFETY: the caller vouches for the resolver, and its slot is among the data.
+            unsafe { *(slot as *mut usize) = process::resolve_ifunc(resolver) };
         }
     }
 }
