@@ -1,6 +1,7 @@
 //! The project's chores, run as `cargo xtask`.
 
 mod bench;
+mod bindings;
 mod fuzz;
 mod tools;
 
@@ -12,6 +13,8 @@ use xshell::{Shell, cmd};
 const USAGE: &str = "\
 usage: cargo xtask test [FILTER]            run the tests, after installing the Debian packages that they need
        cargo xtask bless [FILTER]           write the file tests' expected output anew, to be reviewed as a diff
+       cargo xtask test-python              check the Python code, install the package and run its tests
+       cargo xtask header                   generate the C library's header anew
        cargo xtask bench [FILE...]          measure against llc, on .c, .ll or .bc files or else on SQLite
        cargo xtask bench-stages [FILE...]   count each stage's instructions, on .ll or .bc files or else on SQLite
        cargo xtask bench-growth [FLAG...]   measure modules that grow tenfold, each in another way
@@ -33,6 +36,8 @@ fn main() -> Result<()> {
             let test = cmd!(shell, "cargo test --package kerf-tests --profile quick --test files {rest...}");
             Ok(test.env("UPDATE_EXPECT", "1").run()?)
         }
+        Some(("test-python", [])) => bindings::test_python(&shell),
+        Some(("header", [])) => bindings::write_header(&shell),
         Some(("bench", files)) => {
             tools::install(&shell, tools::FOR_BENCHMARKS)?;
             bench::run(&shell, files)

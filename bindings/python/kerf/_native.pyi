@@ -1,0 +1,6 @@
+"""The C library, which maturin wraps for cffi."""
+
+from typing import Any
+
+ffi: Any
+lib: Any
