@@ -232,6 +232,7 @@ impl Plan {
             let leader = context.webs.leader(operand.value());
             let ranges = context.webs.ranges(leader, context.liveness);
             if let Constraint::Fixed(register) = operand.constraint
+                && self.webs[leader.index()].hint.is_some()
                 && context.demands.calls_crossed(ranges) == 0.0
             {
                 let (units, end) = (context.environment.units(register), ranges[ranges.len() - 1].end);
@@ -295,7 +296,9 @@ impl Plan {
                 clipped.extend(within(ranges, points).iter().map(clip));
                 ranges = &clipped;
             }
-            self.parameters.retain(|parameter| parameter.leader != leader);
+            if self.webs[leader.index()].hint.is_some() {
+                self.parameters.retain(|parameter| parameter.leader != leader);
+            }
             self.follow_relative(leader, function, context);
             let home = self.costless_home(leader, ranges, function, context);
             let home = home.or_else(|| {

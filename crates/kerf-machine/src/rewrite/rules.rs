@@ -1,6 +1,5 @@
 //! Applies a description's `rewrite` rules. It walks backward, so that it knows which conditions are read after a line.
 
-use kerf_ir::Register;
 use kerf_target::Features;
 use kerf_target::program::{Gap, Rewrite};
 
@@ -40,7 +39,10 @@ impl<'a> Candidate<'a> {
 
     /// Whether a line shortly before the first has set the flags from so many bytes of a register, and both are still so.
     pub fn is_tested(&self, register: i64, bytes: i64) -> bool {
-        let units = self.isa.description.registers.register(Register(register as u8)).units;
+        let Some(units) = self.isa.description.registers.registers.get(register as usize).map(|tested| tested.units)
+        else {
+            return false;
+        };
         let matters = |line: &Line| {
             is_junction(line, self.isa)
                 || self.isa.properties(line.opcode).contains(Properties::WRITES_FLAGS)

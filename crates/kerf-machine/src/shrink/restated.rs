@@ -14,13 +14,16 @@ use crate::isa::InstructionSet;
 
 /// How many instructions are searched for the earlier one.
 const WINDOW: usize = 24;
+/// The arguments of edges are among so many of a block's last instructions, and after its calls.
+const END_OF_BLOCK: usize = 6;
 
 pub(super) fn remove(function: &mut Function, arrivals: &[Arrivals], isa: &InstructionSet) {
     for block in function.block_ids().filter(|block| arrivals[block.index()].count == 1) {
         let code = function.blocks[block.index()].code;
-        // Further on, the search would not get out of the block.
-        for index in code.range().take(WINDOW).rev() {
-            if is_restated(index, block, function, arrivals, isa) {
+        for index in code.range().rev().take(END_OF_BLOCK) {
+            if function.code[index].clobbers != 0 {
+                break;
+            } else if is_restated(index, block, function, arrivals, isa) {
                 let end = &mut function.blocks[block.index()].code.end;
                 function.code.copy_within(index + 1..*end as usize, index);
                 *end -= 1;
