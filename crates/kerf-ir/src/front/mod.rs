@@ -173,9 +173,11 @@ impl Builder {
         self.resolve_variables();
         self.function.current = None;
         // A program may hold very many small functions.
-        self.function.insts.shrink_to_fit();
-        self.function.order.shrink_to_fit();
-        self.function.callers.shrink_to_fit();
+        if self.function.order.len() < USUAL_INSTRUCTIONS / 2 {
+            self.function.insts.shrink_to_fit();
+            self.function.order.shrink_to_fit();
+            self.function.callers.shrink_to_fit();
+        }
         Ok(self.function)
     }
 

@@ -84,7 +84,8 @@ impl Builder {
         cfg.compute(&self.function);
         let mut variables = std::mem::take(&mut self.variables);
         variables.stand_ins.iter().for_each(|stand_in| retire(&mut self.function[stand_in.value]));
-        let mut aliases = Aliases((0..self.function.insts.len()).map(Value::new).collect());
+        let mut aliases = Aliases(Vec::with_capacity(2 * self.function.insts.len()));
+        aliases.0.extend((0..self.function.insts.len()).map(Value::new));
         let mut merges = variables.find_merges(&cfg, &mut aliases);
         merges.drop_trivial(&mut aliases);
 
@@ -172,6 +173,8 @@ struct Merge {
     stand_in: StandIn,
     /// What each of those leaves, in [`Merges::incoming`].
     incoming: Span,
+    /// Its block's place in reverse post-order, and then its variable, as one number to sort by.
+    order: u64,
 }
 
 struct Merges {
@@ -197,11 +200,12 @@ impl Variables {
                 &[only] => aliases.0[value.index()] = leaving(only),
                 several => {
                     let incoming = Span::push(&mut incoming, several.iter().map(|&block| leaving(block)));
-                    all.push(Merge { stand_in, incoming });
+                    let order = u64::from(cfg.rank(block)) << u32::BITS | u64::from(variable.0);
+                    all.push(Merge { stand_in, incoming, order });
                 }
             }
         }
-        all.sort_unstable_by_key(|merge| (cfg.rank(merge.stand_in.block), merge.stand_in.variable));
+        all.sort_unstable_by_key(|merge| merge.order);
         Merges { all, incoming }
     }
 }
@@ -212,7 +216,7 @@ impl Merges {
         let mut count = usize::MAX;
         while self.all.len() < count {
             count = self.all.len();
-            self.all.retain(|Merge { stand_in, incoming }| {
+            self.all.retain(|Merge { stand_in, incoming, .. }| {
                 let values = self.incoming[incoming.range()].iter().map(|&value| aliases.find(value));
                 let mut others = values.filter(|&value| value != stand_in.value);
                 let only = others.next().filter(|&first| others.all(|other| other == first));
