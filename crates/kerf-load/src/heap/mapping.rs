@@ -11,6 +11,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use crate::link::Area;
 
 const READ_WRITE: i32 = libc::PROT_READ | libc::PROT_WRITE;
+const READ_EXECUTE: i32 = libc::PROT_READ | libc::PROT_EXEC;
 
 /// Changes at each `fork`, after which two processes have the same shared memory.
 static FORKS: AtomicUsize = AtomicUsize::new(0);
@@ -28,6 +29,15 @@ fn forks() -> usize {
 fn page_bytes() -> usize {
     // SAFETY: it only reads a setting.
     unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
+}
+
+/// For pages that no reference points into.
+fn protect(pages: &Range<usize>, protection: i32) -> io::Result<()> {
+    // SAFETY: the pages are mapped, and nothing writes through this view of them.
+    match unsafe { libc::mprotect(pages.start as *mut c_void, pages.len(), protection) } {
+        0 => Ok(()),
+        _ => Err(io::Error::last_os_error()),
+    }
 }
 
 /// Pages that are unmapped when this is dropped.
@@ -65,14 +75,6 @@ impl Pages {
         file.set_len(bytes as u64)?;
         let view = || Self::map(bytes, READ_WRITE, libc::MAP_SHARED, file.as_raw_fd());
         Ok([view()?, view()?])
-    }
-
-    fn protect(&self, protection: i32) -> io::Result<()> {
-        // SAFETY: no reference points into pages that have not yet been moved into place.
-        match unsafe { libc::mprotect(self.0.start as *mut c_void, self.0.len(), protection) } {
-            0 => Ok(()),
-            _ => Err(io::Error::last_os_error()),
-        }
     }
 
     /// Puts them in the place of others, in one step as other threads see it.
@@ -118,7 +120,10 @@ impl Mapping {
         let pages = Pages::map(code + constants + data, READ_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS, -1)?;
         let bounds = [0, code, code + constants, code + constants + data].map(|offset| pages.0.start + offset);
         let forks = forks();
-        Ok(Self { writable: share(bounds, std::iter::empty())?, pages, bounds, forks })
+        // `perf` learns where code is when it becomes executable, and not when it moves.
+        let writable = share(bounds, std::iter::empty(), libc::PROT_READ)?;
+        protect(&(bounds[0]..bounds[1]), READ_EXECUTE)?;
+        Ok(Self { writable, pages, bounds, forks })
     }
 
     pub fn area(&self, area: Area) -> Range<usize> {
@@ -129,7 +134,7 @@ impl Mapping {
     pub fn make_private(&mut self, taken: impl Iterator<Item = Range<usize>>) -> io::Result<()> {
         let forks = forks();
         if forks != self.forks {
-            (self.writable, self.forks) = (share(self.bounds, taken)?, forks);
+            (self.writable, self.forks) = (share(self.bounds, taken, READ_EXECUTE)?, forks);
         }
         Ok(())
     }
@@ -164,7 +169,7 @@ impl Mapping {
 }
 
 /// Puts new shared memory under the code and the constants, with what is `taken` of them, and gives its writable view.
-fn share(bounds: [usize; 4], taken: impl Iterator<Item = Range<usize>>) -> io::Result<Pages> {
+fn share(bounds: [usize; 4], taken: impl Iterator<Item = Range<usize>>, code_protection: i32) -> io::Result<Pages> {
     let [code_start, constants_start, end, _] = bounds;
     let [writable, view] = Pages::twice(end - code_start)?;
     for span in taken {
@@ -173,8 +178,8 @@ fn share(bounds: [usize; 4], taken: impl Iterator<Item = Range<usize>>) -> io::R
         unsafe { copy.copy_from_nonoverlapping(span.start as *const u8, span.len()) };
     }
     let [code, constants] = view.split(constants_start - code_start);
-    code.protect(libc::PROT_READ | libc::PROT_EXEC)?;
-    constants.protect(libc::PROT_READ)?;
+    protect(&code.0, code_protection)?;
+    protect(&constants.0, libc::PROT_READ)?;
     // SAFETY: the addresses are the mapping's, and all that is in use has been copied.
     unsafe {
         code.move_to(code_start)?;
