@@ -6,12 +6,12 @@ use xshell::Shell;
 use super::shapes::SHAPES;
 use super::{KERF, WORK, build, compile_cost};
 
-const SIZES: [usize; 2] = [5_000, 50_000];
+const SIZES: [usize; 2] = [2_000, 20_000];
 
 /// `flags` are further ones for Kerf, such as a triple.
 pub fn run(shell: &Shell, flags: &[String]) -> Result<()> {
     build(shell)?;
-    println!("{:28}{:>38}{:>38}", "from 5,000 to 50,000", "-O2: ms, and memory", "-O0: ms, and memory");
+    println!("{:28}{:>38}{:>38}", "from 2,000 to 20,000", "-O2: ms, and memory", "-O0: ms, and memory");
     for (name, module) in SHAPES {
         let files = SIZES.map(|size| format!("{WORK}/{}-{size}.ll", name.replace(' ', "-")));
         files.iter().zip(SIZES).try_for_each(|(file, size)| shell.write_file(file, module(size)))?;

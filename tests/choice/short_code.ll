@@ -1,0 +1,56 @@
+; with: x86_64
+; has: 4(%rdi,%rsi,4)
+define i32 @next(ptr %p, i64 %i) {
+  %j = add i64 %i, 1
+  %q = getelementptr i32, ptr %p, i64 %j
+  %x = load i32, ptr %q
+  ret i32 %x
+}
+
+; with: x86_64
+; has: adcq
+; lacks: setb
+define i64 @count(i64 %n, i32 %x, i32 %y) {
+  %less = icmp ult i32 %x, %y
+  %one = zext i1 %less to i64
+  %r = add i64 %n, %one
+  ret i64 %r
+}
+
+; with: x86_64
+; has: xorl
+; lacks: movzbl
+define i32 @less(i32 %x, i32 %y) {
+  %less = icmp slt i32 %x, %y
+  %r = zext i1 %less to i32
+  ret i32 %r
+}
+
+; with: x86_64 +avx
+; lacks: vzeroupper
+define void @clean_call(i1 %c, ptr %p) {
+  br i1 %c, label %wide, label %call
+wide:
+  %x = load volatile <8 x float>, ptr %p
+  unreachable
+call:
+  call void @g()
+  ret void
+}
+declare void @g()
+
+; with: aarch64
+; has: :lo12:word]
+@word = internal global i32 0
+define i32 @variable() {
+  %x = load i32, ptr @word
+  ret i32 %x
+}
+
+; with: riscv64
+; has: 1568(
+define i32 @far_field(ptr %p) {
+  %q = getelementptr i8, ptr %p, i64 30240
+  %x = load i32, ptr %q
+  ret i32 %x
+}
