@@ -28,8 +28,6 @@ struct Writer {
     families: [Family; 4],
     /// The pieces of assembly text, each with its number.
     texts: HashMap<&'static str, usize>,
-    /// The source of the operands' wordings in evaluated instructions, each with its number. Many are the same.
-    choices: HashMap<String, usize>,
 }
 
 struct Routines {
@@ -45,7 +43,7 @@ pub fn instructions(program: &Program) -> String {
         Family::new("expand", "x: &mut Listing, l: &Line", ""),
         Family::new("fits", "l: &Line", "-> bool"),
     ];
-    let mut writer = Writer { families, texts: HashMap::new(), choices: HashMap::new() };
+    let mut writer = Writer { families, texts: HashMap::new() };
     let routines: Vec<_> = program.instructions.iter().map(|instruction| writer.routines(instruction)).collect();
     let written = writer.families.map(|family| family.write());
     let routine = |pending: &Pending| match pending {
@@ -62,14 +60,10 @@ pub fn instructions(program: &Program) -> String {
         });
     let mut texts: Vec<_> = writer.texts.into_iter().collect();
     texts.sort_by_key(|&(_, number)| number);
-    let mut choices: Vec<_> = writer.choices.into_iter().collect();
-    choices.sort_by_key(|&(_, number)| number);
-    let choice = |(source, number): &(String, usize)| format!("const CHOICE_{number}: &[Wording] = {source};\n");
     let formulas = program.tables.grammar.formulas.iter().enumerate().filter(|(_, formula)| has_extern(formula));
     format!(
-        "{}{}static TEXTS: &[&str] = &[{}];\nstatic FORMS: &[Form] = &[{forms}];\n\
+        "{}static TEXTS: &[&str] = &[{}];\nstatic FORMS: &[Form] = &[{forms}];\n\
          fn formula(number: u16, l: &Line) -> Option<i64> {{ Some(match number {{\n{}_ => return None }}) }}\n",
-        choices.iter().map(choice).collect::<String>(),
         written.iter().map(|family| family.source.as_str()).collect::<String>(),
         list(texts, |(text, _)| format!("{text:?}")),
         formulas.map(|(number, formula)| format!("{number} => {},\n", unshared(&term(formula)))).collect::<String>(),
@@ -96,7 +90,7 @@ impl Writer {
             Writing::Encoded(encodings, wordings) => {
                 let encoder = self.routine(is_rare, ENCODERS, encoder(encodings), encodings);
                 if is_rare && !wordings.iter().any(prints_extern) {
-                    vec![encoder, Pending::Evaluated(self.wordings(wordings))]
+                    vec![encoder, Pending::Evaluated(Literal::source(wordings))]
                 } else {
                     let body = self.printer(wordings);
                     vec![encoder, Pending::Generated(PRINTERS, self.families[PRINTERS].add(&body))]
@@ -118,20 +112,6 @@ impl Writer {
             return Pending::Evaluated(data.source());
         }
         Pending::Generated(family, self.families[family].add(&body))
-    }
-
-    fn wordings(&mut self, wordings: &[Wording]) -> String {
-        let wording = |Wording { condition, pieces }: &Wording| {
-            let pieces = list(*pieces, |piece| match piece {
-                Piece::Choice(inner) => {
-                    let (source, next) = (self.wordings(inner), self.choices.len());
-                    format!("Piece::Choice(CHOICE_{})", self.choices.entry(source).or_insert(next))
-                }
-                _ => piece.source(),
-            });
-            format!("Wording {{ condition: {}, pieces: &[{pieces}] }}", condition.source())
-        };
-        format!("&[{}]", list(wordings, wording))
     }
 
     fn printer(&mut self, wordings: &[Wording]) -> String {

@@ -7,9 +7,19 @@ use kerf_target::grammar::{Formula, Grammar, Part};
 use kerf_target::program::*;
 use kerf_target::*;
 
+use super::constants::mark;
+
 /// A value that can be written as a constant expression.
 pub trait Literal {
+    /// The name of its type, if values and slices of it often repeat.
+    const REPEATS_AS: Option<&str> = None;
+
     fn write(&self, out: &mut String);
+
+    fn write_reference(&self, out: &mut String) {
+        out.push('&');
+        write_marked(self, out);
+    }
 
     fn source(&self) -> String {
         let mut out = String::new();
@@ -18,10 +28,26 @@ pub trait Literal {
     }
 }
 
+fn write_marked<T: Literal + ?Sized>(value: &T, out: &mut String) {
+    match T::REPEATS_AS {
+        Some(name) => mark(out, format_args!("{name}"), |out| value.write(out)),
+        None => value.write(out),
+    }
+}
+
+const fn repeats_as(name: &'static str) -> Option<&'static str> {
+    match name.as_bytes() {
+        b"Part" | b"FieldKind" | b"Wording" | b"Piece" | b"Term" | b"BitField" | b"Group" | b"Encoding" => Some(name),
+        _ => None,
+    }
+}
+
 /// Types whose `Debug` is Rust, after a prefix.
 macro_rules! as_debug {
     ($prefix:expr; $($name:ty),*) => {$(
         impl Literal for $name {
+            const REPEATS_AS: Option<&str> = repeats_as(stringify!($name));
+
             fn write(&self, out: &mut String) {
                 let _ = write!(out, "{}{self:?}", $prefix(stringify!($name)));
             }
@@ -39,12 +65,14 @@ as_debug!(|name| format!("{name}::"); RelocationKind, FrameStep, MentionKind, Sw
 macro_rules! structs {
     ($($name:ident { $($field:ident),* })*) => {$(
         impl Literal for $name {
+            const REPEATS_AS: Option<&str> = repeats_as(stringify!($name));
+
             fn write(&self, out: &mut String) {
                 let Self { $($field),* } = self;
                 out.push_str(concat!(stringify!($name), "{"));
                 $(
                     out.push_str(concat!(stringify!($field), ":"));
-                    $field.write(out);
+                    write_marked($field, out);
                     out.push(',');
                 )*
                 out.push_str("}\n");
@@ -105,6 +133,8 @@ structs! {
 macro_rules! enums {
     ($($name:ident { $($variant:ident($($field:ident),*)),* })*) => {$(
         impl Literal for $name {
+            const REPEATS_AS: Option<&str> = repeats_as(stringify!($name));
+
             fn write(&self, out: &mut String) {
                 match self {$(
                     Self::$variant($($field),*) => {
@@ -146,6 +176,8 @@ impl Literal for str {
 }
 
 impl Literal for Type {
+    const REPEATS_AS: Option<&str> = Some("Type");
+
     fn write(&self, out: &mut String) {
         let _ = write!(out, "Type::from_raw({})", self.to_raw());
     }
@@ -158,12 +190,16 @@ impl Literal for Properties {
 }
 
 impl Literal for Requirement {
+    const REPEATS_AS: Option<&str> = Some("Requirement");
+
     fn write(&self, out: &mut String) {
         let _ = if *self == Self::NONE { write!(out, "Requirement::NONE") } else { write!(out, "{self:?}") };
     }
 }
 
 impl Literal for OperandForm {
+    const REPEATS_AS: Option<&str> = Some("OperandForm");
+
     fn write(&self, out: &mut String) {
         let Self { role, constraint, info: VirtualInfo { class, bytes }, is_optional } = *self;
         out.push_str("OperandForm::new");
@@ -175,15 +211,14 @@ impl<T: Literal> Literal for Option<T> {
     fn write(&self, out: &mut String) {
         let Some(value) = self else { return out.push_str("None") };
         out.push_str("Some(");
-        value.write(out);
+        write_marked(value, out);
         out.push(')');
     }
 }
 
 impl<T: Literal + ?Sized> Literal for &T {
     fn write(&self, out: &mut String) {
-        out.push('&');
-        T::write(self, out);
+        T::write_reference(self, out);
     }
 }
 
@@ -191,10 +226,21 @@ impl<T: Literal> Literal for [T] {
     fn write(&self, out: &mut String) {
         out.push('[');
         for item in self {
-            item.write(out);
+            write_marked(item, out);
             out.push(',');
         }
         out.push(']');
+    }
+
+    fn write_reference(&self, out: &mut String) {
+        let write = |out: &mut String| {
+            out.push('&');
+            self.write(out);
+        };
+        match T::REPEATS_AS {
+            Some(name) => mark(out, format_args!("&[{name}]"), write),
+            None => write(out),
+        }
     }
 }
 

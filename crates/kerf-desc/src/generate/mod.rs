@@ -2,6 +2,7 @@
 //!
 //! The output defines `DESCRIPTION` and `INSTRUCTION_SET`. `kerf_machine::described!` makes a module of it.
 
+mod constants;
 mod expression;
 mod instructions;
 mod literal;
@@ -19,7 +20,7 @@ use crate::model::Machine;
 pub fn generate(machine: &'static Machine) -> String {
     let program @ Program { description, tables, .. } = &crate::lower(machine);
     let types = tables.type_infos.iter().map(|(ty, info)| format!("{} => Some({}),", ty.to_raw(), info.source()));
-    format!(
+    constants::name_repeats(&format!(
         "pub static DESCRIPTION: Description = {};\n\
          static ENCODINGS: [i16; 256] = {:?};\n\
          pub static INSTRUCTION_SET: InstructionSet = InstructionSet {{\n\
@@ -33,7 +34,7 @@ pub fn generate(machine: &'static Machine) -> String {
         select::selector(program),
         rewrite::rewriter(program),
         names::names(machine),
-    )
+    ))
 }
 
 /// The items, each as `write` spells it, with commas between.
