@@ -16,6 +16,8 @@
 ; lacks: .lbss | .rodata.cst
 ; with: aarch64 model=large pic
 ; refused: is not position-independent
+; with: avr pic
+; refused: is not position-independent
 ; with: aarch64 model=tiny
 ; has: R_AARCH64_ADR_PREL_LO21
 ; with: aarch64 model=kernel

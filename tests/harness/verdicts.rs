@@ -74,7 +74,9 @@ fn every_name_of_llvm_has_a_verdict() -> Outcome {
 
 fn options(module: &str, format: Format) -> Options {
     let own = if module.contains("target triple") { Options::default() } else { MACHINES[0].options(format) };
-    Options { format, relocation_model: RelocationModel::Pic, ..own }
+    let relocation_model =
+        if module.contains("triple = \"avr") { RelocationModel::Static } else { RelocationModel::Pic };
+    Options { format, relocation_model, ..own }
 }
 
 /// A module that has the attribute where LLVM allows it.

@@ -13,7 +13,15 @@ pub(crate) fn register(name: &str, file: &RegisterFile) -> Result<Register, Stri
 }
 
 pub(crate) fn registers(names: &[&str], file: &RegisterFile) -> Result<Vec<Register>, String> {
-    each(names, |name| register(name, file))
+    // A list mostly follows the order of the file, which spares most of the searches at start-up.
+    let mut next = 0;
+    let in_turn = |name: &&str| {
+        let follows = file.registers.get(next).is_some_and(|info| info.name == *name);
+        let found = if follows { Register(next as u8) } else { register(name, file)? };
+        next = usize::from(found.0) + 1;
+        Ok(found)
+    };
+    names.iter().map(in_turn).collect()
 }
 
 pub(crate) fn number<T: std::str::FromStr>(word: &str) -> Result<T, String> {

@@ -4,6 +4,8 @@
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
+use rustc_hash::FxHashMap;
+
 use super::{Restrictions, Row};
 use crate::Verdict::{self, Harmless, Honoured, Refused};
 
@@ -12,6 +14,9 @@ pub(super) const UNUSED: Verdict =
     Harmless("it permits instructions that only an intrinsic or assembly asks for; what it implies counts");
 pub(super) const TUNING: Verdict = Harmless("it bears only on speed");
 pub(super) const RETIRED: Verdict = Harmless("front ends on an earlier LLVM pass it, and LLVM 22 ignores it too");
+
+/// About as many features as an architecture has, so that its index seldom grows.
+const MOST_FEATURES: usize = 400;
 
 /// Each feature on the left implies all those on the right. Only what bears on Kerf's output is listed.
 pub(super) type Implication = (&'static str, &'static str);
@@ -28,8 +33,8 @@ pub struct FeatureTable {
     pub(super) essentials: &'static str,
     /// Says what a set asks, and takes from it what that rules out.
     pub(super) restrict: fn(&mut FeatureSet) -> Restrictions,
-    /// Every feature, sorted by name. It is made when the first is looked up.
-    pub(super) index: OnceLock<Vec<Entry>>,
+    /// Every feature by its name. It is made when the first is looked up.
+    pub(super) index: OnceLock<FxHashMap<&'static str, Entry>>,
 }
 
 #[derive(Debug)]
@@ -60,21 +65,19 @@ impl FeatureTable {
     }
 
     fn entry(&self, name: &str) -> Option<&Entry> {
-        let find = |index: &[Entry], name| index.binary_search_by_key(&name, |entry| entry.name).ok();
         let index = self.index.get_or_init(|| {
-            let entries =
-                |row: &'static Row| row.names().map(|name| Entry { name, verdict: &row.verdict, implies: "" });
-            let mut index: Vec<_> = self.rows.iter().flat_map(entries).collect();
-            index.sort_by_key(|entry| entry.name);
+            let mut index = FxHashMap::with_capacity_and_hasher(MOST_FEATURES, Default::default());
+            for row in self.rows {
+                index.extend(row.names().map(|name| (name, Entry { name, verdict: &row.verdict, implies: "" })));
+            }
             for &(names, implied) in self.implications {
                 for name in names.split(' ') {
-                    let place = find(&index, name).expect("a feature that implies others has a verdict");
-                    index[place].implies = implied;
+                    index.get_mut(name).expect("a feature that implies others has a verdict").implies = implied;
                 }
             }
             index
         });
-        find(index, name).map(|place| &index[place])
+        index.get(name)
     }
 
     /// What Kerf does if the feature is on, unless LLVM has none of that name.

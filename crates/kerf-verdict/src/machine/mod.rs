@@ -31,7 +31,7 @@ pub struct Row {
 impl Row {
     /// Its names, one by one.
     pub fn names(&self) -> impl Iterator<Item = &'static str> + use<> {
-        self.names.split(' ')
+        self.names.split_ascii_whitespace()
     }
 }
 
