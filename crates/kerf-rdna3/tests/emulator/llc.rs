@@ -1,0 +1,58 @@
+//! `llc`'s code for the kernels of `tests/gpu` gives the CPU's results, and has all the waits that it needs.
+
+use std::collections::BTreeMap;
+use std::process::Command;
+use std::sync::LazyLock;
+
+use kerf_rdna3::kernels::{self, Case};
+
+use crate::llvm::{self, Built};
+
+const LEVELS: [&str; 2] = ["-O2", "-O0"];
+
+/// By the kernel's name and the level of optimization.
+static OBJECTS: LazyLock<BTreeMap<(String, &str), Built>> = LazyLock::new(|| {
+    let mut cases = kernels::all();
+    cases.dedup_by_key(|case| case.source());
+    cases.iter().flat_map(compile).collect()
+});
+
+fn compile(case: &Case) -> [((String, &'static str), Built); 2] {
+    let directory = tempfile::tempdir().unwrap();
+    let (module, object) = (directory.path().join("kernel.bc"), directory.path().join("kernel.o"));
+    let flags = ["-O2", "-c", "-emit-llvm", "-o"];
+    llvm::run(Command::new("clang-22").args(case.clang_flags()).arg(case.source()).args(flags).arg(&module));
+    LEVELS.map(|level| {
+        llvm::run(
+            Command::new("llc-22").args([level, "-mcpu=gfx1100", "-filetype=obj", "-o"]).arg(&object).arg(&module),
+        );
+        ((case.job.kernel.clone(), level), llvm::link(&object))
+    })
+}
+
+#[test]
+fn kernels_give_the_results_of_the_cpu() {
+    for case in kernels::all() {
+        for level in LEVELS {
+            if let Err(fault) = case.run(&OBJECTS[&(case.job.kernel.clone(), level)].linked) {
+                panic!("{} {level}: {fault}", case.name);
+            }
+        }
+    }
+}
+
+#[test]
+fn the_checker_accepts_the_code() {
+    for (key, built) in &*OBJECTS {
+        assert_eq!(kerf_rdna3::check(&built.linked).unwrap(), [], "{key:?}");
+        assert_eq!(kerf_rdna3::check(&built.relocatable).unwrap(), [], "{key:?}");
+    }
+}
+
+#[test]
+fn metadata_gives_the_layout_of_the_arguments() {
+    let kernels = kerf_rdna3::metadata(&OBJECTS[&("arguments".to_owned(), "-O2")].relocatable).unwrap();
+    let explicit = kernels[0].arguments.iter().filter(|argument| !argument.is_hidden());
+    let layout: Vec<_> = explicit.map(|argument| (argument.offset, argument.size)).collect();
+    assert_eq!(layout, [(0, 1), (8, 32), (40, 2), (48, 8), (56, 8), (64, 8)]);
+}
