@@ -2,7 +2,8 @@
 
 #include "device.h"
 
-#define SCOPED(operation, pointer, value) __scoped_atomic_##operation(pointer, value, __ATOMIC_ACQ_REL, __MEMORY_SCOPE_DEVICE)
+#define SCOPED(operation, pointer, value) \
+    __scoped_atomic_##operation(pointer, value, __ATOMIC_ACQ_REL, __MEMORY_SCOPE_DEVICE)
 
 kernel void atomics(global const uint *input, global uint *words, global ulong *total, global uint *seen) {
     local int least;

@@ -16,7 +16,9 @@ kernel void flat_pointers(global uint *pairs, global uint *results) {
     in_local[0] = in_global[0] + 3;
     in_local[1] = in_global[1] + 4;
     uint choice = in_global[0] % 3;
-    generic uint *pointer = choice == 0 ? (generic uint *)in_global : choice == 1 ? (generic uint *)in_local : (generic uint *)in_private;
+    generic uint *pointer = choice == 0   ? (generic uint *)in_global
+                            : choice == 1 ? (generic uint *)in_local
+                                          : (generic uint *)in_private;
     results[2 * global_id(0)] = exchange(pointer, global_id(0));
     results[2 * global_id(0) + 1] = in_global[1] ^ 3 * in_local[1] ^ 5 * in_private[1];
 }

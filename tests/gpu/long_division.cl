@@ -2,7 +2,8 @@
 
 #include "device.h"
 
-kernel void long_division(global const ulong *dividends, global const ulong *divisors, global ulong *results, ulong shared) {
+kernel void long_division(global const ulong *dividends, global const ulong *divisors, global ulong *results,
+                          ulong shared) {
     ulong a = dividends[global_id(0)], b = divisors[global_id(0)];
     global ulong *result = results + 8 * global_id(0);
     result[0] = a / b;

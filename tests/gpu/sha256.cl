@@ -44,7 +44,8 @@ kernel void sha256(global const uchar *messages, global const uint *lengths, glo
         for (uint i = 0; i < 64; i++) {
             uint first = h + (rotate_right(e, 6) ^ rotate_right(e, 11) ^ rotate_right(e, 25)) + ((e & f) ^ (~e & g)) +
                          ROUND_CONSTANTS[i] + words[i];
-            uint second = (rotate_right(a, 2) ^ rotate_right(a, 13) ^ rotate_right(a, 22)) + ((a & b) ^ (a & c) ^ (b & c));
+            uint second = (rotate_right(a, 2) ^ rotate_right(a, 13) ^ rotate_right(a, 22)) +
+                          ((a & b) ^ (a & c) ^ (b & c));
             h = g, g = f, f = e, e = d + first;
             d = c, c = b, b = a, a = first + second;
         }

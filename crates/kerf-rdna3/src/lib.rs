@@ -1,8 +1,8 @@
 //! An emulator of RDNA3's compute waves of 32 (`gfx1100`), and a static checker of their waits and hazards.
 //!
-//! Both are the judges of Kerf's AMDGPU code, so they share no code with the compiler. They follow AMD's RDNA3 manual and
-//! LLVM's AMDGPUUsage, and are themselves tested on what `llc` compiles. Where hardware would go on with a wrong value,
-//! the emulator stops with a [`Fault`].
+//! Both are the judges of Kerf's AMDGPU code, so they share no code with the compiler. They follow AMD's RDNA3 manual
+//! and LLVM's AMDGPUUsage, and are themselves tested on what `llc` compiles. Where hardware would go on with a wrong
+//! value, the emulator stops with a [`Fault`].
 //!
 //! ```no_run
 //! # fn main() -> Result<(), Box<dyn std::error::Error>> {

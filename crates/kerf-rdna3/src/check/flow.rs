@@ -54,6 +54,9 @@ impl Graph {
                     Some(target) if target > extent.start && target < extent.end => {
                         (Some(Successor::Branch(target)), false)
                     }
+                    _ if function.is_kernel => {
+                        return Err(blame("the checker cannot follow this jump".to_owned().into()));
+                    }
                     _ if target == Registers::RETURN_ADDRESS => (Some(Successor::Caller), false),
                     _ => (Some(Successor::Callee), false),
                 },
@@ -74,7 +77,8 @@ impl Graph {
         Ok(graph)
     }
 
-    /// The target of a long branch, which is `s_getpc_b64`, an addition to each half, and the `s_setpc_b64` at `address`.
+    /// The target of a long branch, which is `s_getpc_b64`, an addition to each half, and the `s_setpc_b64` at
+    /// `address`.
     fn computed_address(&self, address: u64, pair: Registers) -> Option<u64> {
         let mut writers = self
             .nodes

@@ -1,7 +1,7 @@
 //! The sequences that gfx1100 gets wrong in waves of 32 unless software keeps them apart.
 //!
-//! 1. The vector ALU reads the result of a transcendental instruction, with at most five of its instructions between the
-//!    two, of which at most one is transcendental. A `va_vdst(0)` wait or a vector memory instruction prevents it.
+//! 1. The vector ALU reads the result of a transcendental instruction, with at most five of its instructions between
+//!    the two, of which at most one is transcendental. A `va_vdst(0)` wait or a vector memory instruction prevents it.
 //! 2. A `v_permlane` is the vector ALU's next instruction after a `v_cmpx`.
 //! 3. The destination of `v_mad_u64_u32` or `v_mad_i64_i32` overlaps a source. The addend's high register is exempt:
 //!    `llc` overlaps it where only the low half of the result is used.

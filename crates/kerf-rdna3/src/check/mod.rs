@@ -1,7 +1,7 @@
 //! The static checker of waits and hazards.
 //!
-//! It follows every path through each function, with the loads that may be outstanding and the hazards that may be open,
-//! until those sets stop growing. It judges registers only: whether a fence's waits order memory is beyond it.
+//! It follows every path through each function, with the loads that may be outstanding and the hazards that may be
+//! open, until those sets stop growing. It judges registers only: whether a fence's waits order memory is beyond it.
 
 mod flow;
 mod hazards;
@@ -20,7 +20,8 @@ use crate::object::{self, Function};
 /// read or decoded.
 ///
 /// Calls are not traced to their targets. So if any call leaves a load outstanding, every device function must wait for
-/// all loads before it uses a register.
+/// all loads before it uses a register. An `s_setpc_b64` is a return if it reads s[30:31], and otherwise a long
+/// branch or a tail call: jump tables are not followed.
 pub fn check(bytes: &[u8]) -> Result<Vec<Fault>> {
     let functions = object::functions(&object::parse(bytes)?)?;
     let (mut faults, mut hasty_callees, mut hasty_call) = (Vec::new(), Vec::new(), None);

@@ -39,7 +39,7 @@ pub fn vectors(random: &mut Rng) -> Case {
 
 /// Operands and results are all normal numbers.
 pub fn moderate_floats(kernel: &str, format: Type, random: &mut Rng) -> Case {
-    let mut number = || format.encode((random.f64() + 0.01) * if random.bool() { 200.0 } else { -3.0 });
+    let mut number = || format.encode((random.f64() + 0.2) * if random.bool() { 200.0 } else { -3.0 });
     floats(kernel, format, &draw(64, || [number(), number()]))
 }
 

@@ -1,5 +1,6 @@
 //! The three instructions around Newton's iteration that make a division exact: `v_div_scale` moves the operands away
-//! from the ends of the range, `v_div_fmas` takes the last step and scales back, and `v_div_fixup` handles special values.
+//! from the ends of the range, `v_div_fmas` takes the last step and scales back, and `v_div_fixup` handles special
+//! values.
 //!
 //! They follow the manual's pseudocode but for three places, marked below. Taken literally, those would make the
 //! sequence that the instructions exist for give wrong quotients.

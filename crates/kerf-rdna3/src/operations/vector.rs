@@ -332,6 +332,8 @@ fn vop3_float(opcode: u32) -> Option<Operation> {
         606 | 608 => ternary(format, Float(|a, b, c| minimum(maximum(a, b), c))),
         607 | 609 => ternary(format, Float(|a, b, c| maximum(minimum(a, b), c))),
         764 | 765 => ternary(format, DivisionScale),
+        774 => operation(U32, &[F32, F32], Float(|a, b, _| (I16.encode(a) | I16.encode(b) << 16) as f64)),
+        775 => operation(U32, &[F32, F32], Float(|a, b, _| (U16.encode(a) | U16.encode(b) << 16) as f64)),
         785 => operation(U32, &[F16, F16], Integer(|a, b, _| pack(a, b))),
         796 => operation(F32, &[F32, I32], LDEXP),
         807 => binary(F64, FLOAT_ADD),

@@ -29,7 +29,8 @@ const CASES: &[[&str; 4]] = &[
     ["LOAD_V1; s_cbranch_execz 1f; s_waitcnt 0; 1:; _", "s_waitcnt 0", "", "v1 is read"],
     ["1:; _; v_mov_b32 v2, v1; LOAD_V1; s_cbranch_scc1 1b; s_waitcnt 0", "s_waitcnt 0", "", "v1 is read"],
     [
-        "LOAD_V1; s_getpc_b64 s[4:5]; 1:; s_add_u32 s4, s4, 2f - 1b; s_addc_u32 s5, s5, 0; s_setpc_b64 s[4:5]; s_waitcnt 0; 2:; _",
+        "LOAD_V1; s_getpc_b64 s[4:5]; 1:; s_add_u32 s4, s4, 2f - 1b; s_addc_u32 s5, s5, 0; \
+         s_setpc_b64 s[4:5]; s_waitcnt 0; 2:; _",
         "s_waitcnt 0",
         "",
         "v1 is read",

@@ -63,11 +63,13 @@ const MEMORY: &[Case] = &[
     ("v_mov_b32 v2, 0; v_mov_b32 v3, 9; ds_store_b32 v2, v2; ds_inc_rtn_u32 v1, v2, v3", |lane| lane % 10),
     ("v_mov_b32 v2, 0; ds_store_b32 v2, v2; v_add_nc_u32 v3, 1, v0; ds_cmpstore_rtn_b32 v1, v2, v3, v0", |lane| lane),
     (
-        "v_mov_b32 v2, 0; v_mov_b32 v3, 7; ds_store_2addr_b32 v2, v2, v3 offset0:1 offset1:3; ds_load_b32 v1, v2 offset:12",
+        "v_mov_b32 v2, 0; v_mov_b32 v3, 7; ds_store_2addr_b32 v2, v2, v3 offset0:1 offset1:3; \
+         ds_load_b32 v1, v2 offset:12",
         |_| 7,
     ),
     (
-        "v_mov_b32 v2, 4; s_mov_b32 s4, 12; scratch_store_b32 v2, v0, s4 offset:-8; scratch_load_b32 v1, off, off offset:8",
+        "v_mov_b32 v2, 4; s_mov_b32 s4, 12; scratch_store_b32 v2, v0, s4 offset:-8; \
+         scratch_load_b32 v1, off, off offset:8",
         |lane| lane,
     ),
     ("v_not_b32 v2, v0; ds_store_b8 v0, v2; v_mov_b32 v1, 5; ds_load_i8_d16_hi v1, v0", |lane| !lane << 16 | 5),

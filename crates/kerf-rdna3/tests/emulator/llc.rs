@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::process::Command;
 use std::sync::LazyLock;
+use std::thread;
 
 use kerf_rdna3::kernels::{self, Case};
 
@@ -14,7 +15,12 @@ const LEVELS: [&str; 2] = ["-O2", "-O0"];
 static OBJECTS: LazyLock<BTreeMap<(String, &str), Built>> = LazyLock::new(|| {
     let mut cases = kernels::all();
     cases.dedup_by_key(|case| case.source());
-    cases.iter().flat_map(compile).collect()
+    let share = cases.len().div_ceil(thread::available_parallelism().unwrap().get());
+    thread::scope(|scope| {
+        let compile_all = |cases: &[Case]| cases.iter().flat_map(compile).collect::<Vec<_>>();
+        let workers: Vec<_> = cases.chunks(share).map(|cases| scope.spawn(move || compile_all(cases))).collect();
+        workers.into_iter().flat_map(|worker| worker.join().unwrap()).collect()
+    })
 });
 
 fn compile(case: &Case) -> [((String, &'static str), Built); 2] {
@@ -47,6 +53,34 @@ fn the_checker_accepts_the_code() {
         assert_eq!(kerf_rdna3::check(&built.linked).unwrap(), [], "{key:?}");
         assert_eq!(kerf_rdna3::check(&built.relocatable).unwrap(), [], "{key:?}");
     }
+}
+
+/// The waits that order memory, or that serve callers in other objects, guard no register. They are told apart by the
+/// disassembly, so that the checker has no say in what it must find.
+fn guards_a_register(disassembly: &[&str], address: u64) -> bool {
+    const AFTER_FENCE: [&str; 5] = ["s_barrier", "s_waitcnt_vscnt", "buffer_gl", "global_atomic", "s_setpc_b64"];
+    let comment = format!("// {address:012X}:");
+    let line = disassembly.iter().position(|line| line.contains(&comment)).expect("the wait is disassembled");
+    let is_entry = disassembly[line - 1].ends_with(">:");
+    !is_entry && !AFTER_FENCE.iter().any(|mnemonic| disassembly[line + 1].trim().starts_with(mnemonic))
+}
+
+#[test]
+fn the_checker_notices_each_removed_wait() {
+    let mut removed = 0;
+    for (key, Built { linked, .. }) in &*OBJECTS {
+        let disassembly = llvm::disassemble(linked);
+        let disassembly: Vec<_> = disassembly.lines().collect();
+        for wait in kerf_rdna3::waits(linked).unwrap() {
+            // Clang emits each kernel's body a second time, as a device function.
+            let is_copy = wait.place.function.starts_with("__clang_ocl_kern_imp_");
+            if !is_copy && guards_a_register(&disassembly, wait.place.address) {
+                assert_ne!(kerf_rdna3::check(&wait.removed_from(linked)).unwrap(), [], "{key:?} {:x?}", wait.place);
+                removed += 1;
+            }
+        }
+    }
+    assert!(removed > 500, "only {removed} waits were tried");
 }
 
 #[test]

@@ -11,9 +11,17 @@ pub struct Built {
     pub linked: Vec<u8>,
 }
 
-pub fn run(command: &mut Command) {
+/// Returns what the command prints.
+pub fn run(command: &mut Command) -> String {
     let output = command.output().unwrap_or_else(|error| panic!("{command:?} did not start: {error}"));
     assert!(output.status.success(), "{command:?} failed:\n{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+pub fn disassemble(object: &[u8]) -> String {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, object).unwrap();
+    run(Command::new("llvm-objdump-22").arg("-d").arg(file.path()))
 }
 
 pub fn link(object: &Path) -> Built {
@@ -35,7 +43,8 @@ pub fn assemble(text: &str) -> Built {
 pub fn function(name: &str, body: &str) -> String {
     let body = body.replace(';', "\n");
     format!(
-        ".text\n.p2align 8\n.protected {name}\n.globl {name}\n.type {name},@function\n{name}:\n{body}\n.size {name}, . - {name}\n"
+        ".text\n.p2align 8\n.protected {name}\n.globl {name}\n.type {name},@function
+         {name}:\n{body}\n.size {name}, . - {name}\n"
     )
 }
 
@@ -49,12 +58,14 @@ pub fn kernels<'a>(bodies: impl IntoIterator<Item = &'a str>) -> Built {
         text += &function(&format!("k{index}"), &format!("{start}; {body}; {end}"));
         text += &format!(
             ".rodata\n.p2align 6\n.amdhsa_kernel k{index}
-             .amdhsa_group_segment_fixed_size 64\n.amdhsa_private_segment_fixed_size 16\n.amdhsa_enable_private_segment 1
+             .amdhsa_group_segment_fixed_size 64\n.amdhsa_private_segment_fixed_size 16
+             .amdhsa_enable_private_segment 1
              .amdhsa_user_sgpr_count 15\n.amdhsa_user_sgpr_kernarg_segment_ptr 1\n.amdhsa_wavefront_size32 1
              .amdhsa_float_denorm_mode_32 3\n.amdhsa_next_free_vgpr 16\n.amdhsa_next_free_sgpr 16\n.end_amdhsa_kernel\n"
         );
         listed += &format!(
-            "  - {{.name: k{index}, .symbol: k{index}.kd, .args: [{{.offset: 0, .size: 8, .value_kind: global_buffer}}], \
+            "  - {{.name: k{index}, .symbol: k{index}.kd, \
+             .args: [{{.offset: 0, .size: 8, .value_kind: global_buffer}}], \
              .kernarg_segment_size: 8, .kernarg_segment_align: 8, .group_segment_fixed_size: 64, \
              .private_segment_fixed_size: 16, .wavefront_size: 32, .sgpr_count: 16, .vgpr_count: 16, \
              .max_flat_workgroup_size: 32}}\n"
