@@ -63,8 +63,10 @@ pub fn disagreements(target: &'static Target, features: &str, peer: &impl Peer) 
     let second = peer.disassemble(different.iter().map(|(.., assembled)| &assembled.bytes[..]));
     for (((sample, encoded, assembled), first), second) in different.into_iter().zip(first).zip(second) {
         let kinds = |own: &Assembled| own.relocations.iter().map(|&(_, kind, _)| kind).collect::<Vec<_>>();
+        // An assembler may exchange operands that commute.
+        let assembles_alike = || peer.assemble(&[&first])[0].as_ref().is_ok_and(|again| again.bytes == assembled.bytes);
         if first.is_empty()
-            || first != second
+            || !first.split_whitespace().eq(second.split_whitespace()) && !assembles_alike()
             || encoded.bytes == assembled.bytes
             || kinds(encoded) != kinds(&assembled)
         {

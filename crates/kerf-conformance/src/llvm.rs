@@ -73,7 +73,7 @@ impl Peer for Llvm {
         let mut pieces = vec![String::new()];
         for line in text.lines().map(|line| line.split("  ").next().unwrap_or_default().trim()) {
             match pieces.last_mut() {
-                Some(piece) if line != mnemonic => piece.extend(line.split_whitespace()),
+                Some(piece) if line != mnemonic => piece.extend(line.split_whitespace().flat_map(|word| [word, " "])),
                 _ => pieces.push(String::new()),
             }
         }
