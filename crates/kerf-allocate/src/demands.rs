@@ -4,7 +4,8 @@ use kerf_ir::{Register, Span, refill};
 use kerf_target::{Class, Clobbers, RegisterSet};
 
 use super::Environment;
-use super::liveness::{Liveness, Point};
+use super::liveness::Point;
+use super::registers::Registers;
 use super::timeline::Timeline;
 use kerf_code::frequency::Flow;
 use kerf_code::{Constraint, Function, Instruction, Opcode, Operand, Properties, Role, Virtual};
@@ -36,6 +37,17 @@ pub struct Tie {
     pub sources: [Virtual; 2],
 }
 
+/// An instruction that is being looked at.
+#[derive(Clone, Copy)]
+pub struct Site<'a> {
+    pub function: &'a Function,
+    pub environment: &'a Environment<'a>,
+    pub registers: &'a Registers,
+    pub instruction: &'a Instruction,
+    /// Where it reads.
+    pub point: Point,
+}
+
 /// What is known of an instruction's two points, or of a block's first or last two.
 #[derive(Clone, Copy, Debug)]
 struct Moment {
@@ -46,10 +58,8 @@ struct Moment {
 
 #[derive(Debug, Default)]
 pub struct Demands {
-    /// By class: the members that may be handed out.
-    usable: Vec<RegisterSet>,
-    /// One more than the highest unit.
-    pub unit_count: usize,
+    /// Whether anything is noted at all. Unoptimized code has no plan that could use it.
+    is_wanted: bool,
     /// Where operands and clobbers, other than those of calls, claim a unit.
     pub claimed: Timeline,
     /// The units of the registers that are alone in a class that some operand asks for.
@@ -66,6 +76,8 @@ pub struct Demands {
     /// What any call overwrites.
     call_clobbers: Clobbers,
     moments: Vec<Moment>,
+    /// The sum of the frequencies of the calls so far.
+    calls: f64,
     /// By rank: whether a path leads from the block's start out of the function without a call.
     pub may_leave_quietly: Vec<bool>,
 }
@@ -77,51 +89,34 @@ pub fn lost_units(clobbers: &Clobbers, bytes: u16) -> RegisterSet {
 }
 
 impl Demands {
-    pub fn collect(&mut self, function: &Function, environment: &Environment<'_>, flow: &Flow, liveness: &Liveness) {
-        self.describe_classes(environment);
+    /// Forgets the last function. The points of this one follow in order, up to `end`.
+    pub fn start(&mut self, environment: &Environment<'_>, registers: &Registers, flow: &Flow, end: Point) {
         (self.scarce, self.last_scarce) = (RegisterSet::EMPTY, None);
         self.hints.clear();
         self.ties.clear();
         self.memberships.clear();
         self.early.clear();
         self.narrowed.clear();
-        if !environment.optimize {
-            return;
-        }
-        self.claimed.reset(self.unit_count, liveness.block_start(flow.order().len()));
-        self.call_clobbers = Clobbers { kept_bytes: u16::MAX, ..Clobbers::default() };
         self.moments.clear();
+        (self.is_wanted, self.calls) = (environment.optimize, 0.0);
+        self.claimed.reset(registers.unit_count, end);
+        self.call_clobbers = Clobbers { kept_bytes: u16::MAX, ..Clobbers::default() };
         refill(&mut self.may_leave_quietly, flow.order().len(), true);
-        let mut calls_before = 0.0;
-        for (rank, &block) in flow.order().iter().enumerate() {
-            let frequency = function.blocks[block.index()].frequency + environment.size_cost();
-            self.moments.push(Moment { frequency, calls_before });
-            for instruction in function.body(block) {
-                let point = 2 * self.moments.len() as Point;
-                self.moments.push(Moment { frequency, calls_before });
-                self.note_operands(function, environment, liveness, instruction, point);
-                if matches!(instruction.opcode, Opcode::PACK | Opcode::PART) {
-                    self.note_members(function, instruction);
-                }
-                if instruction.clobbers != 0 && self.note_clobbers(function, environment, instruction, point) {
-                    calls_before += f64::from(frequency);
-                    self.may_leave_quietly[rank] = false;
-                }
-            }
-            self.moments.push(Moment { frequency, calls_before });
-        }
-        self.moments.push(Moment { frequency: 0.0, calls_before });
+    }
+
+    /// Goes on to the next two points.
+    #[inline(always)]
+    pub fn pass(&mut self, frequency: f32) {
+        self.moments.push(Moment { frequency, calls_before: self.calls });
+    }
+
+    pub fn finish(&mut self, function: &Function, flow: &Flow) {
+        self.pass(0.0);
         for (rank, &block) in flow.order().iter().enumerate().rev() {
             let edges = function.edges(block);
             let is_quiet = |target: usize| target > rank && self.may_leave_quietly[target];
             self.may_leave_quietly[rank] &= edges.is_empty() || edges.iter().any(|to| is_quiet(flow.rank(to.target)));
         }
-    }
-
-    /// The members of a class that may be handed out.
-    #[inline]
-    pub fn usable(&self, class: Class) -> RegisterSet {
-        self.usable[usize::from(class.0)]
     }
 
     #[inline]
@@ -143,62 +138,68 @@ impl Demands {
         lost_units(&self.call_clobbers, bytes)
     }
 
-    fn describe_classes(&mut self, environment: &Environment<'_>) {
-        let is_available = |&register: &Register| !environment.units(register).overlaps(!environment.available);
-        self.usable.clear();
-        self.usable.extend(environment.registers.classes.iter().map(|class| match class.width {
-            1 => class.members & environment.available,
-            _ => class.members.iter().filter(is_available).collect(),
-        }));
-        let units =
-            environment.registers.classes.iter().fold(environment.available, |units, class| units | class.units);
-        self.unit_count = (u128::BITS - units.0.leading_zeros()) as usize;
+    /// Whether a use or a definition asks for more than any register of its value's class.
+    #[inline(always)]
+    pub fn is_notable(operand: &Operand, function: &Function) -> bool {
+        operand.constraint != Constraint::Class(function.virtuals[operand.value().index()].class)
+            || operand.role == Role::EarlyDef
     }
 
-    #[inline]
-    fn note_operands(
-        &mut self,
-        function: &Function,
-        environment: &Environment<'_>,
-        liveness: &Liveness,
-        instruction: &Instruction,
-        point: Point,
-    ) {
-        let operands = function.operands(instruction);
-        for operand in operands.iter().filter(|operand| operand.is_use() || operand.is_def()) {
-            let value = operand.value();
-            match operand.constraint {
-                Constraint::Class(class) if class != function.virtuals[value.index()].class => {
-                    self.narrowed.push((value, class));
-                    if let Some(only) = self.usable(class).iter().next().filter(|_| self.usable(class).len() == 1) {
-                        self.claim_scarce(value, only, point + u32::from(operand.is_def()), environment);
-                    }
-                }
-                Constraint::Class(_) | Constraint::Next => {}
-                Constraint::Fixed(register) => {
-                    self.hints.push(Hint { value, register, frequency: self.frequency(point) });
-                    let start = liveness.life(value).start;
-                    let claim = match operand.role {
-                        Role::Use if start + LEAD >= point && instruction.clobbers != 0 => {
-                            Span { start, end: point + 1 }
-                        }
-                        Role::Use => Span { start: point, end: point + 1 },
-                        _ => Span { start: point + 1, end: point + 2 },
-                    };
-                    self.claimed.mark(environment.units(register) & environment.available, claim);
-                }
-                Constraint::Tied(tied) => {
-                    let other = match environment.opcode(instruction.opcode).commutes {
-                        Some([own, other] | [other, own]) if own == tied => operands[usize::from(other)].value(),
-                        _ => Virtual::NONE,
-                    };
-                    self.ties.push(Tie { result: value, sources: [operands[usize::from(tied)].value(), other] });
-                    continue;
+    /// Notes such an operand, whose value is defined at `start`.
+    #[inline(never)]
+    pub fn note_operand(&mut self, operand: &Operand, start: Point, site: &Site<'_>) {
+        let (Site { function, environment, registers, instruction, point }, value) = (*site, operand.value());
+        match operand.constraint {
+            _ if !self.is_wanted => return,
+            Constraint::Class(class) if class != function.virtuals[value.index()].class => {
+                self.narrowed.push((value, class));
+                let usable = registers.usable(class);
+                if let Some(only) = usable.iter().next().filter(|_| usable.len() == 1) {
+                    self.claim_scarce(value, only, point + u32::from(operand.is_def()), registers);
                 }
             }
-            if operand.role == Role::EarlyDef {
-                self.early.push(value);
+            Constraint::Class(_) | Constraint::Next => {}
+            Constraint::Fixed(register) => {
+                self.hints.push(Hint { value, register, frequency: self.frequency(point) });
+                let claim = match operand.role {
+                    Role::Use if start + LEAD >= point && instruction.clobbers != 0 => Span { start, end: point + 1 },
+                    Role::Use => Span { start: point, end: point + 1 },
+                    _ => Span { start: point + 1, end: point + 2 },
+                };
+                self.claimed.mark(registers.units(register) & environment.available, claim);
             }
+            Constraint::Tied(tied) => {
+                let operands = function.operands(instruction);
+                let other = match environment.opcode(instruction.opcode).commutes {
+                    Some([own, other] | [other, own]) if own == tied => operands[usize::from(other)].value(),
+                    _ => Virtual::NONE,
+                };
+                return self.ties.push(Tie { result: value, sources: [operands[usize::from(tied)].value(), other] });
+            }
+        }
+        if operand.role == Role::EarlyDef {
+            self.early.push(value);
+        }
+    }
+
+    /// Whether an instruction asks for more than its operands say.
+    #[inline(always)]
+    pub fn has_more(instruction: &Instruction) -> bool {
+        instruction.clobbers != 0 || matches!(instruction.opcode, Opcode::PACK | Opcode::PART)
+    }
+
+    /// Notes such an instruction, which is in the block of this rank.
+    #[inline(never)]
+    pub fn note_instruction(&mut self, rank: usize, site: &Site<'_>) {
+        if !self.is_wanted {
+            return;
+        }
+        if matches!(site.instruction.opcode, Opcode::PACK | Opcode::PART) {
+            self.note_members(site.function, site.instruction);
+        }
+        if site.instruction.clobbers != 0 && self.note_clobbers(site) {
+            self.calls += f64::from(self.frequency(site.point));
+            self.may_leave_quietly[rank] = false;
         }
     }
 
@@ -213,24 +214,19 @@ impl Demands {
     }
 
     /// Claims a register that is alone in its class. Claims by one value that follow closely make one run.
-    fn claim_scarce(&mut self, value: Virtual, register: Register, point: Point, environment: &Environment<'_>) {
+    fn claim_scarce(&mut self, value: Virtual, register: Register, point: Point, registers: &Registers) {
         let previous = self.last_scarce.replace((value, point)).filter(|&(own, at)| own == value && at + LEAD >= point);
         if previous.is_none() {
             self.hints.push(Hint { value, register, frequency: self.frequency(point) });
         }
         let start = previous.map_or(point, |(_, at)| at.min(point));
-        self.scarce |= environment.units(register);
-        self.claimed.mark(environment.units(register), Span { start, end: point + 1 });
+        self.scarce |= registers.units(register);
+        self.claimed.mark(registers.units(register), Span { start, end: point + 1 });
     }
 
     /// Returns whether the instruction is a call.
-    fn note_clobbers(
-        &mut self,
-        function: &Function,
-        environment: &Environment<'_>,
-        instruction: &Instruction,
-        point: Point,
-    ) -> bool {
+    fn note_clobbers(&mut self, site: &Site<'_>) -> bool {
+        let Site { function, environment, instruction, point, .. } = *site;
         let clobbers = &function.clobbers[usize::from(instruction.clobbers)];
         let is_call = environment.opcode(instruction.opcode).properties.contains(Properties::CALL);
         if is_call {

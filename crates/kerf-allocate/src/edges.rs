@@ -17,12 +17,15 @@ pub struct EdgeRepair {
     before: Vec<Option<Held>>,
     /// By value: how the edge's target expects it.
     after: Vec<Option<Held>>,
+    /// Those of them that it does not define.
+    through: Vec<Held>,
     copy: ParallelCopy,
     /// The units that the edge must leave alone.
     kept: RegisterSet,
 }
 
 impl EdgeRepair {
+    #[inline(never)]
     pub fn run(&mut self, function: &mut Function, context: Context<'_>, paid: RegisterSet, steps: &mut Steps) {
         refill(&mut self.before, function.virtuals.len(), None);
         refill(&mut self.after, function.virtuals.len(), None);
@@ -31,21 +34,29 @@ impl EdgeRepair {
             let start = context.liveness.block_start(rank);
             let incoming = entry_units(function, block, context.environment);
             note(&mut self.after, &steps.held[entry.range()]);
+            let mut through = std::mem::take(&mut self.through);
+            through.clear();
+            through.extend(
+                steps.held[entry.range()].iter().filter(|held| context.liveness.life(held.value).start < start),
+            );
             for arrival in context.flow.arrivals(rank) {
                 let (first, exit) = (steps.all.len(), steps.blocks[arrival.from as usize].exit);
                 note(&mut self.before, &steps.held[exit.range()]);
                 self.kept = incoming;
                 self.save_dropped(exit, start, arrival.frequency, context, steps);
                 self.pass_arguments(arrival, function, context, steps);
-                for held in &steps.held[entry.range()] {
-                    if context.liveness.life(held.value).start < start {
-                        self.transfer(Place::Register(held.register), held.value, held.value, function, context);
+                for &Held { value, register, .. } in &through {
+                    if self.before[value.index()].is_some_and(|before| before.register == register) {
+                        self.kept |= context.registers.units(register);
+                    } else {
+                        self.transfer(Place::Register(register), value, value, function, context);
                     }
                 }
                 self.copy.emit(self.kept, paid, function, context, steps);
                 steps.edges[arrival.edge as usize] = Span::new(first, steps.all.len());
                 forget(&mut self.before, &steps.held[exit.range()]);
             }
+            self.through = through;
             forget(&mut self.after, &steps.held[entry.range()]);
         }
     }
@@ -69,8 +80,12 @@ impl EdgeRepair {
         let edge = &function.edges[arrival.edge as usize];
         for (&param, &argument) in function.params(edge.target).iter().zip(function.edge_args(edge)) {
             let expected = self.after[param.index()];
-            if let Some(held) = expected {
-                self.transfer(Place::Register(held.register), param, argument, function, context);
+            match expected.map(|held| held.register) {
+                Some(register) if self.before[argument.index()].is_some_and(|before| before.register == register) => {
+                    self.kept |= context.registers.units(register);
+                }
+                Some(register) => self.transfer(Place::Register(register), param, argument, function, context),
+                None => {}
             }
             if expected.is_some_and(|held| held.is_dirty) || liveness.is_dead(param) {
                 continue;
@@ -88,14 +103,10 @@ impl EdgeRepair {
     #[inline]
     fn transfer(&mut self, to: Place, target: Virtual, source: Virtual, function: &Function, context: Context<'_>) {
         let register = self.before[source.index()].map(|held| held.register);
-        match (Place::of(source, register, context), to) {
-            (Some(from), _) if from != to => {
-                let (info, wanted) = (function.virtuals[source.index()], function.virtuals[target.index()].bytes);
-                let info = VirtualInfo { bytes: info.bytes.min(wanted), ..info };
-                self.copy.transfers.push(Transfer { to, from, info });
-            }
-            (Some(_), Place::Register(register)) => self.kept |= context.environment.units(register),
-            _ => {}
+        if let Some(from) = Place::of(source, register, context).filter(|&from| from != to) {
+            let (info, wanted) = (function.virtuals[source.index()], function.virtuals[target.index()].bytes);
+            let info = VirtualInfo { bytes: info.bytes.min(wanted), ..info };
+            self.copy.transfers.push(Transfer { to, from, info });
         }
     }
 }

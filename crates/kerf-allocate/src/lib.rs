@@ -12,8 +12,10 @@ mod liveness;
 mod local;
 mod parallel;
 mod plan;
+mod registers;
 mod rewrite;
 mod steps;
+mod survey;
 mod timeline;
 mod walk;
 mod webs;
@@ -34,6 +36,7 @@ pub struct Unsatisfiable {
 #[derive(Clone, Copy)]
 struct Context<'a> {
     environment: &'a Environment<'a>,
+    registers: &'a registers::Registers,
     flow: &'a Flow,
     liveness: &'a liveness::Liveness,
     demands: &'a demands::Demands,
@@ -44,6 +47,7 @@ struct Context<'a> {
 #[derive(Debug, Default)]
 pub struct Allocator {
     local: local::Local,
+    registers: registers::Registers,
     flow: Flow,
     liveness: liveness::Liveness,
     demands: demands::Demands,
@@ -61,15 +65,16 @@ impl Allocator {
     /// It adds spill slots and blocks for the edges that need code. If it optimizes, it sets the blocks' frequencies.
     #[inline(never)]
     pub fn run(&mut self, function: &mut Function, environment: &Environment<'_>) -> Result<(), Unsatisfiable> {
-        let Self { local, flow, liveness, demands, webs, plan, walk, steps, edges, rewriter } = self;
+        let Self { local, registers, flow, liveness, demands, webs, plan, walk, steps, edges, rewriter } = self;
         if !environment.optimize && local.run(function, environment) {
             return Ok(());
         }
         flow.compute(function);
-        liveness.compute(function, environment, flow);
-        demands.collect(function, environment, flow, liveness);
+        registers.describe(environment);
+        survey::run(function, environment, registers, flow, liveness, demands);
+        liveness.find_ranges(environment, flow);
         webs.build(function, environment, flow, liveness, demands);
-        let context = Context { environment, flow, liveness, demands, webs };
+        let context = Context { environment, registers, flow, liveness, demands, webs };
         plan.make(function, context);
         steps.reset(function);
         walk::run(walk, function, context, plan, steps)?;

@@ -7,7 +7,7 @@ use kerf_ir::{Span, refill};
 
 use super::Environment;
 use kerf_code::frequency::Flow;
-use kerf_code::{Constraint, Function, Instruction, Opcode, Operand, Properties, Role, Virtual};
+use kerf_code::{Constraint, Function, Instruction, Opcode, Properties, Role, Virtual};
 
 /// A place in the function.
 pub type Point = u32;
@@ -41,6 +41,26 @@ pub enum Origin {
     Repeatable(u32),
     /// Any bits will do.
     Undefined,
+}
+
+impl Origin {
+    /// That of a result of the instruction with this index.
+    #[inline(always)]
+    pub fn of(function: &Function, environment: &Environment<'_>, instruction: &Instruction, index: u32) -> Self {
+        if instruction.opcode == Opcode::UNDEFINED {
+            return Self::Undefined;
+        } else if !environment.opcode(instruction.opcode).properties.contains(Properties::REMATERIALIZABLE) {
+            return Self::Computed;
+        }
+        // A value is made again wherever it is wanted, so its instruction must have a choice of registers.
+        let is_repeatable = instruction.clobbers == 0
+            && function.operands(instruction).iter().all(|operand| match operand.role {
+                Role::Use => false,
+                Role::Def | Role::EarlyDef => matches!(operand.constraint, Constraint::Class(_)),
+                _ => true,
+            });
+        if is_repeatable { Self::Repeatable(index) } else { Self::Computed }
+    }
 }
 
 /// What is known of one value.
@@ -85,7 +105,8 @@ pub struct Liveness {
 }
 
 impl Liveness {
-    pub fn compute(&mut self, function: &Function, environment: &Environment<'_>, flow: &Flow) {
+    /// Forgets the last function. The blocks and references of this one follow, in order.
+    pub fn start(&mut self, function: &Function) {
         let unused = Life {
             first: END,
             last: END,
@@ -100,8 +121,11 @@ impl Liveness {
         self.starts.clear();
         self.ranges.clear();
         self.globals.clear();
-        self.collect_references(function, environment, flow);
+    }
 
+    /// Finds the ranges, once all references are known.
+    #[inline(never)]
+    pub fn find_ranges(&mut self, environment: &Environment<'_>, flow: &Flow) {
         for life in self.lives.iter_mut().filter(|life| life.first != END && !life.is_global) {
             let range = Span { start: life.start, end: self.references[life.last as usize].point + 1 };
             life.ranges = Span::push(&mut self.ranges, [range]);
@@ -168,7 +192,10 @@ impl Liveness {
     #[inline]
     pub fn live_until(&self, value: Virtual, point: Point) -> Option<Point> {
         let ranges = self.ranges(value);
-        let range = ranges.get(ranges.partition_point(|range| range.end <= point))?;
+        let range = match ranges {
+            [only] => Some(only).filter(|only| only.end > point),
+            _ => ranges.get(ranges.partition_point(|range| range.end <= point)),
+        }?;
         (range.start <= point).then_some(range.end)
     }
 
@@ -201,44 +228,14 @@ impl Liveness {
         self.ranges[life.ranges.start as usize].start = life.start - 1;
     }
 
-    fn collect_references(&mut self, function: &Function, environment: &Environment<'_>, flow: &Flow) {
-        let mut point = 0;
-        for (rank, &block) in (0..).zip(flow.order()) {
-            let data = &function.blocks[block.index()];
-            let (start, weight) = (point, data.frequency + environment.size_cost());
-            self.starts.push((start, self.references.len() as u32));
-            for &value in function.params(block) {
-                self.define(Reference { point, value, rank, next: END, weight }, Origin::Computed);
-            }
-            point += 2;
-            for (index, instruction) in (data.code.start..).zip(function.body(block)) {
-                for operand in function.operands(instruction) {
-                    let reference = Reference { point, value: operand.value(), rank, next: END, weight };
-                    if operand.is_use() {
-                        self.mention(reference, start);
-                    } else if operand.is_def() {
-                        let origin = origin(function, environment, instruction, index);
-                        self.define(Reference { point: point + 1, ..reference }, origin);
-                    }
-                }
-                point += 2;
-            }
-            for (index, edge) in data.edges.range().zip(function.edges(block)) {
-                self.first_argument[index] = self.references.len() as u32;
-                for &value in function.edge_args(edge) {
-                    self.mention(
-                        Reference { point, value, rank, next: END, weight: data.frequency * edge.probability },
-                        start,
-                    );
-                }
-            }
-            point += 2;
-        }
+    /// Notes that the next block starts at `point`, or that the function ends there.
+    #[inline]
+    pub fn start_block(&mut self, point: Point) {
         self.starts.push((point, self.references.len() as u32));
     }
 
-    #[inline]
-    fn define(&mut self, mut reference: Reference, origin: Origin) {
+    #[inline(always)]
+    pub fn define(&mut self, mut reference: Reference, origin: Origin) {
         let index = self.references.len() as u32;
         let life = &mut self.lives[reference.value.index()];
         debug_assert!(life.first == END, "{:?} has one definition", reference.value);
@@ -250,8 +247,8 @@ impl Liveness {
         self.references.push(reference);
     }
 
-    #[inline]
-    fn mention(&mut self, mut reference: Reference, block_start: Point) {
+    #[inline(always)]
+    pub fn mention(&mut self, mut reference: Reference, block_start: Point) {
         let index = self.references.len() as u32;
         let life = &mut self.lives[reference.value.index()];
         assert!(life.first != END, "the definition of {:?} dominates its uses", reference.value);
@@ -334,23 +331,6 @@ impl Liveness {
             self.lives[value.index()].ranges = Span::push(&mut self.ranges, ranges.drain(..));
         }
     }
-}
-
-#[inline]
-fn origin(function: &Function, environment: &Environment<'_>, instruction: &Instruction, index: u32) -> Origin {
-    if instruction.opcode == Opcode::UNDEFINED {
-        return Origin::Undefined;
-    }
-    // A value is made again wherever it is wanted, so its instruction must have a choice of registers.
-    let is_any_register = |operand: &Operand| matches!(operand.constraint, Constraint::Class(_));
-    let is_repeatable = environment.opcode(instruction.opcode).properties.contains(Properties::REMATERIALIZABLE)
-        && instruction.clobbers == 0
-        && function.operands(instruction).iter().all(|operand| match operand.role {
-            Role::Use => false,
-            Role::Def | Role::EarlyDef => is_any_register(operand),
-            _ => true,
-        });
-    if is_repeatable { Origin::Repeatable(index) } else { Origin::Computed }
 }
 
 /// What it costs to get a value back, in reloads.

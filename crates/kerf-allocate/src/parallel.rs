@@ -74,7 +74,7 @@ struct Sequencer<'a> {
 impl ParallelCopy {
     /// Turns the copies into steps that leave `kept` alone, and write no unit outside `paid` that is not a target.
     /// Returns the units that it writes.
-    #[inline]
+    #[inline(always)]
     pub fn emit(
         &mut self,
         kept: RegisterSet,
@@ -86,6 +86,52 @@ impl ParallelCopy {
         if self.transfers.is_empty() {
             return RegisterSet::EMPTY;
         }
+        match self.emit_in_order(function, context, steps) {
+            Some(written) => written,
+            None => self.sequence(kept, paid, function, context, steps),
+        }
+    }
+
+    /// The common case: each copy is one step into a register that no later one reads.
+    #[inline(never)]
+    fn emit_in_order(&mut self, function: &Function, context: Context<'_>, steps: &mut Steps) -> Option<RegisterSet> {
+        let (first, mut written) = (steps.all.len(), RegisterSet::EMPTY);
+        for &Transfer { to, from, info: info @ VirtualInfo { bytes, .. } } in &self.transfers {
+            let step = match (to, from) {
+                (Place::Register(to), from) => {
+                    written |= context.registers.units(to);
+                    match from {
+                        Place::Register(from) => {
+                            (!context.registers.units(from).overlaps(written)).then_some(Step::Move { to, from, bytes })
+                        }
+                        Place::Memory(from) => Some(Step::Load { to, from, bytes }),
+                        Place::Repeat(instruction) => {
+                            let class = context.environment.registers.class(source_class(function, from, info));
+                            class.members.contains(to).then_some(Step::Repeat { to, instruction })
+                        }
+                    }
+                }
+                _ => None,
+            };
+            let Some(step) = step else {
+                steps.all.truncate(first);
+                return None;
+            };
+            steps.all.push(step);
+        }
+        self.transfers.clear();
+        Some(written)
+    }
+
+    #[inline(never)]
+    fn sequence(
+        &mut self,
+        kept: RegisterSet,
+        paid: RegisterSet,
+        function: &mut Function,
+        context: Context<'_>,
+        steps: &mut Steps,
+    ) -> RegisterSet {
         if self.slot_readers.len() < function.virtuals.len() {
             self.slot_readers.resize(function.virtuals.len(), 0);
         }
@@ -106,6 +152,14 @@ impl ParallelCopy {
         sequencer.run(&mut self.transfers);
         sequencer.written
     }
+}
+
+/// The registers into which a value can be fetched.
+#[inline]
+fn source_class(function: &Function, from: Place, info: VirtualInfo) -> Class {
+    let Place::Repeat(index) = from else { return info.class };
+    let result = function.operands(&function.code[index as usize]).iter().find(|operand| operand.is_def());
+    if let Some(Constraint::Class(class)) = result.map(|result| result.constraint) { class } else { info.class }
 }
 
 impl Sequencer<'_> {
@@ -134,7 +188,7 @@ impl Sequencer<'_> {
     #[inline]
     fn units(&self, place: Place) -> RegisterSet {
         match place {
-            Place::Register(register) => self.context.environment.units(register),
+            Place::Register(register) => self.context.registers.units(register),
             _ => RegisterSet::EMPTY,
         }
     }
@@ -237,7 +291,7 @@ impl Sequencer<'_> {
             (Place::Register(to), Place::Register(from)) => Step::Move { to, from, bytes },
             (Place::Register(to), Place::Memory(from)) => Step::Load { to, from, bytes },
             (Place::Register(register), Place::Repeat(instruction)) => {
-                let class = self.source_class(from, info);
+                let class = source_class(self.function, from, info);
                 if !self.context.environment.registers.class(class).members.contains(register) {
                     return self.copy_through_register(to, from, info);
                 }
@@ -250,19 +304,11 @@ impl Sequencer<'_> {
         self.steps.all.push(step);
     }
 
-    /// The registers into which a value can be fetched.
-    fn source_class(&self, from: Place, info: VirtualInfo) -> Class {
-        let Place::Repeat(index) = from else { return info.class };
-        let result =
-            self.function.operands(&self.function.code[index as usize]).iter().find(|operand| operand.is_def());
-        if let Some(Constraint::Class(class)) = result.map(|result| result.constraint) { class } else { info.class }
-    }
-
     /// If no register is free, it borrows one and puts its contents back.
     fn copy_through_register(&mut self, to: Place, from: Place, info: VirtualInfo) {
-        let class = self.source_class(from, info);
+        let class = source_class(self.function, from, info);
         let free = self.scratch(class, RegisterSet::EMPTY);
-        let any = || self.context.demands.usable(class).iter().next();
+        let any = || self.context.registers.usable(class).iter().next();
         let through = Place::Register(free.or_else(any).expect("a value's class has an available register"));
         let borrowed = self.units(through) & (self.settled | self.unread);
         let (bytes, first) = (if free.is_some() { 0 } else { self.bytes_per_unit(info.class) }, self.temporaries);
@@ -279,10 +325,10 @@ impl Sequencer<'_> {
     }
 
     fn scratch(&self, class: Class, excluded: RegisterSet) -> Option<Register> {
-        let Context { environment, demands, .. } = self.context;
+        let Context { environment, registers, .. } = self.context;
         let busy = self.settled | self.unread | excluded | !self.paid;
         let mut order = environment.registers.class(class).order.iter().copied();
-        order.find(|&register| demands.usable(class).contains(register) && !environment.units(register).overlaps(busy))
+        order.find(|&register| registers.usable(class).contains(register) && !registers.units(register).overlaps(busy))
     }
 
     /// The most that a value of this function keeps in one unit of the bank of `class`.

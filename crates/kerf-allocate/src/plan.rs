@@ -46,6 +46,18 @@ struct Web {
     entering: Option<Register>,
 }
 
+impl Web {
+    /// Starts it afresh if it is new to a region, and says whether it is.
+    #[inline(always)]
+    fn join(&mut self, region: u32) -> bool {
+        let is_new = self.region != region;
+        if is_new {
+            (self.region, self.weight, self.definitions, self.last, self.entering) = (region, 0.0, 0.0, END, None);
+        }
+        is_new
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Plan {
     /// By leader.
@@ -106,7 +118,7 @@ impl Plan {
         self.region = 0;
         let ranks = Span::new(0, context.flow.order().len());
         let points = context.liveness.points(ranks);
-        self.taken.reset(context.demands.unit_count, points.end);
+        self.taken.reset(context.registers.unit_count, points.end);
         if context.environment.optimize {
             refill(&mut self.listed, function.virtuals.len(), 0);
             self.earlier.resize(context.liveness.references.len(), END);
@@ -170,7 +182,7 @@ impl Plan {
             Web { home: Some(home), .. } => {
                 let lost = context.demands.lost_in_calls(function.virtuals[leader.index()].bytes);
                 calls <= entries
-                    || !context.environment.units(home).overlaps(lost)
+                    || !context.registers.units(home).overlaps(lost)
                     || context.demands.calls_crossed(within(context.webs.ranges(*leader, context.liveness), points))
                         == 0.0
             }
@@ -184,7 +196,7 @@ impl Plan {
             let ranges = context.webs.ranges(leader, context.liveness);
             let is_inside = ranges[0].start >= points.start && ranges[ranges.len() - 1].end <= points.end;
             web.entering = web.home.filter(|_| !is_inside).or(web.entering);
-            self.spoken_for |= web.entering.map_or(RegisterSet::EMPTY, |register| context.environment.units(register));
+            self.spoken_for |= web.entering.map_or(RegisterSet::EMPTY, |register| context.registers.units(register));
         }
         self.taken.clear(points);
         self.assign_members(points, entries, function, context);
@@ -220,8 +232,8 @@ impl Plan {
         }
         for &(value, class) in &context.demands.narrowed {
             let narrow = &mut self.narrow[context.webs.leader(value).index()];
-            if narrow.overlaps(context.demands.usable(class)) {
-                *narrow &= context.demands.usable(class);
+            if narrow.overlaps(context.registers.usable(class)) {
+                *narrow &= context.registers.usable(class);
             }
         }
     }
@@ -235,7 +247,7 @@ impl Plan {
                 && self.webs[leader.index()].hint.is_some()
                 && context.demands.calls_crossed(ranges) == 0.0
             {
-                let (units, end) = (context.environment.units(register), ranges[ranges.len() - 1].end);
+                let (units, end) = (context.registers.units(register), ranges[ranges.len() - 1].end);
                 self.parameters.push(Parameter { leader, units, end });
             }
         }
@@ -252,8 +264,7 @@ impl Plan {
     #[inline]
     fn member(&mut self, leader: Virtual) -> &mut Web {
         let web = &mut self.webs[leader.index()];
-        if web.region != self.region {
-            *web = Web { region: self.region, weight: 0.0, definitions: 0.0, last: END, entering: None, ..*web };
+        if web.join(self.region) {
             self.members.push(leader);
         }
         web
@@ -266,14 +277,18 @@ impl Plan {
         self.invariants.clear();
         self.spoken_for = RegisterSet::EMPTY;
         let indices = context.liveness.references_in(ranks);
-        for (index, reference) in (indices.start..).zip(&context.liveness.references[indices.range()]) {
-            let first = context.liveness.life(reference.value).first;
-            let web = self.member(context.webs.leader(reference.value));
+        let (region, webs, earlier) = (self.region, &mut self.webs[..], &mut self.earlier[indices.range()]);
+        let references = context.liveness.references[indices.range()].iter().zip(earlier);
+        for (index, (reference, earlier)) in (indices.start..).zip(references) {
+            let (first, leader) = (context.liveness.life(reference.value).first, context.webs.leader(reference.value));
+            let web = &mut webs[leader.index()];
+            if web.join(region) {
+                self.members.push(leader);
+            }
             web.weight += reference.weight;
-            web.definitions += if index == first { reference.weight.max(0.0) } else { 0.0 };
-            self.earlier[index as usize] = std::mem::replace(&mut web.last, index);
-            if first < indices.start && self.listed[reference.value.index()] != self.region {
-                self.listed[reference.value.index()] = self.region;
+            web.definitions += if index == first && reference.weight > 0.0 { reference.weight } else { 0.0 };
+            *earlier = std::mem::replace(&mut web.last, index);
+            if first < indices.start && std::mem::replace(&mut self.listed[reference.value.index()], region) != region {
                 self.invariants.push(reference.value);
             }
         }
@@ -299,7 +314,9 @@ impl Plan {
             if self.webs[leader.index()].hint.is_some() {
                 self.parameters.retain(|parameter| parameter.leader != leader);
             }
-            self.follow_relative(leader, function, context);
+            if self.webs[leader.index()].membership != END {
+                self.follow_relative(leader, function, context);
+            }
             let home = self.costless_home(leader, ranges, function, context);
             let home = home.or_else(|| {
                 let length = if points.len() < LONG_WEB { 0 } else { ranges.iter().map(|range| range.len()).sum() };
@@ -313,7 +330,7 @@ impl Plan {
                 self.reserve_temporaries(leader, function, context);
                 continue;
             };
-            let units = context.environment.units(home);
+            let units = context.registers.units(home);
             self.paid |= units;
             for &range in ranges {
                 self.taken.mark(units, range);
@@ -323,19 +340,17 @@ impl Plan {
     }
 
     /// Hints at the register that goes with that of a web's pair, or of one of its members.
-    #[inline]
+    #[inline(never)]
     fn follow_relative(&mut self, leader: Virtual, function: &Function, context: Context<'_>) {
-        let Context { environment, demands, webs, .. } = context;
+        let Context { environment, registers, demands, webs, .. } = context;
         let web = self.webs[leader.index()];
-        let Some(&Membership { whole, member, index }) = demands.memberships.get(web.membership as usize) else {
-            return;
-        };
+        let Membership { whole, member, index } = demands.memberships[web.membership as usize];
         let is_whole = webs.leader(whole) == leader;
         let relative = self.webs[webs.leader(if is_whole { member } else { whole }).index()];
         let Some(register) = relative.home.or(relative.hint).filter(|_| web.hint.is_none()) else { return };
         let member_of = |whole| environment.member(whole, index, function.virtuals[member.index()].class);
         let hint = match is_whole {
-            true => demands
+            true => registers
                 .usable(function.virtuals[whole.index()].class)
                 .iter()
                 .find(|&own| member_of(own) == Some(register)),
@@ -345,7 +360,7 @@ impl Plan {
     }
 
     /// The common case, quickly: a short web of single units that finds a register at no cost.
-    #[inline]
+    #[inline(always)]
     fn costless_home(
         &self,
         leader: Virtual,
@@ -353,7 +368,7 @@ impl Plan {
         function: &Function,
         context: Context<'_>,
     ) -> Option<Register> {
-        let Context { environment, demands, .. } = context;
+        let Context { environment, registers, demands, .. } = context;
         let (web, class) = (&self.webs[leader.index()], function.virtuals[leader.index()].class);
         let &[range] = ranges else { return None };
         let members = environment.registers.class(class);
@@ -365,7 +380,7 @@ impl Plan {
         {
             return None;
         }
-        let mut allowed = demands.usable(class) & self.paid & !self.spoken_for;
+        let mut allowed = registers.usable(class) & self.paid & !self.spoken_for;
         allowed &= self.narrow(leader) & !self.awaited(range.start);
         let (is_free, is_unclaimed) = (self.taken.window(range), demands.claimed.window(range));
         match web.hint {
@@ -379,7 +394,7 @@ impl Plan {
     }
 
     /// The free register that costs least over `ranges`, unless memory costs less.
-    #[inline]
+    #[inline(never)]
     fn cheapest_home(
         &self,
         leader: Virtual,
@@ -388,12 +403,12 @@ impl Plan {
         function: &Function,
         context: Context<'_>,
     ) -> Option<Register> {
-        let Context { environment, demands, .. } = context;
+        let Context { environment, registers, demands, .. } = context;
         let (web, info) = (&self.webs[leader.index()], function.virtuals[leader.index()]);
         if web.weight <= 0.0 {
             return None;
         }
-        let (usable, lost) = (demands.usable(info.class), demands.lost_in_calls(info.bytes));
+        let (usable, lost) = (registers.usable(info.class), demands.lost_in_calls(info.bytes));
         // Where only one register will do, the hint stands for that.
         let narrow = Some(self.narrow(leader)).filter(|narrow| narrow.len() > 1).unwrap_or(usable);
         let calls = demands.calls_crossed(ranges);
@@ -413,14 +428,10 @@ impl Plan {
         // Saves are shorter than spills: they are pushes, pairs or compressed.
         let save = SAVE_COST + environment.size_cost() / 2.0;
         let awaited = self.awaited(ranges[0].start);
-        let mut order = environment.registers.class(info.class).order.iter().copied();
-        let mut next = favourite.or_else(|| order.next());
         let is_free_at_start = self.taken.window(Span { end: ranges[0].end.min(ranges[0].start + 64), ..ranges[0] });
-        while let Some(register) = std::mem::replace(&mut next, order.next()) {
-            let units = environment.units(register);
-            if !is_free_at_start(Register(units.0.trailing_zeros() as u8)) || !usable.contains(register) {
-                continue;
-            }
+        // What a register costs, unless that is more than `limit`.
+        let price = |register: Register, limit: f32| {
+            let units = registers.units(register);
             let mut cost = if units.overlaps(lost) { call_cost } else { 0.0 };
             cost += if units.overlaps(!self.paid) { save } else { 0.0 };
             cost += if narrow.contains(register) { 0.0 } else { web.weight * MOVE_COST };
@@ -428,28 +439,46 @@ impl Plan {
             if Some(register) != favourite {
                 cost += detour + if units.overlaps(self.spoken_for) { eviction } else { 0.0 };
             }
-            if cost >= lowest || !self.taken.is_clear(units, ranges) {
-                continue;
+            if cost >= limit || !self.taken.is_clear(units, ranges) {
+                return None;
             }
             let each = if units.overlaps(demands.scarce) { SCARCE_COST } else { MOVE_COST };
             let own = if Some(register) == web.hint { web.hint_margin * each } else { 0.0 };
-            let claims = demands.claimed.cost(units, ranges, lowest - cost + own, |at| demands.frequency(at) * each);
-            cost += (claims - own).max(0.0);
-            if cost < lowest {
-                (best, lowest) = (Some(register), cost);
+            let claims = demands.claimed.cost(units, ranges, limit - cost + own, |at| demands.frequency(at) * each);
+            Some(cost + (claims - own).max(0.0)).filter(|&cost| cost < limit)
+        };
+        let class = environment.registers.class(info.class);
+        // Of single units, whole sets can be ruled out at once. They are those that cost too much by one term alone.
+        let candidates = |lowest: f32| {
+            let too_dear =
+                |cost: f32, units| if class.width == 1 && cost >= lowest { units } else { RegisterSet::EMPTY };
+            usable & !too_dear(call_cost, lost) & !too_dear(save, !self.paid)
+        };
+        let mut left = candidates(lowest);
+        for register in favourite.into_iter().chain(class.order.iter().copied()) {
+            let first_unit = || match class.width {
+                1 => register,
+                _ => Register(registers.units(register).0.trailing_zeros() as u8),
+            };
+            if !left.contains(register) || !is_free_at_start(first_unit()) {
+                continue;
             }
-            if lowest <= detour {
-                break;
+            if let Some(cost) = price(register, lowest) {
+                (best, lowest, left) = (Some(register), cost, candidates(cost));
+                if lowest <= detour {
+                    break;
+                }
             }
         }
         best
     }
 
     /// Keeps lighter webs out of one register at each instruction that mentions a web with no home.
+    #[inline(never)]
     fn reserve_temporaries(&mut self, leader: Virtual, function: &Function, context: Context<'_>) {
-        let Context { environment, liveness, .. } = context;
+        let Context { environment, registers, liveness, .. } = context;
         let class = function.virtuals[leader.index()].class;
-        let usable = context.demands.usable(class);
+        let (usable, class) = (registers.usable(class), environment.registers.class(class));
         let mut index = self.webs[leader.index()].last;
         while let Some(reference) = liveness.references.get(index as usize) {
             index = self.earlier[index as usize];
@@ -457,9 +486,15 @@ impl Plan {
                 continue;
             }
             let range = Span { start: reference.point, end: reference.point + 1 };
-            let order = environment.registers.class(class).order.iter().filter(|&&register| usable.contains(register));
-            let mut candidates = order.map(|&register| environment.units(register));
-            if let Some(units) = candidates.find(|&units| self.taken.is_clear(units, &[range])) {
+            let found = {
+                let is_free = self.taken.window(range);
+                let fits = |&register: &Register| match class.width {
+                    1 => is_free(register) && usable.contains(register),
+                    _ => usable.contains(register) && registers.units(register).iter().all(&is_free),
+                };
+                class.order.iter().copied().find(fits)
+            };
+            if let Some(units) = found.map(|register| registers.units(register)) {
                 self.taken.mark(units, range);
             }
         }

@@ -17,7 +17,7 @@ pub fn new_slot(function: &mut Function, bytes: u16) -> Slot {
 }
 
 /// A move, spill or reload.
-#[inline]
+#[inline(always)]
 pub fn copy(function: &mut Function, opcode: Opcode, operands: [Operand; 2], bytes: u16) -> Instruction {
     function.instruction(opcode, &operands, &[i64::from(bytes)])
 }
@@ -61,6 +61,7 @@ pub struct Rewriter {
 }
 
 impl Rewriter {
+    #[inline(never)]
     pub fn run(&mut self, function: &mut Function, context: Context<'_>, steps: &Steps) {
         self.place_stores(function, context, steps);
         self.find_tenancies(function, context, steps);
@@ -183,11 +184,15 @@ impl Rewriter {
         if let [only] = flow.arrivals(rank) {
             self.write_edge(only.edge as usize, function, context, steps);
         }
-        for index in steps.blocks[rank].steps.range() {
-            while let Some((_, value, from)) = self.early_stores.pop_if(|store| store.0 as usize == index) {
+        let own = steps.blocks[rank].steps;
+        for (index, step) in (own.start..).zip(&steps.all[own.range()]) {
+            while let Some((_, value, from)) = self.early_stores.pop_if(|store| store.0 == index) {
                 self.write_save(value, from, function, context);
             }
-            self.write_step(steps.all[index], function, context);
+            match *step {
+                Step::Original(index) => self.code.push(function.code[index as usize]),
+                step => self.write_step(step, function, context),
+            }
         }
         if function.body(block)[0].opcode == Opcode::ENTRY {
             let repairs = self.code[start..].iter().take_while(|early| early.opcode != Opcode::ENTRY).count();
@@ -200,7 +205,9 @@ impl Rewriter {
             self.write_edge(edges.start as usize, function, context, steps);
         }
         self.code.extend(jump);
-        let hoisted = hoist::find(rank, &self.code[start..], function, context, steps, |step| self.is_void(step));
+        let has_repairs = jump.is_none() && steps.edges[edges.range()].iter().any(|repairs| !repairs.is_empty());
+        let find_hoist = || hoist::find(rank, &self.code[start..], function, context, steps, |step| self.is_void(step));
+        let hoisted = has_repairs.then(find_hoist).flatten();
         if let Some(Hoist { edge, passed }) = hoisted {
             let place = self.code.len() - passed;
             self.write_edge(edge, function, context, steps);
@@ -210,7 +217,7 @@ impl Rewriter {
         (data.code, data.params) = (Span::new(start, self.code.len()), Span::default());
         for index in edges.range() {
             function.edges[index].args = Span::default();
-            if jump.is_none()
+            if has_repairs
                 && hoisted.is_none_or(|hoist| hoist.edge != index)
                 && !steps.edges[index].is_empty()
                 && is_shared(&function.edges[index])
@@ -251,11 +258,12 @@ impl Rewriter {
         );
     }
 
+    #[inline(always)]
     fn write_copy(&mut self, opcode: Opcode, operands: [Operand; 2], bytes: u16, function: &mut Function) {
         self.code.push(copy(function, opcode, operands, bytes));
     }
 
-    #[inline]
+    #[inline(never)]
     fn write_step(&mut self, step: Step, function: &mut Function, context: Context<'_>) {
         let (written, read) = (|to| Operand::physical(to, Role::Def), |from| Operand::physical(from, Role::Use));
         match step {

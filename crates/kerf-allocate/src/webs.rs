@@ -37,6 +37,7 @@ pub struct Webs {
 }
 
 impl Webs {
+    #[inline(never)]
     pub fn build(
         &mut self,
         function: &Function,
@@ -73,7 +74,7 @@ impl Webs {
     }
 
     /// Where some member of a web is live.
-    #[inline]
+    #[inline(always)]
     pub fn ranges<'a>(&'a self, leader: Virtual, liveness: &'a Liveness) -> &'a [Span] {
         match self.list_of[leader.index()] {
             NO_LIST => liveness.ranges(leader),
@@ -94,7 +95,9 @@ impl Webs {
                 }));
             }
         }
-        passings.sort_unstable_by_key(|passing| (!passing.frequency.to_bits(), passing.reference));
+        passings.sort_unstable_by_key(|passing| {
+            u64::from(!passing.frequency.to_bits()) << 32 | u64::from(passing.reference)
+        });
         for Passing { frequency, reference, param } in passings.drain(..) {
             let argument = liveness.references[reference as usize];
             let life = liveness.life(argument.value);

@@ -2,7 +2,7 @@
 //!
 //! Blocks are put in a reverse post-order in which every loop is contiguous. A block's place in it is its *rank*.
 
-use kerf_ir::{Block, Cfg, Dominators, Graph, Loop, Loops, Span, refill};
+use kerf_ir::{Block, Cfg, Dominators, Loop, Loops, Span, refill};
 
 use crate::{Function, Opcode};
 
@@ -123,8 +123,7 @@ impl Flow {
         self.order.clear();
         self.order.extend(cfg.order());
         refill(&mut self.enclosing, count, Span::new(0, count));
-        let retreats = |&block: &Block| function.successors(block).any(|to| cfg.rank(to) <= cfg.rank(block));
-        if cfg.order().iter().any(retreats) {
+        if cfg.is_cyclic() {
             self.gather_loops();
         }
         refill(&mut self.rank, function.blocks.len(), u32::MAX);

@@ -247,7 +247,12 @@ impl Graph for Function {
     }
 
     #[inline]
-    fn successor(&self, block: Block, index: usize) -> Option<Block> {
-        self.edges(block).get(index).map(|edge| edge.target)
+    fn edge_indices(&self, block: Block) -> Span {
+        self.blocks[block.index()].edges
+    }
+
+    #[inline]
+    fn target(&self, edge: usize) -> Block {
+        self.edges[edge].target
     }
 }

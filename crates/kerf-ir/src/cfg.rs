@@ -9,13 +9,11 @@ pub trait Graph {
     /// The number of blocks.
     fn block_count(&self) -> usize;
 
-    /// The target of the edge with the given index, until there are no more.
-    fn successor(&self, block: Block, index: usize) -> Option<Block>;
+    /// The indices of the edges that leave a block.
+    fn edge_indices(&self, block: Block) -> Span;
 
-    /// The targets of a block's edges.
-    fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
-        (0..).map_while(move |index| self.successor(block, index))
-    }
+    /// Where the edge with this index leads.
+    fn target(&self, edge: usize) -> Block;
 }
 
 impl Graph for Function {
@@ -24,8 +22,13 @@ impl Graph for Function {
     }
 
     #[inline]
-    fn successor(&self, block: Block, index: usize) -> Option<Block> {
-        self.edges(block).get(index).map(|edge| edge.target)
+    fn edge_indices(&self, block: Block) -> Span {
+        self.blocks[block.index()].edges
+    }
+
+    #[inline]
+    fn target(&self, edge: usize) -> Block {
+        self.edges[edge].target
     }
 }
 
@@ -48,64 +51,85 @@ pub struct Cfg {
     /// The depth-first tree: each block in pre-order, with its parent's place in that order.
     preorder: Vec<(Block, u32)>,
     preorder_rank: Vec<u32>,
-    stack: Vec<(Block, usize)>,
+    /// The blocks that the search is in, each with the edges that it has yet to follow.
+    stack: Vec<(Block, Span)>,
+    is_cyclic: bool,
 }
 
 impl Cfg {
     /// Analyses `graph`.
     pub fn compute(&mut self, graph: &impl Graph) {
-        self.compute_order(graph);
-        refill(&mut self.rank, graph.block_count(), UNREACHED);
-        for (rank, block) in self.order.iter().enumerate() {
-            self.rank[block.index()] = rank as u32;
-        }
+        let mut spans = std::mem::take(&mut self.predecessor_spans);
+        refill(&mut spans, graph.block_count(), Span::default());
+        self.search(graph, |target| spans[target.index()].end += 1);
+        self.predecessor_spans = spans;
         self.collect_predecessors(graph);
     }
 
     /// Finds only [`Cfg::order`].
     #[doc(hidden)]
     pub fn compute_order(&mut self, graph: &impl Graph) {
+        self.search(graph, |_| {});
+    }
+
+    /// Searches depth first, and shows `count` the target of each edge on the way.
+    #[inline]
+    fn search(&mut self, graph: &impl Graph, mut count: impl FnMut(Block)) {
         self.order.clear();
         self.preorder.clear();
         refill(&mut self.preorder_rank, graph.block_count(), UNREACHED);
-        self.preorder_rank[0] = 0;
+        let places = &mut self.preorder_rank[..];
+        places[0] = 0;
         self.preorder.push((Block::ENTRY, 0));
-        self.stack.push((Block::ENTRY, 0));
-        while let Some((block, next)) = self.stack.last_mut() {
-            let Some(successor) = graph.successor(*block, *next) else {
-                self.order.push(*block);
-                self.stack.pop();
+        let (mut block, mut edges) = (Block::ENTRY, graph.edge_indices(Block::ENTRY));
+        loop {
+            if edges.is_empty() {
+                self.order.push(block);
+                let Some(parent) = self.stack.pop() else { break };
+                (block, edges) = parent;
                 continue;
-            };
-            *next += 1;
-            if self.preorder_rank[successor.index()] == UNREACHED {
-                self.preorder_rank[successor.index()] = self.preorder.len() as u32;
-                self.preorder.push((successor, self.preorder_rank[block.index()]));
-                self.stack.push((successor, 0));
+            }
+            let successor = graph.target(edges.start as usize);
+            edges.start += 1;
+            count(successor);
+            if places[successor.index()] == UNREACHED {
+                places[successor.index()] = self.preorder.len() as u32;
+                self.preorder.push((successor, places[block.index()]));
+                self.stack.push((block, edges));
+                (block, edges) = (successor, graph.edge_indices(successor));
             }
         }
         self.order.reverse();
     }
 
+    /// Ranks the blocks too. The spans come with the number of their predecessors for an end.
     fn collect_predecessors(&mut self, graph: &impl Graph) {
-        refill(&mut self.predecessor_spans, graph.block_count(), Span::default());
-        for successor in self.order.iter().flat_map(|&block| graph.successors(block)) {
-            self.predecessor_spans[successor.index()].end += 1;
-        }
-        let mut total = 0;
-        for span in &mut self.predecessor_spans {
+        let (spans, mut total) = (&mut self.predecessor_spans[..], 0);
+        for span in spans.iter_mut() {
             let count = span.end;
             *span = Span { start: total, end: total };
             total += count;
         }
         refill(&mut self.predecessors, total as usize, Block::NONE);
-        for &block in &self.order {
-            for successor in graph.successors(block) {
-                let span = &mut self.predecessor_spans[successor.index()];
-                self.predecessors[span.end as usize] = block;
+        refill(&mut self.rank, spans.len(), UNREACHED);
+        let (predecessors, ranks) = (&mut self.predecessors[..], &mut self.rank[..spans.len()]);
+        let mut is_cyclic = false;
+        for (rank, &block) in (0..).zip(&self.order) {
+            ranks[block.index()] = rank;
+            for successor in graph.edge_indices(block).range().map(|edge| graph.target(edge)) {
+                let span = &mut spans[successor.index()];
+                predecessors[span.end as usize] = block;
                 span.end += 1;
+                is_cyclic |= ranks[successor.index()] != UNREACHED;
             }
         }
+        self.is_cyclic = is_cyclic;
+    }
+
+    /// Whether some reachable block can reach itself.
+    #[inline]
+    pub fn is_cyclic(&self) -> bool {
+        self.is_cyclic
     }
 
     /// The reachable blocks in reverse post-order.
@@ -178,7 +202,9 @@ impl Dominators {
         }));
         for (index, &(block, parent)) in cfg.preorder.iter().enumerate().skip(1).rev() {
             let mut lowest = parent;
-            for predecessor in cfg.predecessors(block) {
+            // A block's only predecessor is its parent.
+            let predecessors = Some(cfg.predecessors(block)).filter(|all| all.len() > 1);
+            for predecessor in predecessors.unwrap_or_default() {
                 lowest = lowest.min(self.lowest_above(cfg.preorder_rank[predecessor.index()], index as u32));
             }
             self.vertices[index].semidominator = lowest;
@@ -279,7 +305,11 @@ impl Loops {
         self.all.clear();
         self.outermost.clear();
         refill(&mut self.innermost, cfg.rank.len(), Loop::NONE);
-        for &header in cfg.order.iter().rev() {
+        for &header in cfg.order.iter().rev().take_while(|_| cfg.is_cyclic) {
+            // A latch comes no earlier than its header.
+            if cfg.predecessors(header).last().is_none_or(|&last| cfg.rank(last) < cfg.rank(header)) {
+                continue;
+            }
             self.work.extend(cfg.predecessors(header).iter().filter(|&&from| dominators.dominates(header, from)));
             if !self.work.is_empty() {
                 self.collect_body(cfg, header);

@@ -171,7 +171,7 @@ impl Inst {
     /// Whether it must run even if nothing uses its results.
     #[inline]
     pub fn has_side_effect(&self) -> bool {
-        matches!(self.op.info().effect, Effect::Writes | Effect::Terminator) || self.flags.contains(Flags::VOLATILE)
+        matches!(self.op.info().effect, Effect::Writes | Effect::Terminator) | self.flags.contains(Flags::VOLATILE)
     }
 
     /// Whether it is a memory access that reaches an address space other than 0.

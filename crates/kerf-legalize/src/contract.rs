@@ -1,5 +1,6 @@
 //! What one machine with one set of features takes as it stands, as tables that are cheap to ask.
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use kerf_ir::{Align, Domain, Memory, Op, Term, Type};
@@ -44,6 +45,7 @@ pub struct Contract {
     actions: Vec<AtomicU32>,
     /// The cells of which only some instances are legal, in the order of their indices.
     instances: Vec<(CellIndex, Legal)>,
+    shuffles: OnceLock<Vec<&'static ShuffleForm>>,
 }
 
 /// A cell's place in the contract's table.
@@ -141,6 +143,7 @@ impl Contract {
             rows,
             actions: (0..cells).map(|_| AtomicU32::new(0)).collect(),
             instances: Vec::new(),
+            shuffles: OnceLock::new(),
         };
         let vector = contract.vectors().next();
         contract.has_vectors_in_words = vector.is_some_and(|vector| contract.class(vector) == contract.class(word));
@@ -227,8 +230,13 @@ impl Contract {
     fn type_index(&self, ty: Type) -> Option<u32> {
         match self.integer_indices.get(ty.to_raw() as usize) {
             Some(index) => index.map(u32::from),
-            None => self.types.iter().position(|&(other, _)| other == ty).map(|index| index as u32),
+            None => self.search_types(ty),
         }
+    }
+
+    #[inline(never)]
+    fn search_types(&self, ty: Type) -> Option<u32> {
+        self.types.iter().position(|&(other, _)| other == ty).map(|index| index as u32)
     }
 
     /// Whether a register holds `ty`.
@@ -288,11 +296,12 @@ impl Contract {
 
     /// The families of shuffles that the selector takes.
     pub(crate) fn shuffles(&self) -> impl Iterator<Item = &'static ShuffleForm> {
-        self.description.shuffles.iter().filter(|form| form.requires.holds(self.features) && self.is_register(form.ty))
+        let is_taken = |form: &&ShuffleForm| form.requires.holds(self.features) && self.is_register(form.ty);
+        self.shuffles.get_or_init(|| self.description.shuffles.iter().filter(is_taken).collect()).iter().copied()
     }
 
     /// The index of a cell, unless it mentions a type that no register holds.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn index(&self, cell: Cell) -> Option<CellIndex> {
         self.index_by(cell, |ty| self.type_index(ty))
     }
@@ -304,7 +313,7 @@ impl Contract {
         self.index_by(cell, |ty| self.type_index(ty).or_else(|| of_mask(ty)))
     }
 
-    #[inline]
+    #[inline(always)]
     fn index_by(&self, cell: Cell, type_index: impl Fn(Type) -> Option<u32>) -> Option<CellIndex> {
         let row = &self.rows[cell.op as usize];
         let offset = |ty, stride| if stride == 0 { Some(0) } else { Some(type_index(ty)? * stride) };
@@ -341,7 +350,7 @@ impl Contract {
     }
 
     /// Whether the selector takes every instance of a cell.
-    #[inline]
+    #[inline(always)]
     pub fn is_legal(&self, cell: Cell) -> bool {
         self.index(cell).is_some_and(|index| matches!(self.action(index), Action::Legal { .. }))
     }

@@ -57,10 +57,15 @@ impl RegisterSet {
 
     /// The members, in ascending order.
     #[inline]
-    pub fn iter(mut self) -> impl Iterator<Item = Register> {
+    pub fn iter(self) -> impl Iterator<Item = Register> {
+        // One word at a time is a third of the work of 128 bits at once.
+        let (mut word, mut upper, mut base) = (self.0 as u64, (self.0 >> 64) as u64, 0);
         std::iter::from_fn(move || {
-            let lowest = (!self.is_empty()).then(|| Register(self.0.trailing_zeros() as u8))?;
-            self.0 &= self.0 - 1;
+            if word == 0 {
+                (word, upper, base) = (Some(upper).filter(|&upper| upper != 0)?, 0, 64);
+            }
+            let lowest = Register(base | word.trailing_zeros() as u8);
+            word &= word - 1;
             Some(lowest)
         })
     }

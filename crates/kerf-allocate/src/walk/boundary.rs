@@ -56,6 +56,7 @@ impl Ballot {
 
 impl Walk<'_> {
     /// Fills the registers for a block, and lists their contents unless it goes on from its one predecessor.
+    #[inline(never)]
     pub(super) fn enter(&mut self, rank: usize, block: Block) -> Option<Span> {
         self.plan.leave_loops(rank);
         let arrivals = self.context.flow.arrivals(rank);
@@ -97,8 +98,9 @@ impl Walk<'_> {
     fn inherit(&mut self, from: usize, rank: usize) {
         if from + 1 == rank {
             for unit in self.occupied.iter() {
-                if self.occupied.contains(unit) && !self.is_live(self.holders[usize::from(unit.0)], self.point) {
-                    self.release(self.held_in(unit));
+                let held = self.held_in(unit);
+                if !self.is_live(held.value, self.point) {
+                    self.release(held);
                 }
             }
             return;
@@ -113,6 +115,7 @@ impl Walk<'_> {
     }
 
     /// Puts a live value in `register` if that is free.
+    #[inline(always)]
     fn try_hold(&mut self, value: Virtual, register: Option<Register>, is_dirty: bool, excluded: RegisterSet) -> bool {
         let register = register.filter(|&register| !self.units(register).overlaps(self.occupied | excluded));
         if let Some(register) = register {
@@ -122,6 +125,7 @@ impl Walk<'_> {
     }
 
     /// A loop starts with values in their homes or in memory, whatever comes before it.
+    #[inline(never)]
     fn enter_loop(&mut self, block: Block, ranks: Span, entries: f32, guide: &Arrival, ballot: &Ballot) {
         let (liveness, start) = (self.context.liveness, self.point);
         let register = |value: Virtual| ballot.votes[value.index()].register;

@@ -21,7 +21,6 @@ use kerf_code::{Constraint, Function, Instruction, Opcode, Role, Virtual};
 #[derive(Clone, Copy, Debug)]
 struct ValueState {
     register: Option<Register>,
-    is_dirty: bool,
     /// The end of the last of its ranges that the walk has looked at.
     until: Point,
     /// A reference that is not after its next one, or [`END`] if the walk has not looked.
@@ -48,7 +47,7 @@ struct Walk<'a> {
     plan: &'a mut Plan,
     steps: &'a mut Steps,
     /// By unit: the value in it, if it is occupied.
-    holders: [Virtual; 128],
+    holders: [Held; 128],
     occupied: RegisterSet,
     /// The latest copy of a value that was made for one instruction, as long as its register is not written.
     spare: Option<(Virtual, Register)>,
@@ -62,6 +61,7 @@ struct Walk<'a> {
     is_settling: bool,
 }
 
+#[inline(never)]
 pub fn run(
     memory: &mut Memory,
     function: &mut Function,
@@ -69,7 +69,7 @@ pub fn run(
     plan: &mut Plan,
     steps: &mut Steps,
 ) -> Result<(), Unsatisfiable> {
-    let unborn = ValueState { register: None, is_dirty: false, until: 0, cursor: END };
+    let unborn = ValueState { register: None, until: 0, cursor: END };
     refill(&mut memory.values, function.virtuals.len(), unborn);
     memory.ballot.reset(function.virtuals.len());
     let mut walk = Walk {
@@ -78,7 +78,7 @@ pub fn run(
         context,
         plan,
         steps,
-        holders: [Virtual::NONE; 128],
+        holders: [Held { value: Virtual::NONE, register: Register(0), is_dirty: false }; 128],
         occupied: RegisterSet::EMPTY,
         spare: None,
         point: 0,
@@ -152,7 +152,7 @@ impl Walk<'_> {
                     let ValueState { register: Some(register), until, .. } = self.state(operand.value()) else {
                         return false;
                     };
-                    if !self.context.environment.registers.class(class).members.contains(register) {
+                    if !self.context.registers.members(class).contains(register) {
                         return false;
                     }
                     self.function.operands[position].register = register;
@@ -177,10 +177,10 @@ impl Walk<'_> {
         let busy = self.occupied & !freed;
         let register = match (result.constraint, self.home(result.value())) {
             (Constraint::Class(class), Some(home)) => {
-                Some(home).filter(|_| self.context.demands.usable(class).contains(home))
+                Some(home).filter(|_| self.context.registers.usable(class).contains(home))
             }
             (Constraint::Class(class), None) => {
-                self.free_register(result.value(), self.context.demands.usable(class), busy)
+                self.free_register(result.value(), self.context.registers.usable(class), busy)
             }
             (Constraint::Tied(tied), home) => {
                 let source = self.function.operands(&instruction)[usize::from(tied)].register;
@@ -209,7 +209,7 @@ impl Walk<'_> {
 
     #[inline]
     fn units(&self, register: Register) -> RegisterSet {
-        self.context.environment.units(register)
+        self.context.registers.units(register)
     }
 
     #[inline]
@@ -230,18 +230,19 @@ impl Walk<'_> {
     /// The registers that can hold a value.
     #[inline]
     fn usable(&self, value: Virtual) -> RegisterSet {
-        self.context.demands.usable(self.function.virtuals[value.index()].class)
+        self.context.registers.usable(self.function.virtuals[value.index()].class)
     }
 
     /// Whether a value is live at `point`, which is no earlier than any asked about before.
-    #[inline]
+    #[inline(always)]
     fn is_live(&mut self, value: Virtual, point: Point) -> bool {
-        let state = &mut self.memory.values[value.index()];
-        if state.until <= point {
-            let Some(until) = self.context.liveness.live_until(value, point) else { return false };
-            state.until = until;
-        }
-        true
+        self.state(value).until > point || self.find_next_range(value, point)
+    }
+
+    #[inline(never)]
+    fn find_next_range(&mut self, value: Virtual, point: Point) -> bool {
+        let until = self.context.liveness.live_until(value, point);
+        until.inspect(|&until| self.memory.values[value.index()].until = until).is_some()
     }
 
     /// The point of a value's first use after the current instruction, if that is in the current block.
@@ -263,19 +264,23 @@ impl Walk<'_> {
         }
     }
 
-    #[inline]
-    fn hold(&mut self, Held { value, register, is_dirty }: Held) {
-        let units = self.units(register);
+    #[inline(always)]
+    fn hold(&mut self, held: Held) {
+        let units = self.units(held.register);
         debug_assert!(!units.overlaps(self.occupied), "a register holds one value");
         self.occupied |= units;
         self.overwrite(units);
-        if units.contains(register) {
-            self.holders[usize::from(register.0 & 127)] = value;
+        if self.context.registers.is_unit(held.register) {
+            self.holders[usize::from(held.register.0 & 127)] = held;
         } else {
-            units.iter().for_each(|unit| self.holders[usize::from(unit.0 & 127)] = value);
+            self.hold_in_units(held);
         }
-        let state = &mut self.memory.values[value.index()];
-        (state.register, state.is_dirty) = (Some(register), is_dirty);
+        self.memory.values[held.value.index()].register = Some(held.register);
+    }
+
+    #[inline(never)]
+    fn hold_in_units(&mut self, held: Held) {
+        self.units(held.register).iter().for_each(|unit| self.holders[usize::from(unit.0 & 127)] = held);
     }
 
     /// Forgets the spare copy if it is in `units`.
@@ -289,9 +294,7 @@ impl Walk<'_> {
     /// The value in an occupied unit.
     #[inline]
     fn held_in(&self, unit: Register) -> Held {
-        let value = self.holders[usize::from(unit.0 & 127)];
-        let ValueState { register, is_dirty, .. } = self.state(value);
-        Held { value, register: register.expect("an occupied unit's value has a register"), is_dirty }
+        self.holders[usize::from(unit.0 & 127)]
     }
 
     #[inline]
@@ -304,13 +307,14 @@ impl Walk<'_> {
     #[inline]
     fn release_units(&mut self, units: RegisterSet) {
         for unit in units.iter() {
-            self.memory.values[self.holders[usize::from(unit.0 & 127)].index()].register = None;
+            let value = self.held_in(unit).value;
+            self.memory.values[value.index()].register = None;
         }
         self.occupied &= !units;
     }
 
     /// Notes that the last step has written a new value.
-    #[inline]
+    #[inline(always)]
     fn define(&mut self, value: Virtual, register: Register) {
         let liveness = self.context.liveness;
         self.plan.paid |= self.units(register) & self.context.environment.available;
@@ -330,10 +334,9 @@ impl Walk<'_> {
             return;
         }
         for unit in self.occupied.iter() {
-            let value = self.holders[usize::from(unit.0 & 127)];
-            let Some(home) = self.vacant_home(value) else { continue };
-            if self.state(value).until > self.exit && self.occupied.contains(unit) {
-                let held = self.held_in(unit);
+            let held = self.held_in(unit);
+            let Some(home) = self.vacant_home(held.value) else { continue };
+            if self.state(held.value).until > self.exit && self.occupied.contains(unit) {
                 let bytes = self.function.virtuals[held.value.index()].bytes;
                 self.steps.all.push(Step::Move { to: home, from: held.register, bytes });
                 self.release(held);
@@ -344,12 +347,15 @@ impl Walk<'_> {
 
     /// Lists what the registers hold in [`Steps::held`].
     fn record_registers(&mut self) -> Span {
-        let (start, mut rest) = (self.steps.held.len(), self.occupied);
-        while let Some(unit) = rest.iter().next() {
-            let held = self.held_in(unit);
-            rest &= !self.units(held.register);
-            self.steps.held.push(held);
+        let (holders, list) = (&self.holders, &mut self.steps.held);
+        let (start, mut previous) = (list.len(), Virtual::NONE);
+        for unit in self.occupied.iter() {
+            let held = holders[usize::from(unit.0 & 127)];
+            // The units of one register are consecutive.
+            if std::mem::replace(&mut previous, held.value) != held.value {
+                list.push(held);
+            }
         }
-        Span::new(start, self.steps.held.len())
+        Span::new(start, list.len())
     }
 }

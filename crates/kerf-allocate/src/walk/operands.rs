@@ -25,6 +25,7 @@ pub struct Request {
 
 impl Walk<'_> {
     /// The general case of any instruction.
+    #[inline(never)]
     pub(super) fn instruction(&mut self, index: u32, instruction: Instruction) -> Result<(), Unsatisfiable> {
         match instruction.opcode {
             Opcode::UNDEFINED => return Ok(()),
@@ -63,7 +64,7 @@ impl Walk<'_> {
             _ => None,
         });
         let suits = |place: u8, register| match operands[usize::from(place)].constraint {
-            Constraint::Class(class) => self.context.demands.usable(class).contains(register),
+            Constraint::Class(class) => self.context.registers.usable(class).contains(register),
             _ => true,
         };
         let merit = |value: Virtual, place: u8| match (tie, self.state(value).register) {
@@ -119,14 +120,20 @@ impl Walk<'_> {
         let operands = self.function.operands(&instruction);
         let is_tied =
             |index: usize| operands.iter().position(|other| other.constraint == Constraint::Tied(index as u8));
-        let has_ties = operands.iter().any(|operand| matches!(operand.constraint, Constraint::Tied(_)));
+        let (mut has_ties, mut has_tuples) = (false, false);
+        for operand in operands {
+            has_ties |= matches!(operand.constraint, Constraint::Tied(_));
+            has_tuples |= operand.constraint == Constraint::Next;
+        }
+        let spared = !self.clobbered_by_assembly(instruction);
         for (index, operand) in operands.iter().enumerate().filter(|(_, operand)| operand.is_use() || operand.is_def())
         {
-            let count = 1 + operands[index + 1..].iter().take_while(|next| next.constraint == Constraint::Next).count();
+            let followers = || operands[index + 1..].iter().take_while(|next| next.constraint == Constraint::Next);
+            let count = if has_tuples { 1 + followers().count() } else { 1 };
             let allowed = match operand.constraint {
                 Constraint::Fixed(register) => RegisterSet::of(register),
                 Constraint::Class(class) => {
-                    let members = self.context.demands.usable(class) & !self.clobbered_by_assembly(instruction);
+                    let members = self.context.registers.usable(class) & spared;
                     (1..count).fold(members, |heads, offset| heads & RegisterSet(members.0 >> offset))
                 }
                 Constraint::Tied(_) | Constraint::Next => continue,
@@ -266,32 +273,37 @@ impl Walk<'_> {
             return false;
         }
         let units = self.tuple_units(head, request.count);
-        let mut others = *footprint;
-        if let Some(read) =
-            request.read.filter(|_| request.count == 1 && !request.is_early && units.overlaps(others.read))
-            && self.memory.reads.contains(&(self.operand(read).value(), head))
+        let is_read = units.overlaps(footprint.read);
+        // A value may be read from one register for several operands.
+        let is_shared = || {
+            let is_there = |read| self.memory.reads.contains(&(self.operand(read).value(), head));
+            request.count == 1 && !request.is_early && request.read.is_some_and(is_there)
+        };
+        if units.overlaps(footprint.early)
+            || request.written.is_some() && units.overlaps(footprint.written)
+            || is_read && (request.read.is_some() || request.is_early) && !is_shared()
         {
-            others.read &= !units;
-        }
-        if units.overlaps(request.forbidden(&others)) {
             return false;
         }
-        for offset in 0..request.count {
-            let register = Register(head.0 + offset);
-            if let Some(read) = request.read {
+        if let Some(read) = request.read {
+            for offset in 0..request.count {
                 let operand = &mut self.function.operands[read as usize + usize::from(offset)];
-                operand.register = register;
-                if !footprint.read.overlaps(units) {
-                    self.memory.reads.push((operand.value(), register));
+                operand.register = Register(head.0 + offset);
+                if !is_read {
+                    self.memory.reads.push((operand.value(), operand.register));
                 }
             }
-            if let Some(written) = request.written {
-                self.function.operands[written as usize + usize::from(offset)].register = register;
-            }
+            footprint.read |= units;
         }
-        footprint.read |= if request.read.is_some() { units } else { RegisterSet::EMPTY };
-        footprint.written |= if request.written.is_some() { units } else { RegisterSet::EMPTY };
-        footprint.early |= if request.is_early { units } else { RegisterSet::EMPTY };
+        if let Some(written) = request.written {
+            for offset in 0..request.count {
+                self.function.operands[written as usize + usize::from(offset)].register = Register(head.0 + offset);
+            }
+            footprint.written |= units;
+        }
+        if request.is_early {
+            footprint.early |= units;
+        }
         request.is_met = true;
         true
     }

@@ -19,11 +19,24 @@ struct Link {
     other_end: Block,
 }
 
+/// An edge that could fall through, as one number that is quick to sort. The highest gain has the lowest.
+#[derive(Clone, Copy, Debug)]
+struct Candidate(u128);
+
+impl Candidate {
+    fn new(gain: f32, from: Block, to: Block) -> Self {
+        Self(u128::from(!gain.to_bits()) << 64 | u128::from(from.0) << 32 | u128::from(to.0))
+    }
+
+    fn ends(self) -> (Block, Block) {
+        (Block((self.0 >> 32) as u32), Block(self.0 as u32))
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Chains {
     links: Vec<Link>,
-    /// The edges that could fall through, each after its key: the highest gain has the lowest.
-    candidates: Vec<(u32, Block, Block)>,
+    candidates: Vec<Candidate>,
     /// The first block of each chain, after whether the chain is cold and its lowest block.
     heads: Vec<(bool, Block, Block)>,
 }
@@ -47,8 +60,8 @@ impl Chains {
         for block in blocks() {
             self.list_candidates(block, function, environment);
         }
-        self.candidates.sort_unstable();
-        for (_, from, to) in self.candidates.drain(..) {
+        self.candidates.sort_unstable_by_key(|candidate| candidate.0);
+        for (from, to) in self.candidates.drain(..).map(Candidate::ends) {
             let (tail, head) = (self.links[from.index()], self.links[to.index()]);
             if tail.next == Block::NONE && !head.has_previous && tail.other_end != to {
                 self.links[from.index()].next = to;
@@ -75,7 +88,7 @@ impl Chains {
         for edge in &function.edges(block)[..count] {
             let is_cold = function.blocks[edge.target.index()].is_cold;
             if edge.target != Block::ENTRY && (is_cold == data.is_cold || count == 1 && !data.is_cold) {
-                self.candidates.push((!(gain * data.frequency * edge.probability).to_bits(), block, edge.target));
+                self.candidates.push(Candidate::new(gain * data.frequency * edge.probability, block, edge.target));
             }
         }
     }

@@ -15,10 +15,15 @@ pub struct FollowedEdges(HashSet<u32>);
 
 impl FollowedEdges {
     /// The edges of a block, or none if they are many and have been given before.
-    #[inline]
+    #[inline(always)]
     pub fn fresh<'a>(&mut self, function: &'a Function, block: Block) -> &'a [Edge] {
         let edges = function.blocks[block.index()].edges;
-        if edges.len() <= FEW_EDGES || self.0.insert(edges.start) { function.edges(block) } else { &[] }
+        if edges.len() <= FEW_EDGES || self.is_new(edges.start) { &function.edges[edges.range()] } else { &[] }
+    }
+
+    #[cold]
+    fn is_new(&mut self, first_edge: u32) -> bool {
+        self.0.insert(first_edge)
     }
 
     /// Starts another pass.

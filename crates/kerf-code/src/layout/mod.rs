@@ -36,6 +36,7 @@ enum Ending {
 }
 
 impl Ending {
+    #[inline(always)]
     fn of(block: Block, function: &Function, environment: &Environment<'_>) -> Self {
         let last = function.body(block).last().expect("a block ends with an instruction").opcode;
         let properties = environment.opcode(last).properties;

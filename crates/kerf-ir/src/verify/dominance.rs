@@ -3,11 +3,11 @@
 //! Most uses follow their definitions in one block. Only the others are kept, and need dominators.
 
 use super::{Checked, fault};
-use crate::{Block, Cfg, Dominators, Function, Op, Value, refill};
+use crate::{Block, Cfg, Dominators, Function, Inst, Op, Value, refill};
 
 #[derive(Debug, Default)]
 pub(super) struct Availability {
-    /// For each value met so far, the block from which on it exists.
+    /// For each constant and each value met so far, the block from which on it exists.
     homes: Vec<Block>,
     /// The uses that are yet to be checked: each user with its operand.
     distant: Vec<(Value, Value)>,
@@ -20,7 +20,9 @@ pub(super) struct Availability {
 
 impl Availability {
     pub fn start(&mut self, function: &Function) {
-        refill(&mut self.homes, function.insts.len(), Block::NONE);
+        self.homes.clear();
+        let home = |inst: &Inst| if inst.op.is_constant() { Block::ENTRY } else { Block::NONE };
+        self.homes.extend(function.insts.iter().map(home));
         self.distant.clear();
         self.invokes.clear();
     }
@@ -36,9 +38,9 @@ impl Availability {
 
     /// Notes that `user`, which is in `block`, uses `operand`.
     #[inline]
-    pub fn note_use(&mut self, function: &Function, user: Value, block: Block, operand: Value) {
+    pub fn note_use(&mut self, user: Value, block: Block, operand: Value) {
         let home = self.homes[operand.index()];
-        if home != block && home != Block::ENTRY && !function[operand].op.is_constant() {
+        if (home != block) & (home != Block::ENTRY) {
             self.distant.push((user, operand));
         }
     }
@@ -47,7 +49,7 @@ impl Availability {
     #[inline]
     pub fn note_edges(&mut self, function: &Function, block: Block, terminator: Value) {
         for (index, edge) in function.edges(block).iter().enumerate() {
-            function.edge_args(edge).iter().for_each(|&argument| self.note_use(function, terminator, block, argument));
+            function.edge_args(edge).iter().for_each(|&argument| self.note_use(terminator, block, argument));
             if index == 0 && function[terminator].op == Op::Invoke {
                 self.define_results(function, terminator, Block::NONE);
                 self.invokes.push(terminator);

@@ -81,14 +81,14 @@ impl Verifier {
             let inst = &function[value];
             let is_in_place = inst.block == block && inst.op.is_terminator() == (value == terminator);
             if is_in_place && let Some(count) = types.plain_operands(inst) {
-                inst.args[..count].iter().for_each(|&operand| availability.note_use(function, value, block, operand));
+                inst.args[..count].iter().for_each(|&operand| availability.note_use(value, block, operand));
                 if inst.ty != Type::VOID {
                     availability.define(value, block);
                 }
             } else {
                 structure::check_instruction(function, block, value)?;
                 types.by_table(value)?;
-                function.args(value).iter().for_each(|&operand| availability.note_use(function, value, block, operand));
+                function.args(value).iter().for_each(|&operand| availability.note_use(value, block, operand));
                 availability.define_results(function, value, block);
             }
         }

@@ -53,7 +53,8 @@ pub(super) fn check_edges(function: &Function, block: Block) -> Checked {
         if edge.target == Block::ENTRY || edge.target.index() >= function.blocks.len() {
             return fault(terminator, "an edge leads to a block of its function other than the entry");
         }
-        let is_landing_pad = function[function.body(edge.target)[0]].op == Op::LandingPad;
+        let is_landing_pad =
+            !function.landing_pads.is_empty() && function[function.body(edge.target)[0]].op == Op::LandingPad;
         if is_landing_pad != (op == Op::Invoke && index == 1) {
             return fault(terminator, "an `invoke` unwinds to a landing pad, and nothing else leads to one");
         }

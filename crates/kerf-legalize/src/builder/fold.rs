@@ -128,7 +128,7 @@ fn cast(b: &Builder<'_>, operation: &Operation) -> Option<Parts> {
 }
 
 /// Puts a constant on the right, and turns the subtraction of one into an addition.
-#[inline]
+#[inline(always)]
 pub(super) fn canonicalize(contract: &Contract, function: &mut Function, inst: &mut Inst) {
     let [left, right, _] = inst.args;
     let is_constant = |value: Value| function[value].op.is_constant();

@@ -270,8 +270,13 @@ impl<'a> Builder<'a> {
     }
 
     /// Appends a legal instruction, in its canonical form.
-    #[inline]
-    pub fn push_inst(&self, mut inst: Inst) -> Value {
+    pub fn push_inst(&self, inst: Inst) -> Value {
+        self.push_inst_inline(inst)
+    }
+
+    /// The same without a call, for the short way that most instructions take.
+    #[inline(always)]
+    pub fn push_inst_inline(&self, mut inst: Inst) -> Value {
         let mut function = self.function_mut();
         fold::canonicalize(self.contract, &mut function, &mut inst);
         function.push(inst)

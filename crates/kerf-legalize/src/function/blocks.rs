@@ -66,19 +66,20 @@ impl Walk<'_, '_> {
     }
 
     /// The output's form of an edge.
-    #[inline]
+    #[inline(always)]
     pub(super) fn edge(&mut self, edge: &Edge) -> Edge {
-        self.edge_with(edge, &[])
+        if !edge.args.is_empty() {
+            return self.edge_with(edge, &[]);
+        }
+        self.reach(edge.target);
+        self.b.bare_edge(edge.target, edge.weight)
     }
 
     /// The same, with further arguments.
-    #[inline]
+    #[inline(never)]
     pub(super) fn edge_with(&mut self, edge: &Edge, further: &[Parts]) -> Edge {
         self.reach(edge.target);
         let b = self.b;
-        if edge.args.is_empty() && further.is_empty() {
-            return b.bare_edge(edge.target, edge.weight);
-        }
         let args = self.input.edge_args(edge);
         if further.is_empty() && args.iter().all(|&arg| self.is_held_in_scalar(arg)) {
             let args = Span::push(
@@ -123,15 +124,22 @@ impl Walk<'_, '_> {
         }
     }
 
-    /// A landing pad that several edges share gets its results as further parameters.
+    #[inline]
     pub(super) fn start(&mut self, block: Block) {
-        let (b, input) = (self.b, self.input);
         self.tables.blocks[block.index()].progress = Progress::Started;
+        if self.input.landing_pads.is_empty() && self.input.params(block).len() == 0 {
+            self.b.open(block)
+        } else {
+            self.start_with_parameters(block)
+        }
+    }
+
+    /// A landing pad that several edges share gets its results as further parameters.
+    #[inline(never)]
+    fn start_with_parameters(&mut self, block: Block) {
+        let (b, input) = (self.b, self.input);
         let first = input.body(block)[0];
         let is_shared_pad = input[first].op == Op::LandingPad && !self.is_private(block);
-        if !is_shared_pad && input.params(block).len() == 0 {
-            return b.open(block);
-        }
         let params = input.params(block).chain(input.results(first).filter(|_| is_shared_pad));
         let mut next = b.start_with_parts(block, params.clone().map(|param| input.ty(param)));
         params.for_each(|param| self.define(param, b.take_param(input.ty(param), &mut next)));

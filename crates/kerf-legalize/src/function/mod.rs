@@ -154,7 +154,17 @@ impl Walk<'_, '_> {
         let inst = &self.input[value];
         match self.unchanged_access(inst) {
             Some(result) => self.tables.values[value.index()] = result,
+            None if is_common_arithmetic(inst.op) && !inst.ty.is_vector() => self.common_arithmetic(value, inst),
             None => self.other_instruction(value),
+        }
+    }
+
+    #[inline(never)]
+    fn common_arithmetic(&mut self, value: Value, inst: &Inst) {
+        self.b.note_source(value);
+        match self.unchanged(inst) {
+            Some(result) => self.tables.values[value.index()] = result,
+            None => self.operation(value, inst),
         }
     }
 
@@ -213,8 +223,7 @@ impl Walk<'_, '_> {
         use Op::*;
         let (b, [x, y, _]) = (self.b, inst.args);
         let is_access = matches!(inst.op, Load | Store) && b.contract.platform().unaligned_access;
-        if !is_access && !matches!(inst.op, Add | Sub | And | Or | Xor | Shl | LShr | AShr | ICmp | Trunc | ZExt | SExt)
-        {
+        if !is_access && !is_common_arithmetic(inst.op) {
             return None;
         }
         let x = self.parts(x);
@@ -230,7 +239,7 @@ impl Walk<'_, '_> {
             return None;
         }
         let args = [x.value(), if y == Value::NONE { y } else { self.parts(y).value() }, Value::NONE];
-        Some(Parts::single(inst.ty, self.b.push_inst(Inst { args, ..*inst })))
+        Some(Parts::single(inst.ty, self.b.push_inst_inline(Inst { args, ..*inst })))
     }
 
     #[inline(never)]
@@ -284,6 +293,12 @@ impl Walk<'_, '_> {
         };
         self.define(value, result);
     }
+}
+
+#[inline]
+fn is_common_arithmetic(op: Op) -> bool {
+    use Op::*;
+    matches!(op, Add | Sub | And | Or | Xor | Shl | LShr | AShr | ICmp | Trunc | ZExt | SExt)
 }
 
 /// How often each value is an operand or the argument of an edge.

@@ -62,6 +62,26 @@ struct Step {
     operands: [usize; 2],
 }
 
+impl Step {
+    /// The first shuffle of a family that picks the `wanted` lanes from the operands in this order.
+    fn find(form: &'static ShuffleForm, wanted: &[u32], operands: [usize; 2]) -> Option<Self> {
+        let each = form.ty.lanes();
+        // With one operand the bit that tells the two apart does not count, and with swapped ones it is inverted.
+        let counted = if operands[0] == operands[1] { each - 1 } else { 2 * each - 1 };
+        let inverted = operands[0] as u32 * each;
+        let agrees =
+            |(&lane, &wanted): (&u8, &u32)| wanted == ANY_LANE || u32::from(lane) & counted == wanted ^ inverted;
+        // A family may have hundreds of masks, and their first four lanes as one word rule out nearly all.
+        let named = || wanted.iter().zip([0, 8, 16, 24]).filter(|&(&lane, _)| lane != ANY_LANE);
+        let head_bits: u32 = named().map(|(_, shift)| counted << shift).sum();
+        let head: u32 = named().map(|(&lane, shift)| (lane ^ inverted) << shift).sum();
+        let may_agree = |mask: &[u8]| mask.first_chunk().is_none_or(|&own| u32::from_le_bytes(own) & head_bits == head);
+        let mut masks = form.masks.chunks_exact(each as usize);
+        let mask = masks.find(|mask| may_agree(mask) && mask.iter().zip(wanted).all(agrees))?;
+        Some(Self { form, mask, operands })
+    }
+}
+
 /// How a mask of bytes is done.
 enum Route {
     /// The operand is the result.
@@ -169,18 +189,23 @@ impl Solver<'_, '_> {
     /// The cheapest single shuffle. Of two that cost the same, one on the lanes' own kind of number wins.
     fn direct(&self, mask: &[u32]) -> Option<Step> {
         let orders: &[[usize; 2]] = if is_unary(mask) { &[[0, 0]] } else { &[[0, 1], [1, 0]] };
-        let find = |form: &'static ShuffleForm| {
-            let (wanted, each) = (coarsen(mask, form.ty.element().bytes())?, form.ty.lanes());
-            orders.iter().find_map(|&operands| {
-                let source = |lane: u8| {
-                    operands[usize::from(u32::from(lane) >= each)] as u32 * each + (u32::from(lane) & (each - 1))
-                };
-                let agrees = |(&lane, &wanted): (&u8, &u32)| wanted == ANY_LANE || wanted == source(lane);
-                let mask = form.masks.chunks_exact(each as usize).find(|mask| mask.iter().zip(&wanted).all(agrees))?;
-                Some(Step { form, mask, operands })
-            })
-        };
-        self.forms().filter_map(find).min_by_key(|step| (step.form.cost, step.form.ty.is_float() != self.ty.is_float()))
+        let price = |form: &ShuffleForm| (form.cost, form.ty.is_float() != self.ty.is_float());
+        // The mask in lanes of each size that has come up.
+        let mut coarse = SmallVec::<[(u32, Option<Mask>); 4]>::new();
+        let mut best: Option<Step> = None;
+        for form in self.forms() {
+            if best.is_some_and(|best| price(best.form) <= price(form)) {
+                continue;
+            }
+            let size = form.ty.element().bytes();
+            let index = coarse.iter().position(|&(known, _)| known == size).unwrap_or_else(|| {
+                coarse.push((size, coarsen(mask, size)));
+                coarse.len() - 1
+            });
+            let Some(wanted) = &coarse[index].1 else { continue };
+            best = orders.iter().find_map(|&operands| Step::find(form, wanted, operands)).or(best);
+        }
+        best
     }
 
     /// Every shuffle of the small families, with its mask in bytes.

@@ -217,6 +217,9 @@ impl Walk<'_> {
 
     /// Brings the unwind rules from what the block before left to what this one has.
     fn enter(&mut self, is_framed: bool) {
+        if (self.is_framed, self.has_saved_rules) == (is_framed, is_framed) {
+            return;
+        }
         if let (Some(entry_rules), [address, saves @ ..]) = (self.input.entry_rules, &self.state.framed_rules[..]) {
             if is_framed != self.is_framed {
                 self.listing.frame_step(if is_framed { *address } else { entry_rules[0] });
@@ -416,8 +419,14 @@ impl Walk<'_> {
 /// Gives a blank line the registers and fields of an instruction. Returns the slot whose address it is yet to get.
 #[inline(always)]
 fn fill(line: &mut Line, form: &Form, instruction: &Instruction, function: &Function) -> Option<u32> {
-    let fields = &function.fields(instruction)[..form.fields.len()];
-    line.fields = std::array::from_fn(|index| fields.get(index).copied().unwrap_or(0));
+    // Masking the fields of other instructions away takes no branch on their number.
+    const MASKS: [[i64; Line::MAX_FIELDS]; 2] = [[-1; _], [0; _]];
+    let masks = &MASKS.as_flattened()[Line::MAX_FIELDS - form.fields.len()..][..Line::MAX_FIELDS];
+    let fields = function.fields(instruction);
+    line.fields = match fields.first_chunk::<{ Line::MAX_FIELDS }>() {
+        Some(fields) => std::array::from_fn(|index| fields[index] & masks[index]),
+        None => std::array::from_fn(|index| fields.get(index).map_or(0, |field| field & masks[index])),
+    };
     let mut slot = None;
     for (place, operand) in line.registers[..form.operands.len()].iter_mut().zip(function.operands(instruction)) {
         *place = operand.register;

@@ -6,7 +6,7 @@
 
 use kerf_emit::{MachineCode, Relocation};
 use kerf_ir::refill;
-use kerf_target::Features;
+use kerf_target::{Features, Reach};
 
 use super::piece::{Branch, Padding, Piece};
 use super::{Encoder, Line, Listing};
@@ -21,11 +21,27 @@ const LATE_MARGIN: i64 = 4;
 /// A branch has no form that reaches its label.
 pub struct TooFar;
 
+/// What the search needs to know of a mark, so that it seldom looks at the lines.
+#[derive(Clone, Copy)]
+enum Kind {
+    Label {
+        label: u32,
+        align_log2: u8,
+    },
+    /// A line that names a label.
+    Branch {
+        label: u32,
+        reach: Option<&'static Reach>,
+    },
+    FrameStep,
+    /// The piece of inline assembly with this index.
+    Piece(u32),
+}
+
 struct Mark {
+    kind: Kind,
     /// The index of its line.
     line: u32,
-    /// The index of its piece, if the line is inline assembly.
-    piece: u32,
     /// Where it is among the bytes that were encoded once.
     place: u32,
     /// Its own bytes: a branch's, or a label's padding.
@@ -73,24 +89,30 @@ impl Relaxer {
         self.fixed.relocations.clear();
         refill(&mut self.fixed.label_offsets, listing.label_count as usize, 0);
         for (index, line) in listing.lines.iter().enumerate() {
-            let is_shared = line.opcode.0 < Opcode::SHARED;
-            if !is_shared
-                && let form = listing.isa.form(line.opcode)
-                && form.label.is_none()
-            {
-                self.fixed.line_of(form, listing.isa, line);
-            } else if line.opcode == Opcode::ASSEMBLY {
-                self.add_pieces(listing, index);
-            } else {
-                let size = if is_shared { 0 } else { self.size_of(listing.isa, line) };
-                self.add_mark(index, 0, size);
+            match line.opcode {
+                Opcode::LABEL => {
+                    let (label, align_log2) = (reference::index(line.fields[0]), line.fields[1] as u8);
+                    self.add_mark(index, Kind::Label { label, align_log2 }, 0);
+                }
+                Opcode::FRAME_STEP => self.add_mark(index, Kind::FrameStep, 0),
+                Opcode::ASSEMBLY => self.add_pieces(listing, index),
+                opcode => {
+                    let form = listing.isa.form(opcode);
+                    let Some(field) = form.label else {
+                        self.fixed.line_of(form, listing.isa, line);
+                        continue;
+                    };
+                    let label = reference::index(line.fields[usize::from(field)]);
+                    let size = self.size_of(listing.isa, line);
+                    self.add_mark(index, Kind::Branch { label, reach: form.reach }, size);
+                }
             }
         }
     }
 
     #[inline]
-    fn add_mark(&mut self, line: usize, piece: u32, size: u32) {
-        self.marks.push(Mark { line: line as u32, piece, place: self.fixed.bytes.len() as u32, size, offset: 0 });
+    fn add_mark(&mut self, line: usize, kind: Kind, size: u32) {
+        self.marks.push(Mark { kind, line: line as u32, place: self.fixed.bytes.len() as u32, size, offset: 0 });
     }
 
     #[cold]
@@ -110,7 +132,7 @@ impl Relaxer {
                 Piece::Branch(branch) => self.size_of_written(listing.isa, branch),
                 &Piece::Reserved(size) => size,
             };
-            self.add_mark(line, index, size);
+            self.add_mark(line, Kind::Piece(index), size);
         }
     }
 
@@ -134,17 +156,18 @@ impl Relaxer {
     fn measure(&mut self, listing: &Listing) {
         let mut extra = 0;
         for mark in &mut self.marks {
-            let line = &listing.lines[mark.line as usize];
             mark.offset = mark.place + extra;
-            if line.opcode == Opcode::LABEL {
-                mark.size = mark.offset.wrapping_neg() & ((1 << line.fields[1]) - 1);
-                self.fixed.label_offsets[reference::index(line.fields[0]) as usize] = mark.offset + mark.size;
-            } else if line.opcode == Opcode::ASSEMBLY {
-                match listing.pieces[mark.piece as usize] {
+            match mark.kind {
+                Kind::Label { label, align_log2 } => {
+                    mark.size = mark.offset.wrapping_neg() & ((1 << align_log2) - 1);
+                    self.fixed.label_offsets[label as usize] = mark.offset + mark.size;
+                }
+                Kind::Piece(piece) => match listing.pieces[piece as usize] {
                     Piece::Label { label, within } => self.fixed.label_offsets[label as usize] = mark.offset + within,
                     Piece::Align(padding) => mark.size = padding.size_at(mark.offset.into()) as u32,
                     Piece::Bytes(..) | Piece::Branch(_) | Piece::Reserved(_) => {}
-                }
+                },
+                Kind::Branch { .. } | Kind::FrameStep => {}
             }
             extra += mark.size;
         }
@@ -154,11 +177,10 @@ impl Relaxer {
     fn lengthen(&mut self, listing: &mut Listing, margin: i64) -> Result<Growth, TooFar> {
         let mut growth = Growth::None;
         for index in 0..self.marks.len() {
-            let (place, offset) = (self.marks[index].line as usize, self.marks[index].offset);
-            let line = &listing.lines[place];
-            let form = if line.opcode.0 < Opcode::SHARED { continue } else { listing.isa.form(line.opcode) };
-            let Some((reach, label)) = form.reach.zip(form.label) else { continue };
-            let target = self.fixed.label_offsets[reference::index(line.fields[usize::from(label)]) as usize];
+            let Mark { kind: Kind::Branch { label, reach: Some(reach) }, line, offset, .. } = self.marks[index] else {
+                continue;
+            };
+            let (place, target) = (line as usize, self.fixed.label_offsets[label as usize]);
             let distance = (i64::from(target) - i64::from(offset)) * if reach.longer.is_some() { margin } else { 1 };
             if (reach.low..=reach.high).contains(&distance) {
                 continue;
@@ -169,6 +191,7 @@ impl Relaxer {
                 growth = Growth::Expands;
             } else {
                 self.marks[index].size = self.size_of(listing.isa, &listing.lines[place]);
+                self.marks[index].kind = Kind::Branch { label, reach: listing.isa.form(longer).reach };
                 growth = growth.max(Growth::InPlace);
             }
         }
@@ -183,10 +206,7 @@ impl Relaxer {
     fn lengthen_written(&mut self, listing: &mut Listing, margin: i64) -> Growth {
         let (isa, mut growth) = (listing.isa, Growth::None);
         for index in 0..self.marks.len() {
-            let Mark { line, piece, offset, .. } = self.marks[index];
-            if listing.lines[line as usize].opcode != Opcode::ASSEMBLY {
-                continue;
-            }
+            let Mark { kind: Kind::Piece(piece), offset, .. } = self.marks[index] else { continue };
             let Piece::Branch(branch) = &mut listing.pieces[piece as usize] else { continue };
             let (form, can_grow) = (isa.form(branch.form().opcode), branch.forms.len() > 1);
             let label = branch.form().fields[usize::from(form.label.expect("a branch has a label"))];
@@ -225,14 +245,17 @@ impl Relaxer {
             copied = end;
         };
         for mark in &self.marks {
-            copy_to(&mut code, mark.place as usize);
-            let line = &listing.lines[mark.line as usize];
-            match line.opcode {
-                Opcode::LABEL if mark.size == 0 => {}
-                Opcode::LABEL => listing.isa.description.object.pad(&mut code.bytes, mark.size as usize),
-                Opcode::FRAME_STEP => frame_steps.push((mark.offset, listing.steps[line.fields[0] as usize])),
-                Opcode::ASSEMBLY => write_piece(&mut code, listing, mark),
-                _ => code.line(listing.isa, line),
+            // A label without padding leaves the bytes around it in one run.
+            if mark.size != 0 || matches!(mark.kind, Kind::Branch { .. }) {
+                copy_to(&mut code, mark.place as usize);
+            }
+            let line = || &listing.lines[mark.line as usize];
+            match mark.kind {
+                Kind::FrameStep => frame_steps.push((mark.offset, listing.steps[line().fields[0] as usize])),
+                Kind::Label { .. } | Kind::Piece(_) if mark.size == 0 => {}
+                Kind::Label { .. } => listing.isa.description.object.pad(&mut code.bytes, mark.size as usize),
+                Kind::Piece(piece) => write_piece(&mut code, listing, piece, mark.size),
+                Kind::Branch { .. } => code.line(listing.isa, line()),
             }
         }
         copy_to(&mut code, self.fixed.bytes.len());
@@ -242,11 +265,11 @@ impl Relaxer {
 }
 
 #[cold]
-fn write_piece(code: &mut Encoder, listing: &Listing, mark: &Mark) {
-    match &listing.pieces[mark.piece as usize] {
+fn write_piece(code: &mut Encoder, listing: &Listing, piece: u32, size: u32) {
+    match &listing.pieces[piece as usize] {
         Piece::Label { .. } => {}
-        &Piece::Align(Padding { filler: Some(byte), .. }) => code.bytes.extend((0..mark.size).map(|_| byte)),
-        Piece::Align(_) => code.pad(listing.isa, mark.size as usize),
+        &Piece::Align(Padding { filler: Some(byte), .. }) => code.bytes.extend((0..size).map(|_| byte)),
+        Piece::Align(_) => code.pad(listing.isa, size as usize),
         Piece::Branch(branch) => {
             let features = std::mem::replace(&mut code.features, branch.features);
             code.line(listing.isa, branch.form());

@@ -73,22 +73,31 @@ pub(super) fn apply(lines: &mut Vec<Line>, isa: &InstructionSet, features: Featu
     if isa.rewrites.is_empty() {
         return;
     }
-    let mut kept = lines.len();
-    let mut rewriter = Rewriter { isa, features, optimize, waiting: kept, lines, flags_read: 0 };
-    while rewriter.waiting > 0 {
-        let last = rewriter.waiting - 1;
+    // The runs of lines that stay, the last one first. That being walked is `start..end`.
+    let (mut runs, mut start, mut end) = (Vec::new(), lines.len(), lines.len());
+    let mut rewriter = Rewriter { isa, features, optimize, waiting: end, lines, flags_read: 0 };
+    while let Some(last) = rewriter.waiting.checked_sub(1) {
         let has_rewrites =
             isa.rewrites.get(usize::from(rewriter.lines[last].opcode.0)).is_some_and(|all| !all.is_empty());
         if has_rewrites && !rewriter.improve() {
             continue;
         }
-        (rewriter.waiting, kept) = (rewriter.waiting - 1, kept - 1);
-        rewriter.note_flags();
-        if kept != rewriter.waiting {
-            rewriter.lines[kept] = rewriter.lines[rewriter.waiting];
+        if rewriter.waiting != start {
+            runs.push(start..end);
+            end = rewriter.waiting;
         }
+        rewriter.waiting -= 1;
+        start = rewriter.waiting;
+        rewriter.note_flags();
     }
-    lines.drain(..kept);
+    let mut kept = 0;
+    for run in std::iter::once(start..end).chain(runs.into_iter().rev()) {
+        if run.start != kept {
+            lines.copy_within(run.clone(), kept);
+        }
+        kept += run.len();
+    }
+    lines.truncate(kept);
 }
 
 impl Rewriter<'_> {

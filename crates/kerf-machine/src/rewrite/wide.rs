@@ -17,16 +17,27 @@ pub(super) fn clear_before_leaving(lines: &mut Vec<Line>, function: &Function, n
         return;
     }
     let (starts_in_use, mut may_be_in_use) = (blocks_that_start_in_use(function, isa, narrow), false);
-    for line in std::mem::take(lines) {
+    let mut places = Vec::new();
+    for (index, line) in lines.iter().enumerate() {
         if line.opcode == Opcode::LABEL {
             let block = reference::index(line.fields[0]) as usize;
             may_be_in_use = starts_in_use.get(block).copied().unwrap_or(may_be_in_use);
         } else if !isa.properties(line.opcode).intersects(Properties::CALL | Properties::EXIT) {
             may_be_in_use = may_be_in_use || is_wide(line.opcode, isa, narrow);
         } else if std::mem::take(&mut may_be_in_use) {
-            lines.push(Line::new(Opcode(clear), &[], &[]));
+            places.push(index);
         }
-        lines.push(line);
+    }
+    insert_at(lines, &places, Line::new(Opcode(clear), &[], &[]));
+}
+
+/// Puts a copy of `new` before the line at each of some ascending places.
+fn insert_at(lines: &mut Vec<Line>, places: &[usize], new: Line) {
+    let mut end = lines.len();
+    lines.resize(end + places.len(), new);
+    for (earlier, &place) in places.iter().enumerate().rev() {
+        lines.copy_within(place..end, place + earlier + 1);
+        (lines[place + earlier], end) = (new, place);
     }
 }
 

@@ -71,14 +71,15 @@ impl Selector<'_> {
         let args = self.arguments(edge);
         self.emit_passed(Opcode::JUMP, &[]);
         self.name_temporaries();
+        let block = Block::new(self.out.blocks.len());
         for instruction in self.state.pending[earlier..].iter().filter(|_| self.optimize) {
-            self.state.extensions.note(self.out, instruction, self.isa.properties(instruction.opcode));
+            self.state.extensions.note(self.out, block, instruction, self.isa.properties(instruction.opcode));
         }
         let code = self.state.pending.drain(earlier..);
-        self.state.edge_code.push((self.out.blocks.len(), Span::push(&mut self.state.edge_instructions, code)));
+        self.state.edge_code.push((block.index(), Span::push(&mut self.state.edge_instructions, code)));
         let onward = Edge { target: edge.target, args, probability: 1.0, is_profiled: false };
         self.out.blocks.push(BlockData { edges: Span::push(&mut self.out.edges, [onward]), ..BlockData::default() });
-        Block::new(self.out.blocks.len() - 1)
+        block
     }
 
     /// Places the code of the blocks that were made for edges.

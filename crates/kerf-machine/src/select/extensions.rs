@@ -1,5 +1,7 @@
 //! Removes zero extensions of registers whose upper bits the defining instructions have already cleared.
 
+use std::cmp::Reverse;
+
 use kerf_ir::{Block, Span};
 
 use super::renames::Renames;
@@ -25,7 +27,8 @@ pub struct Extensions {
     origins: Vec<Origin>,
     /// Linked lists of arguments.
     arguments: Vec<(Virtual, u32)>,
-    has_candidates: bool,
+    /// The blocks that have extensions.
+    blocks: Vec<Block>,
     seen: Vec<Virtual>,
 }
 
@@ -38,7 +41,7 @@ impl Extensions {
     pub fn clear(&mut self) {
         self.origins.clear();
         self.arguments.clear();
-        self.has_candidates = false;
+        self.blocks.clear();
     }
 
     #[inline]
@@ -50,11 +53,13 @@ impl Extensions {
     }
 
     /// Records what an instruction says of its first result.
-    #[inline]
-    pub fn note(&mut self, function: &Function, instruction: &Instruction, properties: Properties) {
+    #[inline(always)]
+    pub fn note(&mut self, function: &Function, block: Block, instruction: &Instruction, properties: Properties) {
         if let Some(bits) = zero_above(properties) {
             *self.origin_mut(function.operands(instruction)[0].value()) = Origin::ZeroAbove(bits);
-            self.has_candidates |= properties.contains(Properties::ZERO_EXTENSION);
+            if properties.contains(Properties::ZERO_EXTENSION) {
+                self.blocks.push(block);
+            }
         }
     }
 
@@ -67,10 +72,9 @@ impl Extensions {
 
     /// Drops each needless extension, and adds its result to `renames`.
     pub fn remove_needless(&mut self, function: &mut Function, renames: &mut Renames, isa: &InstructionSet) {
-        if !self.has_candidates {
-            return;
-        }
-        for block in (0..function.blocks.len()).map(Block::new) {
+        self.blocks.sort_unstable_by_key(|&block| Reverse(block));
+        self.blocks.dedup();
+        while let Some(block) = self.blocks.pop() {
             let code = function.blocks[block.index()].code;
             let mut kept = code.start as usize;
             for index in code.range() {

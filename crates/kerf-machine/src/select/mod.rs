@@ -172,9 +172,7 @@ impl Selection {
     }
 
     fn find_loops(&mut self, function: &ir::Function) -> bool {
-        let goes_back =
-            |block| function.edges(block).iter().any(|edge| self.cfg.rank(edge.target) <= self.cfg.rank(block));
-        if !self.cfg.order().iter().copied().any(goes_back) {
+        if !self.cfg.is_cyclic() {
             return false;
         }
         self.loops.compute(&self.cfg, &self.dominators);
@@ -324,15 +322,17 @@ impl Selector<'_> {
     }
 
     /// Looks at an instruction that is about to be placed.
+    #[inline(always)]
     fn improve(&mut self, instruction: Instruction) {
         let properties = self.isa.properties(instruction.opcode);
-        self.state.extensions.note(self.out, &instruction, properties);
+        self.state.extensions.note(self.out, self.block, &instruction, properties);
         if properties.intersects(Properties::WRITES_FLAGS | Properties::CALL) {
             self.share_comparison(&instruction, properties);
         }
     }
 
     /// Drops the next comparison if `instruction` sets the same flags.
+    #[inline(never)]
     fn share_comparison(&mut self, instruction: &Instruction, properties: Properties) {
         let operands = self.out.operands(instruction);
         // A strict comparison of floats also raises exceptions.

@@ -1,13 +1,13 @@
 //! Finds the values that a function needs, and how each is used: what the selector's decisions to fold rest on.
 
-use kerf_ir::{Block, Flags, Function, Op, Value, refill};
+use kerf_ir::{Block, Flags, Function, Inst, Op, Value, refill};
 
 use crate::code::Virtual;
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct Marks: u8 {
-        /// Its operands have been counted.
+        /// A side effect depends on it.
         const LIVE = 1;
         /// Something uses it other than as an address or a part of one.
         const NOT_ADDRESS = 1 << 1;
@@ -19,6 +19,8 @@ bitflags::bitflags! {
         const DEMANDED = 1 << 4;
         /// It is a volatile load that the code of its only user makes.
         const ABSORBED = 1 << 5;
+        /// The count of uses has gone past it, and has not found it live since.
+        const SKIPPED = 1 << 6;
     }
 }
 
@@ -48,25 +50,45 @@ pub struct Usage {
     work: Vec<Value>,
 }
 
+struct Counter<'a> {
+    function: &'a Function,
+    facts: &'a mut [Facts],
+    first_edge: &'a [u32],
+    next_edge: &'a [u32],
+    /// The skipped values that have turned out to be live.
+    work: &'a mut Vec<Value>,
+}
+
 impl Usage {
     /// Counts the uses that side effects depend on, so a cycle of values that feeds nothing else has none.
+    ///
+    /// It goes backward, and so meets most values after their uses.
     pub fn compute(&mut self, function: &Function) {
         refill(&mut self.facts, function.insts.len(), UNUSED);
         self.link_edges(function);
-        let mut epoch = 0;
-        for block in function.block_ids() {
+        let Self { facts, first_edge, next_edge, work } = self;
+        let mut counter = Counter { function, facts: &mut facts[..function.insts.len()], first_edge, next_edge, work };
+        let mut epoch = function.order.len() as u32;
+        for block in function.block_ids().rev() {
             // A block ends with a side effect, so each starts a new epoch.
-            for &value in function.body(block) {
-                self.facts[value.index()].epoch = epoch;
-                if function[value].has_side_effect() {
-                    epoch += 1;
-                    self.keep(value);
-                    while let Some(live) = self.work.pop() {
-                        self.count_operands(function, live);
-                    }
+            for &value in function.body(block).iter().rev() {
+                let (inst, facts) = (&function[value], &mut counter.facts[value.index()]);
+                let has_side_effect = inst.has_side_effect();
+                epoch -= u32::from(has_side_effect);
+                facts.epoch = epoch;
+                if has_side_effect | facts.marks.contains(Marks::LIVE) {
+                    facts.marks |= Marks::LIVE;
+                    counter.count_operands(value, inst);
+                } else {
+                    facts.marks |= Marks::SKIPPED;
                 }
             }
+            for param in function.params(block) {
+                let marks = &mut counter.facts[param.index()].marks;
+                if marks.contains(Marks::LIVE) { counter.count_arguments(param) } else { *marks |= Marks::SKIPPED }
+            }
         }
+        counter.count_skipped();
     }
 
     /// Takes every value to be needed, which saves time. It leaves out the marks of how values are used.
@@ -96,53 +118,67 @@ impl Usage {
             }
         }
     }
+}
 
-    #[inline]
+impl Counter<'_> {
+    #[inline(always)]
     fn keep(&mut self, value: Value) {
         let marks = &mut self.facts[value.index()].marks;
-        if !marks.contains(Marks::LIVE) {
-            *marks |= Marks::LIVE;
+        let was_skipped = marks.contains(Marks::SKIPPED);
+        *marks = (*marks - Marks::SKIPPED) | Marks::LIVE;
+        if was_skipped {
             self.work.push(value);
         }
     }
 
-    #[inline]
-    fn count(&mut self, function: &Function, value: Value, user: Value, block: Block, mut marks: Marks) {
-        let home = function[value].block;
-        if home == Block::NONE {
+    #[inline(always)]
+    fn count(&mut self, value: Value, user: Value, block: Block, mut marks: Marks) {
+        let inst = &self.function[value];
+        if inst.block == Block::NONE {
             return;
         }
-        marks.set(Marks::LEAVES_BLOCK, home != block);
+        marks.set(Marks::LEAVES_BLOCK, inst.block != block);
         let facts = &mut self.facts[value.index()];
         (facts.user, facts.uses) = (user, facts.uses.saturating_add(1));
         facts.marks |= marks;
         self.keep(value);
+        if inst.op == Op::Result {
+            self.keep(self.function.producer(value));
+        }
     }
 
-    fn count_operands(&mut self, function: &Function, value: Value) {
-        let inst = &function[value];
-        let addresses = match inst.op {
-            Op::Param => return self.count_arguments(function, value),
-            Op::Result => return self.keep(function.producer(value)),
+    #[inline(always)]
+    fn count_operands(&mut self, value: Value, inst: &Inst) {
+        // A bit for each operand that is an address, or a part of one.
+        let mut addresses = match inst.op {
             Op::Load | Op::ZLoad | Op::SLoad | Op::LoadLanes | Op::Prefetch => 0b01,
             Op::Store | Op::TruncStore | Op::StoreLanes => 0b10,
             Op::Add if inst.flags.contains(Flags::POINTER) => 0b11,
             _ => 0,
         };
-        for (index, &arg) in function.args(value).iter().enumerate() {
-            let is_address = index < 2 && addresses >> index & 1 != 0;
-            self.count(function, arg, value, inst.block, if is_address { Marks::empty() } else { Marks::NOT_ADDRESS });
+        for &arg in self.function.args(value) {
+            self.count(arg, value, inst.block, if addresses & 1 != 0 { Marks::empty() } else { Marks::NOT_ADDRESS });
+            addresses >>= 1;
         }
     }
 
-    fn count_arguments(&mut self, function: &Function, param: Value) {
-        let block = function[param].block;
+    #[inline(always)]
+    fn count_arguments(&mut self, param: Value) {
+        let (function, block) = (self.function, self.function[param].block);
         let position = (param.0 - function.blocks[block.index()].params.start) as usize;
         let mut edge = self.first_edge[block.index()];
         while edge != NO_EDGE {
             let arg = function.edge_args(&function.edges[edge as usize])[position];
-            self.count(function, arg, Value::NONE, Block::NONE, Marks::NOT_ADDRESS | Marks::PASSED);
+            self.count(arg, Value::NONE, Block::NONE, Marks::NOT_ADDRESS | Marks::PASSED);
             edge = self.next_edge[edge as usize];
+        }
+    }
+
+    #[inline(always)]
+    fn count_skipped(&mut self) {
+        while let Some(value) = self.work.pop() {
+            let inst = &self.function[value];
+            if inst.op == Op::Param { self.count_arguments(value) } else { self.count_operands(value, inst) }
         }
     }
 }

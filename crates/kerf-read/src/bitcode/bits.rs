@@ -9,106 +9,112 @@ pub(super) const MAX_WIDTH: u64 = 32;
 #[derive(Clone, Copy)]
 pub(super) struct Bits<'a> {
     bytes: &'a [u8],
-    /// The next `spare` bits, which end at `fetched`.
-    window: u64,
-    spare: u32,
-    fetched: usize,
+    next: usize,
     end: usize,
+}
+
+/// The bits that one load gives. Several numbers are taken from it before [`Bits::pass`] asks whether it had enough.
+#[derive(Clone, Copy)]
+pub(super) struct Window {
+    bits: u64,
+    taken: usize,
+}
+
+impl Window {
+    /// How many of its bits are sure to be the file's.
+    const WIDTH: usize = 57;
+
+    /// The next `width` bits, which are those that `mask` has.
+    #[inline(always)]
+    pub fn take(&mut self, width: u8, mask: u64) -> u64 {
+        let number = self.bits & mask;
+        (self.bits, self.taken) = (self.bits >> width, self.taken + usize::from(width));
+        number
+    }
 }
 
 impl<'a> Bits<'a> {
     /// All of `bytes` from the byte `start` on.
     pub fn new(bytes: &'a [u8], start: usize) -> Self {
-        Self { bytes, window: 0, spare: 0, fetched: 8 * start, end: 8 * bytes.len() }
-    }
-
-    #[inline(always)]
-    fn next(&self) -> usize {
-        self.fetched - self.spare as usize
-    }
-
-    fn seek(&mut self, next: usize) {
-        (self.spare, self.fetched) = (0, next);
+        Self { bytes, next: 8 * start, end: 8 * bytes.len() }
     }
 
     pub fn position(&self) -> Position {
-        Position((self.next() / 8) as u32)
+        Position((self.next / 8) as u32)
     }
 
     /// How many bits are left.
     pub fn len(&self) -> usize {
-        self.end.saturating_sub(self.next())
+        self.end.saturating_sub(self.next)
     }
 
     pub fn is_overrun(&self) -> bool {
-        self.next() > self.end
+        self.next > self.end
     }
 
-    /// Fills the window with at least 57 bits.
     #[inline(always)]
-    fn fetch(&mut self) {
-        let (start, skipped) = (self.next() / 8, self.next() as u32 % 8);
+    pub fn window(&self) -> Window {
+        let start = self.next / 8;
         let word = match self.bytes.get(start..start + 8).and_then(<[u8]>::first_chunk) {
             Some(&word) => u64::from_le_bytes(word),
             None => padded(self.bytes, start),
         };
-        (self.window, self.spare, self.fetched) = (word >> skipped, 64 - skipped, 8 * start + 64);
+        Window { bits: word >> (self.next % 8), taken: 0 }
     }
 
+    /// Moves past what was taken from a window, unless that was more than it held.
     #[inline(always)]
-    pub fn fixed(&mut self, width: u8) -> u64 {
-        self.masked(width, (1 << width) - 1)
-    }
-
-    /// The same, where `mask` has the low `width` bits set.
-    #[inline(always)]
-    pub fn masked(&mut self, width: u8, mask: u64) -> u64 {
-        if self.spare < width.into() {
-            self.fetch();
+    pub fn pass(&mut self, window: Window) -> bool {
+        let is_within = window.taken <= Window::WIDTH;
+        if is_within {
+            self.next += window.taken;
         }
-        let number = self.window & mask;
-        (self.window, self.spare) = (self.window >> width, self.spare - u32::from(width));
+        is_within
+    }
+
+    #[inline]
+    pub fn fixed(&mut self, width: u8) -> u64 {
+        let number = self.window().take(width, (1 << width) - 1);
+        self.next += usize::from(width);
         number
     }
 
     /// A number in chunks of `width` bits, the top one of which says that another chunk follows.
-    #[inline(always)]
+    #[inline(never)]
     pub fn variable(&mut self, width: u8) -> u64 {
-        let first = self.fixed(width);
-        if first >> (width - 1) == 0 { first } else { self.go_on(first, width) }
-    }
-
-    /// The number of which `first`, with its top bit set, is the first chunk.
-    #[inline(always)]
-    pub fn go_on(&mut self, first: u64, width: u8) -> u64 {
-        let more = 1 << (width - 1);
-        let (mut number, mut shift) = (first ^ more, u32::from(width) - 1);
-        loop {
-            let chunk = self.fixed(width);
-            number |= (chunk & !more).wrapping_shl(shift);
-            if chunk & more == 0 {
-                return number;
-            }
-            shift = shift.wrapping_add(u32::from(width) - 1);
-        }
+        join_chunks(0, 0, width, || self.fixed(width))
     }
 
     pub fn align_to_word(&mut self) {
-        self.seek(self.next().next_multiple_of(32));
+        self.next = self.next.next_multiple_of(32);
     }
 
     /// Takes that many bytes as a range of their own, if they are there.
     pub fn split_off(&mut self, bytes: u64) -> Option<Self> {
         let length =
             usize::try_from(bytes).ok()?.checked_mul(8).filter(|&length| length <= self.len() && !self.is_overrun())?;
-        let taken = Self { end: self.next() + length, ..*self };
-        self.seek(taken.end);
+        let taken = Self { end: self.next + length, ..*self };
+        self.next = taken.end;
         Some(taken)
     }
 
     /// The bytes of a range that [`Bits::split_off`] gave.
     pub fn as_bytes(&self) -> &'a [u8] {
-        &self.bytes[self.next() / 8..self.end / 8]
+        &self.bytes[self.next / 8..self.end / 8]
+    }
+}
+
+/// Completes a number of variable width, whose lowest `shift` bits are known.
+#[inline(always)]
+pub(super) fn join_chunks(mut number: u64, mut shift: u32, width: u8, mut next_chunk: impl FnMut() -> u64) -> u64 {
+    let more = 1 << (width - 1);
+    loop {
+        let chunk = next_chunk();
+        number |= (chunk & !more).wrapping_shl(shift);
+        if chunk & more == 0 {
+            return number;
+        }
+        shift = shift.wrapping_add(u32::from(width) - 1);
     }
 }
 

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use kerf_ir::Position;
 use rustc_hash::FxHashMap;
 
-use super::bits::{Bits, MAX_WIDTH};
+use super::bits::{Bits, MAX_WIDTH, Window, join_chunks};
 use super::damaged;
 use crate::Result;
 
@@ -131,17 +131,18 @@ impl<'a> Cursor<'a, '_> {
     #[inline(always)]
     pub fn next(&mut self, record: &mut Record<'a>) -> Result<Entry<'a>> {
         loop {
-            let mut bits = self.bits;
+            let (mut bits, mut window) = (self.bits, self.bits.window());
             (record.position, record.taken) = (bits.position(), 0);
             record.operands.clear();
-            let kind = bits.fixed(self.width);
+            let kind = window.take(self.width, (1 << self.width) - 1);
             let is_whole = if kind == 3 {
-                record.code = bits.variable(6);
-                array(&mut bits, Scalar::variable(6), &mut record.operands)
+                bits.pass(window);
+                record.code = Scalar::PLAIN.read(&mut bits);
+                array(&mut bits, Scalar::PLAIN, &mut record.operands)
             } else if let Some(abbreviation) = self.abbreviations.get((kind as usize).wrapping_sub(4)) {
-                abbreviation.read(&mut bits, record)
+                abbreviation.read(&mut bits, window, record)
             } else {
-                self.bits = bits;
+                self.bits.pass(window);
                 match self.other_entry(kind, record.position)? {
                     Some(entry) => return Ok(entry),
                     None => continue,
@@ -223,28 +224,44 @@ impl Abbreviation {
         Some(Self { code: *fields.first()?, fields: fields.split_off(1), tail })
     }
 
-    /// Says whether the record fits in what is left.
+    /// Reads a record whose kind has been taken from `window`. Says whether it fits in what is left.
     #[inline(always)]
-    fn read<'a>(&self, bits: &mut Bits<'a>, record: &mut Record<'a>) -> bool {
-        record.code = self.code.read(bits);
-        for field in &self.fields {
-            record.operands.push(field.read(bits));
+    fn read<'a>(&self, bits: &mut Bits<'a>, window: Window, record: &mut Record<'a>) -> bool {
+        let mut rest = window;
+        record.code = self.code.take(&mut rest);
+        record.operands.extend(self.fields.iter().map(|field| field.take(&mut rest)));
+        if !bits.pass(rest) {
+            bits.pass(window);
+            *bits = self.read_long_fields(*bits, record);
         }
         match self.tail {
             None => true,
             Some(Tail::Array(element)) => array(bits, element, &mut record.operands),
-            Some(Tail::Blob) => {
-                let length = bits.variable(6);
-                bits.align_to_word();
-                let blob = bits.split_off(length);
-                bits.align_to_word();
-                blob.inspect(|blob| record.blob = blob.as_bytes()).is_some()
-            }
+            Some(Tail::Blob) => read_blob(*bits, record).map(|after| *bits = after).is_some(),
         }
+    }
+
+    #[inline(never)]
+    fn read_long_fields<'a>(&self, mut bits: Bits<'a>, record: &mut Record) -> Bits<'a> {
+        record.code = self.code.read(&mut bits);
+        record.operands.iter_mut().zip(&self.fields).for_each(|(operand, field)| *operand = field.read(&mut bits));
+        bits
     }
 }
 
+/// Gives what follows the blob, if that is whole.
+#[inline(never)]
+fn read_blob<'a>(mut bits: Bits<'a>, record: &mut Record<'a>) -> Option<Bits<'a>> {
+    let length = bits.variable(6);
+    bits.align_to_word();
+    record.blob = bits.split_off(length)?.as_bytes();
+    bits.align_to_word();
+    Some(bits)
+}
+
 impl Scalar {
+    /// A length, or a field of a record without an abbreviation.
+    const PLAIN: Self = Self::variable(6);
     const CHARACTER: Self = Self { more: u32::MAX, literal: SIX_BIT_CHARACTERS[0] as u64, ..Self::fixed(6) };
 
     const fn fixed(width: u8) -> Self {
@@ -256,22 +273,37 @@ impl Scalar {
     }
 
     #[inline(always)]
-    fn read(&self, bits: &mut Bits) -> u64 {
-        let chunk = bits.masked(self.width, self.mask.into());
+    fn take(&self, window: &mut Window) -> u64 {
+        let (width, mask) = (self.width, self.mask.into());
+        let chunk = window.take(width, mask);
         if chunk as u32 & self.more == 0 {
             chunk | self.literal
         } else if self.more == Self::CHARACTER.more {
             SIX_BIT_CHARACTERS[chunk as usize % 64].into()
         } else {
-            bits.go_on(chunk, self.width)
+            join_chunks(chunk ^ u64::from(self.more), u32::from(width) - 1, width, || window.take(width, mask))
         }
+    }
+
+    #[inline(always)]
+    fn read(&self, bits: &mut Bits) -> u64 {
+        let mut window = bits.window();
+        let number = self.take(&mut window);
+        if bits.pass(window) {
+            return number;
+        }
+        // Only a number of variable width can be so long. Lending a copy lets the caller keep its own in registers.
+        let mut copy = *bits;
+        let number = copy.variable(self.width);
+        *bits = copy;
+        number
     }
 }
 
 /// Appends a length's worth of elements, unless so many cannot be there.
 #[inline(always)]
 fn array(bits: &mut Bits, element: Scalar, operands: &mut Vec<u64>) -> bool {
-    let length = bits.variable(6);
+    let length = Scalar::PLAIN.read(bits);
     let fits = length <= bits.len() as u64;
     if fits {
         for _ in 0..length {
