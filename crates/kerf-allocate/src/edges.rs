@@ -65,8 +65,7 @@ impl EdgeRepair {
     fn save_dropped(&self, exit: Span, start: Point, frequency: f32, context: Context<'_>, steps: &mut Steps) {
         for index in exit.range() {
             let Held { value, register, is_dirty } = steps.held[index];
-            if is_dirty
-                && !self.after[value.index()].is_some_and(|held| held.is_dirty)
+            if is_dirty & !self.after[value.index()].is_some_and(|held| held.is_dirty)
                 && context.liveness.life(value).start < start
                 && context.liveness.live_until(value, start).is_some()
             {

@@ -166,12 +166,17 @@ struct Vertex {
     dominator: u32,
 }
 
+/// How many steps up the tree, for each edge of the graph, the quick way to dominators may take.
+const MOST_CLIMBS_PER_EDGE: usize = 8;
+
 /// The dominator tree.
 #[derive(Debug, Default)]
 pub struct Dominators {
     parent: Vec<Block>,
     /// Each block's subtree, as a range of numbers in a pre-order walk of the tree.
     subtree: Vec<Span>,
+    /// The blocks that an edge leads back to.
+    headers: Vec<Block>,
     vertices: Vec<Vertex>,
     scratch: Vec<u32>,
 }
@@ -179,8 +184,44 @@ pub struct Dominators {
 impl Dominators {
     /// Analyses the graph of `cfg`.
     pub fn compute(&mut self, cfg: &Cfg) {
-        self.find_semidominators(cfg);
         refill(&mut self.parent, cfg.rank.len(), Block::NONE);
+        if !self.compute_in_one_pass(cfg) {
+            self.compute_for_any_graph(cfg);
+        }
+    }
+
+    /// An edge back to a dominator of its source changes no block's dominators, and most graphs have no other cycles.
+    /// So this meets the predecessors of each block in order (Cooper, Harvey and Kennedy, 2001), and then checks the
+    /// edges that lead back. It gives up if one fails, or if it has climbed the tree too often for linear time.
+    fn compute_in_one_pass(&mut self, cfg: &Cfg) -> bool {
+        let (parents, mut patience) = (&mut self.parent[..], MOST_CLIMBS_PER_EDGE * cfg.predecessors.len());
+        self.headers.clear();
+        for (&block, rank) in cfg.order.iter().zip(0..).skip(1) {
+            let (&(mut common), others) = cfg.predecessors(block).split_first().expect("the block is reachable");
+            for &(mut other) in others {
+                if cfg.rank(other) >= rank {
+                    self.headers.push(block);
+                    break;
+                }
+                while common != other {
+                    let later = if cfg.rank(common) > cfg.rank(other) { &mut common } else { &mut other };
+                    *later = parents[later.index()];
+                    let Some(left) = patience.checked_sub(1) else { return false };
+                    patience = left;
+                }
+            }
+            parents[block.index()] = common;
+        }
+        self.number_subtrees(cfg);
+        self.headers.iter().all(|&header| {
+            let mut latches = cfg.predecessors(header).iter().filter(|&&from| cfg.rank(from) >= cfg.rank(header));
+            latches.all(|&latch| self.dominates(header, latch))
+        })
+    }
+
+    #[cold]
+    fn compute_for_any_graph(&mut self, cfg: &Cfg) {
+        self.find_semidominators(cfg);
         for index in 1..self.vertices.len() {
             let Vertex { mut dominator, semidominator, .. } = self.vertices[index];
             while dominator > semidominator {
@@ -202,9 +243,7 @@ impl Dominators {
         }));
         for (index, &(block, parent)) in cfg.preorder.iter().enumerate().skip(1).rev() {
             let mut lowest = parent;
-            // A block's only predecessor is its parent.
-            let predecessors = Some(cfg.predecessors(block)).filter(|all| all.len() > 1);
-            for predecessor in predecessors.unwrap_or_default() {
+            for predecessor in cfg.predecessors(block) {
                 lowest = lowest.min(self.lowest_above(cfg.preorder_rank[predecessor.index()], index as u32));
             }
             self.vertices[index].semidominator = lowest;
@@ -232,20 +271,22 @@ impl Dominators {
     }
 
     fn number_subtrees(&mut self, cfg: &Cfg) {
-        let sizes = &mut self.scratch;
-        refill(sizes, cfg.rank.len(), 1);
+        let count = cfg.rank.len();
+        refill(&mut self.scratch, count, 1);
+        refill(&mut self.subtree, count, Span::default());
+        let (sizes, subtrees, parents) =
+            (&mut self.scratch[..count], &mut self.subtree[..count], &self.parent[..count]);
         for block in cfg.order[1..].iter().rev() {
-            sizes[self.parent[block.index()].index()] += sizes[block.index()];
+            sizes[parents[block.index()].index()] += sizes[block.index()];
         }
-        refill(&mut self.subtree, cfg.rank.len(), Span::default());
-        self.subtree[0].end = 1;
+        subtrees[0].end = 1;
         for block in &cfg.order[1..] {
-            let parent = &mut self.subtree[self.parent[block.index()].index()];
+            let parent = &mut subtrees[parents[block.index()].index()];
             let start = parent.end;
             parent.end += sizes[block.index()];
-            self.subtree[block.index()] = Span { start, end: start + 1 };
+            subtrees[block.index()] = Span { start, end: start + 1 };
         }
-        sizes.clear();
+        self.scratch.clear();
     }
 
     /// The immediate dominator; [`Block::NONE`] for the entry.

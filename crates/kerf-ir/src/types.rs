@@ -43,6 +43,8 @@ impl Float {
 
 /// The type of a value, packed into one word so that comparing two is one instruction.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+// Beside an id it then needs no padding.
+#[repr(Rust, packed(4))]
 pub struct Type(u64);
 
 const WIDTH_MASK: u64 = 0xff_ffff;

@@ -8,6 +8,7 @@ use kerf_target::{
     Cell, Class, Convention, Conventions, Description, Features, FrameRules, Instances, Legal, Platform, RegisterSet,
     ShuffleForm,
 };
+use rustc_hash::FxHashMap;
 
 use crate::hook::Hook;
 use crate::operation::Operation;
@@ -35,7 +36,9 @@ pub struct Contract {
     types: Vec<(Type, Class)>,
     /// The types that mask registers hold. No value is laid out in those, but cells may mention them.
     masks: Vec<Type>,
-    /// The index in `types` of each narrow integer, by width.
+    /// The index of each of `types`.
+    type_indices: FxHashMap<Type, u32>,
+    /// The same for the narrow integers, by width.
     integer_indices: [Option<u8>; 65],
     /// A bit for each width of integer whose loads and stores are legal at any alignment.
     plain_accesses: u128,
@@ -136,6 +139,7 @@ impl Contract {
             has_vectors_in_words: false,
             hooks: &[],
             routine_suffix: String::new(),
+            type_indices: types.iter().map(|&(ty, _)| ty).zip(0..).collect(),
             integer_indices: std::array::from_fn(index_of),
             plain_accesses: 0,
             types,
@@ -226,17 +230,17 @@ impl Contract {
         self.description.addressing.big_endian
     }
 
-    #[inline]
+    #[inline(always)]
     fn type_index(&self, ty: Type) -> Option<u32> {
         match self.integer_indices.get(ty.to_raw() as usize) {
             Some(index) => index.map(u32::from),
-            None => self.search_types(ty),
+            None => self.other_type_index(ty),
         }
     }
 
     #[inline(never)]
-    fn search_types(&self, ty: Type) -> Option<u32> {
-        self.types.iter().position(|&(other, _)| other == ty).map(|index| index as u32)
+    fn other_type_index(&self, ty: Type) -> Option<u32> {
+        self.type_indices.get(&ty).copied()
     }
 
     /// Whether a register holds `ty`.

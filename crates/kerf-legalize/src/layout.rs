@@ -15,11 +15,14 @@ pub(crate) struct Layout {
 
 impl Contract {
     /// The layout of a type. Only a vector of `i1` may also have others, which differ in the width of a lane.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn layout(&self, ty: Type) -> Layout {
-        if self.is_register(ty) {
-            Layout { part: ty, count: 1 }
-        } else if ty.is_scalable() {
+        if self.is_register(ty) { Layout { part: ty, count: 1 } } else { self.other_layout(ty) }
+    }
+
+    #[inline(never)]
+    fn other_layout(&self, ty: Type) -> Layout {
+        if ty.is_scalable() {
             self.scalable_layout(ty)
         } else if ty.is_vector() {
             self.vector_layout(ty)

@@ -35,6 +35,8 @@ pub struct Subtarget {
     widths: Vec<u16>,
     /// The copies that exist with these features, the narrowest first.
     copies: Vec<Copies>,
+    /// What a virtual register needs to hold each narrow integer, by width.
+    integer_infos: [Option<VirtualInfo>; 65],
 }
 
 impl Subtarget {
@@ -71,6 +73,16 @@ impl Subtarget {
             integers: file.class(file.class(pointers).bank),
             widths,
             copies,
+            integer_infos: std::array::from_fn(|bits| (isa.type_info)(isa, Type::from_raw(bits as u64))),
+        }
+    }
+
+    /// What a virtual register needs to hold a type.
+    #[inline(always)]
+    pub(crate) fn type_info(&self, ty: Type) -> Option<VirtualInfo> {
+        match self.integer_infos.get(ty.to_raw() as usize) {
+            Some(&info) => info,
+            None => (self.target.instructions.type_info)(self.target.instructions, ty),
         }
     }
 

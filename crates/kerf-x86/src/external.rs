@@ -28,6 +28,25 @@ const TPOFF32: i64 = 23;
 const GOTPCRELX: i64 = 41;
 const REX_GOTPCRELX: i64 = 42;
 
+/// Up to eight bytes, the first one lowest.
+#[derive(Clone, Copy)]
+pub struct Bytes {
+    word: i64,
+    count: usize,
+}
+
+impl Bytes {
+    #[inline(always)]
+    fn then(self, next: Self) -> Self {
+        Self { word: self.word | next.word << (8 * self.count), count: self.count + next.count }
+    }
+
+    #[inline(always)]
+    fn write(self, encoder: &mut Encoder) {
+        encoder.write(self.word, self.count);
+    }
+}
+
 /// What ModRM's second field names.
 pub trait RegisterOrAddress: Copy {
     /// The register, unless it is an address.
@@ -43,6 +62,8 @@ pub trait RegisterOrAddress: Copy {
     }
     /// The same, where a short offset counts in units of `1 << log` bytes.
     fn write_scaled(self, encoder: &mut Encoder, field: i64, log: u32);
+    /// The bytes that [`RegisterOrAddress::write`] writes, unless they need a relocation.
+    fn plain_bytes(self, field: i64) -> Option<Bytes>;
 }
 
 impl RegisterOrAddress for i64 {
@@ -65,6 +86,11 @@ impl RegisterOrAddress for i64 {
     fn write_scaled(self, encoder: &mut Encoder, field: i64, _: u32) {
         encoder.write(triple(3, field, self), 1);
     }
+
+    #[inline(always)]
+    fn plain_bytes(self, field: i64) -> Option<Bytes> {
+        Some(Bytes { word: triple(3, field, self), count: 1 })
+    }
 }
 
 impl RegisterOrAddress for Address {
@@ -84,7 +110,7 @@ impl RegisterOrAddress for Address {
     }
 
     fn write_scaled(self, encoder: &mut Encoder, field: i64, log: u32) {
-        let Address { base, index, scale, offset } = self;
+        let Address { base, offset, .. } = self;
         if base == RIP {
             encoder.write(triple(0, field, NO_BASE), 1);
             let kind = match reference::specifier(offset) {
@@ -101,25 +127,42 @@ impl RegisterOrAddress for Address {
             };
             return relative(encoder, kind, offset);
         }
-        let (mode, bytes, offset) = match offset >> log {
-            _ if base < 0 => (0, 4, offset),
-            _ if offset == 0 && base & 7 != NO_BASE => (0, 0, 0),
-            units @ -128..=127 if units << log == offset => (1, 1, units),
-            _ => (2, 4, offset),
-        };
-        let (head, length) = if index < 0 && base >= 0 && base & 7 != ESCAPE {
-            (triple(mode, field, base), 1)
-        } else {
-            let (scale, index) = if index < 0 { (0, ESCAPE) } else { (scale, index) };
-            (triple(mode, field, ESCAPE) | triple(scale, index, if base < 0 { NO_BASE } else { base }) << 8, 2)
-        };
+        let [head, displacement] = address_bytes(self, field, log);
         if reference::is_symbolic(offset) {
-            encoder.write(head, length);
+            head.write(encoder);
             absolute(encoder, 64, offset);
         } else {
-            encoder.write(head | offset << (8 * length), length + bytes);
+            head.then(displacement).write(encoder);
         }
     }
+
+    #[inline(always)]
+    fn plain_bytes(self, field: i64) -> Option<Bytes> {
+        if self.base == RIP || reference::is_symbolic(self.offset) {
+            return None;
+        }
+        let [head, displacement] = address_bytes(self, field, 0);
+        Some(head.then(displacement))
+    }
+}
+
+/// ModRM with any SIB byte, and the displacement, in which a short offset counts in units of `1 << log` bytes.
+#[inline(always)]
+fn address_bytes(Address { base, index, scale, offset }: Address, field: i64, log: u32) -> [Bytes; 2] {
+    let (mode, count, word) = match offset >> log {
+        _ if base < 0 => (0, 4, offset),
+        _ if offset == 0 && base & 7 != NO_BASE => (0, 0, 0),
+        units @ -128..=127 if units << log == offset => (1, 1, units),
+        _ => (2, 4, offset),
+    };
+    let head = if index < 0 && base >= 0 && base & 7 != ESCAPE {
+        Bytes { word: triple(mode, field, base), count: 1 }
+    } else {
+        let (scale, index) = if index < 0 { (0, ESCAPE) } else { (scale, index) };
+        let sib = triple(scale, index, if base < 0 { NO_BASE } else { base });
+        Bytes { word: triple(mode, field, ESCAPE) | sib << 8, count: 2 }
+    };
+    [head, Bytes { word, count }]
 }
 
 /// A ModRM or SIB byte.
@@ -156,8 +199,7 @@ fn start(encoder: &mut Encoder, size: i64, opcode: i64, rex: i64) {
     let Parts { prefix, map, byte } = Parts::of(opcode);
     let rex = rex | i64::from(size == 64) << 3;
     if size != 16 && map == 0 {
-        let has_rex = i64::from(rex != 0);
-        return encoder.write(byte << (8 * has_rex) | ((REX | rex) * has_rex), 1 + has_rex as usize);
+        return short_start(byte, rex).write(encoder);
     }
     if size == 16 {
         encoder.write(0x66, 1);
@@ -175,6 +217,13 @@ fn start(encoder: &mut Encoder, size: i64, opcode: i64, rex: i64) {
     }
 }
 
+/// An opcode of one byte, after any REX prefix.
+#[inline(always)]
+fn short_start(opcode: i64, rex: i64) -> Bytes {
+    if rex == 0 { Bytes { word: opcode, count: 1 } } else { Bytes { word: REX | rex | opcode << 8, count: 2 } }
+}
+
+/// Most instructions have a short opcode and no relocation, and are written at once.
 #[inline(always)]
 fn with_operands(
     encoder: &mut Encoder,
@@ -184,7 +233,19 @@ fn with_operands(
     other: impl RegisterOrAddress,
     needs_rex: bool,
 ) {
-    start(encoder, size, opcode, (field >> 3) << 2 | other.extension() | if needs_rex { REX } else { 0 });
+    let rex = (field >> 3) << 2 | other.extension() | if needs_rex { REX } else { 0 };
+    if size != 16
+        && opcode >> 8 == 0
+        && let Some(operands) = other.plain_bytes(field)
+    {
+        return short_start(opcode, rex | i64::from(size == 64) << 3).then(operands).write(encoder);
+    }
+    in_pieces(encoder, size, opcode, rex, field, other);
+}
+
+#[inline(never)]
+fn in_pieces(encoder: &mut Encoder, size: i64, opcode: i64, rex: i64, field: i64, other: impl RegisterOrAddress) {
+    start(encoder, size, opcode, rex);
     other.write(encoder, field);
 }
 

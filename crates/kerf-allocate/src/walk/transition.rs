@@ -24,6 +24,7 @@ pub struct Footprint {
 
 impl Walk<'_> {
     /// Brings the ranges of an instruction's uses up to date, so that [`Walk::dies`] knows them.
+    #[inline(always)]
     pub(super) fn refresh_uses(&mut self, instruction: Instruction) {
         for index in instruction.operands.range() {
             let operand = self.function.operands[index];
@@ -40,6 +41,7 @@ impl Walk<'_> {
     }
 
     /// Frees the registers of the uses that die. [`Walk::source`] still finds them.
+    #[inline(always)]
     pub(super) fn release_dying(&mut self, instruction: Instruction) {
         self.memory.dying.clear();
         for index in instruction.operands.range() {
@@ -189,6 +191,7 @@ impl Walk<'_> {
     }
 
     /// Notes the results of the instruction that was just emitted.
+    #[inline(always)]
     pub(super) fn define_results(&mut self, instruction: Instruction) {
         for index in instruction.operands.range() {
             let operand = self.function.operands[index];

@@ -161,13 +161,17 @@ fn dispatch(program: &Program) -> String {
     let intrinsics: Vec<_> = selection.intrinsics.iter().map(|tree| family.add(&body(tree))).collect();
     let written = family.write();
     let (ops, columns) = (table.len(), types.len() + 1);
+    let column_of = |raw: u64| types.iter().position(|ty| ty.to_raw() == raw).unwrap_or(types.len());
+    let integer_columns: Vec<_> = (0..=64).map(column_of).collect();
     format!(
         "{}static SELECTORS: &[Generated<Select>] = &[{}];\n\
          static INTRINSICS: &[Generated<Select>] = &[{}];\n\
          static SELECTOR_OF: [[u16; {columns}]; {ops}] = {table:?};\n\
          static TYPE_SOURCES: [TypeSource; {ops}] = [{}];\n\
+         static INTEGER_COLUMNS: [u16; 65] = {integer_columns:?};\n\
          fn select(s: &mut Selector, op: Op, root: i64) -> bool {{\n\
-         let column = match s.root_type(root, TYPE_SOURCES[op as usize]).to_raw() {{ {}, _ => {} }};\n\
+         let ty = s.root_type(root, TYPE_SOURCES[op as usize]).to_raw();\n\
+         let column = if ty <= 64 {{ INTEGER_COLUMNS[ty as usize].into() }} else {{ match ty {{ {}, _ => {} }} }};\n\
          let entry = &SELECTORS[usize::from(SELECTOR_OF[op as usize][column])];\n\
          (entry.run)(s, root, entry.constants)\n}}\n",
         written.source,

@@ -67,6 +67,11 @@ impl Builder<'_> {
         if self.contract.is_register(ty) {
             return Parts::single(ty, self.function_mut().new_constant(ty, number));
         }
+        self.split_constant(ty, number)
+    }
+
+    #[inline(never)]
+    fn split_constant(&self, ty: Type, number: i64) -> Parts {
         let number = sign_extend(number, ty.element_bits());
         self.constant_from(ty, Padding::Sign, |part, index| {
             self.function_mut().new_constant(part, number >> (index * part.element_bits()).min(63))

@@ -18,6 +18,7 @@ impl Builder<'_> {
     }
 
     /// Starts a block without parameters.
+    #[inline(always)]
     pub fn open(&self, block: Block) {
         self.function_mut().start_block(block, []);
     }
@@ -88,12 +89,12 @@ impl Builder<'_> {
         function.push(inst);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn jump(&self, edge: Edge) {
         self.end(Inst::new(Op::Jump, Type::VOID, &[]), &[edge]);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn branch(&self, condition: Parts, edges: [Edge; 2], flags: Flags) {
         self.end(Inst::new(Op::Branch, Type::VOID, &[condition.value()]).flags(flags), &edges);
     }

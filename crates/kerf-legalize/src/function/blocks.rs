@@ -54,7 +54,7 @@ impl Walk<'_, '_> {
     }
 
     /// Notes that the output has an edge to a block.
-    #[inline]
+    #[inline(always)]
     pub(super) fn reach(&mut self, block: Block) {
         let state = &mut self.tables.blocks[block.index()];
         if state.progress == Progress::Unreached {
@@ -124,7 +124,7 @@ impl Walk<'_, '_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn start(&mut self, block: Block) {
         self.tables.blocks[block.index()].progress = Progress::Started;
         if self.input.landing_pads.is_empty() && self.input.params(block).len() == 0 {

@@ -232,9 +232,8 @@ impl Walk<'_, '_> {
             Trunc | ZExt | SExt => (inst.ty, x.ty),
             _ => (x.ty, Type::VOID),
         };
-        let may_fold = |source: Op| source.is_constant() || matches!(source, Trunc | ZExt | SExt) || x.ty.is_vector();
         if !b.contract.is_legal(Cell { op: inst.op, ty, other, form: inst.form })
-            || !is_access && may_fold(b.function()[x.value()].op)
+            || !is_access && (x.ty.is_vector() || may_fold_into_user(b.function()[x.value()].op))
         {
             return None;
         }
@@ -295,10 +294,15 @@ impl Walk<'_, '_> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn is_common_arithmetic(op: Op) -> bool {
     use Op::*;
     matches!(op, Add | Sub | And | Or | Xor | Shl | LShr | AShr | ICmp | Trunc | ZExt | SExt)
+}
+
+#[inline(always)]
+fn may_fold_into_user(op: Op) -> bool {
+    op.is_constant() || matches!(op, Op::Trunc | Op::ZExt | Op::SExt)
 }
 
 /// How often each value is an operand or the argument of an edge.

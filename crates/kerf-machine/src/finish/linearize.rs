@@ -184,7 +184,11 @@ impl Walk<'_> {
         }
         let (last, others) = self.function.body(block).split_last().expect("a block ends with a terminator");
         for instruction in others {
-            self.instruction(instruction, None)?;
+            if instruction.opcode.0 >= Opcode::SHARED && !self.watches_calls {
+                self.write_line(instruction)?;
+            } else {
+                self.instruction(instruction, None)?;
+            }
             self.listing.origin += 1;
         }
         let (edges, properties) = (self.function.edges(block), self.listing.isa.properties(last.opcode));
@@ -259,6 +263,7 @@ impl Walk<'_> {
         self.instruction(&Instruction { opcode, ..*exit }, None)
     }
 
+    #[inline(always)]
     fn jump(&mut self, target: Block, next: Option<Block>) {
         if Some(target) != next {
             self.listing.add(self.listing.isa.jump, &[], &[reference::label(target.0)]);
@@ -316,9 +321,14 @@ impl Walk<'_> {
         self.builder().spill_code(opcode, pointer, (base, start + needs.outgoing as i64)).map_err(too_far)
     }
 
-    /// The line is made where it will stay, since a copy of what was just written byte by byte is slow.
     #[inline(never)]
     fn own_instruction(&mut self, instruction: &Instruction) -> Result<(), Problem> {
+        self.write_line(instruction)
+    }
+
+    /// The line is made where it will stay, since a copy of what was just written byte by byte is slow.
+    #[inline(always)]
+    fn write_line(&mut self, instruction: &Instruction) -> Result<(), Problem> {
         let (isa, origin) = (self.listing.isa, self.listing.origin);
         let line = self.listing.lines.push_mut(Line { origin, ..Line::new(instruction.opcode, &[], &[]) });
         let mut form = isa.form(instruction.opcode);
@@ -331,6 +341,12 @@ impl Walk<'_> {
         if reaches && matches!(form.writing, Writing::Encoded(..)) {
             return Ok(());
         }
+        self.replace_last_line(reaches)
+    }
+
+    /// Expands the last line, or finds another way to a slot that it does not reach.
+    #[inline(never)]
+    fn replace_last_line(&mut self, reaches: bool) -> Result<(), Problem> {
         let line = self.listing.lines.pop().expect("it was just added");
         if !reaches {
             return self.builder().reach_far(line).map_err(too_far);

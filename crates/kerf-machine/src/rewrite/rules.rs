@@ -76,19 +76,16 @@ pub(super) fn apply(lines: &mut Vec<Line>, isa: &InstructionSet, features: Featu
     // The runs of lines that stay, the last one first. That being walked is `start..end`.
     let (mut runs, mut start, mut end) = (Vec::new(), lines.len(), lines.len());
     let mut rewriter = Rewriter { isa, features, optimize, waiting: end, lines, flags_read: 0 };
-    while let Some(last) = rewriter.waiting.checked_sub(1) {
-        let has_rewrites =
-            isa.rewrites.get(usize::from(rewriter.lines[last].opcode.0)).is_some_and(|all| !all.is_empty());
-        if has_rewrites && !rewriter.improve() {
+    while rewriter.waiting > 0 {
+        if rewriter.has_rewrites(&rewriter.lines[rewriter.waiting - 1]) && !rewriter.improve() {
             continue;
         }
         if rewriter.waiting != start {
             runs.push(start..end);
             end = rewriter.waiting;
         }
-        rewriter.waiting -= 1;
+        rewriter.step_over_lines();
         start = rewriter.waiting;
-        rewriter.note_flags();
     }
     let mut kept = 0;
     for run in std::iter::once(start..end).chain(runs.into_iter().rev()) {
@@ -101,19 +98,31 @@ pub(super) fn apply(lines: &mut Vec<Line>, isa: &InstructionSet, features: Featu
 }
 
 impl Rewriter<'_> {
-    /// Steps over the line that has just stopped waiting.
-    #[inline]
-    fn note_flags(&mut self) {
-        let line = &self.lines[self.waiting];
-        let properties = self.isa.properties(line.opcode);
-        if properties.contains(Properties::WRITES_FLAGS) {
-            let is_described = line.opcode.0 >= Opcode::SHARED;
-            self.flags_read &= if is_described { self.isa.form(line.opcode).spared.into() } else { 0 };
+    #[inline(always)]
+    fn has_rewrites(&self, line: &Line) -> bool {
+        self.isa.rewrites.get(usize::from(line.opcode.0)).is_some_and(|all| !all.is_empty())
+    }
+
+    /// Steps over the last waiting line, and those before it that no rule ends with.
+    #[inline(always)]
+    fn step_over_lines(&mut self) {
+        let (mut waiting, mut flags_read) = (&self.lines[..self.waiting], self.flags_read);
+        while let Some((line, before)) = waiting.split_last() {
+            let properties = self.isa.properties(line.opcode);
+            if flags_read != 0 && properties.contains(Properties::WRITES_FLAGS) {
+                let is_described = line.opcode.0 >= Opcode::SHARED;
+                flags_read &= if is_described { self.isa.form(line.opcode).spared.into() } else { 0 };
+            }
+            if properties.contains(Properties::READS_FLAGS) {
+                let code = self.isa.form(line.opcode).condition.map(|field| line.fields[usize::from(field)]);
+                flags_read |= code.and_then(|code| 1u64.checked_shl(code as u32)).unwrap_or(u64::MAX);
+            }
+            waiting = before;
+            if before.last().is_some_and(|line| self.has_rewrites(line)) {
+                break;
+            }
         }
-        if properties.contains(Properties::READS_FLAGS) {
-            let code = self.isa.form(line.opcode).condition.map(|field| line.fields[usize::from(field)]);
-            self.flags_read |= code.and_then(|code| 1u64.checked_shl(code as u32)).unwrap_or(u64::MAX);
-        }
+        (self.waiting, self.flags_read) = (waiting.len(), flags_read);
     }
 
     /// Rewrites the last waiting line for as long as later rules take it. Says whether it is still there.
@@ -171,12 +180,18 @@ impl Rewriter<'_> {
         None
     }
 
+    #[inline(always)]
     fn fire(&self, rewrite: &Rewrite, first: usize) -> Option<(usize, Option<Line>)> {
         let Self { isa, features, flags_read, .. } = *self;
         let candidate = Candidate { isa, features, flags_read, lines: &self.lines[..self.waiting], first };
         let result = rewrite.requires.holds(features).then(|| (isa.rewrite)(&candidate, rewrite))??;
-        let is_valid = result.as_ref().is_none_or(|line| isa.accepts(line) && self.takes_registers(line));
+        let is_valid = result.as_ref().is_none_or(|line| self.is_valid(line));
         (is_valid && !is_bound(self.lines, first, isa)).then_some((first, result))
+    }
+
+    #[inline(never)]
+    fn is_valid(&self, line: &Line) -> bool {
+        self.isa.accepts(line) && self.takes_registers(line)
     }
 
     /// Whether a line's registers meet their constraints. One that is in no class meets that of any class.

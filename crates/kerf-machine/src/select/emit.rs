@@ -97,6 +97,7 @@ impl Selector<'_> {
         let form = self.isa.form(opcode);
         if foldable != 0
             && let Some(fold) = &form.fold
+            && inputs.iter().any(|&input| self.ir.insts.get(input as usize).is_some_and(|inst| inst.op == Op::Load))
             && let Some(first) = self.emit_folded(opcode, fold, inputs, fields, foldable)
         {
             return first;
@@ -234,7 +235,7 @@ impl Selector<'_> {
         ))
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_load_for(&self, input: i64, fold: &MemoryForm) -> bool {
         let inst = &self.ir[value(input)];
         inst.op == Op::Load
@@ -347,13 +348,13 @@ impl Selector<'_> {
     }
 
     /// What a virtual register needs to hold a value.
-    #[inline]
+    #[inline(always)]
     pub(super) fn info(&self, own: Value) -> VirtualInfo {
-        (self.isa.type_info)(self.isa, self.ir.ty(own)).expect("legal IR has only register types")
+        self.subtarget.type_info(self.ir.ty(own)).expect("legal IR has only register types")
     }
 
     /// The virtual register of a value that is no constant. Its instruction will be selected.
-    #[inline]
+    #[inline(always)]
     pub(super) fn register(&mut self, own: Value) -> Virtual {
         let mut register = self.facts(own).register;
         if register == Virtual::NONE {
@@ -363,7 +364,7 @@ impl Selector<'_> {
         register
     }
 
-    #[inline]
+    #[inline(always)]
     fn demand(&mut self, own: Value, register: Virtual) {
         self.facts_mut(own).register = register;
         self.facts_mut(self.ir.producer(own)).marks |= Marks::DEMANDED;

@@ -227,7 +227,9 @@ impl Selector<'_> {
             }
         }
         self.select_block_entry();
-        self.flush();
+        if !self.state.pending.is_empty() || !self.state.temporaries.is_empty() {
+            self.flush();
+        }
         self.out.code[start..].reverse();
         self.out.blocks[block.index()].code = Span::new(start, self.out.code.len());
     }
@@ -326,19 +328,20 @@ impl Selector<'_> {
     fn improve(&mut self, instruction: Instruction) {
         let properties = self.isa.properties(instruction.opcode);
         self.state.extensions.note(self.out, self.block, &instruction, properties);
-        if properties.intersects(Properties::WRITES_FLAGS | Properties::CALL) {
-            self.share_comparison(&instruction, properties);
+        if properties - Properties::PURE == Properties::WRITES_FLAGS {
+            self.share_comparison(&instruction);
+        } else if properties.intersects(Properties::WRITES_FLAGS | Properties::CALL) {
+            self.next_comparison = None;
         }
     }
 
-    /// Drops the next comparison if `instruction` sets the same flags.
+    /// Drops the next comparison if `instruction`, whose only effect is on the flags, sets the same.
     #[inline(never)]
-    fn share_comparison(&mut self, instruction: &Instruction, properties: Properties) {
+    fn share_comparison(&mut self, instruction: &Instruction) {
         let operands = self.out.operands(instruction);
         // A strict comparison of floats also raises exceptions.
-        let only_compares = properties - Properties::PURE == Properties::WRITES_FLAGS
-            && operands.iter().all(|operand| !operand.is_def())
-            && !self.ir[self.root].flags.contains(ir::Flags::VOLATILE);
+        let only_compares =
+            operands.iter().all(|operand| !operand.is_def()) && !self.ir[self.root].flags.contains(ir::Flags::VOLATILE);
         if let Some(index) = self.next_comparison.filter(|_| only_compares) {
             let (later, count) = (self.out.code[index], usize::from(self.isa.info(instruction.opcode).field_count));
             if later.opcode == instruction.opcode

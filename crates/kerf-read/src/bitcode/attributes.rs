@@ -84,6 +84,9 @@ impl AttributeList {
 
     #[inline]
     fn at(&self, place: u64) -> ValueAttributes {
+        if self.values.is_empty() {
+            return ValueAttributes::default();
+        }
         self.values
             .binary_search_by_key(&place, |&(place, _)| place)
             .map_or_else(|_| Default::default(), |index| self.values[index].1)

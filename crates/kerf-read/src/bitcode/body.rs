@@ -22,8 +22,21 @@ use crate::lower::{Argument, Choice, Label, Lowering, Operand};
 enum Local {
     Unseen,
     Value(Operand),
+    /// One of the function's small integers, once it has been used.
+    Number(Operand),
     /// A placeholder for a value that has been used and not yet defined.
     Awaited(Operand),
+}
+
+impl Local {
+    /// What it stands for, if that is final.
+    #[inline(always)]
+    fn operand(self) -> Option<Operand> {
+        match self {
+            Local::Value(operand) | Local::Number(operand) => Some(operand),
+            Local::Unseen | Local::Awaited(_) => None,
+        }
+    }
 }
 
 /// An operand that has been read but not yet lowered. Operands are lowered in the order of the text form.
@@ -38,7 +51,7 @@ pub(crate) struct BodyReader<'r> {
     pub lowering: Lowering<'r>,
     constants: ConstantTable,
     metadata: MetadataTable<'r>,
-    /// The values after the module's. The entries for the function's constants stay unseen.
+    /// The values after the module's. Of the function's constants, only small integers are ever seen here.
     locals: Vec<Local>,
     /// The number of the first of them.
     first_local: usize,
@@ -48,9 +61,10 @@ pub(crate) struct BodyReader<'r> {
     awaited: usize,
     block_count: u64,
     blocks_opened: u64,
-    /// The phis or parameters of a block whose body has not begun: each one's type and first leaf.
-    pending: Option<Vec<(Ty, usize)>>,
-    spare_pending: Vec<(Ty, usize)>,
+    /// Whether a block is open whose body has not begun.
+    is_opening: bool,
+    /// Its phis or parameters: each one's type and first leaf.
+    pending: Vec<(Ty, usize)>,
     instruction_count: u64,
     /// The instructions that metadata may say more about, by ascending index.
     choices: Vec<(u64, Choice)>,
@@ -79,8 +93,8 @@ impl<'r> BodyReader<'r> {
             awaited: 0,
             block_count: 0,
             blocks_opened: 0,
-            pending: None,
-            spare_pending: Vec::new(),
+            is_opening: false,
+            pending: Vec::new(),
             instruction_count: 0,
             choices: Vec::new(),
             bundles: Vec::new(),
@@ -108,7 +122,7 @@ impl<'r> BodyReader<'r> {
             match cursor.next(&mut record)? {
                 Entry::Record => self.record(&mut record)?,
                 Entry::Block(inner) => self.inner_block(inner)?,
-                Entry::End if self.lowering.is_in_block() || self.pending.is_some() => {
+                Entry::End if self.lowering.is_in_block() || self.is_opening => {
                     return record.damaged("a block has no terminator");
                 }
                 Entry::End if self.awaited != 0 => return record.damaged("a value is used but never defined"),
@@ -127,7 +141,8 @@ impl<'r> BodyReader<'r> {
         self.choices.clear();
         (self.next_value, self.value_limit) = (self.scope.values.end(), body.len());
         self.bundles.clear();
-        (self.awaited, self.instruction_count, self.pending) = (0, 0, None);
+        self.pending.clear();
+        (self.awaited, self.instruction_count, self.is_opening) = (0, 0, false);
         (self.block_count, self.blocks_opened) = (block_count, 0);
         for _ in 0..block_count {
             self.lowering.new_label(self.position);
@@ -171,6 +186,7 @@ impl<'r> BodyReader<'r> {
             block::CONSTANTS => {
                 self.constants.read(inner, info, &self.scope.types)?;
                 self.next_value = self.constants.end();
+                self.locals.resize(self.locals.len().max(self.next_value - self.first_local), Local::Unseen);
                 Ok(())
             }
             block::METADATA => self.metadata.add(inner, info),
@@ -193,7 +209,7 @@ impl<'r> BodyReader<'r> {
             }
             instruction::OPERAND_BUNDLE => self.bundles.push(record.next()?),
             code => {
-                if !self.lowering.is_in_block() && self.pending.is_none() {
+                if !self.lowering.is_in_block() && !self.is_opening {
                     self.open_block()?;
                 }
                 if code == instruction::PHI {
@@ -209,7 +225,7 @@ impl<'r> BodyReader<'r> {
 
     #[inline(always)]
     fn ordinary_instruction(&mut self, record: &mut Record) -> Result<()> {
-        if self.pending.is_some() {
+        if self.is_opening {
             self.start_body()?;
         }
         self.lowering.locate(record.position);
@@ -224,36 +240,44 @@ impl<'r> BodyReader<'r> {
         if result.ty == Ty::VOID { Ok(()) } else { self.define(result) }
     }
 
+    #[inline(always)]
     fn open_block(&mut self) -> Result<()> {
         self.lowering.open_block(self.label(self.blocks_opened)?, self.position)?;
         self.blocks_opened += 1;
-        self.pending = Some(std::mem::take(&mut self.spare_pending));
+        self.is_opening = true;
         Ok(())
     }
 
     fn add_parameter(&mut self, ty: Ty) -> Result<()> {
-        let Some(pending) = &mut self.pending else {
+        if !self.is_opening {
             return damaged(self.position, "a phi follows another instruction");
-        };
-        pending.push((ty, self.lowering.add_parameter(ty)?));
+        }
+        self.pending.push((ty, self.lowering.add_parameter(ty)?));
         Ok(())
     }
 
+    #[inline(always)]
     fn start_body(&mut self) -> Result<()> {
         self.lowering.start_body();
-        let mut pending = self.pending.take().unwrap_or_default();
-        for (ty, first_leaf) in pending.drain(..) {
+        self.is_opening = false;
+        if self.pending.is_empty() { Ok(()) } else { self.define_parameters() }
+    }
+
+    #[inline(never)]
+    fn define_parameters(&mut self) -> Result<()> {
+        for index in 0..self.pending.len() {
+            let (ty, first_leaf) = self.pending[index];
             let operand = self.lowering.parameter(ty, first_leaf)?;
             self.define(operand)?;
         }
-        self.spare_pending = pending;
+        self.pending.clear();
         Ok(())
     }
 
     #[inline(never)]
     fn phi(&mut self, record: &mut Record) -> Result<()> {
         self.lowering.locate(record.position);
-        let (ty, own_number) = (self.ty(record)?, self.next_value + self.pending.as_ref().map_or(0, Vec::len));
+        let (ty, own_number) = (self.ty(record)?, self.next_value + self.pending.len());
         for entry in record.rest().chunks_exact(2) {
             let operand = self.lower(Use { number: (own_number as u64).wrapping_sub_signed(signed(entry[0])), ty })?;
             self.lowering.phi_entry(self.label(entry[1])?, operand);
@@ -315,10 +339,10 @@ impl<'r> BodyReader<'r> {
         self.locals.get((number as usize).wrapping_sub(self.first_local)).copied().unwrap_or(Local::Unseen)
     }
 
-    /// The value that an operand reaches back to, if that is a parameter or a result.
+    /// The value that an operand reaches back to, if that has been lowered.
     #[inline(always)]
     pub(super) fn earlier_value(&self, distance: u64) -> Option<Operand> {
-        self.defined_value((self.next_value as u64).wrapping_sub(distance))
+        self.local((self.next_value as u64).wrapping_sub(distance)).operand()
     }
 
     /// The value with this number, if it has been defined. Asking is no use of it.
@@ -337,15 +361,17 @@ impl<'r> BodyReader<'r> {
 
     #[inline(always)]
     pub(super) fn define(&mut self, operand: Operand) -> Result<()> {
+        let (index, count) = (self.next_value - self.first_local, self.locals.len());
         self.next_value += 1;
-        if self.next_value == self.first_local + self.locals.len() + 1 {
-            self.locals.push(Local::Value(operand));
-            return Ok(());
+        match self.locals.get_mut(index) {
+            None if index == count => self.locals.push(Local::Value(operand)),
+            Some(local @ Local::Unseen) => *local = Local::Value(operand),
+            _ => return self.define_among_others(operand),
         }
-        self.define_among_others(operand)
+        Ok(())
     }
 
-    /// Defines the latest value, if it follows constants or a later one has been used.
+    /// Defines the latest value, if it follows constants or has been used.
     #[inline(never)]
     fn define_among_others(&mut self, operand: Operand) -> Result<()> {
         if let Local::Awaited(placeholder) = self.replace_local(self.next_value - 1, Local::Value(operand)) {
@@ -380,9 +406,9 @@ impl<'r> BodyReader<'r> {
     #[inline(always)]
     pub(super) fn typed_use(&self, record: &mut Record) -> Result<Use> {
         let number = self.number(record)?;
-        let ty = match self.local(number) {
-            Local::Value(operand) => operand.ty,
-            _ => self.other_type(number, record)?,
+        let ty = match self.local(number).operand() {
+            Some(operand) => operand.ty,
+            None => self.other_type(number, record)?,
         };
         Ok(Use { number, ty })
     }
@@ -395,9 +421,9 @@ impl<'r> BodyReader<'r> {
     #[inline(always)]
     pub(super) fn typed_value(&mut self, record: &mut Record) -> Result<Operand> {
         let number = self.number(record)?;
-        match self.local(number) {
-            Local::Value(operand) => Ok(operand),
-            _ => self.other_value(number, record),
+        match self.local(number).operand() {
+            Some(operand) => Ok(operand),
+            None => self.other_value(number, record),
         }
     }
 
@@ -416,8 +442,8 @@ impl<'r> BodyReader<'r> {
 
     #[inline(always)]
     pub(super) fn lower(&mut self, used: Use) -> Result<Operand> {
-        match self.local(used.number) {
-            Local::Value(operand) if operand.ty == used.ty => Ok(operand),
+        match self.local(used.number).operand() {
+            Some(operand) if operand.ty == used.ty => Ok(operand),
             _ => self.lower_other(used),
         }
     }
@@ -427,7 +453,15 @@ impl<'r> BodyReader<'r> {
     fn plain_constant(&mut self, number: u64) -> Option<Operand> {
         let raw = self.raw(number)?;
         match (raw.ty, raw.small_integer(), raw.global()) {
-            (ty, Some(bits), _) => Some(self.lowering.number(ty, bits)),
+            (ty, Some(bits), _) => {
+                let operand = self.lowering.number(ty, bits);
+                if let Some(local @ Local::Unseen) =
+                    self.locals.get_mut((number as usize).wrapping_sub(self.first_local))
+                {
+                    *local = Local::Number(operand);
+                }
+                Some(operand)
+            }
             (ty, _, global) => Some(self.lowering.global_address(ty, global?, 0)),
         }
     }
@@ -439,7 +473,7 @@ impl<'r> BodyReader<'r> {
         }
         let operand = match (self.raw(number), self.local(number)) {
             (Some(_), _) => self.constant(number).and_then(|(ty, constant)| self.lowering.constant(ty, &constant))?,
-            (None, Local::Value(operand)) => operand,
+            (None, Local::Value(operand) | Local::Number(operand)) => operand,
             (None, Local::Awaited(placeholder)) => {
                 self.lowering.use_placeholder();
                 placeholder

@@ -123,6 +123,10 @@ impl BodyReader<'_> {
     fn element_pointer(&mut self, record: &mut Record) -> Result<Operand> {
         let (flags, source, base) =
             (operators::pointer_flags(record.next()?), self.ty(record)?, self.typed_value(record)?);
+        if let [_] = record.rest() {
+            let index = self.typed_value(record)?;
+            return self.lowering.element_pointer(source, flags, base, &[index]);
+        }
         self.operands.clear();
         while !record.rest().is_empty() {
             let index = self.typed_value(record)?;

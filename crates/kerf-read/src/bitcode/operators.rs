@@ -70,9 +70,13 @@ pub(super) fn alignment(number: u64, position: Position) -> Result<Option<Align>
 }
 
 /// The union of the flags whose bits are set.
-#[inline]
-fn flags_of(bits: u64, meanings: &[Flags]) -> Flags {
-    (0..).zip(meanings).filter(|(bit, _)| bits >> bit & 1 != 0).map(|(_, &flags)| flags).collect()
+#[inline(always)]
+fn flags_of<const N: usize>(bits: u64, meanings: &[Flags; N]) -> Flags {
+    let mut all = Flags::empty();
+    for (bit, &flags) in meanings.iter().enumerate() {
+        all |= if bits >> bit & 1 != 0 { flags } else { Flags::empty() };
+    }
+    all
 }
 
 pub(super) fn math_flags(bits: u64) -> Flags {
@@ -80,7 +84,7 @@ pub(super) fn math_flags(bits: u64) -> Flags {
     flags_of(bits, &[all, Flags::NNAN, none, Flags::NSZ, none, Flags::CONTRACT, none, Flags::REASSOC])
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn pointer_flags(bits: u64) -> Flags {
     flags_of(bits, &[Flags::NSW, Flags::NSW, Flags::NUW])
 }

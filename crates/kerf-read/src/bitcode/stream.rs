@@ -133,16 +133,17 @@ impl<'a> Cursor<'a, '_> {
         loop {
             let (mut bits, mut window) = (self.bits, self.bits.window());
             (record.position, record.taken) = (bits.position(), 0);
-            record.operands.clear();
             let kind = window.take(self.width, (1 << self.width) - 1);
             let is_whole = if kind == 3 {
                 bits.pass(window);
+                record.operands.clear();
                 record.code = Scalar::PLAIN.read(&mut bits);
                 array(&mut bits, Scalar::PLAIN, &mut record.operands)
             } else if let Some(abbreviation) = self.abbreviations.get((kind as usize).wrapping_sub(4)) {
                 abbreviation.read(&mut bits, window, record)
             } else {
                 self.bits.pass(window);
+                record.operands.clear();
                 match self.other_entry(kind, record.position)? {
                     Some(entry) => return Ok(entry),
                     None => continue,
@@ -229,7 +230,10 @@ impl Abbreviation {
     fn read<'a>(&self, bits: &mut Bits<'a>, window: Window, record: &mut Record<'a>) -> bool {
         let mut rest = window;
         record.code = self.code.take(&mut rest);
-        record.operands.extend(self.fields.iter().map(|field| field.take(&mut rest)));
+        record.operands.resize(self.fields.len(), 0);
+        for (operand, field) in record.operands.iter_mut().zip(&self.fields) {
+            *operand = field.take(&mut rest);
+        }
         if !bits.pass(rest) {
             bits.pass(window);
             *bits = self.read_long_fields(*bits, record);

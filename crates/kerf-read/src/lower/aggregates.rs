@@ -107,7 +107,7 @@ impl Lowering<'_> {
     }
 
     /// Appends the leaves of a value to [`Lowering::values`].
-    #[inline]
+    #[inline(always)]
     pub(super) fn push_values(&mut self, operand: Operand) {
         if operand.ty.is_leaf() {
             self.values.push(operand.value);

@@ -97,6 +97,7 @@ impl Lowering<'_> {
     }
 
     /// Defines a block. Its phis follow, and then [`Lowering::start_body`].
+    #[inline(always)]
     pub fn open_block(&mut self, label: Label, position: Position) -> Result<()> {
         let state = &mut self.flow.labels[label.index()];
         if state.block != Block::NONE {
@@ -110,7 +111,7 @@ impl Lowering<'_> {
     }
 
     /// Adds an entry to the phi that [`Lowering::add_parameter`] then completes.
-    #[inline]
+    #[inline(always)]
     pub fn phi_entry(&mut self, from: Label, operand: Operand) {
         self.values.clear();
         self.push_values(operand);
@@ -146,6 +147,7 @@ impl Lowering<'_> {
         self.function.current_block().is_some()
     }
 
+    #[inline(always)]
     pub(super) fn add_edge(&mut self, target: Label) -> u32 {
         let edge = self.function.edges.len() as u32;
         let source = self.function.current_block().expect("an edge leaves a block");
@@ -156,6 +158,7 @@ impl Lowering<'_> {
     }
 
     /// Adds an edge for each target, in order.
+    #[inline(always)]
     pub(super) fn add_edges(&mut self, targets: &[Label]) {
         self.flow.last_successors = self.flow.successors.len();
         for &target in targets {
@@ -176,7 +179,7 @@ impl Lowering<'_> {
     }
 
     /// What was lowered last, if that chooses among values or successors.
-    #[inline]
+    #[inline(always)]
     pub fn last_choice(&self) -> Option<Choice> {
         let value = *self.function.order.last()?;
         let successors = match self.function[value].op {
@@ -205,7 +208,7 @@ impl Lowering<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn jump(&mut self, target: Label) -> Operand {
         self.add_edges(&[target]);
         self.op(Op::Jump, Type::VOID, &[]);
@@ -218,7 +221,7 @@ impl Lowering<'_> {
         self.jump(normal);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn branch(&mut self, condition: Operand, if_true: Label, if_false: Label) -> Result<Operand> {
         self.types.expect(condition.ty, Ty::I1, self.position)?;
         if if_true == if_false {

@@ -17,7 +17,7 @@ impl Default for RecentConstants {
 
 impl Lowering<'_> {
     /// A `const`, `symbol` or `slot`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn shared_constant(&mut self, op: Op, ty: Type, data: u32, immediate: i64) -> Value {
         let spare = 64u32.saturating_sub(ty.element_bits());
         let immediate = immediate << spare >> spare;
@@ -32,7 +32,6 @@ impl Lowering<'_> {
         *entry
     }
 
-    #[inline]
     pub(super) fn int(&mut self, ty: Type, number: i64) -> Value {
         self.shared_constant(Op::Const, ty, 0, number)
     }

@@ -16,13 +16,19 @@ pub(crate) struct Access {
     pub flags: Flags,
 }
 
+/// The flags of the additions of a `getelementptr` with these.
+#[inline]
+fn sum_flags(flags: Flags) -> Flags {
+    flags & Flags::NUW | Flags::POINTER
+}
+
 impl Lowering<'_> {
     #[inline]
     pub(super) fn expect_address(&self, ty: Ty) -> Result<()> {
         if ty.is_pointer() && !ty.leaf.is_vector() { Ok(()) } else { self.wrong_type("a pointer", ty) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn add_offset(&mut self, base: Value, offset: i64, flags: Flags) -> Value {
         let Inst { op, ty, data, .. } = self.function[base];
         if offset == 0 {
@@ -70,11 +76,16 @@ impl Lowering<'_> {
 
     /// `getelementptr`: the base, plus each variable index times its stride, plus one constant. `NSW` in `flags` stands
     /// for `nusw`, which holds for the products but not for the sums.
+    #[inline(always)]
     pub fn element_pointer(&mut self, source: Ty, flags: Flags, base: Operand, indices: &[Operand]) -> Result<Operand> {
-        let sum_flags = flags & Flags::NUW | Flags::POINTER;
-        if let Some(offset) = self.field_offset(source, base, indices) {
-            return Ok(Operand { ty: base.ty, value: self.add_offset(base.value, offset, sum_flags) });
+        match self.plain_offset(source, base, indices) {
+            Some(offset) => Ok(Operand { ty: base.ty, value: self.add_offset(base.value, offset, sum_flags(flags)) }),
+            None => self.any_element_pointer(source, flags, base, indices),
         }
+    }
+
+    #[inline(never)]
+    fn any_element_pointer(&mut self, source: Ty, flags: Flags, base: Operand, indices: &[Operand]) -> Result<Operand> {
         let base = self.broadcast_base(base, indices)?;
         let (mut address, mut offset, mut ty) = (base.value, 0i64, source);
         for (level, index) in indices.iter().enumerate() {
@@ -108,21 +119,25 @@ impl Lowering<'_> {
                 _ => {
                     let count = self.index(*index, base.ty.leaf);
                     let step = self.scale(count, each, flags);
-                    address = self.emit(Inst::new(Op::Add, base.ty.leaf, &[address, step]).flags(sum_flags));
+                    address = self.emit(Inst::new(Op::Add, base.ty.leaf, &[address, step]).flags(sum_flags(flags)));
                 }
             }
         }
-        Ok(Operand { ty: base.ty, value: self.add_offset(address, offset, sum_flags) })
+        Ok(Operand { ty: base.ty, value: self.add_offset(address, offset, sum_flags(flags)) })
     }
 
-    /// The commonest `getelementptr`, quickly: the offset of a field of the struct that `base` points to.
-    #[inline]
-    fn field_offset(&self, source: Ty, base: Operand, indices: &[Operand]) -> Option<i64> {
-        let number =
-            |index: &Operand| (index.ty == Ty::number(Type::I32)).then(|| self.function.constant(index.value))?;
-        let [first, field] = indices else { return None };
-        let is_plain = base.ty.is_pointer() && !base.ty.leaf.is_vector() && number(first) == Some(0);
-        is_plain.then(|| self.types.field_offset(source, number(field)? as u64))?.map(|offset| offset as i64)
+    /// The commonest `getelementptr`, quickly: a number of bytes, or a field of the struct that `base` points to.
+    #[inline(always)]
+    fn plain_offset(&self, source: Ty, base: Operand, indices: &[Operand]) -> Option<i64> {
+        let number = |index: &Operand, ty| (index.ty == Ty::number(ty)).then(|| self.function.constant(index.value))?;
+        match indices {
+            _ if !base.ty.is_pointer() || base.ty.leaf.is_vector() => None,
+            [bytes] if source == Ty::I8 => number(bytes, self.pointer),
+            [first, field] if number(first, Type::I32) == Some(0) => {
+                self.types.field_offset(source, number(field, Type::I32)? as u64).map(|offset| offset as i64)
+            }
+            _ => None,
+        }
     }
 
     /// Checks the operands of a `getelementptr`, and gives the base the shape of the result.

@@ -134,7 +134,7 @@ impl<'m> Lowering<'m> {
     }
 
     /// Starts on the instruction written at `position`.
-    #[inline]
+    #[inline(always)]
     pub fn locate(&mut self, position: Position) {
         self.position = position;
         self.function.origins.push((Value::new(self.function.insts.len()), position));
@@ -188,7 +188,7 @@ impl<'m> Lowering<'m> {
         value
     }
 
-    #[inline]
+    #[inline(always)]
     fn op(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
         self.emit(Inst::new(op, ty, operands))
     }
