@@ -4,10 +4,11 @@
 use std::borrow::Cow;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use kerf_ir::{Function, Module, Position, Program, Verifier};
+use kerf_ir::{Module, Position, Program, Verifier};
 use kerf_legalize::Legalizer;
 use kerf_machine::Backend;
 
+use crate::batch::Slot;
 use crate::machine::{Demands, Machine, Variants};
 use crate::source::Source;
 use crate::{Compiled, Error, Format, Mode, Observer, Options, Stage, Times, mir, pipeline};
@@ -49,9 +50,9 @@ pub(crate) struct Setup {
 #[derive(Default)]
 pub(crate) struct Workspace {
     pub legalizer: Legalizer,
-    pub legal: Function,
     pub verifier: Verifier,
     pub backend: Backend,
+    pub slots: Vec<Slot>,
 }
 
 /// These lists are whole whenever they are unlocked, so a panic elsewhere does them no harm.
@@ -66,7 +67,7 @@ impl Setup {
     }
 
     pub fn keep_workspace(&self, workspace: Box<Workspace>) {
-        if workspace.legal.insts.capacity() <= LARGEST_KEPT_FUNCTION {
+        if workspace.slots.iter().all(|slot| slot.legal.insts.capacity() <= LARGEST_KEPT_FUNCTION) {
             lock(&self.idle).push(workspace);
         }
     }

@@ -38,6 +38,7 @@
 
 mod assembly;
 pub mod backend;
+mod batch;
 mod compiled;
 mod compiler;
 mod error;

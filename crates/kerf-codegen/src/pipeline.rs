@@ -1,4 +1,4 @@
-//! The pipeline. Each function goes through every stage on one thread, and only its finished code is kept.
+//! The pipeline. Each batch of functions goes through every stage on one thread, and only their finished code is kept.
 
 use std::borrow::Cow;
 use std::collections::HashSet;
@@ -7,8 +7,9 @@ use std::sync::Mutex;
 use kerf_asm::Templates;
 use kerf_emit::{Code, CompiledFunction, Output};
 use kerf_ir::{Comdat, Function, FunctionFlags, FunctionText, GlobalId, Module, Program};
-use kerf_machine::{Job, Settings};
+use kerf_machine::{Job, Settings, Step};
 
+use crate::batch::{self, Batch, Member};
 use crate::compiled::{Compiled, Contents, Remarks, output};
 use crate::compiler::{Setup, Workspace};
 use crate::machine::{Machine, Variants, refuse_emulated_thread_locals};
@@ -101,15 +102,15 @@ struct Plan<'a> {
 
 /// What is kept of a function.
 trait Product: Send + Sized {
-    fn make(worker: &mut Worker, output: &Output, id: GlobalId, input: &Function) -> Result<Self, kerf_ir::Error>;
+    /// Completes a batch that has been legalized.
+    fn make(worker: &mut Worker, output: &Output, batch: Batch) -> Result<Vec<Self>, kerf_ir::Error>;
 
     fn runtime_names(&self) -> &[Cow<'static, str>];
 }
 
 impl Product for CompiledFunction {
-    fn make(worker: &mut Worker, output: &Output, id: GlobalId, input: &Function) -> Result<Self, kerf_ir::Error> {
-        worker.legalize(output.module, id, input)?;
-        worker.generate(output, id)
+    fn make(worker: &mut Worker, output: &Output, batch: Batch) -> Result<Vec<Self>, kerf_ir::Error> {
+        worker.generate(output, batch)
     }
 
     fn runtime_names(&self) -> &[Cow<'static, str>] {
@@ -118,8 +119,8 @@ impl Product for CompiledFunction {
 }
 
 impl Product for (GlobalId, Function) {
-    fn make(worker: &mut Worker, output: &Output, id: GlobalId, input: &Function) -> Result<Self, kerf_ir::Error> {
-        worker.legalize(output.module, id, input).map(|()| (id, worker.memory.legal.clone()))
+    fn make(_: &mut Worker, _: &Output, batch: Batch) -> Result<Vec<Self>, kerf_ir::Error> {
+        batch.finish(|member| Ok((member.id, member.slot.legal.clone())))
     }
 
     fn runtime_names(&self) -> &[Cow<'static, str>] {
@@ -143,14 +144,20 @@ impl Plan<'_> {
         let output = output(source.module(), &self.variants.platform, self.options);
         let sizes: Vec<_> = ids.iter().map(|&id| source.size(id)).collect();
         let total = sizes.iter().sum::<usize>() as u64;
-        let threads =
-            if self.observer.wants_functions() { Some(std::num::NonZeroUsize::MIN) } else { self.options.threads };
+        let (threads, runs) = match self.observer.wants_functions() {
+            true => (Some(std::num::NonZeroUsize::MIN), (0..ids.len()).map(|index| index..index + 1).collect()),
+            false => (self.options.threads, batch::divide(&sizes)),
+        };
+        let work: Vec<usize> = runs.iter().map(|run| sizes[run.clone()].iter().sum()).collect();
         let new_state = || (source.bodies(), Worker::new(self));
-        let (products, states) = workers::run(&sizes, threads, new_state, |(bodies, worker), index| {
-            let input = worker.times.measure(Stage::Read, || bodies.read(ids[index]))?;
-            P::make(worker, &output, ids[index], input).inspect(|_| self.observer.advance(sizes[index] as u64, total))
+        let (batches, states) = workers::run(&work, threads, new_state, |(bodies, worker), index| {
+            let (run, read) = (runs[index].clone(), |id, memory: &mut _| bodies.read(id, memory));
+            let products = worker.compile::<P>(&output, &ids[run.clone()], &sizes[run], read);
+            products.inspect(|_| self.observer.advance(work[index] as u64, total))
         })?;
         states.into_iter().for_each(|(_, worker)| worker.finish(times));
+        let mut products = Vec::with_capacity(ids.len());
+        batches.into_iter().for_each(|mut batch| products.append(&mut batch));
         Ok(products)
     }
 
@@ -181,9 +188,11 @@ impl Plan<'_> {
             module.comdats.push(Comdat { name: global.name.clone(), deduplicate: true });
             module.globals.push(global);
             let id = GlobalId::new(module.globals.len() - 1);
-            let product = P::make(&mut worker, &output(module, &self.variants.platform, self.options), id, &body)?;
-            wanted.extend_from_slice(product.runtime_names());
-            products.push(product);
+            let output = output(module, &self.variants.platform, self.options);
+            for product in worker.compile::<P>(&output, &[id], &[body.order.len()], |_, _| Ok(Some(&body)))? {
+                wanted.extend_from_slice(product.runtime_names());
+                products.push(product);
+            }
         }
         worker.finish(times);
         Ok(())
@@ -223,7 +232,27 @@ impl<'a> Worker<'a> {
         }
     }
 
-    fn legalize(&mut self, module: &Module, id: GlobalId, input: &Function) -> Result<(), kerf_ir::Error> {
+    /// Compiles a batch. `read` gives a function's body, unless it has put that in the memory that it is lent.
+    fn compile<'b, P: Product>(
+        &mut self,
+        output: &Output,
+        ids: &[GlobalId],
+        sizes: &[usize],
+        mut read: impl FnMut(GlobalId, &mut Function) -> Result<Option<&'b Function>, kerf_ir::Error>,
+    ) -> Result<Vec<P>, kerf_ir::Error> {
+        let mut slots = std::mem::take(&mut self.memory.slots);
+        let mut batch = Batch::new(ids, sizes, &mut slots);
+        batch.run(|member| {
+            self.times.measure(Stage::Read, || read(member.id, &mut member.slot.input)).map(|body| member.body = body)
+        });
+        batch.run(|member| self.legalize(output.module, member));
+        let products = P::make(self, output, batch);
+        self.memory.slots = slots;
+        products
+    }
+
+    fn legalize(&mut self, module: &Module, member: &mut Member) -> Result<(), kerf_ir::Error> {
+        let (id, input, legal) = (member.id, member.body.unwrap_or(&member.slot.input), &mut member.slot.legal);
         let (relocation_model, code_model) = (self.plan.options.relocation_model, self.plan.variants.code_model);
         let global = &module[id];
         let options = kerf_legalize::Options { optimize: self.optimizes(module, id), relocation_model, code_model };
@@ -233,21 +262,38 @@ impl<'a> Worker<'a> {
         if !warnings.is_empty() {
             self.plan.warnings.lock().expect("no worker has panicked").extend(warnings);
         }
-        self.times.measure(Stage::Legalize, || {
-            self.memory.legalizer.run(contract, module, global, &options, input, &mut self.memory.legal)
-        })?;
+        self.times
+            .measure(Stage::Legalize, || self.memory.legalizer.run(contract, module, global, &options, input, legal))?;
         if self.verifies()
-            && let Err(fault) =
-                self.memory.verifier.verify(&self.memory.legal, module.addressing.pointer, kerf_ir::Stage::Legal)
+            && let Err(fault) = self.memory.verifier.verify(legal, module.addressing.pointer, kerf_ir::Stage::Legal)
         {
-            let text = FunctionText::new(&self.memory.legal, module).marking(fault.value);
+            let text = FunctionText::new(legal, module).marking(fault.value);
             panic!("the legalizer broke `{}`: {fault}\n{text}", global.name.escape_ascii());
         }
-        self.show(Stage::Legalize, module, id, &self.memory.legal);
+        self.show(Stage::Legalize, module, id, legal);
         Ok(())
     }
 
-    fn generate(&mut self, output: &Output, global: GlobalId) -> Result<CompiledFunction, kerf_ir::Error> {
+    fn generate(&mut self, output: &Output, mut batch: Batch) -> Result<Vec<CompiledFunction>, kerf_ir::Error> {
+        for step in Step::ALL {
+            batch.run(|Member { id, slot, .. }| {
+                let (job, backend) = (self.job(output, *id), &mut self.memory.backend);
+                self.times.measure(Stage::Machine, || backend.advance(step, &job, &mut slot.legal, &mut slot.draft))
+            });
+        }
+        batch.finish(|Member { id, slot, .. }| {
+            let (job, backend) = (self.job(output, *id), &mut self.memory.backend);
+            let mut compiled =
+                self.times.measure(Stage::Machine, || backend.finish(&job, &slot.legal, &mut slot.draft))?;
+            self.plan.variants.of(&output.module[*id]).bracket(&mut compiled.code);
+            Ok(compiled)
+        })
+    }
+
+    fn job<'b>(&self, output: &'b Output, global: GlobalId) -> Job<'b>
+    where
+        'a: 'b,
+    {
         let settings = Settings {
             optimize: self.optimizes(output.module, global),
             verify: self.verifies(),
@@ -255,10 +301,6 @@ impl<'a> Worker<'a> {
             frame_pointer: self.plan.options.frame_pointer,
         };
         let variant = self.plan.variants.of(&output.module[global]);
-        let job = Job { subtarget: &variant.subtarget, output, global, settings, assembler: Some(self.plan.templates) };
-        let mut compiled =
-            self.times.measure(Stage::Machine, || self.memory.backend.compile(&job, &mut self.memory.legal))?;
-        variant.bracket(&mut compiled.code);
-        Ok(compiled)
+        Job { subtarget: &variant.subtarget, output, global, settings, assembler: Some(self.plan.templates) }
     }
 }

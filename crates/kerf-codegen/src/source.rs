@@ -109,11 +109,12 @@ impl<'a> Source<'a> {
     }
 }
 
-impl Bodies<'_> {
-    pub fn read(&mut self, function: GlobalId) -> Result<&Function, kerf_ir::Error> {
+impl<'a> Bodies<'a> {
+    /// Gives a body that is in memory already, or else reads it into `memory`.
+    pub fn read(&mut self, function: GlobalId, memory: &mut Function) -> Result<Option<&'a Function>, kerf_ir::Error> {
         match self {
-            Self::Llvm(reader) => reader.read(function).map(|body| &*body),
-            Self::Built(bodies) => Ok(&bodies[&function]),
+            Self::Llvm(reader) => reader.read_into(function, memory).map(|()| None),
+            Self::Built(bodies) => Ok(Some(&bodies[&function])),
         }
     }
 }

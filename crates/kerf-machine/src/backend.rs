@@ -104,6 +104,34 @@ impl Inspection {
     }
 }
 
+/// The steps that come before [`Backend::finish`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step {
+    /// Selects instructions.
+    Select,
+    /// Allocates registers.
+    Allocate,
+    /// Makes the frame, and orders the blocks.
+    Arrange,
+}
+
+impl Step {
+    /// Every step, in order.
+    pub const ALL: [Self; 3] = [Self::Select, Self::Allocate, Self::Arrange];
+}
+
+/// What one step leaves of a function for the next, so that other functions can take a step in between. Its memory
+/// serves for one function after another.
+#[derive(Default)]
+pub struct Draft {
+    function: Function,
+    frame: Frame,
+    order: Vec<Block>,
+    runtime_names: Vec<std::borrow::Cow<'static, str>>,
+    needs: Needs,
+    tracker: Option<Tracker>,
+}
+
 /// The back end's memory. A worker keeps one and compiles many functions with it.
 #[derive(Default)]
 pub struct Backend {
@@ -123,6 +151,60 @@ pub struct Backend {
 impl Backend {
     /// Compiles a function in legal IR, which it may change.
     pub fn compile(&mut self, job: &Job<'_>, source: &mut ir::Function) -> Result<CompiledFunction, Error> {
+        let mut draft = Draft::default();
+        Step::ALL.into_iter().try_for_each(|step| self.advance(step, job, source, &mut draft))?;
+        self.finish(job, source, &mut draft)
+    }
+
+    /// Takes the next step of [`Backend::compile`]. The first one starts the draft afresh.
+    pub fn advance(
+        &mut self,
+        step: Step,
+        job: &Job<'_>,
+        source: &mut ir::Function,
+        draft: &mut Draft,
+    ) -> Result<(), Error> {
+        self.with_draft(draft, |backend, Draft { needs, tracker, .. }| match step {
+            Step::Select => backend.start(job, source).map(|started| (*needs, *tracker) = started),
+            Step::Allocate => {
+                backend.allocate(job, source, &job.environment(needs))?;
+                tracker.iter_mut().for_each(|tracker| tracker.allocated(&backend.function));
+                Ok(())
+            }
+            Step::Arrange => backend.arrange(job, source, *needs, tracker),
+        })
+    }
+
+    /// Writes the code of a draft that has taken every step.
+    pub fn finish(
+        &mut self,
+        job: &Job<'_>,
+        source: &ir::Function,
+        draft: &mut Draft,
+    ) -> Result<CompiledFunction, Error> {
+        self.with_draft(draft, |backend, draft| {
+            let (code, debug) = backend.write(job, source, draft.tracker.take())?;
+            Ok(CompiledFunction { debug, ..backend.package(job, source, code) })
+        })
+    }
+
+    /// Makes a draft's function the current one for a while.
+    fn with_draft<T>(&mut self, draft: &mut Draft, work: impl FnOnce(&mut Self, &mut Draft) -> T) -> T {
+        self.exchange(draft);
+        let result = work(self, draft);
+        self.exchange(draft);
+        result
+    }
+
+    #[inline(never)]
+    fn exchange(&mut self, draft: &mut Draft) {
+        std::mem::swap(&mut self.function, &mut draft.function);
+        std::mem::swap(&mut self.frame, &mut draft.frame);
+        std::mem::swap(&mut self.order, &mut draft.order);
+        std::mem::swap(&mut self.selection.runtime_names, &mut draft.runtime_names);
+    }
+
+    fn start(&mut self, job: &Job<'_>, source: &mut ir::Function) -> Result<(Needs, Option<Tracker>), Error> {
         if job.output.module.globals.len().max(source.insts.len()) >= reference::MAX_INDEX / 2 {
             return Err(job.error("is too large, or its module has too many globals"));
         }
@@ -134,17 +216,11 @@ impl Backend {
         }
         let trace = source.trace.take();
         let needs = self.select(job, source)?;
-        let environment = job.environment(&needs);
         let word = job.output.module.addressing.pointer.bits();
         let follow = |trace: Box<_>| {
             Tracker::new(*trace, source, &self.function, word, |value| self.selection.register_of(value))
         };
-        let mut tracker = trace.map(follow);
-        self.allocate(job, source, &environment)?;
-        tracker.iter_mut().for_each(|tracker| tracker.allocated(&self.function));
-        self.arrange(job, source, needs, &mut tracker)?;
-        let (code, debug) = self.write(job, source, tracker)?;
-        Ok(CompiledFunction { debug, ..self.package(job, source, code) })
+        Ok((needs, trace.map(follow)))
     }
 
     /// Selects and allocates a function in legal IR, and keeps what each of those stages makes.

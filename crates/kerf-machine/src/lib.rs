@@ -16,7 +16,7 @@ mod shrink;
 mod subtarget;
 mod target;
 
-pub use backend::{Backend, Inspection, Job, Settings};
+pub use backend::{Backend, Draft, Inspection, Job, Settings, Step};
 pub use finish::piece::{Assembled, Branch, Padding, Piece, Template, TemplateAssembler};
 pub use finish::{Encoder, INLINE_ASSEMBLY_END, INLINE_ASSEMBLY_START, Line, Listing, Printer};
 pub use kerf_code as code;

@@ -136,4 +136,19 @@ impl BodyReader<'_> {
         };
         lowering.map(|lowering| &mut lowering.function).map_err(|error| *error)
     }
+
+    /// The same in the memory of `body`, so that several functions can be at hand together.
+    pub fn read_into(&mut self, function: GlobalId, body: &mut Function) -> Result<(), Error> {
+        std::mem::swap(self.memory(), body);
+        let outcome = self.read(function).map(drop);
+        std::mem::swap(self.memory(), body);
+        outcome
+    }
+
+    fn memory(&mut self) -> &mut Function {
+        match &mut self.0 {
+            Syntax::Text(reader) => &mut reader.lowering.function,
+            Syntax::Bitcode(reader) => &mut reader.lowering.function,
+        }
+    }
 }

@@ -230,9 +230,11 @@ impl<'r> BodyReader<'r> {
         }
         self.lowering.locate(record.position);
         self.tracing.place = self.lowering.function.order.len();
-        if self.plain_access(record)? {
-            return Ok(());
-        }
+        if self.plain_access(record)? { Ok(()) } else { self.other_instruction(record) }
+    }
+
+    #[inline(never)]
+    fn other_instruction(&mut self, record: &mut Record) -> Result<()> {
         let result = self.instruction(record)?;
         if record.code == instruction::SELECT || !self.lowering.is_in_block() {
             self.choices.extend(self.lowering.last_choice().map(|choice| (self.instruction_count, choice)));

@@ -45,7 +45,7 @@ impl BodyReader<'_> {
         }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn instruction(&mut self, record: &mut Record) -> Result<Operand> {
         match record.code {
             instruction::LOAD | instruction::ATOMIC_LOAD => {

@@ -129,15 +129,20 @@ impl Lowering<'_> {
     /// The commonest `getelementptr`, quickly: a number of bytes, or a field of the struct that `base` points to.
     #[inline(always)]
     fn plain_offset(&self, source: Ty, base: Operand, indices: &[Operand]) -> Option<i64> {
-        let number = |index: &Operand, ty| (index.ty == Ty::number(ty)).then(|| self.function.constant(index.value))?;
         match indices {
             _ if !base.ty.is_pointer() || base.ty.leaf.is_vector() => None,
-            [bytes] if source == Ty::I8 => number(bytes, self.pointer),
-            [first, field] if number(first, Type::I32) == Some(0) => {
-                self.types.field_offset(source, number(field, Type::I32)? as u64).map(|offset| offset as i64)
-            }
+            [bytes] if source == Ty::I8 => self.constant_index(bytes, self.pointer),
+            [first, field] if self.constant_index(first, Type::I32) == Some(0) => self
+                .types
+                .field_offset(source, self.constant_index(field, Type::I32)? as u64)
+                .map(|offset| offset as i64),
             _ => None,
         }
+    }
+
+    #[inline(always)]
+    fn constant_index(&self, index: &Operand, ty: Type) -> Option<i64> {
+        if index.ty == Ty::number(ty) { self.function.constant(index.value) } else { None }
     }
 
     /// Checks the operands of a `getelementptr`, and gives the base the shape of the result.
