@@ -421,3 +421,42 @@ impl Loops {
         current == outer
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each block has two edges.
+    struct Targets(Vec<Block>);
+
+    impl Graph for Targets {
+        fn block_count(&self) -> usize {
+            self.0.len() / 2
+        }
+
+        fn edge_indices(&self, block: Block) -> Span {
+            Span::new(2 * block.index(), 2 * block.index() + 2)
+        }
+
+        fn target(&self, edge: usize) -> Block {
+            self.0[edge]
+        }
+    }
+
+    #[test]
+    fn one_pass_finds_the_dominators_of_any_graph_that_it_accepts() {
+        let (mut cfg, mut quick, mut general) = (Cfg::default(), Dominators::default(), Dominators::default());
+        let mut declined = 0;
+        // A sample of the graphs of five blocks in which no edge leads to the entry.
+        for number in (0..4u32.pow(10)).step_by(13) {
+            cfg.compute(&Targets((0..10).map(|edge| Block(1 + (number >> (2 * edge) & 3))).collect()));
+            [&mut quick, &mut general].into_iter().for_each(|own| refill(&mut own.parent, 5, Block::NONE));
+            general.compute_for_any_graph(&cfg);
+            match quick.compute_in_one_pass(&cfg) {
+                true => assert_eq!(quick.parent, general.parent, "graph {number}"),
+                false => declined += 1,
+            }
+        }
+        assert!(declined > 0, "some of them have a cycle with several entries");
+    }
+}
