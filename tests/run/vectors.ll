@@ -49,3 +49,12 @@ define float @sum_in_order(<3 x float> %a) {
   ret float %sum
 }
 ; run: float @sum_in_order(<3 x float> <float 16777216.0, float -16777216.0, float 2.0>) == 2.0
+
+define i64 @constant_indices(i32 %lane) {
+  %addresses = getelementptr [3 x i32], ptr null, <2 x i64> <i64 5, i64 7>
+  %address = extractelement <2 x ptr> %addresses, i32 %lane
+  %number = ptrtoint ptr %address to i64
+  ret i64 %number
+}
+; run: i64 @constant_indices(i32 0) == 60
+; run: i64 @constant_indices(i32 1) == 84

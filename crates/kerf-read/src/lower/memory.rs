@@ -53,6 +53,9 @@ impl Lowering<'_> {
             }
             count = self.op(Op::Mul, ty, &[count, vscale]);
         }
+        if let Some(products) = self.scale_constants(count, each.size) {
+            return products;
+        }
         let shift = each.size.trailing_zeros();
         let (op, amount) = match each.size {
             1 => return count,
@@ -61,6 +64,17 @@ impl Lowering<'_> {
         };
         let amount = self.int(ty, amount);
         self.emit(Inst::new(op, ty, &[count, amount]).flags(flags))
+    }
+
+    /// `counts × size`, if that is a vector of numbers.
+    fn scale_constants(&mut self, counts: Value, size: u64) -> Option<Value> {
+        let Inst { op: Op::ConstVector, ty, .. } = self.function[counts] else { return None };
+        let numbers: Vec<_> =
+            self.function.args(counts).iter().map(|&lane| self.function.constant(lane)).collect::<Option<_>>()?;
+        let lanes: Vec<_> =
+            numbers.into_iter().map(|number| self.int(ty.element(), number.wrapping_mul(size as i64))).collect();
+        let list = self.function.list(&lanes);
+        Some(self.function.define(Inst::with_list(Op::ConstVector, ty, list)))
     }
 
     /// The address of a member `offset` bytes into an object.
