@@ -25,17 +25,18 @@ pub fn duplicate(
     order: &[Block],
     arrivals: &mut [u32],
 ) {
+    let first_copy = function.code.len() as u32;
     for (place, &block) in order.iter().enumerate() {
         if arrivals[block.index()] == 0 || Ending::of(block, function, environment) != Ending::Jump {
             continue;
         }
         let (target, next) = (function.edges(block)[0].target, order.get(place + 1).copied());
         let (own, tail) = (function.blocks[block.index()], function.blocks[target.index()]);
+        // A block that has got a copy of the jump is one of its targets itself.
+        let average_target = tail.frequency / if tail.code.start >= first_copy { 1.0 } else { tail.edges.len() as f32 };
         let limit = match Ending::of(target, function, environment) {
             _ if next == Some(target) || own.is_cold => continue,
-            Ending::Indirect if own.frequency >= LEAST_SHARE * tail.frequency / tail.edges.len() as f32 => {
-                DISPATCH_LIMIT
-            }
+            Ending::Indirect if own.frequency >= LEAST_SHARE * average_target => DISPATCH_LIMIT,
             Ending::Final if tail.code.len() == 1 && has_left_frame(block, function) => 1,
             Ending::Branch if own.frequency < LEAST_FREQUENCY => continue,
             Ending::Branch if function.edges(target).iter().any(|edge| Some(edge.target) == next) => SHORT_LIMIT + 1,
