@@ -54,3 +54,21 @@ define i32 @far_field(ptr %p) {
   %x = load i32, ptr %q
   ret i32 %x
 }
+
+; with: x86_64
+; has: 4(%rdi,%rdx,4) | 4(%rsi,%rdx,4)
+define void @shared_index(ptr %from, ptr %to, i64 %i) {
+  %j = add i64 %i, 1
+  %p = getelementptr i32, ptr %from, i64 %j
+  %x = load i32, ptr %p
+  %q = getelementptr i32, ptr %to, i64 %j
+  store i32 %x, ptr %q
+  ret void
+}
+
+; with: x86_64
+; lacks: pmuludq | imulq
+define <2 x ptr> @constant_indices(ptr %p) {
+  %q = getelementptr [3 x i32], ptr %p, <2 x i64> <i64 5, i64 -7>
+  ret <2 x ptr> %q
+}

@@ -23,7 +23,7 @@ pub fn selection(machine: &'static Machine) -> Selection {
     Selection {
         operations: each(Op::ALL.iter().zip(trees), rules),
         intrinsics: intrinsics.leak(),
-        operands: each(&machine.operands, |operand| arms(machine, operand)),
+        operands: each(0..machine.operands.len(), |index| arms(machine, index)),
         sequences: each(&machine.sequences, |named| sequence(machine, named)),
     }
 }
@@ -37,8 +37,12 @@ fn type_source(op: Op) -> TypeSource {
     }
 }
 
-fn arms(machine: &'static Machine, operand: &'static Operand) -> Arms {
-    let setting = if operand.layout.frame.is_some() { Setting::Address } else { Setting::Arm };
+/// An operand counts as an address if it can reach the frame, or is a part of one that can, as an index is.
+fn arms(machine: &'static Machine, index: usize) -> Arms {
+    let (operand, is_address) = (&machine.operands[index], |operand: &&Operand| operand.layout.frame.is_some());
+    let mut address_arms = machine.operands.iter().filter(is_address).flat_map(|address| &address.arms);
+    let is_in_address = is_address(&operand) || address_arms.any(|arm| arm.pattern.takes_operand(index));
+    let setting = if is_in_address { Setting::Address } else { Setting::Arm };
     Arms {
         width: operand.layout.width() as u8,
         is_total: operand.is_total,

@@ -94,6 +94,15 @@ impl Pattern {
         }
     }
 
+    /// Whether the operand with this index takes some part of it.
+    pub fn takes_operand(&self, operand: usize) -> bool {
+        match self.unbound() {
+            Pattern::Operand(taker, _) => *taker == operand,
+            Pattern::Node(node) => node.args.iter().any(|(_, arg)| arg.takes_operand(operand)),
+            _ => false,
+        }
+    }
+
     /// The operation at its root.
     pub fn node(&self) -> Option<&Node> {
         match self.unbound() {

@@ -80,7 +80,8 @@ impl Selector<'_> {
         let is_only_address = !facts.marks.contains(Marks::NOT_ADDRESS);
         if self.ir[inst.args[1]].op == Op::Const {
             // Folding the step of an induction variable would keep its old value alive beside the new one.
-            return !facts.marks.contains(Marks::PASSED) && (is_only_address || inst.block == self.block);
+            let is_near = inst.block == self.block || facts.uses == 1 && self.is_as_frequent(own);
+            return !facts.marks.contains(Marks::PASSED) && (is_only_address || is_near);
         }
         // Two registers stay alive in the place of one, which pays only if the sum is never computed.
         let is_local = facts.uses <= 2 || !facts.marks.contains(Marks::LEAVES_BLOCK);
