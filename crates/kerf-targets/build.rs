@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 fn main() -> ExitCode {
     let machines = [
+        (cfg!(feature = "amdgpu"), "amdgpu.rs", "amdgpu/amdgpu.kerf"),
         (cfg!(feature = "avr"), "avr.rs", "avr/avr.kerf"),
         (cfg!(feature = "hc12"), "hc12.rs", "hc12/hc12.kerf"),
         (cfg!(feature = "riscv"), "rv32.rs", "riscv/rv32.kerf"),

@@ -15,6 +15,7 @@ pub fn trials() -> Vec<Trial> {
         ("hc12/hc12.kerf", "m68hc12", ""),
         ("riscv/rv32.kerf", "riscv32-unknown-elf", ""),
         ("avr/avr.kerf", "avr", ""),
+        ("amdgpu/amdgpu.kerf", "amdgcn-amd-amdhsa", ""),
         ("spe/spe.kerf", "powerpcspe-unknown-linux-gnu", ""),
         ("sparc/sparc.kerf", "sparc-unknown-linux-gnu", ""),
     ];

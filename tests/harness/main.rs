@@ -14,6 +14,7 @@ mod evaluated;
 mod frames;
 #[path = "../../crates/kerf-legalize/tests/legalize/generate.rs"]
 mod generate;
+mod gpu;
 mod hc12;
 mod machine;
 mod matrix;
@@ -145,6 +146,7 @@ fn main() {
     trials.extend(whole::trials());
     trials.extend(bochs::trials());
     trials.extend(chips::trials());
+    trials.extend(gpu::trials());
     trials.extend(hc12::trials());
     trials.extend(spe::trials());
     trials.extend(splats::trials());

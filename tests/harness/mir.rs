@@ -1,14 +1,11 @@
-//! `mir/*.mir`: generic MIR for the machine that `# machine:` names, a triple or one of the examples.
+//! `mir/*.mir`: generic MIR for the triple that `# machine:` names.
 //!
 //! What `-run-pass=legalizer` makes of it is kept in a `.out` file. LLVM must accept that, and it must lack the text
 //! of each `# absent:` line. `# run: f 01 02 == 03` says that with the bytes `01 02` in `@in`, `f` leaves `03` in
 //! `@out`. That must hold as the file is read, once it is legalized, and when the output is read again.
 
-use std::path::Path;
-
 use kerf_codegen::ir::interpret::{Datum, Interpreter};
 use kerf_codegen::ir::{GlobalKind, Program, Stage, Type};
-use kerf_codegen::workbench::{Source, describe};
 use kerf_codegen::{Format, Options};
 use libtest_mimic::Failed;
 use xshell::{Shell, cmd};
@@ -17,15 +14,15 @@ use crate::{File, Outcome};
 
 pub fn check(file: &File) -> Outcome {
     let (_, machine) = file.directives("machine").next().ok_or("a test of MIR needs a `# machine:` line")?;
-    let options = options(machine)?;
+    let options = Options { triple: Some(machine.into()), ..Options::default() };
     let legal =
         String::from_utf8(crate::compile(file.text.as_bytes(), &Options { format: Format::Mir, ..options.clone() })?)?;
     file.expect(&legal);
     for (_, absent) in file.directives("absent") {
         assert!(!legal.split("...").skip(1).any(|function| function.contains(absent)), "`{absent}` is left");
     }
-    let (shell, triple) = (Shell::new()?, if options.described.is_some() { "riscv32" } else { machine });
-    cmd!(shell, "llc-22 -mtriple={triple} -run-pass=none -x=mir -o /dev/null").stdin(&legal).quiet().run()?;
+    let shell = Shell::new()?;
+    cmd!(shell, "llc-22 -mtriple={machine} -run-pass=none -x=mir -o /dev/null").stdin(&legal).quiet().run()?;
     for (text, stage) in [(&file.text, Stage::Input), (&file.text, Stage::Legal), (&legal, Stage::Input)] {
         let options = Options { format: Format::Ir(stage), ..options.clone() };
         let compiled = kerf_codegen::compile(text.as_bytes(), &options)
@@ -38,15 +35,6 @@ pub fn check(file: &File) -> Outcome {
         }
     }
     Ok(())
-}
-
-fn options(machine: &str) -> Result<Options, Failed> {
-    if !machine.ends_with(".kerf") {
-        return Ok(Options { triple: Some(machine.into()), ..Options::default() });
-    }
-    let text =
-        std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples/targets").join(machine))?;
-    Ok(Options { described: Some(describe(&[Source { name: machine.into(), text }], &[])?), ..Options::default() })
 }
 
 /// The bytes of `@out` after a call, when those of `@in` are `input`.

@@ -177,8 +177,8 @@ fn pieces(paragraph: &str) -> Vec<&str> {
 }
 
 fn every_honoured_name_has_an_example() -> Outcome {
-    /// These say what Kerf does anyway, or are shown by the tests in `debug`.
-    const UNSEEN: [&str; 12] = [
+    /// These say what Kerf does anyway, stand for many names, or are shown by the tests in `debug`.
+    const UNSEEN: [&str; 13] = [
         "ccc",
         "x86_64_sysvcc",
         "fastcc",
@@ -191,6 +191,7 @@ fn every_honoured_name_has_an_example() -> Outcome {
         "Dwarf Version",
         "no-builtin-*",
         "elementtype",
+        "amdgpu-no-*",
     ];
     let files = File::all_in("effect");
     let marked: Vec<_> = files.iter().flat_map(|file| pieces(&file.text).into_iter().skip(1).step_by(2)).collect();

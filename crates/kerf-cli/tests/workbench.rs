@@ -7,7 +7,7 @@ use xshell::{Shell, cmd};
 
 const KERF: &str = env!("CARGO_BIN_EXE_kerf");
 const EXAMPLES: [(&str, &str); 4] = [
-    ("gpu", "examples/targets"),
+    ("amdgpu", "crates/kerf-targets/description/amdgpu"),
     ("hc12", "crates/kerf-targets/description/hc12"),
     ("sparc", "crates/kerf-targets/description/sparc"),
     ("spe", "crates/kerf-targets/description/spe"),
@@ -87,7 +87,6 @@ fn check_names_what_is_missing_and_no_more() {
         ("sparc", "rule mul<i32>(a, b) => Compute<smul>(a, b)\n", "", None),
         ("spe", "    does d = sub(a, b)\n", "", Some("a rule for `sub<i32>`")),
         ("spe", "    does branch(c)\n", "", Some("a rule for `branch`")),
-        ("gpu", "rule branch(c) => BranchIfSet(c)\n", "", Some("a rule for `branch`")),
         ("sparc", "rule const<i32>(i) => ", "rule const<i32>(i: u22) => ", Some("a rule for every `const<i32>`")),
     ];
     for (example, old, new, lack) in deletions {
@@ -153,8 +152,8 @@ fn the_examples_show_what_they_are_for() {
             .1
             .to_owned()
     };
-    let tuple = allocated("gpu.kerf 'load <4 x i32>'");
-    assert!(tuple.contains("flat_load_dwordx4 v[0:3]") && !tuple.contains("move"), "{tuple}");
+    let tuple = allocated("amdgpu.kerf 'load <4 x i32>'");
+    assert!(tuple.contains("flat_load_b128 v[0:3]") && !tuple.contains("v_mov"), "{tuple}");
     assert_eq!(allocated("hc12.kerf 'shl i16 by 3'").matches("asld").count(), 3);
     assert!(allocated("sparc.kerf 'load i64'").contains("ldd") && allocated("sparc.kerf 'add i64'").contains("addxcc"));
     desk.expect(
@@ -168,6 +167,7 @@ fn the_examples_show_what_they_are_for() {
 fn mistakes_are_named() {
     let desk = Desk::new();
     desk.shell.write_file("two.ll", "define void @f() { ret void }\ndefine void @g() { ret void }").unwrap();
+    desk.shell.write_file("tiny.kerf", in_project("crates/kerf-cli/tests/released/tiny.kerf")).unwrap();
     desk.shell.write_file("x86.mir", "---\nname: f\nbody: |\n  bb.0:\n    %0:_(s32) = COPY $edi\n").unwrap();
     let mistakes = [
         ("explain -mtriple=avr 'plus i8'", "`plus` is not an operation"),
@@ -179,7 +179,7 @@ fn mistakes_are_named() {
         ("interpret -mtriple=avr 'add i8' 1 256", "`256` is not a value of type i8"),
         ("interpret -mtriple=avr 'udiv i8' 1 0", "division by zero"),
         ("check --target-file two.ll", "two.ll:1"),
-        ("--target-file gpu.kerf two.ll", "to make code, `gpu` needs an `object`"),
+        ("--target-file tiny.kerf two.ll", "to make code, `tiny` needs an `object`"),
         (
             "-mtriple=x86_64 -start-after=irtranslator x86.mir",
             "x86.mir:5:22: error: MIR for `x86_64` may hold only generic",
@@ -215,7 +215,7 @@ fn prove_follows_parts_loops_and_memory() {
             &["proved: sadd_sat i37"],
         );
     }
-    desk.expect("kerf prove --timeout 120 --target-file gpu.kerf --only rules", 0, &[" 0 refuted, 0 unknown"]);
+    desk.expect("kerf prove --timeout 120 --target-file amdgpu.kerf --only rules", 0, &[" 0 refuted, 0 unknown"]);
     desk.expect(
         "kerf prove --timeout 120 -mtriple=avr 'shl i13' 'udiv i7 by 3' 'store i13' 'extractelement <3 x i7>'",
         0,

@@ -44,6 +44,7 @@ mod compiler;
 mod error;
 #[cfg(feature = "jit")]
 pub mod jit;
+mod kernels;
 mod machine;
 mod mir;
 mod options;

@@ -15,7 +15,7 @@ use crate::compiler::{Setup, Workspace};
 use crate::machine::{Machine, Variants, refuse_emulated_thread_locals};
 use crate::source::Source;
 use crate::wishes::{self, Prohibitions};
-use crate::{Compiler, Error, Format, Mode, Observer, Options, Stage, Times, Warning, assembly, workers};
+use crate::{Compiler, Error, Format, Mode, Observer, Options, Stage, Times, Warning, assembly, kernels, workers};
 
 pub(crate) fn run(
     compiler: &Compiler,
@@ -30,6 +30,7 @@ pub(crate) fn run(
         wishes::assume_nothing_of_the_image(source.module_mut(), mode);
     }
     refuse_emulated_thread_locals(&machine, source.module())?;
+    let (source, launches) = kernels::prepare(source, &machine, options)?;
     let setup = &*compiler.setup(&machine, source.module())?;
     let variants = &setup.variants;
     let has_assembly = source.module().assembly.as_ref().is_some_and(|(text, _)| !text.trim().is_empty());
@@ -48,7 +49,10 @@ pub(crate) fn run(
         }
         Format::Mir => return Err(Error::Options("legalized MIR is made only of MIR".into())),
         Format::Assembly | Format::Object | Format::Loadable => {
-            let (module, functions) = plan.all_functions(source, &mut times)?;
+            let (mut module, functions) = plan.all_functions(source, &mut times)?;
+            if let Some(launches) = launches {
+                launches.describe(&mut module, &functions, machine.description().processors[0].name)?;
+            }
             remarks = frame_remarks(&module, &functions, options);
             let is_encoded = |function: &CompiledFunction| matches!(function.code, Code::Machine(_));
             if options.format == Format::Assembly || !has_assembly && functions.iter().all(is_encoded) {

@@ -54,7 +54,7 @@ impl<'a> Source<'a> {
     }
 
     /// The module may be changed without a copy of the bodies.
-    fn of(program: Cow<'a, Program>) -> Self {
+    pub fn of(program: Cow<'a, Program>) -> Self {
         match program {
             Cow::Borrowed(program) => {
                 Self::Built(Box::new(Cow::Borrowed(&program.module)), Cow::Borrowed(&program.bodies))

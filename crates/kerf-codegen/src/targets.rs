@@ -36,6 +36,8 @@ static ARCHITECTURES: &[Architecture] = &[
         host_features: std::cfg_select! { target_arch = "riscv64" => Some(|| vec!["m", "a", "f", "d", "c"]), _ => None },
         ..Architecture::new(&kerf_targets::RV64, &[])
     },
+    #[cfg(feature = "amdgpu")]
+    Architecture::new(&kerf_targets::AMDGPU, &[]),
     #[cfg(feature = "avr")]
     Architecture::new(&kerf_targets::AVR, &[]),
     #[cfg(feature = "hc12")]

@@ -11,6 +11,8 @@ use crate::assembled::{Assembled, Outcome, Refusals, each};
 pub struct Llvm {
     /// Its `-triple`.
     pub triple: &'static str,
+    /// Its `-mcpu`.
+    pub processor: &'static str,
     /// Its `-mattr`.
     pub features: &'static str,
     /// Text that comes before all samples.
@@ -29,6 +31,7 @@ impl Llvm {
         fs::write(&file, input).expect("a temporary file can be written");
         let output = Command::new("llvm-mc-22")
             .args([mode, &format!("-triple={}", self.triple), &format!("-mattr={}", self.features)])
+            .arg(format!("-mcpu={}", self.processor))
             .arg(file.path())
             .output()
             .expect("llvm-mc-22 is installed");

@@ -15,7 +15,7 @@ fn check(target: &'static Target, features: &str, peer: &impl Peer) {
 }
 
 fn llvm(triple: &'static str, features: &'static str, separator: (&'static [u8], &'static str)) -> Llvm {
-    Llvm { triple, features, preamble: "", separator, exempt: &[], link: |_| {} }
+    Llvm { triple, processor: "", features, preamble: "", separator, exempt: &[], link: |_| {} }
 }
 
 #[test]
@@ -36,6 +36,14 @@ fn aarch64() {
         (&[0xe0, 0x03, 0xbf, 0xd6], "drps"),
     );
     check(&kerf_aarch64::TARGET, "+lse,+sve", &llvm);
+}
+
+#[test]
+fn amdgpu() {
+    let llvm = llvm("amdgcn-amd-amdhsa", "", (&[0x00, 0x00, 0xbc, 0xbf], "s_icache_inv"));
+    // Kerf's assembler does not read the distances of a far jump. The file tests run one, also as `llvm-mc` encodes it.
+    let exempt = &["AddDistance", "AddUpperDistance"];
+    check(&kerf_targets::AMDGPU, "", &Llvm { processor: "gfx1100", exempt, ..llvm });
 }
 
 #[test]

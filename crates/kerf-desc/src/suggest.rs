@@ -2,7 +2,7 @@
 
 use kerf_ir::Op;
 use kerf_target::program::Builtin;
-use kerf_target::{FrameRole, FrameSize, FrameStepKind};
+use kerf_target::{FrameRole, FrameSize, FrameStepKind, WaveStep};
 
 use crate::model::Property;
 
@@ -26,6 +26,7 @@ const KEYWORDS: &str = "\
     needs_hash \
     result_pointer_at marks_result_calls quads_by_reference frame_flush routine compare_routine \
     special upper_halves pairs handler window window_locals window_exit \
+    wave lanes vector_registers most_pending private_space narrow_spaces system_abi \
     aliases layout default_processor code_models fixed_code_models guard_base \
     flags addends instruction_order instruction_alignment preferred_alignment padding short_padding_first gap_byte \
     unwind unwind_factors unwind_section thread_offset protection_property marks_variant_conventions large_data \
@@ -35,7 +36,8 @@ const KEYWORDS: &str = "\
 
 /// Every word that the language itself gives a meaning.
 pub fn vocabulary() -> impl Iterator<Item = &'static str> {
-    let named = [Property::NAMES, Builtin::NAMES, FrameRole::NAMES, FrameSize::NAMES, FrameStepKind::NAMES];
+    let named =
+        [Property::NAMES, Builtin::NAMES, FrameRole::NAMES, FrameSize::NAMES, FrameStepKind::NAMES, WaveStep::NAMES];
     KEYWORDS.split(' ').chain(named.into_iter().flatten().copied()).chain(Op::ALL.iter().map(|op| op.name()))
 }
 

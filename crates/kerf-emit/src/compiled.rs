@@ -90,6 +90,15 @@ pub struct StackUse {
     pub grows: bool,
 }
 
+/// On a machine with waves: how many registers of each bank a function needs, counted from the first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct RegisterUse {
+    /// Those that each lane has.
+    pub vector: u16,
+    /// Those that a wave has once.
+    pub scalar: u16,
+}
+
 /// One function, ready to be written.
 #[derive(Clone, Debug)]
 pub struct CompiledFunction {
@@ -107,6 +116,8 @@ pub struct CompiledFunction {
     pub has_unwind_info: bool,
     /// How much of the stack it takes.
     pub stack_use: StackUse,
+    /// How many registers it needs.
+    pub register_use: RegisterUse,
     /// The data that it loads.
     pub constants: Vec<Constant>,
     /// Its jump tables, as lists of local labels. An entry is four bytes: the label's address less the table's.

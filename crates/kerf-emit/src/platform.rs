@@ -8,6 +8,8 @@ use kerf_target::{Description, Features, RelocationForm, SwitchEffect};
 pub struct Platform {
     /// ELF's `e_machine`.
     pub machine: u16,
+    /// ELF's `EI_OSABI` and `EI_ABIVERSION`, if the machine has its own.
+    pub system_abi: Option<(u8, u8)>,
     /// ELF's `e_flags`.
     pub flags: u32,
     /// The size of a pointer in bytes. Objects are ELF64 if it is 8, and ELF32 otherwise.
@@ -75,6 +77,7 @@ impl Platform {
         };
         Self {
             machine: object.machine,
+            system_abi: object.system_abi,
             flags: object.flags_for(features) | flags,
             pointer_size: description.addressing.pointer.bytes() as u8,
             absolute_relocations: object.absolute_relocations,

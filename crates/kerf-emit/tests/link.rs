@@ -31,6 +31,7 @@ const X86_64: Platform = Platform {
     large_data: None,
     constants_in_code: false,
     has_absolute_jump_tables: false,
+    system_abi: None,
     flash: None,
 };
 const PC32: u32 = 2;
@@ -102,6 +103,7 @@ fn module() -> Module {
 fn compiled(code: Code) -> [CompiledFunction; 1] {
     [CompiledFunction {
         stack_use: Default::default(),
+        register_use: Default::default(),
         debug: None,
         global: GlobalId(0),
         align: Align::of(16),

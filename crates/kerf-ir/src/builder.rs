@@ -133,13 +133,48 @@ impl Function {
 
     /// Appends a call with the C convention, and gives its first result.
     pub fn call(&mut self, callee: Value, arguments: &[Value], results: &[Type]) -> Value {
+        let inst = self.call_inst(callee, arguments, results);
+        let call = self.push(inst);
+        results.iter().skip(1).for_each(|&ty| _ = self.push_result(ty));
+        call
+    }
+
+    /// Such a call, which is yet to be placed.
+    #[doc(hidden)]
+    pub fn call_inst(&mut self, callee: Value, arguments: &[Value], results: &[Type]) -> Inst {
         let signature = self.plain_signature(arguments.len(), results.len());
         let details = Span::push(&mut self.calls, [Call { signature, ..Call::default() }]).start;
         let list = Span::push(&mut self.lists, std::iter::once(callee).chain(arguments.iter().copied()));
-        let call =
-            self.push(Inst::with_list(Op::Call, results.first().copied().unwrap_or(Type::VOID), list).data(details));
-        results.iter().skip(1).for_each(|&ty| _ = self.push_result(ty));
-        call
+        Inst::with_list(Op::Call, results.first().copied().unwrap_or(Type::VOID), list).data(details)
+    }
+
+    /// The symbol of a routine or an intrinsic that the module need not declare.
+    #[doc(hidden)]
+    pub fn runtime_symbol(&mut self, name: &'static str) -> Symbol {
+        let index = self.runtime_names.iter().position(|known| known == name).unwrap_or_else(|| {
+            self.runtime_names.push(name.into());
+            self.runtime_names.len() - 1
+        });
+        Symbol::Runtime(index as u32)
+    }
+
+    /// Goes through every block's body. `visit` may define instructions and list them as coming before the one that it
+    /// is given, and says whether that one stays.
+    #[doc(hidden)]
+    pub fn rewrite_bodies(&mut self, mut visit: impl FnMut(&mut Self, Value, &mut Vec<Value>) -> bool) {
+        let (mut order, mut bodies) = (Vec::with_capacity(self.order.len()), Vec::new());
+        for block in self.block_ids() {
+            let start = order.len();
+            for place in self.blocks[block.index()].body.range() {
+                let value = self.order[place];
+                if visit(self, value, &mut order) {
+                    order.push(value);
+                }
+            }
+            bodies.push(Span::new(start, order.len()));
+        }
+        self.order = order;
+        self.blocks.iter_mut().zip(bodies).for_each(|(data, body)| data.body = body);
     }
 
     /// Ends the current block with a return.

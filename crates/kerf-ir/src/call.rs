@@ -34,6 +34,8 @@ named_enum! {
         MachineInterrupt = "riscv_machine_intrcc",
         /// A RISC-V handler of supervisor mode, which LLVM writes `"interrupt"="supervisor"`.
         SupervisorInterrupt = "riscv_supervisor_intrcc",
+        /// A function that a host launches on a GPU.
+        Kernel = "amdgpu_kernel",
     }
 }
 

@@ -246,5 +246,7 @@ bitflags::bitflags! {
         const POINTER = 1 << 13;
         /// A load from memory that does not change while the function runs, so that it may be moved or repeated.
         const INVARIANT = 1 << 14;
+        /// A fence or an atomic access that orders only within a GPU's work-group.
+        const WORK_GROUP = 1 << 15;
     }
 }

@@ -1,5 +1,6 @@
 //! A module's globals. Function bodies are kept apart, so that workers can read, compile and drop them one by one.
 
+use std::collections::BTreeMap;
 use std::ops::Index;
 
 use crate::{Align, CodeModel, FunctionInfo, ModuleSettings, Position, ProcessorChoice, Prohibition, TlsModel};
@@ -37,6 +38,8 @@ pub struct Module {
     pub settings: ModuleSettings,
     /// The functions that must not be called.
     pub prohibitions: Vec<Prohibition>,
+    /// Its kernels.
+    pub kernels: BTreeMap<GlobalId, crate::Kernel>,
     /// The strings that its object carries for other tools.
     pub tool_strings: Vec<(ToolList, Box<[u8]>)>,
     /// Its debug information.

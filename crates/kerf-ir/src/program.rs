@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 
-use crate::{Error, Function, FunctionInfo, Global, GlobalId, GlobalKind, Module, Stage, Verifier};
+use crate::{Error, Function, FunctionInfo, Global, GlobalId, GlobalKind, Kernel, Module, Stage, Verifier};
 
 /// A module with the bodies of its functions.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -76,6 +76,8 @@ impl Program {
                 && !labels.contains(&id)
             {
                 "is the label of no block"
+            } else if self.bodies.get(&id).is_some_and(|body| !Kernel::suits(self.module.kernels.get(&id), body)) {
+                "must be listed as a kernel, with a place for each parameter, exactly if it has a kernel's convention"
             } else {
                 continue;
             };

@@ -19,6 +19,8 @@ pub struct ModuleSettings {
     pub protections: Protections,
     /// `riscv-isa`: the architecture of each unit that it was linked from, as in `rv64i2p1_m2p0`.
     pub architectures: Vec<String>,
+    /// `amdhsa_code_object_version`, without its last two digits.
+    pub code_object_version: Option<u8>,
 }
 
 /// Where a module wants the stack protector's word. What it leaves out is as the system has it.

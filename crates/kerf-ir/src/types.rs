@@ -51,6 +51,9 @@ const WIDTH_MASK: u64 = 0xff_ffff;
 const FORMAT_SHIFT: u32 = 24;
 const FORMAT_MASK: u64 = 7 << FORMAT_SHIFT;
 const SCALABLE: u64 = 1 << 27;
+const UNIFORM: u64 = 1 << 28;
+/// What the name of a uniform type starts with.
+const UNIFORM_PREFIX: &str = "u_";
 const LANES_SHIFT: u32 = 32;
 
 impl Type {
@@ -187,6 +190,24 @@ impl Type {
         self.0 & SCALABLE != 0
     }
 
+    /// On a machine with waves: the same type, held once for all lanes. Only legal IR has such types.
+    #[inline]
+    pub const fn uniform(self) -> Self {
+        if self.0 == 0 { self } else { Self(self.0 | UNIFORM) }
+    }
+
+    /// The reverse: the type as each lane has it.
+    #[inline]
+    pub const fn varying(self) -> Self {
+        Self(self.0 & !UNIFORM)
+    }
+
+    /// Whether it is held once for all lanes of a wave.
+    #[inline]
+    pub const fn is_uniform(self) -> bool {
+        self.0 & UNIFORM != 0
+    }
+
     /// The packed form, for generated tables.
     #[inline]
     pub const fn to_raw(self) -> u64 {
@@ -210,6 +231,14 @@ impl Type {
         fits.then(|| if name.starts_with('v') { element.vector(lanes) } else { element.scalable(lanes) })
     }
 
+    /// The same, where the name may also be that of a uniform type, such as `u_i32`.
+    pub fn from_register_name(name: &str) -> Option<Self> {
+        match name.strip_prefix(UNIFORM_PREFIX) {
+            Some(rest) => Self::scalar_from_name(rest).map(Self::uniform),
+            None => Self::from_name(name),
+        }
+    }
+
     fn scalar_from_name(name: &str) -> Option<Self> {
         match name.strip_prefix('i') {
             Some(bits) => bits.parse().ok().filter(|bits| (1..=MAX_INTEGER_BITS).contains(bits)).map(Self::int),
@@ -220,6 +249,9 @@ impl Type {
 
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_uniform() {
+            f.write_str(UNIFORM_PREFIX)?;
+        }
         if self.is_vector() {
             write!(f, "{}v{}", if self.is_scalable() { "nx" } else { "" }, self.lanes())?;
         }

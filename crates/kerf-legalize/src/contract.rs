@@ -115,7 +115,8 @@ struct Row {
 impl Contract {
     /// The contract of a machine.
     pub fn new(description: &'static Description, features: Features, convention: Convention) -> Self {
-        let available = description.types.iter().filter(|entry| entry.requires.holds(features));
+        let available =
+            description.types.iter().filter(|entry| entry.requires.holds(features) && !entry.ty.is_uniform());
         let mut types: Vec<_> = available.map(|entry| (entry.ty, entry.class)).collect();
         types.sort_by_key(|&(ty, _)| (ty.bits(), ty));
         types.dedup_by_key(|&mut (ty, _)| ty);

@@ -2,7 +2,7 @@
 
 use kerf_allocate::{Allocator, Unsatisfiable, check};
 use kerf_code::layout::{Layout, Style};
-use kerf_emit::{Code, CompiledFunction, Located, Output, Speller, TypeTable};
+use kerf_emit::{Code, CompiledFunction, Located, Output, RegisterUse, Speller, TypeTable};
 use kerf_ir::{self as ir, Align, Block, Error, FramePointer, FunctionFlags, FunctionInfo, GlobalId, Inst, Op};
 use kerf_target::RegisterSet;
 
@@ -13,7 +13,7 @@ use crate::finish::relax::Relaxer;
 use crate::frame::{Entry, Frame, FrameBuilder, Needs, Wrapper};
 use crate::select::{self, Selection};
 use crate::shrink::{Goal, Shrinker};
-use crate::{Listing, Printer, Subtarget, TemplateAssembler, reference};
+use crate::{Listing, Printer, Subtarget, TemplateAssembler, reference, wave};
 
 /// How functions are compiled.
 #[derive(Clone, Copy, Debug, Default)]
@@ -69,9 +69,24 @@ impl Job<'_> {
             exchangeable: subtarget.exchange.map_or(RegisterSet::EMPTY, |(_, registers)| registers),
             slot_align: needs.slot_align().bytes(),
             // The quick way gives slots to values that never leave their registers, and a naked function has no frame.
-            optimize: self.settings.optimize || needs.flags.contains(FunctionFlags::NAKED),
+            optimize: self.settings.optimize || needs.flags.contains(FunctionFlags::NAKED) || self.waves().is_some(),
             is_small: self.wants_small_code(),
         }
+    }
+
+    #[inline]
+    fn waves(&self) -> Option<kerf_wave::Machine> {
+        kerf_wave::Machine::of(self.subtarget.target.description, self.subtarget.features)
+    }
+
+    /// Whether blocks may be merged, and the prologue moved. Where lanes are switched off, they may not.
+    fn reshapes(&self) -> bool {
+        self.settings.optimize && self.waves().is_none()
+    }
+
+    /// Gives the value of legal IR that each is now made for, if the machine has waves.
+    fn lower_for_waves(&self, source: &mut ir::Function) -> Result<Option<Vec<ir::Value>>, Error> {
+        self.waves().map(|machine| kerf_wave::lower(source, machine).map_err(|problem| self.error(problem))).transpose()
     }
 
     fn wants_small_code(&self) -> bool {
@@ -100,7 +115,10 @@ impl Inspection {
     /// The IR instruction that a machine instruction was selected for.
     pub fn origin(&self, instruction: &crate::code::Instruction) -> Option<ir::Value> {
         let index = self.origins.partition_point(|&(_, end)| end < instruction.operands.end);
-        self.origins.get(index).filter(|_| instruction.opcode != Opcode::ENTRY).map(|&(root, _)| root)
+        self.origins
+            .get(index)
+            .map(|&(root, _)| root)
+            .filter(|&root| root != ir::Value::NONE && instruction.opcode != Opcode::ENTRY)
     }
 }
 
@@ -130,6 +148,8 @@ pub struct Draft {
     runtime_names: Vec<std::borrow::Cow<'static, str>>,
     needs: Needs,
     tracker: Option<Tracker>,
+    /// With waves, one more than the highest vector register that holds spilled scalars.
+    holders: Option<u16>,
 }
 
 /// The back end's memory. A worker keeps one and compiles many functions with it.
@@ -164,11 +184,13 @@ impl Backend {
         source: &mut ir::Function,
         draft: &mut Draft,
     ) -> Result<(), Error> {
-        self.with_draft(draft, |backend, Draft { needs, tracker, .. }| match step {
+        self.with_draft(draft, |backend, Draft { needs, tracker, holders, .. }| match step {
             Step::Select => backend.start(job, source).map(|started| (*needs, *tracker) = started),
             Step::Allocate => {
                 backend.allocate(job, source, &job.environment(needs))?;
                 tracker.iter_mut().for_each(|tracker| tracker.allocated(&backend.function));
+                let repair = |machine| wave::repair(&mut backend.function, needs, job.subtarget, machine);
+                *holders = job.waves().map(repair).transpose().map_err(|problem| job.error(problem))?;
                 Ok(())
             }
             Step::Arrange => backend.arrange(job, source, *needs, tracker),
@@ -184,7 +206,11 @@ impl Backend {
     ) -> Result<CompiledFunction, Error> {
         self.with_draft(draft, |backend, draft| {
             let (code, debug) = backend.write(job, source, draft.tracker.take())?;
-            Ok(CompiledFunction { debug, ..backend.package(job, source, code) })
+            let register_use = match (draft.holders, &backend.listing) {
+                (Some(holders), Some(listing)) => wave::register_use(listing, holders, job.subtarget),
+                _ => RegisterUse::default(),
+            };
+            Ok(CompiledFunction { debug, register_use, ..backend.package(job, source, code) })
         })
     }
 
@@ -215,6 +241,7 @@ impl Backend {
             number_types(source);
         }
         let trace = source.trace.take();
+        job.lower_for_waves(source)?;
         let needs = self.select(job, source)?;
         let word = job.output.module.addressing.pointer.bits();
         let follow = |trace: Box<_>| {
@@ -228,10 +255,15 @@ impl Backend {
         let mut backend = Self::default();
         backend.selection.origins = Some(Vec::new());
         number_types(source);
+        let made_for = job.lower_for_waves(source)?;
         let needs = backend.select(job, source)?;
         let selected = backend.function.clone();
         backend.allocate(job, source, &job.environment(&needs))?;
-        let (runtime_names, origins) = (backend.selection.runtime_names, backend.selection.origins.unwrap_or_default());
+        let (runtime_names, mut origins) =
+            (backend.selection.runtime_names, backend.selection.origins.unwrap_or_default());
+        if let Some(made_for) = made_for {
+            origins.iter_mut().for_each(|(root, _)| *root = made_for[root.index()]);
+        }
         Ok(Inspection { selected, allocated: backend.function, runtime_names, origins })
     }
 
@@ -291,12 +323,12 @@ impl Backend {
         if let Some(refusal) = refusal.or_else(|| job.subtarget.refuse_register_variables(source)) {
             return Err(job.error(&refusal));
         }
-        if job.settings.optimize && self.function.blocks.len() > 2 {
+        if job.reshapes() && self.function.blocks.len() > 2 {
             let goal = Goal { is_small: job.wants_small_code(), epilogue: self.frame.epilogue_length() };
             let merges = self.shrinker.run(&mut self.function, job.subtarget.target.instructions, goal);
             tracker.iter_mut().for_each(|tracker| tracker.merged(merges, &self.function));
         }
-        self.wrapper.run(&mut self.function, &self.frame, job.subtarget, job.settings.optimize);
+        self.wrapper.run(&mut self.function, &self.frame, job.subtarget, job.reshapes());
         tracker.iter_mut().for_each(|tracker| tracker.analyse(&mut self.function, source, &self.frame, job.subtarget));
         self.lay_out(job, &job.environment(&needs));
         Ok(())
@@ -333,6 +365,9 @@ impl Backend {
         };
         self.linearizer.run(&input, listing).map_err(|problem| job.error(problem))?;
         crate::rewrite::run(listing, &self.function, &self.frame.needs, subtarget, job.settings.optimize);
+        if let Some(machine) = job.waves() {
+            wave::finish(listing, &self.frame, subtarget, machine);
+        }
         // Frame steps go only now, so that the code is the same with them and without.
         if !job.has_unwind_info() && (tracker.is_none() || entry_rules.is_none()) {
             listing.lines.retain(|line| line.opcode != Opcode::FRAME_STEP);
@@ -390,6 +425,7 @@ impl Backend {
             patch_label: self.linearizer.patch_label,
             has_unwind_info: job.has_unwind_info(),
             stack_use: self.frame.stack_use(job.subtarget),
+            register_use: Default::default(),
             jump_tables: function.jump_tables.iter().map(targets).collect(),
             constants: std::mem::take(&mut function.constants),
             labels: function.labels.iter().map(|&(global, block)| (global, block.0)).collect(),

@@ -15,6 +15,7 @@ mod select;
 mod shrink;
 mod subtarget;
 mod target;
+mod wave;
 
 pub use backend::{Backend, Draft, Inspection, Job, Settings, Step};
 pub use finish::piece::{Assembled, Branch, Padding, Piece, Template, TemplateAssembler};

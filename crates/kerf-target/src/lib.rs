@@ -19,6 +19,7 @@ pub mod program;
 mod registers;
 mod setting;
 mod variants;
+mod wave;
 
 pub use cell::*;
 pub use convention::*;
@@ -32,6 +33,7 @@ pub use opcode::*;
 pub use platform::*;
 pub use registers::*;
 pub use variants::*;
+pub use wave::*;
 
 use kerf_ir::{Addressing, Type};
 
@@ -62,6 +64,8 @@ pub struct Description {
     pub variants: &'static [ConventionText],
     /// How frames are made.
     pub frame: &'static [(Requirement, FrameSetting)],
+    /// Set if it runs a function on many lanes at once.
+    pub wave: Option<Wave>,
     /// The cells that some rule always selects.
     pub legal: &'static [Legal],
     /// The shuffles that some rule selects.

@@ -42,6 +42,8 @@ named_enum! {
 pub struct ObjectFormat {
     /// ELF's `e_machine`. It is 0 if the description says nothing of objects.
     pub machine: u16,
+    /// ELF's `EI_OSABI` and `EI_ABIVERSION`, if the machine has its own.
+    pub system_abi: Option<(u8, u8)>,
     /// What makes ELF's `e_flags`, in order.
     pub flags: &'static [FlagChange],
     /// Whether an addend is kept in the field that it is for, as with `REL`.

@@ -101,6 +101,16 @@ bitflags::bitflags! {
         const PURE = 1 << 18;
         /// The assembler takes it only for a statement that no other instruction fits, however short it is.
         const LAST_RESORT = 1 << 19;
+        /// Its results arrive later, and a `wait` counts it among the far loads.
+        const FAR = 1 << 20;
+        /// The same, among the near loads.
+        const NEAR = 1 << 21;
+        /// Such results may overtake those of earlier loads.
+        const UNORDERED = 1 << 22;
+        /// Its results are ready only after a `settle`.
+        const SLOW = 1 << 23;
+        /// Other waves see its effect only after a `wait_for_stores`.
+        const POSTED = 1 << 24;
     }
 }
 

@@ -11,6 +11,7 @@ macro_rules! target {
     };
 }
 
+target!("amdgpu", AMDGPU, amdgpu, "amdgpu.rs");
 target!("avr", AVR, avr, "avr.rs");
 target!("hc12", HC12, hc12, "hc12.rs");
 target!("riscv", RV32, rv32, "rv32.rs");

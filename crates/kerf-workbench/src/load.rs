@@ -20,7 +20,7 @@ pub fn load(sources: &[Source]) -> Result<&'static Target, Error> {
 fn flaw(machine: &Machine) -> Option<&'static str> {
     let always = || machine.types.iter().map(|(own, _)| own).filter(|own| own.requires == Default::default());
     let is_single = |class: kerf_target::Class| machine.classes[usize::from(class.0)].width == 1;
-    let is_integer = |ty: Type| ty.is_int() && !ty.is_vector() && ty != Type::I1;
+    let is_integer = |ty: Type| ty.is_int() && !ty.is_vector() && ty != Type::I1 && !ty.is_uniform();
     let is_odd = |ty: Type| is_integer(ty) && (ty.bits() < 8 || !ty.bits().is_power_of_two());
     let pointer = machine.addressing.pointer;
     Some(if ![Type::I16, Type::I32, Type::I64].contains(&pointer) {

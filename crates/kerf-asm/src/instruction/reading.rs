@@ -180,8 +180,14 @@ impl<'r, 'a> Reader<'r, 'a> {
             _ => true,
         };
         let has_sigil = state.cursor.eat(self.isa.grammar.sigil);
+        let mut whole = state.cursor;
         let name = state.cursor.take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'%'));
-        let named = self.assembler.index.registers(self.assembler.modes.register_called(name));
+        let mut named = self.assembler.index.registers(self.assembler.modes.register_called(name));
+        // A tuple's name may be a range, as in `v[0:3]`.
+        if named.is_empty() && state.cursor.peek() == Some(b'[') {
+            let range = state.cursor.take_while(|byte| byte != b']').len() + usize::from(state.cursor.eat("]"));
+            named = self.assembler.index.registers(whole.advance(name.len() + range));
+        }
         let Some(&(_, register)) =
             named.iter().find(|&&(own, register)| has_sigil && own == view && is_allowed(register))
         else {

@@ -77,6 +77,11 @@ impl Machine {
         self.architecture.target.description
     }
 
+    /// Whether its system is AMD's runtime for kernels.
+    pub fn launches_kernels(&self) -> bool {
+        self.environment.system.launches_kernels
+    }
+
     pub fn data_layout(&self) -> DataLayout {
         DataLayout::parse(self.description().identity.layout).expect("a target's data layout is well formed")
     }

@@ -104,6 +104,12 @@ impl Variants {
         }
         let constants_in_code = code_model == CodeModel::Large;
         variants.platform = Platform { large_data, constants_in_code, ..variants.widest_platform(machine) };
+        if let (Some((_, version)), Some(asked)) =
+            (&mut variants.platform.system_abi, module.settings.code_object_version)
+        {
+            // Version 1 of the ABI is that of the code objects of version 3.
+            *version = asked - 2;
+        }
         variants.declare_extensions(machine, module);
         Ok(variants)
     }

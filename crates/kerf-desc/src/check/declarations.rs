@@ -15,7 +15,7 @@ const MAX_CLASSES: usize = 64;
 const MAX_SPECIFIERS: usize = 31;
 
 pub fn parse_type(name: &Name) -> Result<Type> {
-    Type::from_name(&name.text).ok_or_else(|| name.is_not("a type"))
+    Type::from_register_name(&name.text).ok_or_else(|| name.is_not("a type"))
 }
 
 pub fn parse_op(name: &Name) -> Result<Op> {
@@ -87,6 +87,7 @@ impl Checker {
             }
             Item::Operand(entry) => self.declare_operand(entry)?,
             Item::Instruction(entry) => self.declare_instruction(entry)?,
+            Item::Wave(..) => {}
             Item::Copies { .. } | Item::Frame { .. } | Item::Rule(_) | Item::Rewrite(_) | Item::Sequence { .. } => {}
         }
         Ok(())

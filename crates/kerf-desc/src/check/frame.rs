@@ -110,7 +110,7 @@ impl Checker {
     }
 
     /// The opcode of an instruction that must have so many registers and fields.
-    fn step(&self, name: &Name, (registers, fields): (usize, usize)) -> Result<u16> {
+    pub fn step(&self, name: &Name, (registers, fields): (usize, usize)) -> Result<u16> {
         let index = self.instruction(name)?;
         let layout = &self.machine.instructions[index].layout;
         if (layout.registers.len(), layout.fields.len()) != (registers, fields) {

@@ -63,11 +63,18 @@ impl Checker {
                 Ok(())
             }
             Item::Copies { class, bytes, instructions, requires } => {
-                let (Some([copy, load, store]), ..=4) = (instructions.first_chunk(), instructions.len()) else {
-                    return class.place.fail("`copies` lists a move, a load and a store, and perhaps an exchange");
-                };
+                let own = self.class(class)?;
+                let is_uniform =
+                    self.machine.types.iter().any(|(entry, _)| entry.class == own && entry.ty.is_uniform());
                 let exchange = instructions.get(3).map(|path| self.exchanger(path)).transpose()?;
-                let instructions = [self.copier(copy, false)?, self.copier(load, true)?, self.copier(store, true)?];
+                let instructions = match &instructions[..] {
+                    // A wave's own registers are spilled to lanes, so nothing uses their load and store.
+                    [copy] if is_uniform => [self.copier(copy, false)?; 3],
+                    [copy, load, store] | [copy, load, store, _] => {
+                        [self.copier(copy, false)?, self.copier(load, true)?, self.copier(store, true)?]
+                    }
+                    _ => return class.place.fail("`copies` lists a move, a load and a store, and perhaps an exchange"),
+                };
                 let (place, class, requires) = (class.place, self.class(class)?, self.requirement(requires)?);
                 self.machine.copies.push(Copies {
                     place,

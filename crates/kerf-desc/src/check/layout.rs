@@ -99,7 +99,7 @@ impl Checker {
     }
 
     fn append_param(&self, layout: &mut Layout, param: &syntax::Param) -> Result<Param> {
-        if let Some(ty) = Type::from_name(&param.kind.text) {
+        if let Some(ty) = Type::from_register_name(&param.kind.text) {
             layout.registers.push(self.register_param(param, ty)?);
             return Ok(Param::Register(layout.registers.len() - 1));
         }

@@ -18,6 +18,7 @@ mod scope;
 mod space;
 mod subsume;
 mod text;
+mod wave;
 
 use std::collections::HashMap;
 
@@ -76,6 +77,7 @@ pub fn check(items: &[Item]) -> Result<Machine> {
     checker.machine.keys = keys(items);
     checker.order_rules()?;
     checker.compute_contract()?;
+    checker.check_wave(items)?;
     Ok(checker.machine)
 }
 

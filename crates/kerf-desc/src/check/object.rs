@@ -170,6 +170,7 @@ impl Checker {
         let mut object = self.machine.object;
         match (key.text.as_str(), words) {
             ("machine", [number]) => object.machine = number.number()?,
+            ("system_abi", [system, version]) => object.system_abi = Some((system.number()?, version.number()?)),
             ("flags", [value, mask @ ..]) if mask.len() <= 1 => {
                 let (value, mask) = (value.number()?, mask.first().unwrap_or(value).number()?);
                 push(&mut object.flags, FlagChange { requires, mask, value });

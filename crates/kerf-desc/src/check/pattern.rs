@@ -46,7 +46,7 @@ impl<'a> PatternChecker<'a> {
             },
             ExprKind::Typed(_, kind) => match self.checker.meaning(kind) {
                 Some(Meaning::Operand(operand)) => self.checker.machine.operands[operand].ty,
-                _ => Type::from_name(&kind.text),
+                _ => Type::from_register_name(&kind.text),
             },
             ExprKind::Bind(_, inner) => self.guess(inner),
             ExprKind::Call(call) if call.path.name.text == "flag" => Some(Type::I1),
@@ -160,7 +160,7 @@ impl<'a> PatternChecker<'a> {
     }
 
     fn typed(&mut self, name: &Name, kind: &Name, ty: Type) -> Result<Pattern> {
-        if Type::from_name(&kind.text).is_some() {
+        if Type::from_register_name(&kind.text).is_some() {
             return self.bind_value(name, ty, Pattern::Any);
         }
         match field_kind(&kind.text) {

@@ -213,7 +213,13 @@ impl Checker {
             Some(_) => Outcome::Flag,
             None => Outcome::Term(Term::Number(ANY_REGISTER)),
         };
-        Ok(Rule { meaning_of: Some(index), ..draft.finish(results.iter().map(outcome).collect()) })
+        let mut rule = Rule { meaning_of: Some(index), ..draft.finish(results.iter().map(outcome).collect()) };
+        // A bare number has the type of its register.
+        if rule.ty == Type::VOID && rule.pattern.node().is_none() {
+            let mut outputs = self.machine.instructions[index].layout.outputs();
+            rule.ty = outputs.next().map_or(rule.ty, |(_, output)| output.ty);
+        }
+        Ok(rule)
     }
 
     /// Emits an instruction on the parameters that its pattern has bound, and gives the named results.

@@ -83,12 +83,13 @@ macro_rules! structs {
 
 structs! {
     Description {
-        name, identity, object, dialect, addressing, features, processors, registers, types, conventions, variants, frame, legal, shuffles,
-        intrinsics, constraints
+        name, identity, object, dialect, addressing, features, processors, registers, types, conventions, variants, frame, wave,
+        legal, shuffles, intrinsics, constraints
     }
+    Wave { lanes, vector_registers, most_pending, return_address, private_space, narrow_spaces, steps }
     Identity { names, layout, default_processor, code_models, fixed_code_models, guard_base }
     ObjectFormat {
-        machine, flags, has_implicit_addends, relocations, absolute_relocations, relative_relocations, thread_offset,
+        machine, system_abi, flags, has_implicit_addends, relocations, absolute_relocations, relative_relocations, thread_offset,
         instruction_align, preferred_align, padding, pads_short_first, gap_byte, unwinding, protection_property,
         marks_variant_conventions, has_large_data, has_absolute_jump_tables, flash_sections, code_addresses, attributes
     }

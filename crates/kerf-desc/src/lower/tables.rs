@@ -24,6 +24,7 @@ pub fn description(machine: &'static Machine) -> Description {
         conventions: each(&machine.conventions, convention),
         variants: each(&machine.variants, convention),
         frame: &machine.frame,
+        wave: machine.wave,
         legal: &machine.legal,
         shuffles: each(&machine.shuffles, |shuffle| ShuffleForm {
             ty: shuffle.ty,

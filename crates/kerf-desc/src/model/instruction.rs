@@ -169,7 +169,8 @@ named_enum! {
         ZeroAbove8 = "zero_above_8", ZeroAbove16 = "zero_above_16", ZeroAbove32 = "zero_above_32",
         ZeroExtension = "zero_extension", TestsResult = "tests_result", Skips = "skips",
         DelaySlot = "delay_slot", Jump = "jump", Pinned = "pinned", InSlot = "in_slot", Pure = "pure",
-        LastResort = "last_resort",
+        LastResort = "last_resort", Far = "far", Near = "near", Unordered = "unordered", Slow = "slow",
+        Posted = "posted",
     }
 }
 

@@ -58,6 +58,8 @@ pub struct Machine {
     pub variants: Vec<ConventionDefinition>,
     /// How frames are made.
     pub frame: Vec<(Requirement, FrameSetting)>,
+    /// Set if it runs a function on many lanes at once.
+    pub wave: Option<kerf_target::Wave>,
     /// Where each key of `frame`, `object` and `target` is written.
     pub keys: Vec<(String, Place)>,
     /// The register letters of inline assembly.

@@ -63,7 +63,7 @@ impl Stage {
             Unit | IsTested => (2, Some(Stage::Expand)),
             Pair => (1, Some(Stage::Expand)),
             AllLanes | IsHandler | IsSupervisor | IsUntracked | Temporary | Outgoing | Incoming | IsVolatile
-            | GlobalBase | ResultBytes => (0, Some(Stage::Select)),
+            | GlobalBase | ResultBytes | IsKernel => (0, Some(Stage::Select)),
             _ => (1, Some(Stage::Select)),
         }
     }

@@ -43,6 +43,7 @@ impl Cursor<'_> {
             }
             "variant" => Item::Variant { name: self.word()?, requires: self.requires()?, settings: self.settings()? },
             "frame" => Item::Frame { requires: self.requires()?, settings: self.settings()? },
+            "wave" => Item::Wave(keyword, self.settings()?),
             "target" => Item::Target(self.settings()?),
             "object" => Item::Object { requires: self.requires()?, settings: self.settings()? },
             "relocation" => Item::Relocation(self.relocation()?),

@@ -98,6 +98,7 @@ pub enum Item {
     Convention { name: Name, requires: Requires, settings: Settings },
     Variant { name: Name, requires: Requires, settings: Settings },
     Frame { requires: Requires, settings: Settings },
+    Wave(Name, Settings),
     Target(Settings),
     Object { requires: Requires, settings: Settings },
     Relocation(Relocation),

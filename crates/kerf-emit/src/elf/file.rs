@@ -331,9 +331,11 @@ impl<'f> File<'f> {
         let platform = &self.object.platform;
         let has_ifunc = self.symbols.iter().any(|symbol| symbol.st_info.st_type() == elf::STT_GNU_IFUNC);
         let is_gnu = has_ifunc || self.object.sections.iter().any(|section| section.has(elf::SHF_GNU_RETAIN));
+        let usual = if is_gnu { elf::ELFOSABI_GNU } else { elf::ELFOSABI_NONE };
+        let (os_abi, abi_version) = platform.system_abi.map_or((usual, 0), |(abi, version)| (elf::OsAbi(abi), version));
         FileHeader {
-            os_abi: if is_gnu { elf::ELFOSABI_GNU } else { elf::ELFOSABI_NONE },
-            abi_version: 0,
+            os_abi,
+            abi_version,
             e_type: elf::ET_REL,
             e_machine: elf::Machine(platform.machine),
             e_entry: 0,

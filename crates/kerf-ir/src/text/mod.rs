@@ -1,6 +1,7 @@
-//! The text form, which `docs/ir.md` describes. Each statement is one line. What is printed parses back to a program
+//! The text form. Each statement is one line. What is printed parses back to a program
 //! that prints the same.
 
+mod kernel;
 mod line;
 mod parse_details;
 mod parse_function;

@@ -109,6 +109,7 @@ impl Program {
                 needed_vector_bits: line.after("needs", Line::number)?,
             }),
             "comdat" => module.comdats.push(Comdat { name: line.bytes()?.into(), deduplicate: !line.eat("keep_all") }),
+            "kernel" => _ = module.kernels.insert(names.global(line)?, super::kernel::parse(line)?),
             "constructor" => module.constructors.push(structor(line, names)?),
             "destructor" => module.destructors.push(structor(line, names)?),
             "code_model" => module.settings.code_model = Some(code_model(line)?),

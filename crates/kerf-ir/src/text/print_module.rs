@@ -75,6 +75,10 @@ fn write_settings(f: &mut Formatter<'_>, module: &Module) -> fmt::Result {
         processor.needed_vector_bits.iter().try_for_each(|bits| write!(f, " needs {bits}"))?;
         writeln!(f)?;
     }
+    for (&id, kernel) in &module.kernels {
+        write!(f, "kernel {}", name(module, id))?;
+        super::kernel::write(f, kernel)?;
+    }
     for comdat in &module.comdats {
         writeln!(f, "comdat {}{}", Quoted(&comdat.name), if comdat.deduplicate { "" } else { " keep_all" })?;
     }

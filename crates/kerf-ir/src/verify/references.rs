@@ -42,8 +42,12 @@ pub(super) fn check(module: &Module, id: GlobalId, function: &Function) -> Check
 
 fn has_right_type(module: &Module, function: &Function, inst: &Inst) -> bool {
     let is_thread_local = || matches!(inst.symbol(), Symbol::Global(global) if module[global].thread_local.is_some());
+    let is_narrow =
+        || matches!(inst.symbol(), Symbol::Global(global) if module[global].space != 0 && inst.ty == Type::I32);
     match inst.op {
-        Op::Symbol => inst.ty == module.addressing.pointer && usize::from(inst.form) < Access::ALL.len(),
+        Op::Symbol => {
+            (inst.ty == module.addressing.pointer || is_narrow()) && usize::from(inst.form) < Access::ALL.len()
+        }
         Op::Slot => inst.ty == module.addressing.pointer,
         Op::ThreadLocal => is_thread_local(),
         Op::Const | Op::Undef | Op::Param | Op::Result => inst.ty != Type::VOID,

@@ -28,13 +28,13 @@ impl Builder<'_> {
         let wanted: Vec<Type> = shapes.flat_map(|(part, count)| std::iter::repeat_n(part, count)).collect();
         let index = self.find_intrinsic(name, &given, &wanted)?;
         let intrinsic = &self.contract.description.intrinsics[index];
-        let passed = |(&value, &ty)| match self.contract.is_mask_register(ty) {
+        let passed = |(&value, &ty): (_, &Type)| match self.contract.is_mask_register(ty) {
             true => mask_registers::of_value(self, value, ty),
-            false => self.carried(value, ty),
+            false => self.carried(value, ty.varying()),
         };
         let registers: List = given.iter().zip(intrinsic.operands).map(passed).collect();
         let inst = Inst::new(Op::Intrinsic, Type::VOID, &[]).data(index as u32);
-        let made = self.push_list(inst, registers, intrinsic.results.iter().copied());
+        let made = self.push_list(inst, registers, intrinsic.results.iter().map(|ty| ty.varying()));
         let received = |(value, ty): (Parts, Type)| match self.contract.is_mask_register(value.ty) {
             true => mask_registers::to_value(self, value, ty),
             false => self.carried(value, ty),
@@ -84,16 +84,16 @@ impl Builder<'_> {
         let index = all.binary_search_by_key(&name, |known| known.name.as_bytes());
         let index = index.map_err(|_| format!("unknown intrinsic `{shown}`"))?;
         let intrinsic = &all[index];
-        let is_held = |&ty: &Type| contract.is_register(ty) || contract.is_mask_register(ty);
+        let is_held = |&ty: &Type| contract.is_register(ty.varying()) || contract.is_mask_register(ty);
         let has_registers = intrinsic.operands.iter().chain(intrinsic.results).all(is_held);
         if !intrinsic.requires.holds(contract.features) || !has_registers {
             return Err(format!("`{shown}` needs a processor feature that this function does not have"));
         }
         let takes = |(&ty, &operand): (&Type, &Parts)| {
             let is_small = |number| i32::try_from(number).is_ok() && !operand.ty.is_vector();
-            can_carry(ty, operand.ty) || ty == Type::I32 && self.known(operand).is_some_and(is_small)
+            can_carry(ty.varying(), operand.ty) || ty == Type::I32 && self.known(operand).is_some_and(is_small)
         };
-        let gives = |(&register, &ty): (&Type, &Type)| can_carry(register, ty);
+        let gives = |(&register, &ty): (&Type, &Type)| can_carry(register.varying(), ty);
         if (operands.len(), results.len()) != (intrinsic.operands.len(), intrinsic.results.len())
             || !intrinsic.operands.iter().zip(operands).all(takes)
             || !intrinsic.results.iter().zip(results).all(gives)

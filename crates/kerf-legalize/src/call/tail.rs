@@ -24,6 +24,9 @@ pub(crate) fn tail_call(
     kind: TailCall,
     leave: impl FnOnce(),
 ) -> Result<(), &'static str> {
+    if b.contract.description.wave.is_some() {
+        return Err("the lanes of a wave leave a function together");
+    }
     let in_memory = site.assign_results(b).is_none();
     let arguments = site.assign_arguments(b, in_memory);
     let restart = frame.restart.filter(|_| kind.is_guaranteed && kind.is_recursive);

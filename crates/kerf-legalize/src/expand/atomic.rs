@@ -56,7 +56,7 @@ pub(super) fn as_integer(b: &Builder<'_>, operation: &Operation) -> Outcome {
 
 /// An aligned load or store that is narrower than one that the machine does atomically is an ordinary one, with
 /// fences for its ordering.
-fn between_fences(b: &Builder<'_>, operation: &Operation) -> Outcome {
+pub(super) fn between_fences(b: &Builder<'_>, operation: &Operation) -> Outcome {
     let ((ty, address), ordering) = (target(operation), operation.memory().ordering);
     let is_access = matches!(operation.op, Op::AtomicLoad | Op::AtomicStore) && is_aligned(operation);
     if !is_access || ty.bits() >= b.contract.word.bits() || !b.contract.has(operation.op, b.contract.word) {

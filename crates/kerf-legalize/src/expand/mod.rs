@@ -12,6 +12,7 @@ mod compare;
 mod convert;
 mod count;
 pub(crate) mod divide;
+mod double;
 mod fixed_point;
 pub(crate) mod float;
 mod instance;
@@ -71,8 +72,8 @@ fn alternatives(op: Op) -> &'static [Named] {
     use Op::*;
     named!(match op {
         Mul => &[multiply::by_half_products, library::multiply, multiply::in_routine],
-        UDiv => &[library::divide, divide::in_routine],
-        URem => &[divide::remainder, library::divide, divide::in_routine],
+        UDiv => &[library::divide, divide::in_routine, double::divide],
+        URem => &[divide::remainder, library::divide, divide::in_routine, double::divide],
         SDiv => &[library::divide],
         SRem => &[divide::remainder, library::divide],
         Shl | LShr | AShr => &[shift::by_steps, shift::arithmetic_by_logical, shift::by_stages, shift::by_product],
@@ -98,8 +99,10 @@ fn alternatives(op: Op) -> &'static [Named] {
         ZExt | SExt => &[cast::extend_in_register, cast::extend_boolean, cast::by_words],
         AnyExt => &[cast::extend_with_zeros],
         Bitcast => &[cast::through_memory],
-        FpToUi => &[convert::to_unsigned_by_signed],
-        UiToFp => &[convert::from_unsigned_by_signed, convert::from_unsigned_by_halves],
+        FpToUi => &[convert::to_unsigned_by_signed, double::to_integer],
+        FpToSi => &[double::to_integer],
+        UiToFp => &[convert::from_unsigned_by_signed, convert::from_unsigned_by_halves, double::from_integer],
+        SiToFp => &[double::from_integer],
         Load => &[split::memory::load],
         Store => &[split::memory::store],
         ZLoad | SLoad => &[cast::load_and_extend],

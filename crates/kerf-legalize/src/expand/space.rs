@@ -52,7 +52,13 @@ fn in_own_space(b: &Builder<'_>, operation: &Operation) -> Outcome {
             ..operation.data(Memory { ordering: Ordering::NotAtomic, ..memory }.pack())
         })),
         AtomicLoad | AtomicStore | AtomicUpdate | CompareExchange if atomic::is_aligned(operation) => {
-            let recipes = [atomic::as_integer, atomic::store_by_exchange, atomic::update_in_loop];
+            let recipes = [
+                atomic::as_integer,
+                atomic::between_fences,
+                atomic::store_by_exchange,
+                atomic::update_in_loop,
+                atomic::exchange_within_word,
+            ];
             b.push_if_legal(operation).or_else(|| recipes.iter().find_map(|recipe| recipe(b, operation)))
         }
         MemMove if is_flash(b, memory.source_space) => block::without_call(b, &Operation { op: MemCopy, ..*operation }),

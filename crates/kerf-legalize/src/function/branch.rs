@@ -43,7 +43,9 @@ impl Walk<'_, '_> {
             return b.jump(self.edge(&edges[usize::from(known == 0)]));
         }
         let edges = [self.edge(&edges[0]), self.edge(&edges[1])];
-        let may_split = b.options.optimize && !inst.flags.contains(Flags::UNPREDICTABLE);
+        // A wave would take both ways of each branch.
+        let may_split =
+            b.options.optimize && !inst.flags.contains(Flags::UNPREDICTABLE) && b.contract.description.wave.is_none();
         let block = b.function().current_block().expect("a branch ends a block");
         let tree = Conditions { b, block, flags: inst.flags };
         tree.branch(condition, edges, if may_split { MAX_CONDITION_DEPTH } else { 0 });

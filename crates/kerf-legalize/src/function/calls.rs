@@ -26,7 +26,12 @@ impl<'a> Walk<'a, '_> {
 
     /// The name of the intrinsic that a call names. The reader has made operations of all but the target's own.
     pub(super) fn intrinsic_name(&self, value: Value) -> Option<&'a [u8]> {
-        self.named_callee(value).map(|global| &*global.name).filter(|name| name.starts_with(b"llvm."))
+        let callee = &self.input[self.input.args(value)[0]];
+        let name = match (callee.op == Op::Symbol && callee.immediate() == 0).then(|| callee.symbol())? {
+            Symbol::Global(global) => &*self.module[global].name,
+            Symbol::Runtime(index) => self.input.runtime_names[index as usize].as_bytes(),
+        };
+        name.starts_with(b"llvm.").then_some(name)
     }
 
     pub(super) fn with_site<T>(&mut self, value: Value, lower: impl FnOnce(&mut Self, &Site<'_>) -> T) -> T {

@@ -245,9 +245,9 @@ fn a_random_machine_is_rejected_or_right() {
 #[test]
 fn real_machines_are_right() {
     let rounds = std::env::var("KERF_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap());
-    let built_in = ["hc12", "sparc", "spe"].map(|name| format!("crates/kerf-targets/description/{name}/{name}.kerf"));
-    for name in built_in.iter().map(String::as_str).chain(["examples/targets/gpu.kerf"]) {
-        let sources = workbench::read(&[format!("{}/../../{name}", env!("CARGO_MANIFEST_DIR"))]).unwrap();
+    for name in ["amdgpu", "hc12", "sparc", "spe"] {
+        let path = format!("{}/../kerf-targets/description/{name}/{name}.kerf", env!("CARGO_MANIFEST_DIR"));
+        let sources = workbench::read(&[path]).unwrap();
         let (bench, mut rng, operations) = (bench(&sources), Rng::with_seed(1), operations().repeat(rounds));
         let compared: usize = operations.iter().map(|&op| agreements(&bench, &mut rng, op)).sum();
         assert!(compared * 2 > operations.len() * SAMPLES, "only {compared} samples were compared on {name}");

@@ -62,6 +62,7 @@ pub fn machine(addressing: Addressing, types: &[(&str, Class)], legal: &str) -> 
         dwarf: number.into(),
     });
     let description = Description {
+        wave: None,
         name: "the test machine",
         identity: Default::default(),
         object: Default::default(),

@@ -194,6 +194,8 @@ fn ask(selector: &mut Selector, builtin: Builtin, argument: i64) -> i64 {
         IsUnused => selector.is_unused(argument).into(),
         IsConstant => selector.is_constant(argument).into(),
         IsCode => selector.is_code(argument).into(),
+        IsWorkGroup => selector.is_work_group(argument).into(),
+        IsKernel => selector.is_kernel().into(),
         IsSupervisor => selector.is_supervisor().into(),
         IsUntracked => selector.is_untracked().into(),
         Passes => selector.passes(argument).into(),

@@ -129,6 +129,11 @@ impl<'a> Selector<'a> {
         self.needs.convention.is_handler()
     }
 
+    /// The builtin `is_kernel`.
+    pub fn is_kernel(&self) -> bool {
+        self.needs.convention == CallingConvention::Kernel
+    }
+
     /// The builtin `is_supervisor`.
     pub fn is_supervisor(&self) -> bool {
         self.needs.convention == CallingConvention::SupervisorInterrupt

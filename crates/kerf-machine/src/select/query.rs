@@ -254,6 +254,11 @@ impl Selector<'_> {
         self.has_flag(own, Flags::SINGLE_THREAD)
     }
 
+    /// The builtin `is_work_group`.
+    pub fn is_work_group(&self, own: i64) -> bool {
+        self.has_flag(own, Flags::WORK_GROUP)
+    }
+
     /// The builtin `is_invariant`.
     #[inline]
     pub fn is_invariant(&self, load: i64) -> bool {

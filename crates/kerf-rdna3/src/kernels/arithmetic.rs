@@ -71,3 +71,13 @@ fn floats(kernel: &str, format: Type, operands: &[[u64; 2]]) -> Case {
     let [left, right] = [0, 1].map(|side| operands.iter().map(|pair| stored(pair[side])).collect::<Vec<_>>());
     Case::linear(kernel, operands.len(), 64).input(&left).input(&right).output(&results)
 }
+
+pub(super) fn exponentials(random: &mut Rng) -> Case {
+    let edges =
+        [0.0, -0.0, 1.0, 1e-42, -140.5, -103.0, -44.0, 38.5, 88.7, 200.0, f32::INFINITY, -f32::INFINITY, f32::NAN];
+    let arguments: Vec<_> =
+        edges.into_iter().chain(draw(243, || (random.f32() - 0.3) * 150.0 * random.f32())).collect();
+    let exact = |x: f64| [x.exp2(), x.exp(), 10f64.powf(x), x.log2(), x.ln(), x.log10()].map(|y| y as f32);
+    let exact: Vec<_> = arguments.iter().flat_map(|&x| exact(x.into())).collect();
+    Case::linear("exponentials", arguments.len(), 64).input(&arguments).input(&exact).output(&vec![1u32; exact.len()])
+}

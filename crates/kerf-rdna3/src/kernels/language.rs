@@ -131,3 +131,13 @@ pub fn atomics(random: &mut Rng) -> Case {
         .update(&[0], &[total])
         .output(&vec![1_u32; input.len()])
 }
+
+pub(super) fn objects(random: &mut Rng) -> Case {
+    let (numbers, weights) = (draw(64, || random.i32(-1000..1000)), draw(5, || random.i32(-9..9)));
+    let result = |id: usize| {
+        let other = numbers[63 - id];
+        (if other & 1 != 0 { 2 * other } else { other * other }) + weights[id % 5] + [1, 20, 300, 4000][id % 4]
+    };
+    let results: Vec<_> = (0..64).map(result).collect();
+    Case { language: Language::Hip, ..Case::linear("objects", 64, 64) }.update(&numbers, &results).value(weights)
+}

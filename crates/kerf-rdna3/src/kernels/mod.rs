@@ -16,6 +16,7 @@ use crate::{Argument, Device, Job, Statistics};
 enum Language {
     OpenCl,
     C,
+    Hip,
 }
 
 /// A launch of a kernel, with what it must leave in its buffers.
@@ -41,6 +42,8 @@ pub fn all() -> Vec<Case> {
         classic::sha256(random),
         arithmetic::long_division(random),
         arithmetic::vectors(random),
+        arithmetic::exponentials(random),
+        language::objects(random),
         language::private_sort(random),
         language::calls(random),
         language::recursion(random),
@@ -67,17 +70,21 @@ impl Case {
         let extension = match self.language {
             Language::OpenCl => "cl",
             Language::C => "c",
+            Language::Hip => "hip",
         };
         Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../../tests/gpu/{}.{extension}", self.job.kernel))
     }
 
     /// What clang needs to compile the source, apart from the level of optimization and the kind of output.
     pub fn clang_flags(&self) -> Vec<&'static str> {
-        let mut flags = vec!["--target=amdgcn-amd-amdhsa", "-mcpu=gfx1100", "-nogpulib"];
-        if let Language::OpenCl = self.language {
-            flags.extend(["-cl-std=CL2.0", "-cl-fp32-correctly-rounded-divide-sqrt"]);
-        }
-        flags
+        let flags = match self.language {
+            Language::OpenCl => {
+                "--target=amdgcn-amd-amdhsa -mcpu=gfx1100 -cl-std=CL2.0 -cl-fp32-correctly-rounded-divide-sqrt"
+            }
+            Language::C => "--target=amdgcn-amd-amdhsa -mcpu=gfx1100",
+            Language::Hip => "--offload-arch=gfx1100 --offload-device-only --no-gpu-bundle-output -nogpuinc",
+        };
+        flags.split(' ').chain(["-nogpulib"]).collect()
     }
 
     /// Runs the kernel from a linked code object, and compares every buffer with the CPU's.

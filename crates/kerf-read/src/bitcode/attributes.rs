@@ -142,6 +142,7 @@ impl Group {
             Ok(Some(Meaning::Align)) => self.value.align = Some(Align::of(value.max(1))),
             Ok(Some(Meaning::StackAlign)) => self.value.stack_align = Some(Align::of(value.max(1))),
             Ok(Some(Meaning::ByValue)) => self.value.by_value = Some(types.get(value, position)?),
+            Ok(Some(Meaning::ByReference)) => self.value.by_reference = Some(types.get(value, position)?),
             Ok(Some(Meaning::ResultPointer)) => {
                 (self.value.passing, self.value.result) = (Passing::ResultPointer, Some(types.get(value, position)?));
             }

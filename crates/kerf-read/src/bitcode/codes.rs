@@ -14,6 +14,7 @@ pub(super) mod block {
     pub const BUNDLE_TAGS: u64 = 21;
     pub const METADATA_KINDS: u64 = 22;
     pub const STRINGS: u64 = 23;
+    pub const SYNC_SCOPES: u64 = 26;
 }
 
 pub(super) mod module {

@@ -10,9 +10,6 @@ use crate::llvm::{Cast, Ty, address_space, clause};
 use crate::lower::{Access, Operand};
 use crate::{Result, fail};
 
-/// The number of the `singlethread` scope.
-const SINGLE_THREAD: u64 = 0;
-
 fn volatile(number: u64) -> Flags {
     if number == 0 { Flags::empty() } else { Flags::VOLATILE }
 }
@@ -50,12 +47,12 @@ impl BodyReader<'_> {
         match record.code {
             instruction::LOAD | instruction::ATOMIC_LOAD => {
                 let (address, ty) = (self.typed_value(record)?, self.ty(record)?);
-                self.lowering.load(ty, address, access(record, instruction::ATOMIC_LOAD, Op::AtomicLoad)?)
+                self.lowering.load(ty, address, self.access(record, instruction::ATOMIC_LOAD, Op::AtomicLoad)?)
             }
             instruction::STORE | instruction::ATOMIC_STORE => {
                 let (address, stored) = (self.typed_use(record)?, self.typed_value(record)?);
                 let address = self.lower(address)?;
-                self.lowering.store(stored, address, access(record, instruction::ATOMIC_STORE, Op::AtomicStore)?)
+                self.lowering.store(stored, address, self.access(record, instruction::ATOMIC_STORE, Op::AtomicStore)?)
             }
             instruction::BINARY => {
                 let ((left, right), [number, bits]) = (self.pair(record)?, record.fields());
@@ -90,7 +87,7 @@ impl BodyReader<'_> {
             instruction::ATOMIC_UPDATE => self.atomic_update(record),
             instruction::FENCE => {
                 let [ordering, scope] = record.fields();
-                let flags = if scope == SINGLE_THREAD { Flags::SINGLE_THREAD } else { Flags::empty() };
+                let flags = self.scope_flags(scope, Op::Fence);
                 let ordering = operators::ordering(ordering, Op::Fence, record.position)?;
                 Ok(self.lowering.fence(Access { align: None, ordering, flags }))
             }
@@ -179,7 +176,8 @@ impl BodyReader<'_> {
 
     /// The count has an absolute number, and the alignment's bits have flags among them.
     fn alloca(&mut self, record: &mut Record) -> Result<Operand> {
-        let (ty, count_ty, [number, packed, space]) = (self.ty(record)?, self.ty(record)?, record.fields());
+        let (ty, count_ty, [number, packed]) = (self.ty(record)?, self.ty(record)?, record.fields());
+        let space = record.rest().first().copied().unwrap_or(self.lowering.types.layout.stack_space.into());
         let is_single = self.raw(number).and_then(|raw| raw.small_integer()) == Some(1);
         let count = (!is_single).then(|| self.lower(Use { number, ty: count_ty })).transpose()?;
         let align = operators::alignment(packed & 31 | (packed >> 8 & 7) << 5, record.position)?;
@@ -188,9 +186,10 @@ impl BodyReader<'_> {
 
     fn compare_exchange(&mut self, record: &mut Record) -> Result<Operand> {
         let (address, (old, new), position) = (self.typed_value(record)?, self.pair(record)?, record.position);
-        let [is_volatile, success, _scope, failure, _weak, align] = record.fields();
+        let [is_volatile, success, scope, failure, _weak, align] = record.fields();
         let ordering = operators::ordering(success, Op::CompareExchange, position)?;
-        let access = Access { align: operators::alignment(align, position)?, ordering, flags: volatile(is_volatile) };
+        let flags = volatile(is_volatile) | self.scope_flags(scope, Op::CompareExchange);
+        let access = Access { align: operators::alignment(align, position)?, ordering, flags };
         self.lowering.compare_exchange(
             [address, old, new],
             access,
@@ -200,9 +199,10 @@ impl BodyReader<'_> {
 
     fn atomic_update(&mut self, record: &mut Record) -> Result<Operand> {
         let (address, operand, position) = (self.typed_value(record)?, self.typed_value(record)?, record.position);
-        let [update, is_volatile, ordering, _scope, align] = record.fields();
+        let [update, is_volatile, ordering, scope, align] = record.fields();
         let ordering = operators::ordering(ordering, Op::AtomicUpdate, position)?;
-        let access = Access { align: operators::alignment(align, position)?, ordering, flags: volatile(is_volatile) };
+        let flags = volatile(is_volatile) | self.scope_flags(scope, Op::AtomicUpdate);
+        let access = Access { align: operators::alignment(align, position)?, ordering, flags };
         self.lowering.atomic_update(operators::update(update, position)?, address, operand, access)
     }
 
@@ -240,19 +240,20 @@ impl BodyReader<'_> {
         }
         self.lowering.landing_pad(ty, pad)
     }
-}
 
-/// What follows the operands of a load or store. The record with the code `atomic` is the operation `op`.
-#[inline(always)]
-fn access(record: &mut Record, atomic: u64, op: Op) -> Result<Access> {
-    let [align, is_volatile, ordering] = record.fields();
-    Ok(Access {
-        align: operators::alignment(align, record.position)?,
-        ordering: if record.code == atomic {
-            operators::ordering(ordering, op, record.position)?
-        } else {
-            Ordering::NotAtomic
-        },
-        flags: volatile(is_volatile),
-    })
+    /// What follows the operands of a load or store. The record with the code `atomic` is the operation `op`.
+    #[inline(always)]
+    fn access(&self, record: &mut Record, atomic: u64, op: Op) -> Result<Access> {
+        let [align, is_volatile, ordering, scope] = record.fields();
+        let (align, flags) = (operators::alignment(align, record.position)?, volatile(is_volatile));
+        if record.code != atomic {
+            return Ok(Access { align, ordering: Ordering::NotAtomic, flags });
+        }
+        let ordering = operators::ordering(ordering, op, record.position)?;
+        Ok(Access { align, ordering, flags: flags | self.scope_flags(scope, op) })
+    }
+
+    fn scope_flags(&self, scope: u64, op: Op) -> Flags {
+        self.scope.sync_scopes.get(scope as usize).map_or(Flags::empty(), |name| crate::llvm::scope_flags(name, op))
+    }
 }

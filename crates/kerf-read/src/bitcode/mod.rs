@@ -43,6 +43,8 @@ pub(crate) struct Scope<'a> {
     values: constants::ConstantTable,
     metadata: metadata::MetadataTable<'a>,
     kinds: metadata::Kinds,
+    /// The name of each `syncscope`, by its number.
+    sync_scopes: Vec<Vec<u8>>,
     intrinsics: Vec<Option<Intrinsic>>,
     definitions: FxHashMap<GlobalId, globals::Definition<'a>>,
     /// The global that stands for the address of each block, by function and then by the block's number.
@@ -53,7 +55,13 @@ impl<'a> Scope<'a> {
     /// Reads the tables, and gives `module` its globals' names and its debug information.
     fn new(outline: Outline<'a>, types: &mut Types, module: &mut Module) -> Result<(Self, Vec<globals::Destination>)> {
         let type_table = types::TypeTable::read(&outline, types)?;
+        let mut sync_scopes = Vec::new();
+        outline.records(codes::block::SYNC_SCOPES, |record| {
+            sync_scopes.push(record.bytes());
+            Ok(())
+        })?;
         let mut scope = Scope {
+            sync_scopes,
             attributes: attributes::AttributeTable::read(&outline, &type_table)?,
             metadata: metadata::MetadataTable::read(&outline)?,
             kinds: metadata::Kinds::read(&outline)?,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use kerf_ir::{Align, CallFlags, CallingConvention, FramePointer, FunctionFlags, FunctionInfo};
-use kerf_ir::{Op, Ordering, Passing, Position};
+use kerf_ir::{Flags, Op, Ordering, Passing, Position};
 use kerf_verdict::Refusal;
 use kerf_verdict::module::{Attribute, Convention, StringAttribute};
 
@@ -16,6 +16,8 @@ pub(crate) struct ValueAttributes {
     /// How it travels, unless that is by value.
     pub passing: Passing,
     pub by_value: Option<Ty>,
+    /// What a `byref` argument points to.
+    pub by_reference: Option<Ty>,
     /// What an `sret` argument points to.
     pub result: Option<Ty>,
     /// What an operand of assembly points to.
@@ -33,6 +35,7 @@ pub(crate) enum Meaning {
     Align,
     StackAlign,
     ByValue,
+    ByReference,
     ResultPointer,
     Element,
 }
@@ -44,6 +47,7 @@ impl Meaning {
             Attribute::Align => Self::Align,
             Attribute::AlignStack => Self::StackAlign,
             Attribute::ByValue => Self::ByValue,
+            Attribute::ByReference => Self::ByReference,
             Attribute::ElementType => Self::Element,
             Attribute::Nest => Self::Passing(Passing::Nest),
             Attribute::ResultPointer => Self::ResultPointer,
@@ -97,6 +101,7 @@ impl FunctionAttributes {
     /// Adds an attribute of the form `"key"="value"`.
     pub fn add_string(&mut self, key: &[u8], value: &[u8]) {
         match StringAttribute::judge_pair(key, value) {
+            Ok(Some(kind @ StringAttribute::UnusedInput)) => self.strings.push((kind, key.into())),
             Ok(Some(kind)) if self.set_string(kind, value).is_none() => {
                 self.refuse(StringAttribute::refusal(&[key, value].join(&b'='), "Kerf does not have this value"))
             }
@@ -147,6 +152,8 @@ impl FunctionAttributes {
             (SoftFloat, b"false") | (EntryHook | ExitHook, b"") => return Some(()),
             (Interrupt | SignReturn | SigningKey, _) => return None,
             (Processor | Features | SoftFloat | EntryHook | ExitHook | CallIsError | CallIsWarning, _) => {}
+            (GroupSizes, _) => _ = largest_group(value)?,
+            (WholeGroups | UnusedInput, _) => {}
             (Tuning | PreferredWidth | NeededWidth, _) => {}
             (TextSection | ZeroSection | DataSection | ReadOnlySection | RelocatedSection, _) => {}
         }
@@ -187,6 +194,20 @@ impl FunctionAttributes {
     }
 }
 
+/// The second of two numbers such as `1,256`.
+pub(crate) fn largest_group(sizes: &[u8]) -> Option<u32> {
+    str::from_utf8(sizes).ok()?.split_once(',')?.1.trim().parse().ok()
+}
+
+/// What a fence or an atomic access says of whom it orders against. Any other scope counts as the whole system.
+pub(crate) fn scope_flags(name: &[u8], op: Op) -> Flags {
+    match name.strip_suffix(b"-one-as").unwrap_or(name) {
+        b"singlethread" | b"wavefront" if op == Op::Fence => Flags::SINGLE_THREAD,
+        b"wavefront" | b"workgroup" => Flags::WORK_GROUP,
+        _ => Flags::empty(),
+    }
+}
+
 /// What a function's attributes say of calls to it.
 pub(crate) fn call_flags(function: FunctionFlags) -> CallFlags {
     let mut flags = CallFlags::empty();
@@ -214,6 +235,7 @@ pub(crate) fn convention_named(name: &[u8], position: Position) -> Result<Callin
         Some(Convention::Scalable) => CallingConvention::Scalable,
         Some(Convention::X86Interrupt) => CallingConvention::X86Interrupt,
         Some(Convention::AvrInterrupt) => CallingConvention::Interrupt,
+        Some(Convention::Kernel) => CallingConvention::Kernel,
         Some(Convention::AvrSignal) => CallingConvention::Signal,
     })
 }

@@ -221,6 +221,7 @@ fn evaluate(operator: Operator, operands: &[(Ty, Constant)], ty: Ty, types: &Typ
         Operator::Binary(Op::Shl) => Some(Linear::number(number(0)?.wrapping_shl(number(1)? as u32))),
         Operator::Binary(Op::Xor) => Some(Linear::number(number(0)? ^ number(1)?)),
         Operator::Cast(Cast::Convert(op)) if op.info().domains.contains(&Domain::Float) => None,
+        Operator::Cast(Cast::AddressSpace) if ty.leaf != first_ty.leaf => None,
         Operator::Cast(_) if ty.leaf.bits() <= first_ty.leaf.bits() => operand(0),
         Operator::Cast(Cast::Convert(Op::SExt)) => number(0).map(Linear::number),
         Operator::Cast(_) => {

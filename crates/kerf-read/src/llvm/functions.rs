@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
 use kerf_ir::{CallingConvention, FunctionFlags, FunctionInfo, Global, GlobalId, GlobalKind, Initializer, Linkage};
-use kerf_ir::{Module, ProcessorChoice, Prohibition, Variable};
+use kerf_ir::{Kernel, Module, ProcessorChoice, Prohibition, Variable};
 use kerf_verdict::module::{Property, StringAttribute};
 use rustc_hash::FxHashMap;
 
-use super::{Constant, FunctionAttributes, ModuleBuilder, Ty, Types, Wish, initializer};
+use super::{Constant, FunctionAttributes, ModuleBuilder, Ty, Types, Wish, initializer, largest_group};
 use crate::{Result, fail};
 
 /// A function that a profiler wants called, and what it is told.
@@ -74,6 +74,9 @@ impl ModuleBuilder {
         for (kind, is_error) in [(StringAttribute::CallIsError, true), (StringAttribute::CallIsWarning, false)] {
             let message = attributes.string(kind).map(|message| String::from_utf8_lossy(message).into_owned());
             self.module.prohibitions.extend(message.map(|message| Prohibition { function: id, is_error, message }));
+        }
+        if has_body && convention == CallingConvention::Kernel {
+            self.module.kernels.insert(id, kernel(attributes));
         }
         if has_body {
             info.processor = self.processor(attributes);
@@ -188,6 +191,16 @@ impl ModuleBuilder {
             Property::Prologue => info.prologue = Some(data),
         }
         Ok(())
+    }
+}
+
+/// What a kernel's attributes say of it. Its body adds the rest.
+fn kernel(attributes: &FunctionAttributes) -> Kernel {
+    Kernel {
+        most_in_group: attributes.string(StringAttribute::GroupSizes).and_then(|sizes| largest_group(sizes)),
+        has_whole_groups: attributes.string(StringAttribute::WholeGroups).is_some_and(|value| **value != *b"false"),
+        unused_inputs: attributes.strings(StringAttribute::UnusedInput).map(|name| name[..].into()).collect(),
+        ..Kernel::default()
     }
 }
 

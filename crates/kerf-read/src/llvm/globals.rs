@@ -122,6 +122,14 @@ pub(crate) fn define_variable(
         None if contents.is_some() && footprint.size > 16 => footprint.align.max(Align::of(16)),
         None => footprint.align,
     };
+    // A narrow address space is a GPU's local or private memory, which no loader fills.
+    if types.pointer(global.space).leaf != types.pointer(0).leaf && contents.is_some_and(|own| *own != Constant::Undef)
+    {
+        return fail(
+            global.position,
+            format_args!("a variable in address space {} has no initial value", global.space),
+        );
+    }
     let initializer = contents.map(|contents| initializer(ty, contents, types, global.position)).transpose()?;
     global.kind = GlobalKind::Variable(Variable { size: footprint.size, is_constant, code_model, initializer });
     Ok(())

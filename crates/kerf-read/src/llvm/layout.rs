@@ -8,7 +8,11 @@ pub struct DataLayout {
     /// The width of a pointer and the byte order.
     pub addressing: Addressing,
     pub(crate) program_space: u16,
-    pub(crate) pointer_align: Align,
+    /// The address space of an `alloca` for which bitcode names none.
+    pub(crate) stack_space: u16,
+    pointer_align: Align,
+    /// The width in bits and the alignment of the pointers of each other address space that the layout names.
+    other_pointers: Vec<(u16, u32, Align)>,
     pub(crate) struct_align: Align,
     /// Each of these lists has widths in bits with their alignments, the latest rule for a width last.
     integers: Vec<(u32, Align)>,
@@ -21,7 +25,9 @@ impl Default for DataLayout {
         Self {
             addressing: Addressing::default(),
             program_space: 0,
+            stack_space: 0,
             pointer_align: Align::of(8),
+            other_pointers: Vec::new(),
             struct_align: Align::of(1),
             integers: vec![(8, Align::of(1)), (16, Align::of(2)), (32, Align::of(4)), (64, Align::of(4))],
             floats: Vec::new(),
@@ -41,10 +47,16 @@ impl DataLayout {
             match kind {
                 "e" | "E" => layout.addressing.big_endian = kind == "E",
                 "P" => layout.program_space = rest.parse().ok().filter(|&space| space <= Memory::MAX_SPACE)?,
+                "A" => layout.stack_space = rest.parse().ok().filter(|&space| space <= Memory::MAX_SPACE)?,
                 "p" if number(0).unwrap_or(0) == 0 => {
                     layout.addressing.pointer = Type::int(number(1).filter(|bits| matches!(bits, 16 | 32 | 64))?);
                     layout.pointer_align = align(2)?;
                 }
+                "p" => layout.other_pointers.push((
+                    number(0)?.try_into().ok()?,
+                    number(1).filter(|bits| (8..=256).contains(bits))?,
+                    align(2)?,
+                )),
                 "a" => layout.struct_align = align(1)?,
                 "i" => layout.integers.push((number(0)?, align(1)?)),
                 "f" => layout.floats.push((number(0)?, align(1)?)),
@@ -56,6 +68,13 @@ impl DataLayout {
         layout.integers.sort_by_key(|&(bits, _)| bits);
         layout.integers.dedup_by_key(|&mut (bits, _)| bits);
         Some(layout)
+    }
+
+    /// The integer that a pointer into an address space is, and its alignment.
+    #[inline]
+    pub(crate) fn pointer(&self, space: u16) -> (Type, Align) {
+        let own = (space != 0).then(|| self.other_pointers.iter().rfind(|&&(known, ..)| known == space)).flatten();
+        own.map_or((self.addressing.pointer, self.pointer_align), |&(_, bits, align)| (Type::int(bits), align))
     }
 
     /// The alignment of an integer, float or vector.

@@ -27,6 +27,9 @@ pub(crate) enum Wish {
     Absolute,
     /// The words that stand before a function, by which a caller checks its type.
     TypeWords(Vec<u32>),
+    GroupShape([u32; 3]),
+    /// This one comes from a kernel's signature.
+    Arguments(Vec<kerf_ir::KernelArgument>),
 }
 
 impl Wish {
@@ -41,6 +44,14 @@ impl Wish {
                 Some(prefix) if !prefix.contains(&0) => Some(Self::SectionPrefix(prefix.into())),
                 _ => return fail(position, "`!section_prefix` holds its own name and a word"),
             },
+            Attachment::GroupShape => {
+                let sizes: Option<Vec<u32>> =
+                    node.members().iter().map(|size| size.number()?.try_into().ok()).collect();
+                match sizes.and_then(|sizes| sizes.try_into().ok()) {
+                    Some(shape) => Some(Self::GroupShape(shape)),
+                    None => return fail(position, "`!reqd_work_group_size` holds three sizes"),
+                }
+            }
             Attachment::FunctionType => {
                 match node.members().iter().map(|word| word.number().map(|word| word as u32)).collect() {
                     Some(words) => Some(Self::TypeWords(words)),
@@ -65,6 +76,12 @@ impl Wish {
                 module.function_mut(id).prefix = Some(data);
             }
             Self::TypeWords(_) => {}
+            Self::GroupShape(shape) => {
+                _ = module.kernels.entry(id).and_modify(|kernel| kernel.group_shape = Some(shape))
+            }
+            Self::Arguments(arguments) => {
+                _ = module.kernels.entry(id).and_modify(|kernel| kernel.arguments = arguments)
+            }
         }
     }
 }
@@ -148,6 +165,10 @@ impl ModuleBuilder {
             ModuleFlag::DwarfVersion => {
                 let version = u16::try_from(number?).ok()?;
                 module.source.iter_mut().for_each(|source| source.version = version);
+            }
+            ModuleFlag::CodeObjectVersion => {
+                settings.code_object_version =
+                    Some(number.filter(|number| matches!(number, 500 | 600))?.div_euclid(100) as u8)
             }
             ModuleFlag::RuntimeThroughGot => settings.runtime_through_got = number? != 0,
             ModuleFlag::StackAlign => {

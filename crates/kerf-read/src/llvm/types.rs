@@ -148,7 +148,7 @@ impl Types {
     }
 
     pub fn pointer(&self, space: u16) -> Ty {
-        Ty { leaf: self.layout.addressing.pointer, tag: space.into() }
+        Ty { leaf: self.layout.pointer(space).0, tag: space.into() }
     }
 
     /// The aggregate of the given shape.
@@ -215,7 +215,7 @@ impl Types {
             return self.aggregate(ty)?.footprint;
         }
         let is_one_pointer = ty.is_pointer() && !ty.leaf.is_vector();
-        let align = if is_one_pointer { self.layout.pointer_align } else { self.layout.align(ty.leaf) };
+        let align = if is_one_pointer { self.layout.pointer(ty.space()).1 } else { self.layout.align(ty.leaf) };
         Some(Footprint { size: align.round_up(ty.leaf.bytes().into()), align, scalable: ty.leaf.is_scalable() })
     }
 

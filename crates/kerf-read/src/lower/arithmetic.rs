@@ -119,7 +119,9 @@ impl Lowering<'_> {
             Cast::IntToPointer if same_shape && from.is_int() && ty.is_pointer() => {
                 self.resize(source.value, ty.leaf, Op::ZExt)
             }
-            Cast::AddressSpace if same_shape && from.is_pointer() && ty.is_pointer() => source.value,
+            Cast::AddressSpace if same_shape && from.is_pointer() && ty.is_pointer() => {
+                self.change_space(source, ty)?
+            }
             _ => {
                 let (from, to) = (self.types.describe(from), self.types.describe(ty));
                 return self.fail(format_args!("this cast cannot turn `{from}` into `{to}`"));

@@ -59,9 +59,12 @@ impl Lowering<'_> {
         &mut self,
         convention: CallingConvention,
         result: (Ty, ValueAttributes),
-        parameters: impl Iterator<Item = (Ty, ValueAttributes)>,
+        parameters: impl Iterator<Item = (Ty, ValueAttributes)> + Clone,
         fixed: Option<usize>,
     ) -> Result<()> {
+        if convention == CallingConvention::Kernel {
+            self.declare_kernel(result.0, parameters.clone(), fixed.is_some())?;
+        }
         let convention =
             self.amendments.of_bodies.get(&self.id).and_then(|amendment| amendment.convention).unwrap_or(convention);
         self.function.signature = self.signature(convention, result, parameters, fixed)?;
@@ -105,7 +108,10 @@ impl Lowering<'_> {
         if let Some(object) = attributes.by_value {
             self.expect_address(ty)?;
             // The copy is on the stack, which is neither in a segment nor in a memory for programs.
-            if ty.space() > u8::MAX.into() || ty.space() != 0 && self.types.layout.program_space != 0 {
+            if ty.leaf != self.pointer
+                || ty.space() > u8::MAX.into()
+                || ty.space() != 0 && self.types.layout.program_space != 0
+            {
                 return self.fail(format_args!("a `byval` argument cannot be in address space {}", ty.space()));
             }
             let footprint = self.types.sized(object, self.position)?;
@@ -118,6 +124,11 @@ impl Lowering<'_> {
             match attributes.passing {
                 Passing::ZeroExtend | Passing::SignExtend if !ty.is_int() => {
                     return self.wrong_type("an integer to extend", ty);
+                }
+                // A narrow pointer travels as any other integer does.
+                Passing::ResultPointer if ty.is_pointer() && ty.leaf != self.pointer => {
+                    self.function.passings.push(Passing::Plain);
+                    return Ok(());
                 }
                 Passing::ResultPointer | Passing::Nest => self.expect_address(ty)?,
                 _ => {}

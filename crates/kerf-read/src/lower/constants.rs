@@ -47,7 +47,7 @@ impl Lowering<'_> {
     pub fn global_address(&mut self, ty: Ty, global: GlobalId, offset: i64) -> Operand {
         let symbol = Symbol::Global(global).pack();
         let Some(model) = self.module[global].thread_local else {
-            return Operand { ty, value: self.shared_constant(Op::Symbol, self.pointer, symbol, offset) };
+            return Operand { ty, value: self.shared_constant(Op::Symbol, ty.leaf, symbol, offset) };
         };
         let start = self.emit(Inst::new(Op::ThreadLocal, self.pointer, &[]).form(model as u8).data(symbol));
         Operand { ty, value: self.add_offset(start, offset, Flags::POINTER) }

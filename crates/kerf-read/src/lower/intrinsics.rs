@@ -163,7 +163,9 @@ impl Lowering<'_> {
         let mut inst = self.plain(op, site, 1)?;
         inst.args[2] = self.size(self.argument(site, 2)?)?;
         let mut memory = self.pointee(site, 0)?;
+        inst.args[0] = self.widen_address(self.argument(site, 0)?)?.value;
         if op != Op::MemSet {
+            inst.args[1] = self.widen_address(self.argument(site, 1)?)?.value;
             let source = self.pointee(site, 1)?;
             (memory.source_align, memory.source_space) = (source.align, source.space);
         }
@@ -175,13 +177,16 @@ impl Lowering<'_> {
     fn masked(&mut self, op: Op, site: &CallSite) -> Result<Inst> {
         let pointer = usize::from(op.info().results.is_empty());
         let mut memory = self.pointee(site, pointer)?;
+        let address = self.widen_address(self.argument(site, pointer)?)?.value;
         if site.arguments.len() != 4 {
-            return Ok(self.plain(op, site, 0)?.data(memory.pack()));
+            let mut inst = self.plain(op, site, 0)?.data(memory.pack());
+            inst.args[pointer] = address;
+            return Ok(inst);
         }
         memory.align = Align::of(self.immediate(site, pointer + 1)?.max(1).into());
         let mut inst = Inst::new(op, site.result.0.leaf, &[]).data(memory.pack());
         for (place, index) in (0..4).filter(|&index| index != pointer + 1).enumerate() {
-            inst.args[place] = self.leaf_argument(site, index)?;
+            inst.args[place] = if index == pointer { address } else { self.leaf_argument(site, index)? };
         }
         Ok(inst)
     }

@@ -174,7 +174,7 @@ impl Lowering<'_> {
                 let ty = base.ty.vector(shape.lanes().into(), shape.is_scalable(), self.position)?;
                 base = Operand { ty, value: self.splat(ty.leaf, base.value) };
             }
-            if shape.is_vector() && shape.with_element(self.pointer) != base.ty.leaf {
+            if shape.is_vector() && shape.with_element(base.ty.leaf) != base.ty.leaf {
                 return self.fail("the vectors of a `getelementptr` have the same number of lanes");
             }
         }
@@ -210,7 +210,8 @@ impl Lowering<'_> {
                 self.emit(Inst::new(Op::Alloca, self.pointer, &[size]).data(align.log2.into()))
             }
         };
-        Ok(Operand { ty: self.types.pointer(space), value })
+        let ty = self.types.pointer(space);
+        Ok(Operand { ty, value: self.resize(value, ty.leaf, Op::ZExt) })
     }
 
     /// The details of an access to a value of type `ty`.
@@ -232,8 +233,8 @@ impl Lowering<'_> {
 
     /// The same, if the access is an ordinary one to a leaf.
     #[inline(always)]
-    fn plain_memory(ty: Ty, address: Operand, access: Access) -> Option<Memory> {
-        let is_address = address.ty.is_pointer() && !address.ty.leaf.is_vector();
+    fn plain_memory(&self, ty: Ty, address: Operand, access: Access) -> Option<Memory> {
+        let is_address = address.ty.is_pointer() && address.ty.leaf == self.pointer;
         let align = access.align.filter(|_| is_address && ty.is_leaf() && access.ordering == Ordering::NotAtomic)?;
         Some(Memory::plain(align).in_space(address.ty.space()))
     }
@@ -258,7 +259,7 @@ impl Lowering<'_> {
     /// Lowers a load, if it is an ordinary one of a leaf.
     #[inline(always)]
     pub fn plain_load(&mut self, ty: Ty, address: Operand, access: Access) -> Option<Operand> {
-        let data = Self::plain_memory(ty, address, access)?.pack();
+        let data = self.plain_memory(ty, address, access)?.pack();
         Some(Operand {
             ty,
             value: self.emit(Inst::new(Op::Load, ty.leaf, &[address.value]).flags(access.flags).data(data)),
@@ -268,14 +269,14 @@ impl Lowering<'_> {
     /// The same for a store.
     #[inline(always)]
     pub fn plain_store(&mut self, stored: Operand, address: Operand, access: Access) -> Option<Operand> {
-        let data = Self::plain_memory(stored.ty, address, access)?.pack();
+        let data = self.plain_memory(stored.ty, address, access)?.pack();
         self.emit(Inst::new(Op::Store, Type::VOID, &[stored.value, address.value]).flags(access.flags).data(data));
         Some(Operand::VOID)
     }
 
     #[inline(never)]
     fn any_load(&mut self, ty: Ty, address: Operand, access: Access) -> Result<Operand> {
-        let memory = self.memory(ty, address, access)?;
+        let (memory, address) = (self.memory(ty, address, access)?, self.widen_address(address)?);
         if ty.is_leaf() {
             let op = if access.ordering == Ordering::NotAtomic { Op::Load } else { Op::AtomicLoad };
             let value = self.emit(Inst::new(op, ty.leaf, &[address.value]).flags(access.flags).data(memory.pack()));
@@ -290,7 +291,7 @@ impl Lowering<'_> {
 
     #[inline(never)]
     fn any_store(&mut self, stored: Operand, address: Operand, access: Access) -> Result<Operand> {
-        let memory = self.memory(stored.ty, address, access)?;
+        let (memory, address) = (self.memory(stored.ty, address, access)?, self.widen_address(address)?);
         let op = if access.ordering == Ordering::NotAtomic { Op::Store } else { Op::AtomicStore };
         let store = |value, address, data| Inst::new(op, Type::VOID, &[value, address]).flags(access.flags).data(data);
         if stored.ty.is_leaf() {
@@ -315,7 +316,7 @@ impl Lowering<'_> {
         operand: Operand,
         access: Access,
     ) -> Result<Operand> {
-        let memory = self.memory(operand.ty, address, access)?;
+        let (memory, address) = (self.memory(operand.ty, address, access)?, self.widen_address(address)?);
         let inst = Inst::new(Op::AtomicUpdate, operand.ty.leaf, &[address.value, operand.value]).form(update as u8);
         Ok(Operand { ty: operand.ty, value: self.emit(inst.flags(access.flags).data(memory.pack())) })
     }
@@ -333,6 +334,7 @@ impl Lowering<'_> {
             (success, failure) => success.max(failure),
         };
         let memory = self.memory(old.ty, address, Access { ordering, ..access })?;
+        let address = self.widen_address(address)?;
         let inst = Inst::new(Op::CompareExchange, old.ty.leaf, &[address.value, old.value, new.value]);
         let first = self.emit(inst.flags(access.flags).data(memory.pack()));
         self.function.push_result(Type::I1);

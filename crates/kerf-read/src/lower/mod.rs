@@ -13,7 +13,9 @@ pub(crate) mod expression;
 mod hooks;
 mod intrinsic_names;
 mod intrinsics;
+mod kernel;
 mod memory;
+mod spaces;
 
 use std::fmt::Display;
 

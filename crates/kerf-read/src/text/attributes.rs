@@ -84,9 +84,13 @@ impl Lexer<'_> {
                 return Ok(true);
             }
             Ok(Some(Meaning::Flags(flags))) => attributes.info.flags |= flags,
-            Ok(Some(Meaning::Passing(_) | Meaning::ByValue | Meaning::ResultPointer | Meaning::Element)) => {
-                attributes.refuse(Attribute::refusal(word, "only a value can have it"))
-            }
+            Ok(Some(
+                Meaning::Passing(_)
+                | Meaning::ByValue
+                | Meaning::ByReference
+                | Meaning::ResultPointer
+                | Meaning::Element,
+            )) => attributes.refuse(Attribute::refusal(word, "only a value can have it")),
             Ok(None) => {}
             Err(refusal) => attributes.refuse(refusal),
         }
@@ -159,6 +163,7 @@ impl Parser<'_> {
             Meaning::Align => of.align = Some(self.tokens.alignment()?),
             Meaning::StackAlign => of.stack_align = Some(self.tokens.alignment()?),
             Meaning::ByValue => of.by_value = type_argument(self)?,
+            Meaning::ByReference => of.by_reference = type_argument(self)?,
             Meaning::ResultPointer => (of.passing, of.result) = (Passing::ResultPointer, type_argument(self)?),
             Meaning::Element => of.element = type_argument(self)?,
             Meaning::Passing(passing) => {

@@ -74,6 +74,7 @@ impl<'s> Parser<'s> {
     ) -> Result<()> {
         let position = self.tokens.token.position;
         self.tokens.expect_word("appending")?;
+        self.tokens.address_space()?;
         if !self.tokens.eat_word("constant") {
             self.tokens.expect_word("global")?;
         }

@@ -5,7 +5,7 @@ use kerf_ir::{Align, Flags, FloatPredicate, IntPredicate, LandingPad, Op, Orderi
 use super::BodyReader;
 use super::constants::cast_named;
 use super::lexer::{Kind, Token};
-use crate::llvm::{Cast, Ty, allows_ordering, clause};
+use crate::llvm::{Cast, Ty, allows_ordering, clause, scope_flags};
 use crate::lower::{Access, Operand};
 use crate::{Result, fail};
 
@@ -195,8 +195,7 @@ impl BodyReader<'_> {
         let tokens = &mut self.parser.tokens;
         if tokens.eat_word("syncscope") {
             tokens.expect(Kind::LeftParen)?;
-            let is_single_thread = tokens.expect(Kind::String)?.text == b"singlethread";
-            flags.set(Flags::SINGLE_THREAD, is_single_thread && op == Op::Fence);
+            flags |= scope_flags(tokens.expect(Kind::String)?.text, op);
             tokens.expect(Kind::RightParen)?;
         }
         let allowed = |name: &str| Ordering::from_name(name).filter(|ordering| allows_ordering(op, *ordering));
@@ -216,11 +215,11 @@ impl BodyReader<'_> {
     /// Reads what follows the operands of a memory access. `atomic` is the operation, if it is atomic.
     #[inline]
     fn access(&mut self, flags: Flags, atomic: Option<Op>) -> Result<Access> {
-        let ordering = match atomic {
-            Some(op) => self.ordering(flags, op)?.ordering,
-            None => Ordering::NotAtomic,
+        let access = match atomic {
+            Some(op) => self.ordering(flags, op)?,
+            None => Access { align: None, ordering: Ordering::NotAtomic, flags },
         };
-        Ok(Access { align: self.alignment()?, ordering, flags })
+        Ok(Access { align: self.alignment()?, ..access })
     }
 
     fn load(&mut self) -> Result<Operand> {
@@ -249,9 +248,9 @@ impl BodyReader<'_> {
         self.parser.tokens.eat_word("weak");
         let flags = self.volatile();
         let operands = [self.typed_value()?, self.next_value()?, self.next_value()?];
-        let success = self.ordering(flags, Op::CompareExchange)?.ordering;
+        let success = self.ordering(flags, Op::CompareExchange)?;
         let failure = self.access(flags, Some(Op::AtomicLoad))?;
-        self.lowering.compare_exchange(operands, Access { ordering: success, ..failure }, failure.ordering)
+        self.lowering.compare_exchange(operands, Access { align: failure.align, ..success }, failure.ordering)
     }
 
     fn branch(&mut self) -> Result<Operand> {

@@ -119,6 +119,10 @@ named_enum! {
         HasNoNans = "has_no_nans",
         /// When selecting: whether a fence orders only against signal handlers.
         IsSingleThread = "is_single_thread",
+        /// When selecting: whether a fence or an atomic access orders only within a work-group.
+        IsWorkGroup = "is_work_group",
+        /// When selecting: whether the function is a kernel.
+        IsKernel = "is_kernel",
         /// When selecting: whether a load may be repeated anywhere in the function.
         IsInvariant = "is_invariant",
         /// When selecting: whether a value has one use.

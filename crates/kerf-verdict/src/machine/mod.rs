@@ -1,6 +1,7 @@
 //! Verdicts on target features and on the parts of a triple.
 
 mod aarch64;
+mod amdgpu;
 mod avr;
 mod features;
 mod restrictions;
@@ -42,6 +43,7 @@ pub fn features_of(architecture: &str) -> Option<&'static FeatureTable> {
         "aarch64" => Some(&aarch64::TABLE),
         "riscv32" => Some(&riscv::RV32),
         "riscv64" => Some(&riscv::RV64),
+        "amdgcn" => Some(&amdgpu::TABLE),
         "avr" => Some(&avr::TABLE),
         "sparc" => Some(&sparc::TABLE),
         "powerpcspe" => Some(&spe::TABLE),
@@ -51,8 +53,9 @@ pub fn features_of(architecture: &str) -> Option<&'static FeatureTable> {
 
 /// Every row, under the title of its table.
 pub fn tables() -> Vec<(String, Vec<Row>)> {
-    let features = [&x86::TABLE, &aarch64::TABLE, &riscv::RV32, &avr::TABLE, &sparc::TABLE, &spe::TABLE]
-        .map(|table| (format!("Features of {}", table.title), table.rows.to_vec()));
+    let features =
+        [&x86::TABLE, &aarch64::TABLE, &riscv::RV32, &avr::TABLE, &sparc::TABLE, &spe::TABLE, &amdgpu::TABLE]
+            .map(|table| (format!("Features of {}", table.title), table.rows.to_vec()));
     let systems = ("Systems".to_owned(), systems::SYSTEMS.iter().map(|system| system.row).collect());
     let others = ("Other parts of a triple".to_owned(), [triple::ARCHITECTURES, triple::OTHER_WORDS].concat());
     [systems, others].into_iter().chain(features).collect()

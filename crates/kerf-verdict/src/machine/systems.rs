@@ -36,6 +36,8 @@ pub struct System {
     pub(super) thread_locals: ThreadLocals,
     /// The mode of a description in which the instruction cache is flushed as the system needs it.
     pub flush_mode: Option<&'static str>,
+    /// Whether it is AMD's runtime for kernels.
+    pub launches_kernels: bool,
 }
 
 impl System {
@@ -63,6 +65,7 @@ pub(super) const BARE_METAL: System = System {
     reservations: &[],
     thread_locals: ThreadLocals::Native,
     flush_mode: Some("mode:bare-metal"),
+    launches_kernels: false,
 };
 
 const HOSTED: System = System { flush_mode: None, ..BARE_METAL };
@@ -132,6 +135,12 @@ pub(super) const SYSTEMS: &[System] = &[
         ..HOSTED
     },
     System {
+        row: Row { names: "amdhsa", verdict: Honoured("an object is a code object, with descriptors of its kernels") },
+        guards: &[("", Guard::Refused("a GPU has no stack protector"))],
+        launches_kernels: true,
+        ..HOSTED
+    },
+    System {
         row: Row {
             names: "darwin macos macosx ios tvos watchos bridgeos driverkit xros visionos windows win32 mingw32 cygwin \
                     uefi aix zos wasi wasip1 wasip2 wasip3 emscripten",
@@ -141,7 +150,7 @@ pub(super) const SYSTEMS: &[System] = &[
     },
     System {
         row: Row {
-            names: "ps4 ps5 lv2 elfiamcu liteos cheriotrtos cuda nvcl amdhsa amdpal mesa3d shadermodel vulkan",
+            names: "ps4 ps5 lv2 elfiamcu liteos cheriotrtos cuda nvcl amdpal mesa3d shadermodel vulkan",
             verdict: Refused("Kerf does not have this system's ABI"),
         },
         ..HOSTED

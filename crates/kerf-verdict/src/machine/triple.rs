@@ -14,6 +14,7 @@ pub(super) const ARCHITECTURES: &[Row] = &[
         names: "powerpc ppc ppc32 powerpcle ppcle ppc32le powerpc64 ppc64 powerpc64le ppc64le",
         verdict: Refused("Kerf has only `powerpcspe`"),
     },
+    Row { names: "r600", verdict: Refused("of AMD's GPUs, Kerf has only RDNA3") },
     Row { names: "arm64e arm64ec x86_64h", verdict: Refused("Kerf writes only ELF") },
 ];
 

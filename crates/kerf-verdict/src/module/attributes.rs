@@ -13,6 +13,7 @@ table! {
             Align = b"align" => "aligns a function, or says how an object that is copied is aligned",
             AlignStack = b"alignstack" => "aligns a function's stack, or an argument on the stack",
             ByValue = b"byval" => "the object is copied to the stack",
+            ByReference = b"byref" => "the object lies among the arguments of a kernel",
             ElementType = b"elementtype" => "gives the type of an operand of assembly in memory",
             Nest = b"nest" => "the argument goes in the static chain's register",
             ResultPointer = b"sret" => "the argument is the address of the result",
@@ -40,7 +41,7 @@ table! {
             b"noundef" | b"nonnull" | b"noalias" | b"nocapture" | b"captures" | b"nofree" | b"returned" | b"range"
                 | b"dereferenceable" | b"dereferenceable_or_null" | b"nofpclass" | b"initializes" | b"readnone"
                 | b"readonly" | b"writeonly" | b"writable" | b"dead_on_unwind" | b"dead_on_return" | b"immarg"
-                | b"byref" | b"memory" | b"argmemonly" | b"inaccessiblememonly" | b"inaccessiblemem_or_argmemonly"
+                | b"memory" | b"argmemonly" | b"inaccessiblememonly" | b"inaccessiblemem_or_argmemonly"
                 | b"mustprogress" | b"nocallback" | b"nocreateundeforpoison" | b"nodivergencesource" | b"norecurse"
                 | b"nosync" | b"speculatable" | b"vscale_range" | b"willreturn" | b"allocalign" | b"allockind"
                 | b"allocptr" | b"allocsize" | b"builtin" => PROMISE,

@@ -23,10 +23,14 @@ table! {
             X86Interrupt = b"x86_intrcc" => "an x86-64 interrupt handler",
             AvrInterrupt = b"avr_intrcc" => "an AVR handler that lets other interrupts in",
             AvrSignal = b"avr_signalcc" => "an AVR handler that keeps other interrupts out",
+            Kernel = b"amdgpu_kernel" => "a host launches the function on a GPU",
         }
         harmless {}
         refused {
             b"swiftcc" | b"swifttailcc" => NO_SWIFT,
+            b"amdgpu_vs" | b"amdgpu_gs" | b"amdgpu_ps" | b"amdgpu_cs" | b"amdgpu_hs" | b"amdgpu_ls" | b"amdgpu_es"
+                | b"amdgpu_gfx" | b"amdgpu_cs_chain" | b"amdgpu_cs_chain_preserve" | b"amdgpu_gfx_whole_wave"
+                => "Kerf compiles compute kernels, and no graphics stages",
             b"x86_vectorcallcc" => "Kerf does not have C's `vectorcall`",
             b"x86_regcallcc" => "Kerf does not have C's `regcall`",
             b"intel_ocl_bicc" => "Kerf does not have C's `intel_ocl_bicc`",
@@ -72,15 +76,27 @@ impl Convention {
             83 => b"x86_intrcc",
             84 => b"avr_intrcc",
             85 => b"avr_signalcc",
+            87 => b"amdgpu_vs",
+            88 => b"amdgpu_gs",
+            89 => b"amdgpu_ps",
+            90 => b"amdgpu_cs",
+            91 => b"amdgpu_kernel",
             92 => b"x86_regcallcc",
+            93 => b"amdgpu_hs",
+            95 => b"amdgpu_ls",
+            96 => b"amdgpu_es",
             97 => b"aarch64_vector_pcs",
             98 => b"aarch64_sve_vector_pcs",
+            100 => b"amdgpu_gfx",
             102 => b"aarch64_sme_preservemost_from_x0",
             103 => b"aarch64_sme_preservemost_from_x2",
+            104 => b"amdgpu_cs_chain",
+            105 => b"amdgpu_cs_chain_preserve",
             107 => b"graalcc",
             110 => b"riscv_vector_cc",
             111 => b"aarch64_sme_preservemost_from_x1",
             112..=123 => b"riscv_vls_cc",
+            124 => b"amdgpu_gfx_whole_wave",
             _ => return None,
         })
     }
@@ -95,7 +111,7 @@ table! {
         unknown: unknown(),
         honoured {}
         harmless {
-            b"convergencectrl" => "on a processor each thread has its own control flow",
+            b"convergencectrl" => "the lanes of a wave meet again as early as they can",
         }
         refused {
             b"deopt" | b"gc-live" | b"gc-transition" => NO_COLLECTOR,

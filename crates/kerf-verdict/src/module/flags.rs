@@ -29,6 +29,7 @@ table! {
             AlwaysSignReturn = b"sign-return-address-all" => "by that default leaf functions sign too",
             SignWithBKey = b"sign-return-address-with-bkey" => "by that default the second key signs",
             GuardedStack = b"guarded-control-stack" => "a note says GCS",
+            CodeObjectVersion = b"amdhsa_code_object_version" => "chooses version 5 or 6 of AMD's code objects",
         }
         harmless {
             b"PIC Level" => "the relocation model decides, and no target has a GOT of two sizes",

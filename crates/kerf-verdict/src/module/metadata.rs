@@ -19,8 +19,12 @@ table! {
             SectionPrefix = b"section_prefix" => "a word such as `hot` follows the section's name",
             AbsoluteSymbol = b"absolute_symbol" => "the address is never taken relative to the code",
             FunctionType = b"func_sanitize" => "the function's type stands before it, for `-fsanitize=function`",
+            GroupShape = b"reqd_work_group_size" => "a kernel's metadata gives the shape of its work-groups",
         }
         harmless {
+            b"kernel_arg_addr_space" | b"kernel_arg_access_qual" | b"kernel_arg_type" | b"kernel_arg_base_type"
+                | b"kernel_arg_type_qual" | b"kernel_arg_name" | b"work_group_size_hint" | b"vec_type_hint"
+                => "a launch needs only the places and kinds of the arguments",
             b"tbaa" | b"tbaa.struct" | b"range" | b"invariant.load" | b"invariant.group" | b"alias.scope" | b"noalias"
                 | b"noalias.addrspace" | b"nonnull" | b"dereferenceable" | b"dereferenceable_or_null" | b"align"
                 | b"noundef" | b"nofree" | b"captures" | b"callees" | b"callback" | b"llvm.access.group" | b"mmra"
@@ -61,6 +65,7 @@ table! {
         }
         refused {
             b"llvm.pseudo_probe_desc" => "Kerf writes no pseudo-probes (`-fpseudo-probe-for-profiling`)",
+            b"llvm.printf.fmts" => "Kerf has no `printf` on a GPU",
             b"llvm.stats" => "Kerf does not write `.llvm_stats`",
         }
     }

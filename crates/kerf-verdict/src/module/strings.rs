@@ -45,8 +45,17 @@ table! {
             DataSection = b"data-section" => "names the variable's section, if it is other writable data",
             ReadOnlySection = b"rodata-section" => "names the variable's section, if it is read-only",
             RelocatedSection = b"relro-section" => "names the variable's section, if it is read-only once relocated",
+            GroupSizes = b"amdgpu-flat-work-group-size" => "a kernel's metadata gives the largest work-group",
+            WholeGroups = b"uniform-work-group-size" => "a kernel's metadata asks for whole work-groups",
+            UnusedInput = b"amdgpu-no-*" => "a kernel does not ask for that hidden argument",
         }
         harmless {
+            b"amdgpu-waves-per-eu" | b"amdgpu-memory-bound" | b"amdgpu-wave-limiter" | b"amdgpu-sched-strategy"
+                | b"amdgpu-wave-priority-threshold" | b"amdgpu-max-memory-cluster-dwords" | b"amdgpu-agpr-alloc"
+                | b"amdgpu-unroll-threshold" => SPEED,
+            b"amdgpu-max-num-workgroups" => PROMISE,
+            b"amdgpu-unsafe-fp-atomics" => PERMISSION,
+            b"amdgpu-ieee=true" | b"amdgpu-dx10-clamp=true" => "kernels run in that mode",
             b"less-precise-fpmad" | b"no-infs-fp-math" | b"no-nans-fp-math" | b"no-signed-zeros-fp-math"
                 | b"no-trapping-math" | b"unsafe-fp-math" | b"approx-func-fp-math" | b"reciprocal-estimates"
                 | b"denormal-fp-math" | b"denormal-fp-math-f32" => PERMISSION,
@@ -64,6 +73,11 @@ table! {
                 => OTHER_FORMATS,
         }
         refused {
+            b"amdgpu-ieee" | b"amdgpu-dx10-clamp" => "kernels run in the usual float mode (`-mno-amdgpu-ieee`)",
+            b"amdgpu-num-vgpr" | b"amdgpu-num-sgpr" => "Kerf takes no limit on the number of registers",
+            b"amdgpu-lds-size" | b"amdgpu-gds-size" | b"amdgpu-implicitarg-num-bytes"
+                => "Kerf lays out a kernel's memory itself",
+            b"amdgpu-cluster-dims" | b"amdgpu-dynamic-vgpr-block-size" => "it belongs to a later generation than RDNA3",
             b"split-stack" => "Kerf has no segmented stacks (`-fsplit-stack`)",
             b"hw-shadow-stack" => "Kerf does not use RISC-V's shadow stack (`-fcf-protection=return`)",
             b"zero-call-used-regs" => "Kerf does not clear registers on return (`-fzero-call-used-regs`)",
@@ -91,9 +105,10 @@ impl StringAttribute {
     /// What `"key"="value"` asks for.
     pub fn judge_pair(key: &[u8], value: &[u8]) -> Result<Option<Self>, Refusal> {
         match Self::find(key) {
-            Some(Ruling::Refuse(_)) if value == b"false" => Ok(None),
+            Some(Ruling::Refuse(_)) if value == b"false" && !key.starts_with(b"amdgpu-") => Ok(None),
             Some(Ruling::Refuse(_)) if Self::find(&[key, value].join(&b'=')) == Some(Ruling::Ignore) => Ok(None),
             None if key.starts_with(b"no-builtin-") => Ok(Some(Self::NoBuiltins)),
+            None if key.starts_with(b"amdgpu-no-") => Ok(Some(Self::UnusedInput)),
             found => Self::settle(key, found),
         }
     }

@@ -48,13 +48,15 @@ impl Bench {
             forms.all(|form| self.contract.is_legal(Cell { op, ty, other: Type::VOID, form }))
         };
         let operations = [Op::Symbol, Op::Slot, Op::Branch, Op::IndirectJump, Op::Call, Op::TailCall, Op::Return];
+        // The lanes of a wave have one program counter.
+        let is_owed = |op: &Op| model.wave.is_none() || !matches!(op, Op::IndirectJump | Op::TailCall);
         let reads_flags = model.sequences.iter().any(|own| {
             own.name == "set_from_flags" && own.layout.width() == 1 && matches!(own.results[..], [(_, Some(_))])
         });
         let types = self.contract.register_types().into_iter().filter(|&ty| !self.makes_every_constant(ty));
         types
             .map(Essential::Constants)
-            .chain(operations.into_iter().filter(|op| !is_selected(op)).map(Essential::Rule))
+            .chain(operations.into_iter().filter(|op| is_owed(op) && !is_selected(op)).map(Essential::Rule))
             .chain((!model.flag_results.is_empty() && !reads_flags).then_some(Essential::SetFromFlags))
             .collect()
     }

@@ -24,7 +24,10 @@ impl Audit<'_> {
             }
         }
         let Some(add) = self.frame_step(FrameStepKind::Add) else { return };
-        if self.frame.register(FrameRole::Link).is_none() && self.frame.size(FrameSize::ReturnAddress) == 0 {
+        if self.frame.register(FrameRole::Link).is_none()
+            && self.machine.wave.is_none()
+            && self.frame.size(FrameSize::ReturnAddress) == 0
+        {
             let message = "a frame needs `link` or `return_address`, to say where a call leaves the return address";
             self.error_in_objects(self.key("stack"), message.to_owned());
         }
@@ -47,7 +50,9 @@ impl Audit<'_> {
 
     fn copies(&mut self, copies: &Copies) {
         let roles = ["move", "load", "store", "exchange"].into_iter().zip([1, 1, 0, 1]);
-        let roles = roles.zip(copies.instructions.into_iter().chain(copies.exchange));
+        // Without a load and a store, the move stands in their places.
+        let count = if copies.instructions[1] == copies.instructions[0] { 1 } else { usize::MAX };
+        let roles = roles.take(count).zip(copies.instructions.into_iter().chain(copies.exchange));
         for ((role, results), index) in roles {
             let instruction = &self.machine.instructions[index];
             let mistake = if self.can_have(index, Property::WritesFlags) {

@@ -103,11 +103,27 @@ impl Bench {
     /// Checks only the contract between the legalizer and the selector.
     pub fn check_contract(&self) -> Report {
         let contract = &self.contract;
-        let row = |&op| (op, contract.cells(op).into_iter().map(|cell| (cell, contract.handling(cell))).collect());
+        // An operation on uniform values that has no rule is done in each lane, so such a cell needs no plan.
+        let description = contract.description();
+        let uniform = description
+            .legal
+            .iter()
+            .filter(|legal| legal.cell.ty.is_uniform() && legal.requires.holds(contract.features()));
+        let row = |&op| {
+            let varying = contract.cells(op).into_iter().map(|cell| (cell, contract.handling(cell)));
+            let mut cells: Vec<_> = uniform
+                .clone()
+                .filter(|legal| legal.cell.op == op)
+                .map(|legal| (legal.cell, Handling::Legal))
+                .collect();
+            cells.dedup();
+            (op, varying.chain(cells).collect())
+        };
+        let uniform_types = description.types.iter().map(|entry| entry.ty).filter(|ty| ty.is_uniform());
         let cells = contract.lacking_cells().into_iter().map(|cell| format!("a rule for `{cell}`"));
         Report {
             name: contract.description().name,
-            types: contract.register_types().into_iter().chain([Type::VOID]).collect(),
+            types: contract.register_types().into_iter().chain(uniform_types).chain([Type::VOID]).collect(),
             rows: Op::ALL.iter().map(row).filter(|(_, cells): &(_, Vec<_>)| !cells.is_empty()).collect(),
             lacking: self.lacking_essentials().iter().map(Essential::to_string).chain(cells).collect(),
             findings: Vec::new(),

@@ -60,7 +60,8 @@ impl<'a> Audit<'a> {
                 );
             }
             if matches!(role, FrameRole::Stack | FrameRole::Pointer) {
-                let pointers = self.machine.register_type(self.machine.addressing.pointer);
+                let pointer = self.machine.addressing.pointer;
+                let pointers = self.machine.register_type(pointer.uniform()).or(self.machine.register_type(pointer));
                 self.has_its_own_encoding(register, pointers.map(|(entry, _)| entry.class));
             }
             let column = self.machine.object.unwinding.map(|unwinding| unwinding.return_address);
