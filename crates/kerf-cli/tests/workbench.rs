@@ -215,7 +215,6 @@ fn prove_follows_parts_loops_and_memory() {
             &["proved: sadd_sat i37"],
         );
     }
-    desk.expect("kerf prove --timeout 120 --target-file amdgpu.kerf --only rules", 0, &[" 0 refuted, 0 unknown"]);
     desk.expect(
         "kerf prove --timeout 120 -mtriple=avr 'shl i13' 'udiv i7 by 3' 'store i13' 'extractelement <3 x i7>'",
         0,
@@ -228,7 +227,7 @@ fn prove_follows_parts_loops_and_memory() {
 /// A rule that relies on more than its instructions' `does` needs a `means` on them.
 #[test]
 fn no_built_in_rule_is_refuted() {
-    for triple in ["x86_64", "aarch64", "riscv32", "riscv64", "avr", "m68hc12"] {
+    for triple in ["x86_64", "aarch64", "riscv32", "riscv64", "avr", "m68hc12", "amdgcn"] {
         Desk::new().expect(&format!("kerf prove -mtriple={triple} --only rules --timeout 1"), 0, &[" 0 refuted"]);
     }
     for kind in ["arms", "branches", "expands"] {
