@@ -334,7 +334,8 @@ impl<'r, 'a> Reader<'r, 'a> {
         self.mismatch.iter_mut().for_each(|mismatch| mismatch.note(state.cursor.position(), wanted.clone()));
     }
 
-    /// An encoder answers a specifier that it cannot take with the relocation 0.
+    /// Whether the instruction has a relocation for each of its specifiers. Where it has none, its `encode` gives the
+    /// type 0, which is ELF's `R_*_NONE`.
     fn can_relocate(&self, line: &Line) -> bool {
         !self.isa.form(line.opcode).fields.contains(&FieldKind::Reference)
             || self.assembler.encode(line).relocations().iter().all(|relocation| relocation.kind != 0)
