@@ -1,4 +1,5 @@
-//! The file tests. The folder that a file is in says what is done with it; each module here is named after one.
+//! The file tests, and the generated ones that run on machines. The folder that a file is in says what is done with it,
+//! and each folder has a module here. `docs/testing.md` lists them.
 
 mod assemble;
 mod board;
