@@ -26,7 +26,7 @@ struct Machine {
     /// A built-in target [default: the module's, or else the host's]
     #[arg(long, value_name = "TRIPLE")]
     mtriple: Option<String>,
-    /// A description; give the flag once for each of its files, in order
+    /// A machine description; once for each of its files that no other includes
     #[arg(long, value_name = "FILE")]
     target_file: Vec<PathBuf>,
     #[command(flatten)]
