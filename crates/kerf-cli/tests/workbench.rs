@@ -142,6 +142,21 @@ fn explain_shows_parts_and_carries() {
 }
 
 #[test]
+fn explain_shows_the_bank_of_each_value() {
+    let desk = Desk::new();
+    let kernel = "define amdgpu_kernel void @f(ptr addrspace(1) %out, i32 %n) {
+          %lane = call i32 @llvm.amdgcn.workitem.id.x()
+          %square = mul i32 %n, %n
+          %sum = add i32 %lane, %square
+          store i32 %sum, ptr addrspace(1) %out
+          ret void
+        }";
+    desk.shell.write_file("f.ll", kernel).unwrap();
+    let phrases = ["Banks and masks", "u_i32 = mul", ": i32 = add", "s_mul_i32", "v_add_nc_u32"];
+    desk.expect("kerf explain -mtriple=amdgcn-amd-amdhsa f.ll", 0, &phrases);
+}
+
+#[test]
 fn the_examples_show_what_they_are_for() {
     let desk = Desk::new();
     // The last section has the allocated code, or on a whole back end its assembly.

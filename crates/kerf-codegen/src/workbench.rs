@@ -23,6 +23,14 @@ pub fn describe(sources: &[Source], hooks: &'static [hook::Hook]) -> Result<&'st
     }
 }
 
+/// Rewrites a program with kernels as compiling it would before legalization. Any other stays as it is.
+pub fn lower_kernels(program: &mut Program) -> Result<(), crate::Error> {
+    if !program.module.kernels.is_empty() {
+        kerf_hsa::prepare(program)?;
+    }
+    Ok(())
+}
+
 /// The bench for the machine that `options` name, with the features of a program's function if one is given.
 pub fn open(options: &Options, subject: Option<(&Program, GlobalId)>) -> Result<Bench, crate::Error> {
     let mut empty = Program::default();

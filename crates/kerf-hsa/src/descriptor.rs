@@ -1,5 +1,6 @@
 //! What a kernel needs of the machine, together with all that it calls, and the 64 bytes that tell the machine so.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 
 use kerf_emit::{CompiledFunction, RegisterUse};
@@ -100,8 +101,8 @@ impl CallGraph {
                     function,
                     Some(Resources { private_bytes: own.private_bytes + below.private_bytes, ..own.max(below) }),
                 );
-            } else if !known.contains_key(&function) {
-                known.insert(function, None);
+            } else if let Entry::Vacant(unknown) = known.entry(function) {
+                unknown.insert(None);
                 work.push((function, true));
                 work.extend(callees.iter().map(|&callee| (callee, false)));
             }

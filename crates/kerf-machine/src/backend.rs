@@ -102,6 +102,8 @@ impl Job<'_> {
 
 /// A function's machine code before and after register allocation.
 pub struct Inspection {
+    /// With waves, the IR with its banks and masks, and the value of legal IR that each of its own is made for.
+    pub in_waves: Option<(ir::Function, Vec<ir::Value>)>,
     /// On virtual registers.
     pub selected: Function,
     /// On physical ones.
@@ -255,16 +257,16 @@ impl Backend {
         let mut backend = Self::default();
         backend.selection.origins = Some(Vec::new());
         number_types(source);
-        let made_for = job.lower_for_waves(source)?;
+        let in_waves = job.lower_for_waves(source)?.map(|made_for| (source.clone(), made_for));
         let needs = backend.select(job, source)?;
         let selected = backend.function.clone();
         backend.allocate(job, source, &job.environment(&needs))?;
         let (runtime_names, mut origins) =
             (backend.selection.runtime_names, backend.selection.origins.unwrap_or_default());
-        if let Some(made_for) = made_for {
+        if let Some((_, made_for)) = &in_waves {
             origins.iter_mut().for_each(|(root, _)| *root = made_for[root.index()]);
         }
-        Ok(Inspection { selected, allocated: backend.function, runtime_names, origins })
+        Ok(Inspection { in_waves, selected, allocated: backend.function, runtime_names, origins })
     }
 
     fn select(&mut self, job: &Job<'_>, source: &mut ir::Function) -> Result<Needs, Error> {

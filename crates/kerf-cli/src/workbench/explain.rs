@@ -27,13 +27,14 @@ struct Flags {
 
 pub fn run(arguments: &[OsString]) -> Outcome {
     let flags: Flags = flags::read(arguments.iter().cloned())?;
-    let (subject, rest) = Subject::read(&flags.machine, &flags.words)?;
+    let (mut subject, rest) = Subject::read(&flags.machine, &flags.words)?;
     if let Some(word) = rest.first() {
         let word = word.escape_debug();
         return Err(Failure::new(format_args!(
             "unexpected `{word}`: quote an operation, and put `-o` before an output"
         )));
     }
+    kerf_codegen::workbench::lower_kernels(&mut subject.program).map_err(Failure::new)?;
     let mut explanation = subject.bench.explain(&subject.program, subject.function)?;
     if let Some(operation) = &subject.operation {
         explanation.subject = operation.to_string();

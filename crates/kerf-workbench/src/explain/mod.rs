@@ -126,10 +126,13 @@ impl Bench {
         let inspection = Backend::inspect(&job, &mut legal.clone())?;
         let listing =
             |spelling| Listing { machine: self.model(), module, inspection: &inspection, spelling }.lines(trace);
-        let mut stages = vec![
-            Stage::new("Selected", listing(Spelling::Virtual)),
-            Stage::new("Allocated", listing(Spelling::Physical)),
-        ];
+        let mut stages = Vec::from_iter(inspection.in_waves.as_ref().map(|(function, made_for)| {
+            let legal_of = |value: Value| made_for.get(value.index()).copied().filter(|&legal| legal != Value::NONE);
+            let source_of = |value| legal_of(value).map_or(Value::NONE, |legal| trace.source_of(legal));
+            function_stage("Banks and masks", function, module, source_of, |_| Vec::new())
+        }));
+        stages.push(Stage::new("Selected", listing(Spelling::Virtual)));
+        stages.push(Stage::new("Allocated", listing(Spelling::Physical)));
         if self.subtarget.target.lacks(self.subtarget.features).is_empty()
             && let Code::Text(text) = Backend::default().compile(&job, &mut legal.clone())?.code
         {
