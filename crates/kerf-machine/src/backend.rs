@@ -144,8 +144,8 @@ impl Step {
 /// serves for one function after another.
 #[derive(Default)]
 pub struct Draft {
-    function: Function,
-    frame: Frame,
+    function: Box<Function>,
+    frame: Box<Frame>,
     order: Vec<Block>,
     runtime_names: Vec<std::borrow::Cow<'static, str>>,
     needs: Needs,
@@ -158,9 +158,9 @@ pub struct Draft {
 #[derive(Default)]
 pub struct Backend {
     selection: Selection,
-    function: Function,
+    function: Box<Function>,
     allocator: Allocator,
-    frame: Frame,
+    frame: Box<Frame>,
     shrinker: Shrinker,
     wrapper: Wrapper,
     layout: Layout,
@@ -224,7 +224,6 @@ impl Backend {
         result
     }
 
-    #[inline(never)]
     fn exchange(&mut self, draft: &mut Draft) {
         std::mem::swap(&mut self.function, &mut draft.function);
         std::mem::swap(&mut self.frame, &mut draft.frame);
@@ -259,14 +258,14 @@ impl Backend {
         number_types(source);
         let in_waves = job.lower_for_waves(source)?.map(|made_for| (source.clone(), made_for));
         let needs = backend.select(job, source)?;
-        let selected = backend.function.clone();
+        let selected = *backend.function.clone();
         backend.allocate(job, source, &job.environment(&needs))?;
         let (runtime_names, mut origins) =
             (backend.selection.runtime_names, backend.selection.origins.unwrap_or_default());
         if let Some((_, made_for)) = &in_waves {
             origins.iter_mut().for_each(|(root, _)| *root = made_for[root.index()]);
         }
-        Ok(Inspection { in_waves, selected, allocated: backend.function, runtime_names, origins })
+        Ok(Inspection { in_waves, selected, allocated: *backend.function, runtime_names, origins })
     }
 
     fn select(&mut self, job: &Job<'_>, source: &mut ir::Function) -> Result<Needs, Error> {
