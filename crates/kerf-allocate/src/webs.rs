@@ -153,6 +153,7 @@ impl Webs {
     }
 
     /// 2 if `source` is in the web of `result`, 1 if it descends from that web, else 0.
+    #[inline(always)]
     fn kinship(&mut self, source: Virtual, result: Virtual) -> u8 {
         let (web, ancestor) = (self.find(result), self.ancestors[source.index()]);
         if self.find(source) == web { 2 } else { u8::from(ancestor != Virtual::NONE && self.find(ancestor) == web) }
@@ -174,23 +175,35 @@ impl Webs {
         if large == small {
             return true;
         }
-        let size = |leader: Virtual| (self.ranges(leader, liveness).len(), self.list_of[leader.index()] != NO_LIST);
-        if size(large) < size(small) {
-            (large, small) = (small, large);
+        let (mut many, mut few) = (self.ranges(large, liveness), self.ranges(small, liveness));
+        let has_list = |leader: Virtual| self.list_of[leader.index()] != NO_LIST;
+        if (many.len(), has_list(large)) < (few.len(), has_list(small)) {
+            (large, small, many, few) = (small, large, few, many);
         }
-        if function.virtuals[large.index()].class != function.virtuals[small.index()].class
-            || overlap(self.ranges(large, liveness), self.ranges(small, liveness))
-        {
+        if function.virtuals[large.index()].class != function.virtuals[small.index()].class {
             return false;
         }
-        let list = self.own_list(large, liveness);
-        let mut ranges = std::mem::take(&mut self.lists[list]);
-        insert_all(&mut ranges, self.ranges(small, liveness));
-        self.lists[list] = ranges;
+        // Most values have one range, and one search then finds both any overlap and its place.
+        if let &[range] = few {
+            let Some(index) = gap_for(many, range) else { return false };
+            let list = self.own_list(large, liveness);
+            insert(&mut self.lists[list], index, range);
+        } else if few.iter().all(|&range| gap_for(many, range).is_some()) {
+            let list = self.own_list(large, liveness);
+            let mut ranges = std::mem::take(&mut self.lists[list]);
+            for &range in self.ranges(small, liveness) {
+                let index = ranges.partition_point(|other| other.end <= range.start);
+                insert(&mut ranges, index, range);
+            }
+            self.lists[list] = ranges;
+        } else {
+            return false;
+        }
         self.leaders[small.index()] = large;
         true
     }
 
+    #[inline]
     fn own_list(&mut self, leader: Virtual, liveness: &Liveness) -> usize {
         if self.list_of[leader.index()] == NO_LIST {
             if self.used_lists == self.lists.len() {
@@ -204,24 +217,22 @@ impl Webs {
     }
 }
 
-fn overlap(large: &[Span], small: &[Span]) -> bool {
-    small.iter().any(|range| {
-        let next = large.get(large.partition_point(|other| other.end <= range.start));
-        next.is_some_and(|other| other.start < range.end)
-    })
+/// Where `range` belongs in a sorted list, unless it overlaps a member.
+#[inline]
+fn gap_for(list: &[Span], range: Span) -> Option<usize> {
+    let index = list.partition_point(|other| other.end <= range.start);
+    list.get(index).is_none_or(|next| next.start >= range.end).then_some(index)
 }
 
-/// Adds ranges that overlap none of `list`, and fuses those that touch.
-fn insert_all(list: &mut Vec<Span>, ranges: &[Span]) {
-    for &range in ranges {
-        let index = list.partition_point(|other| other.end <= range.start);
-        let follows = index > 0 && list[index - 1].end == range.start;
-        let precedes = list.get(index).is_some_and(|next| next.start == range.end);
-        match (follows, precedes) {
-            (true, true) => list[index - 1].end = list.remove(index).end,
-            (true, false) => list[index - 1].end = range.end,
-            (false, true) => list[index].start = range.start,
-            (false, false) => list.insert(index, range),
-        }
+/// Adds a range at its place, and fuses it with those that it touches.
+#[inline(always)]
+fn insert(list: &mut Vec<Span>, index: usize, range: Span) {
+    let follows = index > 0 && list[index - 1].end == range.start;
+    let precedes = list.get(index).is_some_and(|next| next.start == range.end);
+    match (follows, precedes) {
+        (true, true) => list[index - 1].end = list.remove(index).end,
+        (true, false) => list[index - 1].end = range.end,
+        (false, true) => list[index].start = range.start,
+        (false, false) => list.insert(index, range),
     }
 }

@@ -15,6 +15,9 @@ const IN_OPCODE: u16 = 64;
 /// The bit of a pointer's encoding that makes it signed.
 const SIGNED: u8 = 0x08;
 
+/// Room for a common entry and a frame or two.
+const USUAL_BYTES: usize = 256;
+
 /// Who reads a table.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reader {
@@ -81,8 +84,15 @@ pub struct Rule {
 impl Rule {
     /// An opcode with at most two operands.
     pub fn new(code: DwCfa, operands: &[u64]) -> Self {
-        let opcode = Self { bytes: [code.0; _], length: 1 };
-        operands.iter().fold(opcode, |rule, &operand| rule.with(Leb128::unsigned(operand)))
+        let mut rule = Self { bytes: [code.0; _], length: 1 };
+        for &operand in operands {
+            match u8::try_from(operand) {
+                // Such a number is its own encoding.
+                Ok(byte @ ..0x80) => (rule.bytes[rule.length], rule.length) = (byte, rule.length + 1),
+                _ => rule = rule.with(Leb128::unsigned(operand)),
+            }
+        }
+        rule
     }
 
     fn with(mut self, operand: Leb128) -> Self {
@@ -162,7 +172,7 @@ pub struct FrameTable {
 impl FrameTable {
     /// A table without frames.
     pub fn new(reader: Reader, unwinding: Unwinding, address_size: u8, big_endian: bool) -> Self {
-        let (bytes, addresses, commons) = Default::default();
+        let (bytes, (addresses, commons)) = (Vec::with_capacity(USUAL_BYTES), Default::default());
         Self { bytes, addresses, reader, unwinding, address_size, big_endian, commons }
     }
 

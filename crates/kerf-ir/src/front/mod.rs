@@ -282,7 +282,7 @@ impl Builder {
     }
 
     /// Appends a whole instruction to a block that has no terminator.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     fn place(&mut self, inst: Inst) -> Value {
         let value = self.function.define(Inst { block: self.current, ..inst });

@@ -109,12 +109,12 @@ impl Frame {
 
     /// Finds the units that are written, and counts the mentions of slots.
     fn survey(&mut self, function: &Function, subtarget: &Subtarget) {
-        let (mut is_written, mentions) = ([false; 256], &mut self.mentions[..]);
+        let (mut defined, mentions) = (RegisterSet::EMPTY, &mut self.mentions[..]);
         for instruction in function.block_ids().flat_map(|block| function.body(block)) {
             for operand in function.operands(instruction) {
                 match operand.role {
                     Role::Def | Role::EarlyDef if instruction.opcode != Opcode::ENTRY => {
-                        is_written[usize::from(operand.register.0)] = true;
+                        defined |= RegisterSet::of(operand.register);
                     }
                     Role::Slot | Role::Spilled => mentions[operand.id as usize] += 1,
                     _ => {}
@@ -126,8 +126,8 @@ impl Frame {
                 self.written |= function.clobbers[usize::from(instruction.clobbers)].units;
             }
         }
-        let registers = subtarget.target.description.registers.registers.iter().zip(is_written);
-        registers.filter(|&(_, is_written)| is_written).for_each(|(register, _)| self.written |= register.units);
+        let file = &subtarget.target.description.registers;
+        defined.iter().for_each(|register| self.written |= file.register(register).units);
     }
 
     /// The slots that are named most often for their size come first, where offsets are short. Only a spill slot can
