@@ -55,7 +55,10 @@ fn run_under_a_debugger_shows_functions_and_lines() {
     let has_frame =
         |number: &str, rest: &str| session.lines().any(|line| line.starts_with(number) && line.ends_with(rest));
     assert!(has_frame("#0", "fault (place=0x0) at crash.c:2") && has_frame("#1", ") at crash.c:5"), "{session}");
-    assert!(!session.contains("??") && session.contains("run.rs"), "the backtrace must go on into the host: {session}");
+    assert!(
+        !session.contains("??") && session.contains("kerf::run"),
+        "the backtrace must go on into the host: {session}"
+    );
 }
 
 #[test]
@@ -132,6 +135,7 @@ fn cargo_builds_runs_and_tests() {
     let manifest = "package = { name = 'demo', edition = '2024' }\nworkspace = {}";
     let (shell, _directory) =
         shell_with(&[("Cargo.toml", manifest), ("src/lib.rs", library), ("src/main.rs", program)]);
+    shell.set_var("CARGO_PROFILE_DEV_DEBUG", "true");
     let cargo = |arguments: &[&str]| {
         cmd!(shell, "{KERF} cargo {arguments...} --quiet").env_remove("CARGO_TARGET_DIR").read().unwrap()
     };
