@@ -211,6 +211,7 @@ macro_rules! operations {
        $(, duty $duty:ident)? $(, stage $stage:ident)?;)*) => {
         crate::named_enum! {
             /// An operation.
+            #[repr(u16)]
             Op { $($(#[$doc])* $op = $name,)* }
         }
 
@@ -622,7 +623,7 @@ impl Op {
     /// Whether it stands in no block and can be used anywhere.
     #[inline]
     pub const fn is_constant(self) -> bool {
-        self as u8 <= Op::Slot as u8
+        self as usize <= Op::Slot as usize
     }
 
     /// Whether it moves the stack pointer, or reads it so that something else may.
@@ -634,7 +635,7 @@ impl Op {
     /// Whether it ends a block.
     #[inline]
     pub const fn is_terminator(self) -> bool {
-        self as u8 >= Op::Jump as u8
+        self as usize >= Op::Jump as usize
     }
 
     /// Whether its operands are kept in a list, since they may be more than an instruction holds.
