@@ -161,12 +161,13 @@ impl Demands {
             Constraint::Class(_) | Constraint::Next => {}
             Constraint::Fixed(register) => {
                 self.hints.push(Hint { value, register, frequency: self.frequency(point) });
+                let units = registers.range(register).iter();
                 let claim = match operand.role {
                     Role::Use if start + LEAD >= point && instruction.clobbers != 0 => Span { start, end: point + 1 },
                     Role::Use => Span { start: point, end: point + 1 },
                     _ => Span { start: point + 1, end: point + 2 },
                 };
-                self.claimed.mark(registers.units(register) & environment.available, claim);
+                self.claimed.mark(units.filter(|&unit| environment.available.contains(unit)), claim);
             }
             Constraint::Tied(tied) => {
                 let operands = function.operands(instruction);
@@ -221,7 +222,7 @@ impl Demands {
         }
         let start = previous.map_or(point, |(_, at)| at.min(point));
         self.scarce |= registers.units(register);
-        self.claimed.mark(registers.units(register), Span { start, end: point + 1 });
+        self.claimed.mark(registers.range(register).iter(), Span { start, end: point + 1 });
     }
 
     /// Returns whether the instruction is a call.
@@ -234,7 +235,8 @@ impl Demands {
             self.call_clobbers.partly |= clobbers.partly;
             self.call_clobbers.kept_bytes = self.call_clobbers.kept_bytes.min(clobbers.kept_bytes);
         } else {
-            self.claimed.mark(clobbers.units & environment.available, Span { start: point + 1, end: point + 2 });
+            self.claimed
+                .mark((clobbers.units & environment.available).iter(), Span { start: point + 1, end: point + 2 });
         }
         is_call
     }

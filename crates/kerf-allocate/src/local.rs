@@ -64,7 +64,7 @@ struct Pass<'a> {
     function: &'a mut Function,
     environment: &'a Environment<'a>,
     /// By register: the value that is wanted there, if it is occupied.
-    holders: [Virtual; 128],
+    holders: [Virtual; RegisterSet::CAPACITY],
     occupied: RegisterSet,
     /// Every register that has been given out or clobbered, but by calls.
     touched: RegisterSet,
@@ -79,7 +79,7 @@ impl Local {
         }
         self.start(function, environment);
         let (operands, fields, slots) = (function.operands.len(), function.fields.len(), function.slots.len());
-        let (holders, occupied, touched) = ([Virtual::NONE; 128], RegisterSet::EMPTY, RegisterSet::EMPTY);
+        let (holders, occupied, touched) = ([Virtual::NONE; _], RegisterSet::EMPTY, RegisterSet::EMPTY);
         let mut pass = Pass { memory: self, function, environment, holders, occupied, touched };
         let is_done = (0..pass.memory.cfg.order().len()).rev().all(|rank| pass.block(rank).is_some());
         if is_done {
@@ -253,7 +253,7 @@ impl Pass<'_> {
         }
         if let Some((value, register)) = result {
             self.memory.values[value.index()].register = None;
-            (self.holders[usize::from(register.0 & 127)], self.occupied) = (Virtual::NONE, occupied);
+            (self.holders[usize::from(register.0)], self.occupied) = (Virtual::NONE, occupied);
         }
         if let Some((value, register)) = arrival {
             self.hold(value, register);
@@ -445,7 +445,7 @@ impl Pass<'_> {
     #[inline(always)]
     fn hold(&mut self, value: Virtual, register: Register) {
         self.memory.values[value.index()].register = Some(register);
-        self.holders[usize::from(register.0 & 127)] = value;
+        self.holders[usize::from(register.0)] = value;
         self.occupied |= RegisterSet::of(register);
         self.touched |= RegisterSet::of(register);
     }
@@ -513,7 +513,7 @@ impl Pass<'_> {
     fn release(&mut self, value: Virtual) -> Option<Register> {
         let register = self.memory.values[value.index()].register.take()?;
         self.occupied &= !RegisterSet::of(register);
-        self.holders[usize::from(register.0 & 127)] = Virtual::NONE;
+        self.holders[usize::from(register.0)] = Virtual::NONE;
         Some(register)
     }
 
@@ -528,7 +528,7 @@ impl Pass<'_> {
 
     #[inline]
     fn holder(&self, register: Register) -> Virtual {
-        self.holders[usize::from(register.0 & 127)]
+        self.holders[usize::from(register.0)]
     }
 
     #[inline]

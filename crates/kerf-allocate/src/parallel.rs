@@ -135,7 +135,7 @@ impl ParallelCopy {
         if self.slot_readers.len() < function.virtuals.len() {
             self.slot_readers.resize(function.virtuals.len(), 0);
         }
-        self.unit_readers.resize(128, 0);
+        self.unit_readers.resize(RegisterSet::CAPACITY, 0);
         let mut sequencer = Sequencer {
             function,
             context,

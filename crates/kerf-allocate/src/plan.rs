@@ -330,10 +330,9 @@ impl Plan {
                 self.reserve_temporaries(leader, function, context);
                 continue;
             };
-            let units = context.registers.units(home);
-            self.paid |= units;
+            self.paid |= context.registers.units(home);
             for &range in ranges {
-                self.taken.mark(units, range);
+                self.taken.mark(context.registers.range(home).iter(), range);
             }
         }
         (self.queue, self.clipped) = (queue, clipped);
@@ -410,7 +409,8 @@ impl Plan {
         }
         let (usable, lost) = (registers.usable(info.class), demands.lost_in_calls(info.bytes));
         // Where only one register will do, the hint stands for that.
-        let narrow = Some(self.narrow(leader)).filter(|narrow| narrow.len() > 1).unwrap_or(usable);
+        let narrow =
+            Some(self.narrow(leader)).filter(|narrow| !narrow.is_empty() && narrow.only().is_none()).unwrap_or(usable);
         let calls = demands.calls_crossed(ranges);
         let call_cost = match context.liveness.life(leader).origin {
             Origin::Computed => calls + calls.min(web.definitions),
@@ -439,12 +439,13 @@ impl Plan {
             if Some(register) != favourite {
                 cost += detour + if units.overlaps(self.spoken_for) { eviction } else { 0.0 };
             }
-            if cost >= limit || !self.taken.is_clear(units, ranges) {
+            if cost >= limit || !self.taken.is_clear(registers.range(register), ranges) {
                 return None;
             }
             let each = if units.overlaps(demands.scarce) { SCARCE_COST } else { MOVE_COST };
             let own = if Some(register) == web.hint { web.hint_margin * each } else { 0.0 };
-            let claims = demands.claimed.cost(units, ranges, limit - cost + own, |at| demands.frequency(at) * each);
+            let claim = |at| demands.frequency(at) * each;
+            let claims = demands.claimed.cost(registers.range(register), ranges, limit - cost + own, claim);
             Some(cost + (claims - own).max(0.0)).filter(|&cost| cost < limit)
         };
         let class = environment.registers.class(info.class);
@@ -456,11 +457,7 @@ impl Plan {
         };
         let mut left = candidates(lowest);
         for register in favourite.into_iter().chain(class.order.iter().copied()) {
-            let first_unit = || match class.width {
-                1 => register,
-                _ => Register(registers.units(register).0.trailing_zeros() as u8),
-            };
-            if !left.contains(register) || !is_free_at_start(first_unit()) {
+            if !left.contains(register) || !is_free_at_start(registers.range(register).first()) {
                 continue;
             }
             if let Some(cost) = price(register, lowest) {
@@ -490,12 +487,12 @@ impl Plan {
                 let is_free = self.taken.window(range);
                 let fits = |&register: &Register| match class.width {
                     1 => is_free(register) && usable.contains(register),
-                    _ => usable.contains(register) && registers.units(register).iter().all(&is_free),
+                    _ => usable.contains(register) && registers.range(register).iter().all(&is_free),
                 };
                 class.order.iter().copied().find(fits)
             };
-            if let Some(units) = found.map(|register| registers.units(register)) {
-                self.taken.mark(units, range);
+            if let Some(register) = found {
+                self.taken.mark(registers.range(register).iter(), range);
             }
         }
     }

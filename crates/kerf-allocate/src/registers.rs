@@ -1,9 +1,28 @@
 //! The machine's registers and classes, as tables that any number indexes without a check.
 
 use kerf_ir::Register;
-use kerf_target::{Class, RegisterFile, RegisterSet};
+use kerf_target::{Class, RegisterFile, RegisterInfo, RegisterSet};
 
 use super::Environment;
+
+/// The consecutive units of one register. They are quicker to go through than a set.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Units {
+    start: u8,
+    end: u8,
+}
+
+impl Units {
+    #[inline(always)]
+    pub fn first(self) -> Register {
+        Register(self.start)
+    }
+
+    #[inline(always)]
+    pub fn iter(self) -> impl Iterator<Item = Register> {
+        (self.start..self.end).map(Register)
+    }
+}
 
 /// It is filled again only when a function has other registers than the one before.
 #[derive(Debug)]
@@ -11,7 +30,8 @@ pub struct Registers {
     /// The registers that it was filled for, and the units of those that may be handed out.
     source: Option<(RegisterFile, RegisterSet)>,
     /// By register.
-    units: [RegisterSet; 256],
+    units: [RegisterSet; RegisterSet::CAPACITY],
+    ranges: [Units; RegisterSet::CAPACITY],
     /// By class.
     usable: [RegisterSet; 256],
     members: [RegisterSet; 256],
@@ -24,7 +44,15 @@ pub struct Registers {
 impl Default for Registers {
     fn default() -> Self {
         let sets = [RegisterSet::EMPTY; _];
-        Self { source: None, units: sets, usable: sets, members: sets, singles: 0, unit_count: 0 }
+        Self {
+            source: None,
+            units: sets,
+            ranges: [Units::default(); _],
+            usable: sets,
+            members: sets,
+            singles: 0,
+            unit_count: 0,
+        }
     }
 }
 
@@ -40,7 +68,10 @@ impl Registers {
             return;
         }
         self.source = Some((file, available));
-        self.units.iter_mut().zip(file.registers).for_each(|(units, register)| *units = register.units);
+        for (index, RegisterInfo { units, .. }) in file.registers.iter().enumerate() {
+            let start = units.first().map_or(0, |unit| unit.0);
+            (self.units[index], self.ranges[index]) = (*units, Units { start, end: start + units.len() as u8 });
+        }
         let is_available = |&register: &Register| !environment.units(register).overlaps(!available);
         for (index, class) in file.classes.iter().enumerate() {
             self.members[index] = class.members;
@@ -48,13 +79,19 @@ impl Registers {
         }
         self.singles = file.registers.iter().take_while(|register| register.units.len() == 1).count();
         let units = file.classes.iter().fold(available, |units, class| units | class.units);
-        self.unit_count = (u128::BITS - units.0.leading_zeros()) as usize;
+        self.unit_count = units.iter().last().map_or(0, |unit| usize::from(unit.0) + 1);
     }
 
     /// The units that a register covers.
     #[inline(always)]
     pub fn units(&self, register: Register) -> RegisterSet {
         self.units[usize::from(register.0)]
+    }
+
+    /// The same, as a range.
+    #[inline(always)]
+    pub fn range(&self, register: Register) -> Units {
+        self.ranges[usize::from(register.0)]
     }
 
     /// Whether a register is the unit of the same number.

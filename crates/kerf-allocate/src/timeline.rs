@@ -4,6 +4,7 @@ use kerf_ir::{Register, Span, refill};
 use kerf_target::RegisterSet;
 
 use super::liveness::{Point, ones};
+use super::registers::Units;
 
 #[derive(Debug, Default)]
 pub struct Timeline {
@@ -52,14 +53,19 @@ impl Timeline {
     }
 
     #[inline]
-    pub fn mark(&mut self, units: RegisterSet, range: Span) {
-        self.marked |= units;
-        for unit in units.iter() {
+    pub fn mark(&mut self, units: impl Iterator<Item = Register>, range: Span) {
+        for unit in units {
+            self.marked |= RegisterSet::of(unit);
             self.words(unit, range).all(|index, bits| {
                 self.words[index] |= bits;
                 true
             });
         }
+    }
+
+    #[inline(always)]
+    fn ever_marked(&self, units: Units) -> impl Iterator<Item = Register> {
+        units.iter().filter(|&unit| self.marked.contains(unit))
     }
 
     /// Clears every unit in `range`.
@@ -71,9 +77,9 @@ impl Timeline {
     }
 
     #[inline]
-    pub fn is_clear(&self, units: RegisterSet, ranges: &[Span]) -> bool {
+    pub fn is_clear(&self, units: Units, ranges: &[Span]) -> bool {
         let is_clear = |unit, range| self.words(unit, range).all(|index, bits| self.words[index] & bits == 0);
-        (units & self.marked).iter().all(|unit| ranges.iter().all(|&range| is_clear(unit, range)))
+        self.ever_marked(units).all(|unit| ranges.iter().all(|&range| is_clear(unit, range)))
     }
 
     /// Tells of each unit whether it is clear in `range`, which is at most 64 points long.
@@ -87,7 +93,7 @@ impl Timeline {
 
     /// For how many points from `point` on the units are clear, up to 64.
     #[inline]
-    pub fn clear_run(&self, units: RegisterSet, point: Point) -> u32 {
+    pub fn clear_run(&self, units: Units, point: Point) -> u32 {
         let marks = units.iter().fold(0, |marks, unit| {
             let index = point as usize / 64 * self.units + usize::from(unit.0);
             marks | (u128::from(self.words[index + self.units]) << 64 | u128::from(self.words[index])) >> (point % 64)
@@ -97,9 +103,9 @@ impl Timeline {
 
     /// Adds up `cost` at the last point of each run of marks in `ranges`, until the sum passes `limit`.
     #[inline]
-    pub fn cost(&self, units: RegisterSet, ranges: &[Span], limit: f32, cost: impl Fn(Point) -> f32) -> f32 {
+    pub fn cost(&self, units: Units, ranges: &[Span], limit: f32, cost: impl Fn(Point) -> f32) -> f32 {
         let mut sum = 0.0;
-        for unit in (units & self.marked).iter() {
+        for unit in self.ever_marked(units) {
             for &range in ranges {
                 let mut first_point = range.start & !63;
                 let is_within_limit = self.words(unit, range).all(|index, bits| {

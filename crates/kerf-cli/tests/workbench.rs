@@ -446,6 +446,21 @@ fn sparc_passes_its_tests_and_no_rule_is_refuted() {
 }
 
 #[test]
+fn registers_work_up_to_the_last_number() {
+    let desk = Desk::new();
+    let before_the_96 = |count: u32| {
+        let spares = format!("for n in 0..{count} {{ register \"spare{{n}}\" encoding 0 dwarf 1000 + n }}");
+        desk.edit("sparc", "define in7 { r31 }", &format!("define in7 {{ r31 }}\n{spares}"));
+    };
+    before_the_96(159);
+    let link = "--libraries --link 'sparc64-linux-gnu-gcc -m32 -static {object} -lm -latomic -o {program}'";
+    let line = format!("kerf test --target-file edited.kerf {link} --run 'qemu-sparc32plus {{program}}'");
+    desk.expect(&line, 0, &["sparc passes"]);
+    before_the_96(160);
+    desk.expect("kerf check --target-file edited.kerf", 1, &["a machine has at most 255 registers"]);
+}
+
+#[test]
 fn spe_runs_c_passes_its_tests_and_no_rule_is_refuted() {
     let desk = Desk::new();
     desk.shell.write_file("start.c", include_str!("../../../tests/boards/spe.c")).unwrap();

@@ -23,12 +23,13 @@ pub fn trials() -> impl Iterator<Item = Trial> {
     let rounds = std::env::var("KERF_ROUNDS").ok().and_then(|rounds| rounds.parse().ok()).unwrap_or(1);
     let generators: [(&str, Generator); 2] = [("graphs", any_graph), ("programs", nested_program)];
     let far = Trial::test("gpu far branches", || check("far", long_loop, 0));
+    let spills = Trial::test("gpu spills", || (0..4).try_for_each(|seed| check("spills", crowded_loop, seed)));
     let random = generators.into_iter().map(move |(name, generator)| {
         Trial::test(format!("gpu {name}"), move || {
             (0..SEEDS * rounds).try_for_each(|seed| check(name, generator, seed))
         })
     });
-    random.chain([far])
+    random.chain([far, spills])
 }
 
 /// A loop that some lanes skip, and that is longer than a branch reaches.
@@ -50,6 +51,33 @@ fn long_loop(rng: &mut Rng) -> Result<String, Failed> {
          done:
            %result = phi i32 [%uniform, %entry], [%x{STEPS}, %again]
            ret i32 %result\n}}\n"
+    ))
+}
+
+/// A loop that lanes leave at different times, with more live values of each bank than there are registers.
+fn crowded_loop(rng: &mut Rng) -> Result<String, Failed> {
+    let (mut before, mut inside, mut after) = (String::new(), String::new(), String::new());
+    let count = rng.usize(200..300);
+    for index in 0..count {
+        let (source, next) = (if rng.bool() { "%varying" } else { "%uniform" }, index + 1);
+        let (factor, other) = (rng.i32(..) | 1, rng.usize(..count));
+        before += &format!("%v{index} = mul i32 {source}, {factor}\n");
+        inside += &format!("%x{next} = {} i32 %x{index}, %v{other}\n", ["xor", "add"][index % 2]);
+        after += &format!("%y{next} = {} i32 %y{index}, %v{index}\n", ["sub", "xor"][index % 2]);
+    }
+    Ok(format!(
+        "define i32 @tested(i32 %varying, i32 %uniform) {{\nentry:
+           {before}%rounds = and i32 %varying, 3
+           br label %again
+         again:
+           %x0 = phi i32 [%varying, %entry], [%x{count}, %again]
+           %count = phi i32 [%rounds, %entry], [%left, %again]
+           {inside}%left = add i32 %count, -1
+           %ends = icmp eq i32 %count, 0
+           br i1 %ends, label %done, label %again
+         done:
+           %y0 = freeze i32 %x{count}
+           {after}ret i32 %y{count}\n}}\n"
     ))
 }
 

@@ -33,8 +33,8 @@ impl Walk<'_> {
             }
             let run = match units.overlaps(!self.plan.paid) {
                 true => 1,
-                false if Some(register) == hint => 2 + self.unplanned_run(units),
-                false => 2 + self.unplanned_run(units).min(self.unclaimed_run(units)),
+                false if Some(register) == hint => 2 + self.unplanned_run(register),
+                false => 2 + self.unplanned_run(register).min(self.unclaimed_run(register)),
             };
             if run >= 2 + enough {
                 return Some(register);
@@ -53,17 +53,18 @@ impl Walk<'_> {
         self.context.liveness.live_until(value, after).map_or(0, |until| until - after)
     }
 
-    /// For how many points after the current instruction, up to 64, the units are no value's home.
+    /// For how many points after the current instruction, up to 64, a register is no value's home.
     #[inline]
-    pub(super) fn unplanned_run(&self, units: RegisterSet) -> u32 {
-        if self.context.environment.optimize { self.plan.taken.clear_run(units, self.point + 2) } else { 64 }
+    pub(super) fn unplanned_run(&self, register: Register) -> u32 {
+        let Context { environment, registers, .. } = self.context;
+        if environment.optimize { self.plan.taken.clear_run(registers.range(register), self.point + 2) } else { 64 }
     }
 
     /// The same for the claims of fixed operands.
     #[inline]
-    fn unclaimed_run(&self, units: RegisterSet) -> u32 {
-        let Context { environment, demands, .. } = self.context;
-        if environment.optimize { demands.claimed.clear_run(units, self.point + 2) } else { 64 }
+    fn unclaimed_run(&self, register: Register) -> u32 {
+        let Context { environment, registers, demands, .. } = self.context;
+        if environment.optimize { demands.claimed.clear_run(registers.range(register), self.point + 2) } else { 64 }
     }
 
     fn cheapest_to_empty(&mut self, allowed: RegisterSet, forbidden: RegisterSet) -> Option<Register> {

@@ -47,7 +47,7 @@ struct Walk<'a> {
     plan: &'a mut Plan,
     steps: &'a mut Steps,
     /// By unit: the value in it, if it is occupied.
-    holders: [Held; 128],
+    holders: [Held; RegisterSet::CAPACITY],
     occupied: RegisterSet,
     /// The latest copy of a value that was made for one instruction, as long as its register is not written.
     spare: Option<(Virtual, Register)>,
@@ -78,7 +78,7 @@ pub fn run(
         context,
         plan,
         steps,
-        holders: [Held { value: Virtual::NONE, register: Register(0), is_dirty: false }; 128],
+        holders: [Held { value: Virtual::NONE, register: Register(0), is_dirty: false }; RegisterSet::CAPACITY],
         occupied: RegisterSet::EMPTY,
         spare: None,
         point: 0,
@@ -271,7 +271,7 @@ impl Walk<'_> {
         self.occupied |= units;
         self.overwrite(units);
         if self.context.registers.is_unit(held.register) {
-            self.holders[usize::from(held.register.0 & 127)] = held;
+            self.holders[usize::from(held.register.0)] = held;
         } else {
             self.hold_in_units(held);
         }
@@ -280,7 +280,7 @@ impl Walk<'_> {
 
     #[inline(never)]
     fn hold_in_units(&mut self, held: Held) {
-        self.units(held.register).iter().for_each(|unit| self.holders[usize::from(unit.0 & 127)] = held);
+        self.units(held.register).iter().for_each(|unit| self.holders[usize::from(unit.0)] = held);
     }
 
     /// Forgets the spare copy if it is in `units`.
@@ -294,7 +294,7 @@ impl Walk<'_> {
     /// The value in an occupied unit.
     #[inline]
     fn held_in(&self, unit: Register) -> Held {
-        self.holders[usize::from(unit.0 & 127)]
+        self.holders[usize::from(unit.0)]
     }
 
     #[inline]
@@ -350,7 +350,7 @@ impl Walk<'_> {
         let (holders, list) = (&self.holders, &mut self.steps.held);
         let (start, mut previous) = (list.len(), Virtual::NONE);
         for unit in self.occupied.iter() {
-            let held = holders[usize::from(unit.0 & 127)];
+            let held = holders[usize::from(unit.0)];
             // The units of one register are consecutive.
             if std::mem::replace(&mut previous, held.value) != held.value {
                 list.push(held);

@@ -110,8 +110,7 @@ impl Walk<'_> {
         self.home(value).is_some()
             || self.next_use(value).is_some_and(|next| {
                 let free = self.free_register(value, self.usable(value), self.occupied | !self.plan.paid);
-                next < self.exit
-                    && free.is_some_and(|free| self.point + 2 + self.unplanned_run(self.units(free)) > next)
+                next < self.exit && free.is_some_and(|free| self.point + 2 + self.unplanned_run(free) > next)
             })
     }
 
@@ -134,7 +133,7 @@ impl Walk<'_> {
                 Constraint::Fixed(register) => RegisterSet::of(register),
                 Constraint::Class(class) => {
                     let members = self.context.registers.usable(class) & spared;
-                    (1..count).fold(members, |heads, offset| heads & RegisterSet(members.0 >> offset))
+                    if count == 1 { members } else { members.starts_of_runs(count) }
                 }
                 Constraint::Tied(_) | Constraint::Next => continue,
             };
@@ -165,8 +164,10 @@ impl Walk<'_> {
     fn meet_with_care(&mut self, instruction: Instruction, requests: &mut [Request]) -> Option<Footprint> {
         let mut footprint = Footprint::default();
         self.memory.reads.clear();
-        for request in requests.iter_mut().filter(|request| request.allowed.len() == 1) {
-            self.try_meet(request, request.allowed.iter().next()?, &mut footprint).then_some(())?;
+        for request in requests.iter_mut() {
+            if let Some(only) = request.allowed.only() {
+                self.try_meet(request, only, &mut footprint).then_some(())?;
+            }
         }
         for request in requests.iter_mut().filter(|request| !request.is_met && request.written.is_none()) {
             let value = self.operand(request.read?).value();
@@ -205,7 +206,7 @@ impl Walk<'_> {
             }
             // A register that suits the value's other operands too may serve them as a spare copy.
             let suitable = request.allowed & self.plan.narrow(self.context.webs.leader(value));
-            let only = suitable.iter().next().filter(|_| suitable.len() == 1 && request.count == 1);
+            let only = suitable.only().filter(|_| request.count == 1);
             if only.is_some_and(|only| {
                 !self.units(only).overlaps(self.occupied) && self.try_meet(request, only, footprint)
             }) {

@@ -162,7 +162,7 @@ impl Walk<'_> {
             return partner;
         }
         let register = self.free_register(held.value, self.usable(held.value), busy)?;
-        (self.unplanned_run(self.units(register)) >= needed.min(64)).then_some(register)
+        (self.unplanned_run(register) >= needed.min(64)).then_some(register)
     }
 
     /// Where the value comes from that displaces `held`, if one exchange would move both.

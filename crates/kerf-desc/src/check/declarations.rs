@@ -10,7 +10,8 @@ use crate::parse::syntax::{Item, Name, Requires};
 use crate::source::Result;
 
 const MAX_FEATURES: usize = 64;
-const MAX_REGISTERS: usize = 128;
+/// The last number stands for no register.
+const MAX_REGISTERS: usize = RegisterSet::CAPACITY - 1;
 const MAX_CLASSES: usize = 64;
 const MAX_SPECIFIERS: usize = 31;
 
