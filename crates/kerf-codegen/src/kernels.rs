@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use kerf_hsa::Launches;
+use kerf_hsa::{Launches, Placement};
+use kerf_machine::Subtarget;
 
 use crate::machine::Machine;
 use crate::source::Source;
@@ -27,4 +28,9 @@ pub(crate) fn prepare<'a>(
             Ok((Source::of(Cow::Owned(program)), Some(launches)))
         }
     }
+}
+
+pub(crate) fn placement(&Subtarget { target, features, .. }: &Subtarget) -> Placement {
+    let is_on_one_unit = target.description.adjust(features, "-cumode") != features;
+    if is_on_one_unit { Placement::ComputeUnit } else { Placement::Processor }
 }

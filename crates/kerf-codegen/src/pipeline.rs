@@ -6,7 +6,7 @@ use std::sync::Mutex;
 
 use kerf_asm::Templates;
 use kerf_emit::{Code, CompiledFunction, Output};
-use kerf_ir::{Comdat, Function, FunctionFlags, FunctionText, GlobalId, Module, Program};
+use kerf_ir::{Comdat, Function, FunctionFlags, FunctionText, Global, GlobalId, Module, Program};
 use kerf_machine::{Job, Settings, Step};
 
 use crate::batch::{self, Batch, Member};
@@ -51,7 +51,8 @@ pub(crate) fn run(
         Format::Assembly | Format::Object | Format::Loadable => {
             let (mut module, functions) = plan.all_functions(source, &mut times)?;
             if let Some(launches) = launches {
-                launches.describe(&mut module, &functions, machine.description().processors[0].name)?;
+                let placement = |kernel: &Global| kernels::placement(&variants.of(kernel).subtarget);
+                launches.describe(&mut module, &functions, machine.description().processors[0].name, placement)?;
             }
             remarks = frame_remarks(&module, &functions, options);
             let is_encoded = |function: &CompiledFunction| matches!(function.code, Code::Machine(_));

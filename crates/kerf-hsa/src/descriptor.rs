@@ -10,7 +10,7 @@ use kerf_ir::{
 
 use crate::lower::RESERVED_PRIVATE_BYTES;
 use crate::survey::Survey;
-use crate::{CONSTANT_SPACE, Launch};
+use crate::{CONSTANT_SPACE, Launch, Placement};
 
 const BYTES: usize = 64;
 const GROUP_SEGMENT_SIZE: usize = 0;
@@ -21,8 +21,9 @@ const RSRC1: usize = 48;
 const RSRC2: usize = 52;
 const CODE_PROPERTIES: usize = 56;
 
-/// `COMPUTE_PGM_RSRC1`: denormals are kept, with `DX10_CLAMP`, `IEEE_MODE`, `WGP_MODE`, `MEM_ORDERED` and `FWD_PROGRESS`.
-const MODES: u32 = 0xf << 16 | 1 << 21 | 1 << 23 | 7 << 29;
+/// `COMPUTE_PGM_RSRC1`: denormals are kept, with `DX10_CLAMP`, `IEEE_MODE`, `MEM_ORDERED` and `FWD_PROGRESS`.
+const MODES: u32 = 0xf << 16 | 1 << 21 | 1 << 23 | 3 << 30;
+const WGP_MODE: u32 = 1 << 29;
 /// Vector registers are given in blocks.
 const REGISTER_BLOCK: u16 = 8;
 /// gfx1100 must be given 16 scalar registers, of which the work-group's place takes the last three.
@@ -134,7 +135,13 @@ pub(crate) fn constant(name: Vec<u8>, bytes: Vec<u8>, addresses: Vec<AddressFiel
     }
 }
 
-pub(crate) fn add(module: &mut Module, id: GlobalId, launch: &Launch, resources: Resources) -> Result<(), Error> {
+pub(crate) fn add(
+    module: &mut Module,
+    id: GlobalId,
+    launch: &Launch,
+    resources: Resources,
+    placement: Placement,
+) -> Result<(), Error> {
     let (name, position) = (name(&module[id]), module[id].position);
     if resources.private_bytes > MAX_PRIVATE_BYTES {
         let message = format!(
@@ -149,7 +156,7 @@ pub(crate) fn add(module: &mut Module, id: GlobalId, launch: &Launch, resources:
         (GROUP_SEGMENT_SIZE, launch.local_bytes as u32),
         (PRIVATE_SEGMENT_SIZE, resources.private_bytes as u32),
         (KERNARG_SIZE, launch.arguments.size as u32),
-        (RSRC1, MODES | u32::from(blocks - 1)),
+        (RSRC1, MODES | u32::from(blocks - 1) | if placement == Placement::Processor { WGP_MODE } else { 0 }),
         (RSRC2, INPUTS | u32::from(resources.private_bytes > 0 || resources.has_dynamic_stack)),
         (CODE_PROPERTIES, PROPERTIES | if resources.has_dynamic_stack { USES_DYNAMIC_STACK } else { 0 }),
     ] {

@@ -32,6 +32,15 @@ struct Launch {
     has_dynamic_local: bool,
 }
 
+/// Where the waves of one work-group run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Placement {
+    /// On one compute unit.
+    ComputeUnit,
+    /// On both compute units of a work-group processor.
+    Processor,
+}
+
 /// What [`prepare`] has found out.
 pub struct Launches {
     survey: Survey,
@@ -91,13 +100,19 @@ fn refuse_module(module: &Module) -> Result<(), Error> {
 
 impl Launches {
     /// Adds each kernel's descriptor to the module, and the note that describes them all.
-    pub fn describe(&self, module: &mut Module, functions: &[CompiledFunction], processor: &str) -> Result<(), Error> {
+    pub fn describe(
+        &self,
+        module: &mut Module,
+        functions: &[CompiledFunction],
+        processor: &str,
+        placement_of: impl Fn(&Global) -> Placement,
+    ) -> Result<(), Error> {
         let graph = descriptor::CallGraph::of(module, functions, &self.survey);
         let mut entries = Vec::new();
         for (&id, launch) in self.kernels.iter().filter(|&(&id, _)| graph.has(id)) {
-            let resources = graph.resources(id);
-            entries.push(metadata::kernel(module, id, launch, resources));
-            descriptor::add(module, id, launch, resources)?;
+            let (resources, placement) = (graph.resources(id), placement_of(&module[id]));
+            entries.push(metadata::kernel(module, id, launch, resources, placement));
+            descriptor::add(module, id, launch, resources, placement)?;
         }
         metadata::add_note(module, entries, processor);
         descriptor::pad_code(module);

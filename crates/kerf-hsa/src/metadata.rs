@@ -5,7 +5,7 @@ use rmpv::Value;
 
 use crate::arguments::{HIDDEN, Hidden, Wanted, promises};
 use crate::descriptor::{self, Resources};
-use crate::{CONSTANT_SPACE, GLOBAL_SPACE, LOCAL_SPACE, Launch};
+use crate::{CONSTANT_SPACE, GLOBAL_SPACE, LOCAL_SPACE, Launch, Placement};
 
 const NOTE_NAME: &[u8; 8] = b"AMDGPU\0\0";
 const NT_AMDGPU_METADATA: u32 = 32;
@@ -55,7 +55,13 @@ fn arguments(kernel: &Kernel, launch: &Launch) -> Value {
     own.chain(hidden).collect()
 }
 
-pub(crate) fn kernel(module: &Module, id: GlobalId, launch: &Launch, resources: Resources) -> Value {
+pub(crate) fn kernel(
+    module: &Module,
+    id: GlobalId,
+    launch: &Launch,
+    resources: Resources,
+    placement: Placement,
+) -> Value {
     let kernel = &module.kernels[&id];
     let always = [
         (".name", text(&module[id].name)),
@@ -70,7 +76,7 @@ pub(crate) fn kernel(module: &Module, id: GlobalId, launch: &Launch, resources: 
         (".sgpr_count", resources.registers.scalar.into()),
         (".vgpr_count", resources.registers.vector.into()),
         (".wavefront_size", LANES.into()),
-        (".workgroup_processor_mode", 1.into()),
+        (".workgroup_processor_mode", u8::from(placement == Placement::Processor).into()),
     ];
     let shape = kernel.group_shape.map(|shape| (".reqd_workgroup_size", shape.into_iter().collect()));
     let whole = kernel.has_whole_groups.then(|| (".uniform_work_group_size", 1.into()));

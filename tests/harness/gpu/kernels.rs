@@ -10,7 +10,25 @@ use super::{build, build_from_text, options};
 use crate::{Outcome, compile};
 
 pub fn trials() -> impl Iterator<Item = Trial> {
-    kernels::all().into_iter().map(|case| Trial::test(format!("gpu/{}", case.name), move || check(&case)))
+    let cases = kernels::all().into_iter().map(|case| Trial::test(format!("gpu/{}", case.name), move || check(&case)));
+    cases.chain([Trial::test("gpu cumode", a_group_on_one_unit_keeps_its_cache)])
+}
+
+fn a_group_on_one_unit_keeps_its_cache() -> Outcome {
+    let shell = Shell::new()?;
+    for (features, scope, spans_units, drops_cache) in
+        [("-cumode", "workgroup", 1, true), ("+cumode", "workgroup", 0, false), ("+cumode", "agent", 0, true)]
+    {
+        let body = format!("{{ fence syncscope({scope:?}) acquire ret void }}");
+        let module = format!("define amdgpu_kernel void @f() \"target-features\"={features:?} {body}");
+        let linked = build(module.as_bytes(), true)?;
+        let notes = cmd!(shell, "llvm-readelf-22 --notes -").stdin(&linked).read()?;
+        let text = cmd!(shell, "llvm-objdump-22 --disassemble-all -j .text -j .rodata -").stdin(&linked).read()?;
+        assert!(notes.contains(&format!(".workgroup_processor_mode: {spans_units}")), "{notes}");
+        assert!(text.contains(&format!(".amdhsa_workgroup_processor_mode {spans_units}")), "{text}");
+        assert_eq!(text.contains("buffer_gl0_inv"), drops_cache, "{text}");
+    }
+    Ok(())
 }
 
 fn bitcode(case: &Case, level: &str) -> Result<Vec<u8>, Failed> {

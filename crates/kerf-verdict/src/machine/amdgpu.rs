@@ -32,7 +32,7 @@ const ROWS: &[Row] = &[
         names: "wavefrontsize16 wavefrontsize64",
         verdict: Refused("Kerf has only waves of 32 (`-mwavefrontsize64`)"),
     },
-    Row { names: "cumode", verdict: Refused("Kerf runs a group on a whole work-group processor (`-mcumode`)") },
+    Row { names: "cumode", verdict: Honoured("each work-group runs on one compute unit") },
     Row {
         names: "precise-memory",
         verdict: Refused("Kerf does not wait after each access (`-mamdgpu-precise-memory-op`)"),
