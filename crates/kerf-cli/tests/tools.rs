@@ -56,7 +56,7 @@ fn run_under_a_debugger_shows_functions_and_lines() {
         |number: &str, rest: &str| session.lines().any(|line| line.starts_with(number) && line.ends_with(rest));
     assert!(has_frame("#0", "fault (place=0x0) at crash.c:2") && has_frame("#1", ") at crash.c:5"), "{session}");
     assert!(
-        !session.contains("??") && session.contains("kerf::run"),
+        !session.contains("??") && session.contains("lang_start"),
         "the backtrace must go on into the host: {session}"
     );
 }
