@@ -98,9 +98,23 @@ impl Builder<'_> {
         self.pack(ty, words, padding)
     }
 
+    /// The pair or tuple that the words were taken from, in this order.
+    fn source_of(&self, words: &[Parts]) -> Option<Parts> {
+        let source = |index: usize| {
+            let part =
+                self.definition(words[index]).filter(|inst| inst.op == Op::Part && inst.data as usize == index)?;
+            Some(self.operand(&part, 0))
+        };
+        let whole = source(0)?;
+        (1..words.len()).all(|index| source(index).is_some_and(|own| own.value() == whole.value())).then_some(whole)
+    }
+
     /// The register pair made of the given words.
     pub(super) fn pack(&self, ty: Type, words: &[Parts], padding: Padding) -> Parts {
         let layout = self.contract.layout(ty);
+        if let Some(whole) = self.source_of(words).filter(|whole| whole.ty == layout.part) {
+            return whole.relabel(ty, padding);
+        }
         let append = |high: i64, &word: &Parts| {
             Some(high << word.bits() | super::constant::zero_extend(self.known(word)?, word.bits()) as i64)
         };

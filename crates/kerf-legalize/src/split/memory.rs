@@ -4,7 +4,7 @@ use kerf_ir::{Align, Narrow, Op, Type};
 
 use crate::builder::{Address, Builder};
 use crate::operation::{DONE, Operation, Outcome, one};
-use crate::parts::{List, Padding, Parts};
+use crate::parts::{List, Padding};
 
 /// Some bytes of an integer, within one word.
 #[derive(Clone, Copy)]
@@ -46,18 +46,6 @@ fn pairs(b: &Builder<'_>, ty: Type, address: Address) -> Option<(Type, impl Iter
     Some((pair, (0..count).map(move |index| b.at(address, place(index) * pair.bytes()))))
 }
 
-/// The pair of two words, which may be the one that they were taken from.
-fn rejoin(b: &Builder<'_>, pair: Type, words: &[Parts]) -> Parts {
-    let source = |index: usize| {
-        let part = b.definition(words[index]).filter(|inst| inst.op == Op::Part && inst.data as usize == index)?;
-        Some(b.operand(&part, 0)).filter(|whole| whole.ty == pair)
-    };
-    match (source(0), source(1)) {
-        (Some(low), Some(high)) if low.value() == high.value() => low,
-        _ => b.join_words(pair, words, Padding::Any),
-    }
-}
-
 pub(crate) fn load(b: &Builder<'_>, operation: &Operation) -> Outcome {
     let (ty, address) = (operation.ty, Address::of(operation, operation.args[0]));
     if let Some((pair, places)) = pairs(b, ty, address) {
@@ -88,7 +76,7 @@ pub(crate) fn store(b: &Builder<'_>, operation: &Operation) -> Outcome {
     let whole = b.unsigned(b.bitcast(value, Type::int(value.ty.bits())), bytes * 8);
     let words = if bytes > word.bytes() { b.words(whole) } else { b.parts(whole).collect() };
     if let Some((pair, places)) = pairs(b, value.ty, Address::of(operation, pointer)) {
-        places.zip(words.chunks(2)).for_each(|(place, two)| b.store(rejoin(b, pair, two), place));
+        places.zip(words.chunks(2)).for_each(|(place, two)| b.store(b.join_words(pair, two, Padding::Any), place));
         return DONE;
     }
     for piece in pieces(b, bytes, Address::of(operation, pointer)) {

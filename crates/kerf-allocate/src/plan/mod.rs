@@ -3,11 +3,13 @@
 //! Webs that are live together have different homes. A call or a fixed operand may still drive a value from its
 //! home for a while; that is a cost here, and the walk's business.
 
+mod tuples;
+
 use kerf_ir::{Block, Register, Span, refill};
 use kerf_target::RegisterSet;
 
 use super::Context;
-use super::demands::Membership;
+
 use super::liveness::{END, Origin, Point, repeat_cost};
 use super::timeline::Timeline;
 use kerf_code::{Constraint, Function, Opcode, Virtual};
@@ -34,6 +36,8 @@ struct Web {
     hint_margin: f32,
     /// One of its entries in [`Demands::memberships`](super::demands::Demands), or [`END`].
     membership: u32,
+    /// The last region in which it has had its turn, if it has a membership.
+    placed: u32,
     /// The region for which the fields below hold.
     region: u32,
     /// What it costs to leave the web in memory.
@@ -105,6 +109,7 @@ impl Plan {
             hint: None,
             hint_margin: 0.0,
             membership: END,
+            placed: 0,
             region: 0,
             weight: 0.0,
             definitions: 0.0,
@@ -297,7 +302,11 @@ impl Plan {
     fn assign_members(&mut self, points: Span, entries: f32, function: &Function, context: Context<'_>) {
         let (mut queue, mut clipped) = (std::mem::take(&mut self.queue), std::mem::take(&mut self.clipped));
         let key = |(index, leader): (u64, &Virtual)| {
-            u64::from(!self.webs[leader.index()].weight.max(0.0).to_bits()) << 32 | index
+            let Web { weight, membership, .. } = self.webs[leader.index()];
+            // A tuple goes before its members, which can then be made in place.
+            let width = || context.environment.registers.class(function.virtuals[leader.index()].class).width;
+            let urgency = if membership == END { weight } else { weight * f32::from(width()) };
+            u64::from(!urgency.max(0.0).to_bits()) << 32 | index
         };
         queue.extend((0..).zip(&self.members).map(key));
         queue.sort_unstable();
@@ -314,8 +323,12 @@ impl Plan {
             if self.webs[leader.index()].hint.is_some() {
                 self.parameters.retain(|parameter| parameter.leader != leader);
             }
-            if self.webs[leader.index()].membership != END {
-                self.follow_relative(leader, function, context);
+            let has_relatives = self.webs[leader.index()].membership != END;
+            if has_relatives {
+                if std::mem::replace(&mut self.webs[leader.index()].placed, self.region) == self.region {
+                    continue;
+                }
+                self.follow_relative(leader, ranges, points, function, context);
             }
             let home = self.costless_home(leader, ranges, function, context);
             let home = home.or_else(|| {
@@ -334,28 +347,11 @@ impl Plan {
             for &range in ranges {
                 self.taken.mark(context.registers.range(home).iter(), range);
             }
+            if has_relatives {
+                self.place_members(leader, home, points, function, context);
+            }
         }
         (self.queue, self.clipped) = (queue, clipped);
-    }
-
-    /// Hints at the register that goes with that of a web's pair, or of one of its members.
-    #[inline(never)]
-    fn follow_relative(&mut self, leader: Virtual, function: &Function, context: Context<'_>) {
-        let Context { environment, registers, demands, webs, .. } = context;
-        let web = self.webs[leader.index()];
-        let Membership { whole, member, index } = demands.memberships[web.membership as usize];
-        let is_whole = webs.leader(whole) == leader;
-        let relative = self.webs[webs.leader(if is_whole { member } else { whole }).index()];
-        let Some(register) = relative.home.or(relative.hint).filter(|_| web.hint.is_none()) else { return };
-        let member_of = |whole| environment.member(whole, index, function.virtuals[member.index()].class);
-        let hint = match is_whole {
-            true => registers
-                .usable(function.virtuals[whole.index()].class)
-                .iter()
-                .find(|&own| member_of(own) == Some(register)),
-            false => member_of(register),
-        };
-        self.webs[leader.index()] = Web { hint, hint_margin: web.weight / 2.0, ..web };
     }
 
     /// The common case, quickly: a short web of single units that finds a register at no cost.
