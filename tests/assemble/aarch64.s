@@ -14,3 +14,11 @@ word:	.word 1b - start
 	ldr x6, =0x123456789abcdef
 	.ltorg
 	ldr x7, =0xfedcba9876543210
+
+// The same words mean another instruction once a name stands for another register.
+	.text
+	.irp register, x1, x2
+	alias .req \register
+	mov x0, alias
+	.unreq alias
+	.endr

@@ -21,3 +21,16 @@ far:	j start
 	.insn i 0x03, 2, a0, 12(a1)
 	.insn s 0x23, 3, a0, -8(sp)
 	.insn u 0x37, a0, 0x12345
+
+// The same words mean another instruction once a symbol or the features have changed.
+	.text
+	.irp number, 1, 2
+	.set step, \number
+	addi a0, a0, step
+	.endr
+	.option push
+	.option rvc
+	add a0, a0, a1
+	.option norvc
+	add a0, a0, a1
+	.option pop

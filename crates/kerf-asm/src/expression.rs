@@ -41,6 +41,10 @@ impl Expression {
         Self { steps: smallvec![Step::Symbol(symbol)], position }
     }
 
+    pub fn names_symbol(&self) -> bool {
+        self.steps.iter().any(|step| matches!(step, Step::Symbol(_)))
+    }
+
     pub fn combined(mut self, operator: Step, right: Self) -> Self {
         self.steps.extend(right.steps.into_iter().chain([operator]));
         self

@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use clap::Parser;
 use kerf_codegen::{Options, assemble};
 
-use crate::Outcome;
 use crate::compile::{Input, Warnings};
 use crate::flags::{self, STREAM};
 use crate::workbench::describe;
+use crate::{Outcome, heap};
 
 /// Assembles a file into an ELF object. Every flag takes one dash or two.
 #[derive(Parser)]
@@ -41,6 +41,7 @@ pub fn run(arguments: &[OsString]) -> Outcome {
     let described = describe(&target_file)?;
     let options = Options { triple: mtriple, described, include_directories, ..processor.options() };
     let output = output.unwrap_or_else(|| if input == *STREAM { input.clone() } else { input.with_extension("o") });
+    heap::prepare(input.metadata().map_or(0, |metadata| metadata.len()));
     let input = Input::read(&input)?;
     let assembled = assemble(&input.source, &options).map_err(|error| input.failure(&error))?;
     input.write(&mut input.heed_warnings(assembled, &|_| Warnings::Shown)?, &output)

@@ -46,9 +46,13 @@ impl Modes {
         }
     }
 
+    pub fn renames_registers(&self) -> bool {
+        !self.register_names.is_empty()
+    }
+
     /// The own name of the register that goes by `name`.
     pub fn register_called<'n>(&'n self, name: &'n [u8]) -> &'n [u8] {
-        if self.register_names.is_empty() {
+        if !self.renames_registers() {
             return name;
         }
         self.register_names.get(&name.to_ascii_lowercase()).map_or(name, Vec::as_slice)

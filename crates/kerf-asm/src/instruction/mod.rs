@@ -13,14 +13,18 @@ use kerf_machine::code::{Opcode, Properties};
 use kerf_machine::isa::Writing;
 use kerf_machine::{Branch, Encoder, Line, Listing, reference};
 use kerf_target::Features;
+use rustc_hash::FxHashMap;
 
 pub use self::index::Index;
 use self::mismatch::Mismatch;
-use self::reading::Reader;
+use self::reading::{Meanings, Reader};
 use crate::cursor::Cursor;
 use crate::fragment::{Fixup, Tail};
 use crate::symbol::Definition;
 use crate::{Assembler, Result};
+
+/// What each statement without a symbol has meant, with the features of that time. Most statements come many times.
+pub type KnownStatements = FxHashMap<Box<[u8]>, (Features, Line)>;
 
 /// The assembler's symbols take the place of runtime routines in references.
 fn reference_to(symbol: SymbolId, offset: i32) -> i64 {
@@ -43,13 +47,12 @@ impl Assembler<'_> {
     /// Assembles a statement, and says so, if it is an instruction.
     pub fn try_instruction(&mut self, cursor: Cursor) -> Result<bool> {
         let is_intel = self.is_intel(cursor);
-        let lines = if is_intel { Vec::new() } else { Reader::read(self, cursor, None) };
-        if !lines.is_empty() {
-            return self.emit_best(lines, cursor.position()).map(|()| true);
+        if !is_intel && self.try_as_written(cursor)? {
+            return Ok(true);
         }
         let Some(respelling) = self.respell(cursor) else { return Ok(false) };
         let texts = respelling.texts.iter().map(|text| cursor.respelled(text, !is_intel));
-        let mut meanings: Vec<_> = texts.map(|text| Reader::read(self, text, None)).collect();
+        let mut meanings: Vec<_> = texts.map(|text| Reader::read(self, text, None).lines).collect();
         meanings.retain(|lines| !lines.is_empty());
         if meanings.len() > 1 && !respelling.is_ordered {
             return Err(cursor.error("the operands do not tell the size of this operation"));
@@ -58,7 +61,24 @@ impl Assembler<'_> {
             return Ok(false);
         }
         self.sections.append(&respelling.prefix);
-        meanings.into_iter().next().map_or(Ok(()), |lines| self.emit_best(lines, cursor.position())).map(|()| true)
+        let Some(lines) = meanings.first_mut() else { return Ok(true) };
+        self.rank(lines);
+        self.emit_best(lines, cursor.position()).map(|()| true)
+    }
+
+    fn try_as_written(&mut self, cursor: Cursor) -> Result<bool> {
+        let (has_own_names, features) = (!self.modes.renames_registers(), self.modes.features);
+        let known = self.known_statements.get(cursor.rest()).filter(|known| has_own_names && known.0 == features);
+        if let Some(&(_, line)) = known {
+            return self.emit_best(&[line], cursor.position()).map(|()| true);
+        }
+        let Meanings { mut lines, names_symbol } = Reader::read(self, cursor, None);
+        self.rank(&mut lines);
+        let Some(&best) = lines.first() else { return Ok(false) };
+        if has_own_names && !names_symbol && !self.has_label(&best) {
+            self.known_statements.insert(cursor.rest().into(), (features, best));
+        }
+        self.emit_best(&lines, cursor.position()).map(|()| true)
     }
 
     fn is_intel(&self, statement: Cursor) -> bool {
@@ -68,7 +88,7 @@ impl Assembler<'_> {
     /// Whether some instruction is called by this word.
     pub fn is_mnemonic(&mut self, word: Cursor) -> bool {
         let mut mismatch = Mismatch::default();
-        !Reader::read(self, word, Some(&mut mismatch)).is_empty() || mismatch.knows_mnemonic()
+        !Reader::read(self, word, Some(&mut mismatch)).lines.is_empty() || mismatch.knows_mnemonic()
     }
 
     /// A statement that is no instruction as it stands, in other words.
@@ -107,19 +127,24 @@ impl Assembler<'_> {
         encoder
     }
 
-    /// `lines` are the meanings of one statement.
-    fn emit_best(&mut self, mut lines: Vec<Line>, position: Position) -> Result {
+    fn has_label(&self, line: &Line) -> bool {
+        self.settings.target.instructions.form(line.opcode).label.is_some()
+    }
+
+    /// Sorts the meanings of one statement, the best first.
+    fn rank(&self, lines: &mut [Line]) {
         let isa = self.settings.target.instructions;
-        let has_label = |line: &Line| isa.form(line.opcode).label.is_some();
-        if lines.len() > 1 {
-            let is_last_resort = |line: &Line| isa.properties(line.opcode).contains(Properties::LAST_RESORT);
-            let length = |line: &Line| self.encode(line).bytes().len();
-            lines.sort_by_cached_key(|line| (!has_label(line), is_last_resort(line), length(line), line.opcode));
-        }
+        let is_last_resort = |line: &Line| isa.properties(line.opcode).contains(Properties::LAST_RESORT);
+        let length = |line: &Line| self.encode(line).bytes().len();
+        lines.sort_by_cached_key(|line| (!self.has_label(line), is_last_resort(line), length(line), line.opcode));
+    }
+
+    /// `lines` are the ranked meanings of one statement.
+    fn emit_best(&mut self, lines: &[Line], position: Position) -> Result {
         let no_op = self.slot_filler(lines[0]);
-        if has_label(&lines[0]) {
-            lines.truncate(lines.iter().position(|line| !has_label(line)).map_or(usize::MAX, |first| first + 1));
-            self.emit_branch(lines, position);
+        if self.has_label(&lines[0]) {
+            let count = lines.iter().position(|line| !self.has_label(line)).map_or(lines.len(), |first| first + 1);
+            self.emit_branch(lines[..count].to_vec(), position);
         } else {
             self.expand(lines[0], position)?;
         }

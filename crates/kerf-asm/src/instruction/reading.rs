@@ -25,7 +25,15 @@ pub struct Reader<'r, 'a> {
     /// How many bytes follow the mnemonic.
     operand_bytes: usize,
     equations: Vec<Equation>,
-    found: Vec<Line>,
+    found: Meanings,
+}
+
+/// All that a statement can mean.
+#[derive(Default)]
+pub struct Meanings {
+    pub lines: Vec<Line>,
+    /// Whether any of them rests on a symbol, so that the same text may mean another elsewhere.
+    pub names_symbol: bool,
 }
 
 /// The parts that are still to be matched: those of an operand, and then those around it.
@@ -42,11 +50,11 @@ struct State<'t> {
     line: Line,
     /// The registers and fields of `line` that are set.
     known: u32,
+    names_symbol: bool,
 }
 
 impl<'r, 'a> Reader<'r, 'a> {
-    /// Every line that a statement can mean.
-    pub fn read(assembler: &'r mut Assembler<'a>, cursor: Cursor, mismatch: Option<&'r mut Mismatch>) -> Vec<Line> {
+    pub fn read(assembler: &'r mut Assembler<'a>, cursor: Cursor, mismatch: Option<&'r mut Mismatch>) -> Meanings {
         let (target, mnemonic) = (assembler.settings.target, { cursor }.word());
         let (isa, candidates) = (target.instructions, assembler.index.candidates(mnemonic));
         let (wraps, operand_bytes) = (
@@ -54,10 +62,11 @@ impl<'r, 'a> Reader<'r, 'a> {
             cursor.rest().len() - mnemonic.len(),
         );
         let mut reader =
-            Self { assembler, isa, mismatch, wraps, operand_bytes, equations: Vec::new(), found: Vec::new() };
+            Self { assembler, isa, mismatch, wraps, operand_bytes, equations: Vec::new(), found: Meanings::default() };
         for entry in candidates {
             let goal = Goal { parts: &isa.grammar.parts[entry.spelling.range()], base: Base::default(), then: None };
-            reader.follow(goal, State { cursor, line: Line::new(entry.opcode, &[], &[]), known: 0 });
+            reader
+                .follow(goal, State { cursor, line: Line::new(entry.opcode, &[], &[]), known: 0, names_symbol: false });
         }
         reader.found
     }
@@ -101,7 +110,7 @@ impl<'r, 'a> Reader<'r, 'a> {
             Part::Symbol(field) => self.reference(base.field(field), false, state)?,
             Part::Reference(field) => self.reference(base.field(field), true, state)?,
             Part::Number(formula) => {
-                let (value, position) = self.number(&mut state.cursor)?;
+                let (value, position) = self.number(state)?;
                 self.equations.push(Equation::written(Subject::Formula(formula, base), value, position));
             }
             Part::Decimal(formula) => {
@@ -198,10 +207,11 @@ impl<'r, 'a> Reader<'r, 'a> {
         Some(())
     }
 
-    fn number(&mut self, cursor: &mut Cursor) -> Option<(i64, Position)> {
-        let start = *cursor.skip_spaces();
+    fn number(&mut self, state: &mut State) -> Option<(i64, Position)> {
+        let start = *state.cursor.skip_spaces();
         let assembler = &mut *self.assembler;
-        let number = assembler.expression(cursor).and_then(|expression| {
+        let number = assembler.expression(&mut state.cursor).and_then(|expression| {
+            state.names_symbol |= expression.names_symbol();
             let known = assembler.evaluate(&expression).map(Value::number);
             match known {
                 Ok(Some(_)) => known,
@@ -228,7 +238,7 @@ impl<'r, 'a> Reader<'r, 'a> {
     }
 
     fn field(&mut self, field: usize, state: &mut State) -> Option<()> {
-        let (number, position) = self.number(&mut state.cursor)?;
+        let (number, position) = self.number(state)?;
         let wraps =
             |bits: u32| self.wraps && matches!(bits, 8 | 16 | 32) && (-1 << bits >> 1..1 << bits).contains(&number);
         let value = match self.form(state).fields[field] {
@@ -243,7 +253,7 @@ impl<'r, 'a> Reader<'r, 'a> {
     /// A symbol plus a number. If it `is_free`, the symbol may have a specifier, or be missing.
     fn reference(&mut self, field: usize, is_free: bool, state: &mut State) -> Option<()> {
         let (start, cursor) = (*state.cursor.skip_spaces(), &mut state.cursor);
-        let specifiers = self.assembler.index.specifiers.iter().copied().zip(1..).filter(|_| is_free);
+        let specifiers = if is_free { &self.assembler.index.specifiers[..] } else { &[] }.iter().copied().zip(1..);
         let opened = specifiers.clone().find(|((before, _), _)| !before.is_empty() && cursor.eat_here(before));
         let is_register = matches!(cursor.rest(), [b'%', ..] | [b'(', b'%', ..]) && self.isa.grammar.sigil == "%";
         let Some(Ok(mut expression)) = (!is_register).then(|| self.assembler.expression(cursor)) else {
@@ -258,6 +268,7 @@ impl<'r, 'a> Reader<'r, 'a> {
         if specifier.is_some() && matches!(cursor.peek(), Some(b'+' | b'-')) {
             expression = expression.combined(Step::Add, self.assembler.expression(cursor).ok()?);
         }
+        state.names_symbol |= expression.names_symbol();
         let mut value = self.assembler.evaluate(&expression);
         if is_free && specifier.is_none() && !value.as_ref().is_ok_and(|value| value.is_settled()) {
             value = self.assembler.forecast.value_of(&expression).map_or(value, |number| Ok(Value::of(number)));
@@ -301,7 +312,7 @@ impl<'r, 'a> Reader<'r, 'a> {
         let value = self.assembler.expression(&mut state.cursor);
         let label = value.and_then(|value| self.assembler.literal(value, size as u8));
         let label = label.map_err(|error| self.miss::<()>(start, |_| Wanted::Fault(error))).ok()?;
-        state.line.fields[field] = reference_to(label, 0);
+        (state.line.fields[field], state.names_symbol) = (reference_to(label, 0), true);
         state.known |= field_bit(field);
         Some(())
     }
@@ -325,7 +336,10 @@ impl<'r, 'a> Reader<'r, 'a> {
         let is_checked = target.description.dialect.checks_features && !self.assembler.settings.takes_all;
         let missing = if is_checked { form.requires.present & !self.assembler.modes.features.0 } else { 0 };
         let wanted = match problem.solve() {
-            Some(line) if missing == 0 && self.can_relocate(&line) => return self.found.push(line),
+            Some(line) if missing == 0 && self.can_relocate(&line) => {
+                self.found.names_symbol |= state.names_symbol;
+                return self.found.lines.push(line);
+            }
             _ if self.mismatch.is_none() => return,
             Some(_) if missing != 0 => Wanted::Feature(target.description.features[missing.ilog2() as usize].name),
             Some(_) => Wanted::Relocation,

@@ -11,8 +11,16 @@ const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 /// The text with spaces for its comments and a line break after each statement. Every byte keeps its position.
 pub fn separate(source: &[u8], start: Position, dialect: &Dialect) -> Result<Vec<u8>> {
     let mut text = source.to_vec();
-    let (mut at, mut starts_line) = (0, true);
+    let (mut at, mut starts_line, mut matters) = (0, true, [false; 256]);
+    for byte in [b'\n', b'"', b'\'', b'/', dialect.separator].into_iter().chain(dialect.comment.bytes().next()) {
+        matters[usize::from(byte)] = true;
+    }
     while let rest @ [first, ..] = &source[at..] {
+        let plain = if starts_line { 0 } else { rest.iter().take_while(|&&byte| !matters[usize::from(byte)]).count() };
+        if plain > 0 {
+            at += plain;
+            continue;
+        }
         let unclosed = |what: &str| Error::new(Position(start.0 + at as u32), format!("this {what} is never closed"));
         let (length, is_blank) = match rest {
             [b'"', ..] => (string_length(rest).ok_or_else(|| unclosed("string"))?, false),
