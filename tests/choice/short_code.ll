@@ -72,3 +72,19 @@ define <2 x ptr> @constant_indices(ptr %p) {
   %q = getelementptr [3 x i32], ptr %p, <2 x i64> <i64 5, i64 -7>
   ret <2 x ptr> %q
 }
+
+; The instructions read only the lower halves, so nothing needs to extend those.
+; with: x86_64 +sse4.1
+; has: pmuludq | pmuldq
+; lacks: pand | psllq
+define void @half_products(<2 x i64> %a, <2 x i64> %b, ptr %unsigned, ptr %signed) {
+  %low = and <2 x i64> %a, splat (i64 4294967295)
+  %high = lshr <2 x i64> %b, splat (i64 32)
+  %u = mul <2 x i64> %low, %high
+  store <2 x i64> %u, ptr %unsigned
+  %raised = shl <2 x i64> %a, splat (i64 32)
+  %extended = ashr <2 x i64> %raised, splat (i64 32)
+  %s = mul <2 x i64> %extended, splat (i64 -3)
+  store <2 x i64> %s, ptr %signed
+  ret void
+}

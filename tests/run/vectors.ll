@@ -58,3 +58,21 @@ define i64 @constant_indices(i32 %lane) {
 }
 ; run: i64 @constant_indices(i32 0) == 60
 ; run: i64 @constant_indices(i32 1) == 84
+
+; run: i64 @products_of_halves(i64 1311768467463790321, i64 -81985529216486896) == 7095136031388729344
+define i64 @products_of_halves(i64 %x, i64 %y) {
+  %a = insertelement <2 x i64> zeroinitializer, i64 %x, i32 1
+  %b = insertelement <2 x i64> zeroinitializer, i64 %y, i32 1
+  %low = and <2 x i64> %a, splat (i64 4294967295)
+  %high = lshr <2 x i64> %b, splat (i64 32)
+  %unsigned = mul <2 x i64> %low, %high
+  %raised = shl <2 x i64> %a, splat (i64 32)
+  %signed_low = ashr <2 x i64> %raised, splat (i64 32)
+  %signed_high = ashr <2 x i64> %b, splat (i64 32)
+  %signed = mul <2 x i64> %signed_low, %signed_high
+  %shifted = mul <2 x i64> %high, splat (i64 30064771072)
+  %both = xor <2 x i64> %unsigned, %signed
+  %all = xor <2 x i64> %both, %shifted
+  %lane = extractelement <2 x i64> %all, i32 1
+  ret i64 %lane
+}

@@ -41,6 +41,10 @@ pub(super) fn high_by_wide(b: &Builder<'_>, operation: &Operation) -> Outcome {
 
 /// The product of the lower halves of two numbers.
 fn half_product(b: &Builder<'_>, x: Parts, y: Parts) -> Parts {
+    let has_no_lower_half = |factor| b.known(factor).is_some_and(|number| number.trailing_zeros() >= x.bits() / 2);
+    if has_no_lower_half(x) || has_no_lower_half(y) {
+        return b.zero(x.ty);
+    }
     if b.contract.has(Op::UMulHalves, x.ty) {
         return b.binary(Op::UMulHalves, x, y);
     }

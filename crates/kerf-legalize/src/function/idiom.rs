@@ -76,6 +76,9 @@ impl Walk<'_, '_> {
             Op::LShr => input
                 .constant(inst.args[1])
                 .is_some_and(|amount| amount >= i64::from(inst.ty.element_bits() - unsigned_bits)),
+            Op::AShr if padding == Padding::Sign => {
+                input.constant(inst.args[1]).is_some_and(|amount| amount >= i64::from(inst.ty.element_bits() - bits))
+            }
             _ => false,
         }
     }
@@ -127,7 +130,7 @@ impl Walk<'_, '_> {
         let register = b.contract.layout(ty).part;
         for (op, applies) in [(Op::UMulHalves, are_unsigned), (Op::SMulHalves, are_signed)] {
             if applies && b.contract.has(op, register) {
-                let (x, y) = (self.parts(x), self.parts(y));
+                let [x, y] = [x, y].map(|factor| self.parts(self.before_extension_in_place(factor, half)));
                 return Some(b.binary(op, x, y));
             }
         }
@@ -142,6 +145,14 @@ impl Walk<'_, '_> {
         let pairs = Type::int(half).vector(ty.lanes() * 2);
         let operands = [b.zext(x, ty), b.anyext(y, ty)].map(|factor| b.bitcast(factor, pairs));
         Some(widening::sums(b, Op::MulAddPairs, operands, ty.element_bits()))
+    }
+
+    /// A value with the same low `bits` bits in each lane, from before a mask or two shifts have extended those.
+    fn before_extension_in_place(&self, value: Value, bits: u32) -> Value {
+        let rest = i64::from(self.input.ty(value).element_bits() - bits);
+        let operand = |own, op, number| self.with_constant(own, op).filter(|&(_, own)| own == number).map(|(x, _)| x);
+        let unshifted = || operand(operand(value, Op::AShr, rest)?, Op::Shl, rest);
+        operand(value, Op::And, (1 << bits) - 1).or_else(unshifted).unwrap_or(value)
     }
 
     /// The operand of `llvm.abs`, or of `x < 0 ? -x : x` and its like.
