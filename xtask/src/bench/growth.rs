@@ -19,7 +19,11 @@ pub fn run(shell: &Shell, flags: &[String]) -> Result<()> {
         for level in ["-O2", "-O0"] {
             let compiler: Vec<_> = [KERF, level, "-j1"].into_iter().chain(flags.iter().map(String::as_str)).collect();
             let cost = |index: usize| compile_cost(shell, &compiler, files[index].as_ref());
-            let (small, large) = (cost(0)?, cost(1)?);
+            // Not every machine has room for each module, or a way to do what it asks.
+            let (Ok(small), Ok(large)) = (cost(0), cost(1)) else {
+                print!("{:>38}", "not compiled");
+                continue;
+            };
             let (time, memory) = (large.milliseconds / small.milliseconds, large.mebibytes / small.mebibytes);
             print!("{:>12.1}{:>10.1}{time:>7.1}×{memory:>7.1}×", small.milliseconds, large.milliseconds);
         }

@@ -122,7 +122,8 @@ impl Figures {
 }
 
 fn compile_cost(shell: &Shell, compiler: &[&str], module: &Path) -> Result<Cost> {
-    let compile = cmd!(shell, "time --format=%M {compiler...} {TARGET...} {module} -o {WORK}/out.o");
+    let (program, flags) = (compiler[0], &compiler[1..]);
+    let compile = cmd!(shell, "time --format=%M {program} {TARGET...} {flags...} {module} -o {WORK}/out.o");
     let (time, report) = fastest(|| Ok(compile.read_stderr()?))?;
     let kibibytes: f64 = report.lines().last().unwrap_or_default().parse()?;
     Ok(Cost { milliseconds: 1000.0 * time.as_secs_f64(), mebibytes: kibibytes / 1024.0 })
