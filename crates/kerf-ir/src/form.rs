@@ -214,7 +214,7 @@ impl Memory {
 
 bitflags::bitflags! {
     /// Promises and demands on one instruction. A broken promise makes the result poison.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct Flags: u16 {
         /// No unsigned wrap.
         const NUW = 1;

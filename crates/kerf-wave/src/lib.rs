@@ -12,7 +12,6 @@ mod entries;
 mod masks;
 mod nest;
 mod repair;
-mod repeats;
 mod spills;
 mod uniformity;
 mod variables;
@@ -67,7 +66,6 @@ pub fn lower(function: &mut Function, machine: Machine) -> Result<Vec<Value>, &'
     }
     let legal_values = function.insts.len();
     addresses::narrow(function, machine);
-    repeats::drop(function);
     entries::make_single(function);
     let nest = nest::Nest::of(function, machine);
     if function.signature.convention == CallingConvention::Kernel {

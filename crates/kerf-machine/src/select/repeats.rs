@@ -1,4 +1,4 @@
-//! Drops an instruction that computes what an earlier one has: a constant, an extension, or a part of an address.
+//! Drops an instruction that computes what an earlier one has: a constant, an extension, a pair or part of an address.
 //!
 //! The optimizer has removed the repeats that the input can show, so these come from lowering. The earlier result is
 //! used only if it is near, and no call or loop header lies between the two, so that it needs no saved register.
@@ -111,11 +111,12 @@ impl Repeats {
         context: &Context<'_>,
     ) -> Option<usize> {
         let info = context.isa.info(own.opcode);
-        let properties = info.properties;
-        if !properties.intersects(Properties::PURE | Properties::REMATERIALIZABLE)
-            || properties.intersects(IMPURE)
-            || own.opcode.0 < Opcode::SHARED
-        {
+        let properties = match own.opcode {
+            opcode if opcode.0 >= Opcode::SHARED => info.properties,
+            Opcode::PACK => Properties::PURE,
+            _ => return None,
+        };
+        if !properties.intersects(Properties::PURE | Properties::REMATERIALIZABLE) || properties.intersects(IMPURE) {
             return None;
         }
         let is_repeatable = properties.contains(Properties::REMATERIALIZABLE);
